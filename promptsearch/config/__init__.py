@@ -1,0 +1,1 @@
+"""`search.yaml`: its keys, a module per section, and how it is read."""

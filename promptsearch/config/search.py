@@ -1,0 +1,33 @@
+"""The `search` section."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from promptsearch.config.section import Section, as_list
+
+
+def _distinct(seeds: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(sorted(set(seeds)))
+
+
+class Budget(Section):
+    """Hard caps for one target: all seeds, roles and retries, and the holdout."""
+
+    calls: PositiveInt | None = None
+    usd: PositiveFloat | None = None
+    minutes: PositiveFloat | None = None
+
+
+class SearchConfig(Section):
+    seeds: Annotated[
+        tuple[NonNegativeInt, ...], BeforeValidator(as_list), AfterValidator(_distinct), Field(min_length=1)
+    ] = (7, 13, 29)
+    algorithm: str = "reflect"
+    concurrency: Annotated[int, Field(ge=1, le=256)] = 8
+    """The most calls in flight at once."""
+    repeats: PositiveInt | None = None
+    """Times each case is scored. The default is 3 with a judge or a sampling task model, else 1."""
+    budget: Budget = Budget()

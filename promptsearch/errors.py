@@ -1,0 +1,36 @@
+"""Failures that a user can act on. Each carries its exit code and is shown without a traceback."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+
+
+class PromptsearchError(Exception):
+    exit_code = 2
+
+
+class CheckFailed(PromptsearchError):
+    """A check ran and found a fault."""
+
+    exit_code = 1
+
+
+class InputError(PromptsearchError):
+    """Bad config or input, or a refusal. The message names the place and the cure."""
+
+    exit_code = 2
+
+
+class ServiceError(PromptsearchError):
+    """A provider, git remote or forge failed. It says nothing about the prompt."""
+
+    exit_code = 3
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The sentence that follows "unknown X": the nearest valid name, or else all of them."""
+    names = sorted(choices)
+    if nearest := difflib.get_close_matches(word.casefold(), names, n=1):
+        return f"Did you mean `{nearest[0]}`?"
+    return f"Use one of: {', '.join(names)}."

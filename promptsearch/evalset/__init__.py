@@ -1,0 +1,1 @@
+"""Evalsets: reading cases, splitting them, and keeping the holdout sealed."""

@@ -1,0 +1,54 @@
+"""One row of an evalset."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from promptsearch.config.evals import EvalConfig
+from promptsearch.digests import digest_text
+
+Split = Literal["tuning", "validation", "holdout"]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Case:
+    key: str
+    """The digest of the whole parsed case. Results are keyed by it, since ids need not be unique."""
+    hash: str
+    """The short hash of the normalised input. It finds the same case after an edit or in another file."""
+    input: str
+    """The text that tells this case from others."""
+    variables: Mapping[str, Any]
+    """What a prompt may use: every column but the expected answer."""
+    expected: tuple[str, ...]
+    """The accepted answers."""
+    row: Mapping[str, Any]
+    """The row as it stands in the file."""
+    place: str
+    """File and line."""
+    id: str | None = None
+    group: str | None = None
+    split: Split | None = None
+    """The split that the file states."""
+    checks: tuple[EvalConfig, ...] = ()
+    must_not_regress: bool = False
+
+    @property
+    def cluster(self) -> str:
+        """Cases with one cluster share a split and count as one in an interval."""
+        return self.hash if self.group is None else short_hash(f"group:{normalise(self.group)}")
+
+    @property
+    def id_hash(self) -> str | None:
+        return None if self.id is None else short_hash(f"id:{self.id}")
+
+
+def normalise(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def short_hash(text: str) -> str:
+    return digest_text(text)[:12]

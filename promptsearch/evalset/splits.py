@@ -1,0 +1,65 @@
+"""Assigns each case a split from its own content, so that adding or reordering rows moves none."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from promptsearch.config.evalset import Splits
+from promptsearch.digests import digest_data
+from promptsearch.evalset.case import Case, Split
+from promptsearch.evalset.sealed import SealedHoldout
+
+
+@dataclass(frozen=True)
+class Evalset:
+    digest: str
+    tuning: tuple[Case, ...]
+    validation: tuple[Case, ...]
+    holdout: SealedHoldout
+    seen_ids: tuple[str, ...]
+    """Hashes of the ids of tuning and validation cases. An id that several cases share names none."""
+
+    def sizes(self) -> dict[Split, int]:
+        return {"tuning": len(self.tuning), "validation": len(self.validation), "holdout": len(self.holdout)}
+
+
+def split_cases(cases: Iterable[Case], shares: Splits) -> Evalset:
+    distinct = sorted({case.key: case for case in cases}.values(), key=lambda case: case.key)
+    stated = {case.cluster: case.split for case in distinct if case.split}
+    # A file with only `train` and `test` gives up part of `train` for validation.
+    carve = all(case.split in ("tuning", "holdout") for case in distinct)
+    by_split: dict[Split, list[Case]] = {"tuning": [], "validation": [], "holdout": []}
+    for case in distinct:
+        split = case.split or stated.get(case.cluster) or _drawn(case, shares)
+        if carve and split == "tuning" and _point(case) * (1 - shares.holdout) < shares.validation:
+            split = "validation"
+        by_split[split].append(case)
+
+    tuning = by_split["tuning"]
+    tuned = {case.hash for case in tuning}
+    validation = [case for case in by_split["validation"] if case.hash not in tuned]
+    seen = [*tuning, *by_split["validation"]]
+    seen_marks = {mark for case in seen for mark in (case.hash, case.cluster)}
+    leaked = {case.hash for case in by_split["holdout"] if {case.hash, case.cluster} & seen_marks}
+    ids = Counter(case.id for case in distinct)
+    return Evalset(
+        digest=digest_data([case.key for case in distinct]),
+        tuning=tuple(tuning),
+        validation=tuple(validation),
+        holdout=SealedHoldout(by_split["holdout"]).without(leaked),
+        seen_ids=tuple(sorted(hash_ for case in seen if ids[case.id] == 1 and (hash_ := case.id_hash))),
+    )
+
+
+def _point(case: Case) -> float:
+    return int(case.cluster, 16) / (1 << 4 * len(case.cluster))
+
+
+def _drawn(case: Case, shares: Splits) -> Split:
+    # The holdout has its own end of the range: changing the other two shares moves no case into it.
+    point = _point(case)
+    if point < shares.holdout:
+        return "holdout"
+    return "validation" if point < shares.holdout + shares.validation else "tuning"

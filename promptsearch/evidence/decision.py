@@ -1,0 +1,80 @@
+"""The one decision rule: choose on validation, then judge that choice on the holdout."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from promptsearch.evidence.record import Record, rounded
+from promptsearch.evidence.statistics import Interval, differences, mean, standard_error
+
+Verdict = Literal[
+    "proposed",
+    "regression",
+    "tie",
+    "below_margin",
+    "within_noise",
+    "below_resolution",
+    "no_candidate",
+    "skipped",
+]
+SELECTION_AXIS = "shortest within one standard error of the best on validation"
+
+
+class Rule(Record):
+    """The terms of the decision. They are logged before the holdout is seen."""
+
+    margin: float
+    floors: dict[str, float] = {}
+    """The least mean score, by eval."""
+
+
+class Finalist(Record):
+    """A seed's winner on validation."""
+
+    score: float
+    gain: float
+    tokens: int
+    error_to_best: float
+    """The paired standard error of its distance from the best finalist."""
+
+
+class Contender(NamedTuple):
+    scores: Sequence[float]
+    tokens: int
+
+
+def rank(
+    winners: Mapping[str, Contender], baseline: Sequence[float], clusters: Sequence[Hashable]
+) -> dict[str, Finalist]:
+    best = max((winner.scores for winner in winners.values()), key=mean, default=baseline)
+    return {
+        name: Finalist(
+            score=rounded(mean(scores)),
+            gain=rounded(mean(differences(scores, baseline))),
+            tokens=tokens,
+            error_to_best=rounded(standard_error(differences(best, scores), clusters)),
+        )
+        for name, (scores, tokens) in winners.items()
+    }
+
+
+def choose(finalists: Mapping[str, Finalist], rule: Rule) -> str | None:
+    """The finalist that the holdout will judge, or None when none is worth a scoring."""
+    kept = {name: finalist for name, finalist in finalists.items() if finalist.gain > rule.margin}
+    best = max((finalist.score for finalist in kept.values()), default=0.0)
+    close = [
+        name for name, finalist in kept.items() if rounded(best - finalist.score) <= finalist.error_to_best
+    ]
+    return min(close, key=lambda name: (kept[name].tokens, -kept[name].score, name), default=None)
+
+
+def verdict_of(gain: float, interval: Interval, rule: Rule) -> Verdict:
+    gain = rounded(gain)
+    if gain < 0:
+        return "regression"
+    if gain == 0:
+        return "tie"
+    if gain <= rule.margin:
+        return "below_margin"
+    return "proposed" if rounded(interval.low) > 0 else "within_noise"

@@ -1,0 +1,87 @@
+"""Reads a project's files the same way from a folder or from a git commit."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from promptsearch import limits
+from promptsearch.errors import InputError
+
+
+class Tree(Protocol):
+    """Files by their POSIX path from the project's root."""
+
+    def size(self, path: str) -> int | None:
+        """The file's length in bytes, or None when there is no such file."""
+
+    def read(self, path: str) -> bytes: ...
+
+    def files(self, path: str) -> list[str]:
+        """The file at `path`, or every file below it, sorted."""
+
+
+@dataclass(frozen=True)
+class Folder:
+    root: Path
+
+    def size(self, path: str) -> int | None:
+        file = self.root / path
+        return file.stat().st_size if file.is_file() else None
+
+    def read(self, path: str) -> bytes:
+        return (self.root / path).read_bytes()
+
+    def files(self, path: str) -> list[str]:
+        top = self.root / path
+        found = (file for file in (top, *top.rglob("*")) if file.is_file())
+        return sorted(
+            (Path(path) / file.relative_to(top)).as_posix()
+            for file in found
+            if not {".git", "__pycache__"} & set(file.relative_to(top).parts)
+        )
+
+
+def project_of(file: Path) -> tuple[Folder, str]:
+    """The git checkout that holds `file` (or else its folder), and the file's path from there."""
+    folder = file.absolute().parent.resolve()
+    root = next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), folder)
+    return Folder(root), (folder / file.name).relative_to(root).as_posix()
+
+
+def read_bytes(tree: Tree, path: str, limit: int = limits.FILE_BYTES) -> bytes:
+    size = tree.size(path)
+    if size is None:
+        raise InputError(f"{path}: no such file. Check the path, and that the file is committed.")
+    if size > limit:
+        raise InputError(
+            f"{path}: the file is over the limit of {limit // limits.MEGABYTE} MB. Make it smaller."
+        )
+    return tree.read(path)
+
+
+def read_text(tree: Tree, path: str, limit: int = limits.FILE_BYTES) -> str:
+    return decode(read_bytes(tree, path, limit), path)
+
+
+def decode(data: bytes, path: str) -> str:
+    """UTF-8 without a BOM and with LF line ends, so that a Windows checkout has the same digests."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_text(file: Path, text: str) -> None:
+    """Replaces the file in one step, so that a reader or a crash never sees half of it."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    partial = file.with_name(f".{file.name}.{os.getpid()}.partial")
+    try:
+        partial.write_text(text, encoding="utf-8", errors="replace", newline="\n")
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,49 @@
+"""The interface between promptsearch and a model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from promptsearch.prompt.message import Message
+
+Finish = Literal["stop", "length", "refusal"]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    messages: tuple[Message, ...]
+    max_tokens: int
+    seed: int
+    """Differs between repeats and proposals. Only a sampling model needs it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    finish: Finish = "stop"
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    model: str | None = None
+    """The version that really answered."""
+
+
+class Outage(Exception):
+    """A fault that may pass: a rate limit, a 5xx, a timeout or a dropped connection."""
+
+    def __init__(self, reason: str, *, retry_after: float | None = None, billed: bool = False) -> None:
+        super().__init__(reason)
+        self.retry_after = retry_after
+        self.billed = billed
+        """The provider may have done the work, so the budget counts it."""
+
+
+class Provider(Protocol):
+    """Makes one attempt per call; retries, budget and journal belong to the caller.
+
+    A fault that may pass is an `Outage`. Any other is an `InputError` or a `ServiceError` that names its cure.
+    """
+
+    async def complete(self, request: Request) -> Reply: ...
+
+    async def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""Prompts: their files, templates, blocks and length. Nothing here calls a model."""

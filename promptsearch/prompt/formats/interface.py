@@ -1,0 +1,33 @@
+"""What a prompt format must do."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from promptsearch.prompt.message import Example, Message
+from promptsearch.prompt.template import Engine
+
+
+@dataclass(frozen=True)
+class Parts:
+    messages: tuple[Message, ...]
+    """What is sent, as templates."""
+    instructions: str
+    """The part that a search may rewrite."""
+    examples: tuple[Example, ...]
+    question: str | None = None
+    """The template of the turn that holds the case, when that is not the instructions."""
+
+
+class PromptFormat(Protocol):
+    def parse(self, text: str, engine: Engine, path: str) -> Parts: ...
+
+    def revise(self, text: str, engine: Engine, instructions: str, examples: Sequence[Example]) -> str:
+        """`text` with these instructions and examples in place of its own, and the rest untouched."""
+
+
+def respace(old: str, new: str) -> str:
+    """`new` between the leading and trailing white space of `old`."""
+    return old[: len(old) - len(old.lstrip())] + new + old[len(old.rstrip()) :]

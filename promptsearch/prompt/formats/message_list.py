@@ -1,0 +1,177 @@
+"""A prompt that is a JSON or YAML list of messages. Edits are spliced in, so comments and layout stay."""
+
+from __future__ import annotations
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import yaml
+
+from promptsearch import yaml_document
+from promptsearch.errors import InputError
+from promptsearch.prompt.formats.interface import Parts, respace
+from promptsearch.prompt.formats.yaml_scalar import replace_scalar
+from promptsearch.prompt.message import Example, Message
+from promptsearch.prompt.template import Engine
+
+ROLES = ("system", "developer", "user", "assistant")
+
+
+@dataclass(frozen=True)
+class Turn:
+    message: Message
+    start: int
+    end: int
+
+
+class MessageList(ABC):
+    @abstractmethod
+    def turns(self, text: str, path: str) -> list[Turn]: ...
+
+    @abstractmethod
+    def with_content(self, text: str, index: int, content: str) -> str: ...
+
+    @abstractmethod
+    def with_turns(self, text: str, old: range, new: Sequence[Message]) -> str: ...
+
+    def parse(self, text: str, engine: Engine, path: str) -> Parts:
+        messages = tuple(turn.message for turn in self.turns(text, path))
+        if not any(message.role != "assistant" for message in messages):
+            raise InputError(f"{path}:1: the list has no system or user message. Add one.")
+        editable, shown = _anatomy(messages, engine)
+        texts = [engine.unescape(messages[i].content) for i in shown]
+        is_question = shown.stop < len(messages) and shown.stop != editable
+        return Parts(
+            messages,
+            messages[editable].content.strip(),
+            tuple(map(Example, texts[::2], texts[1::2])),
+            messages[shown.stop].content if is_question else None,
+        )
+
+    def revise(self, text: str, engine: Engine, instructions: str, examples: Sequence[Example]) -> str:
+        messages = [turn.message for turn in self.turns(text, "")]
+        editable, shown = _anatomy(messages, engine)
+        if (content := respace(messages[editable].content, instructions)) != messages[editable].content:
+            text = self.with_content(text, editable, content)
+        turns = [
+            Message(role, engine.escape(content))
+            for example in examples
+            for role, content in zip(("user", "assistant"), example, strict=True)
+        ]
+        return text if turns == [messages[i] for i in shown] else self.with_turns(text, shown, turns)
+
+
+def _anatomy(messages: Sequence[Message], engine: Engine) -> tuple[int, range]:
+    """Which message holds the instructions, and which are the examples that precede the case."""
+    users = [i for i, message in enumerate(messages) if message.role == "user"]
+    systems = [i for i, message in enumerate(messages) if message.role in ("system", "developer")]
+    asking = [i for i in users if engine.tags(messages[i].content)] or [
+        i for i in users if i == len(messages) - 1
+    ]
+    start = stop = asking[0] if asking else len(messages)
+    editable = (systems or asking or users)[0]
+    while start >= 2 and start - 2 != editable:
+        pair = messages[start - 2 : start]
+        if [m.role for m in pair] != ["user", "assistant"] or any(engine.tags(m.content) for m in pair):
+            break
+        start -= 2
+    return editable, range(start, stop)
+
+
+def _message(item: object, path: str, line: int) -> Message:
+    if isinstance(item, dict) and set(item) == {"role", "content"}:
+        role, content = str(item["role"]).lower(), item["content"]
+        if role in ROLES and isinstance(content, str):
+            return Message(role, content)
+    raise InputError(
+        f"{path}:{line}: a message has just a `role` ({', '.join(ROLES)}) and a text `content`. "
+        'Put quotes around content such as "{{input}}".'
+    )
+
+
+def _not_a_list(path: str) -> InputError:
+    return InputError(f"{path}:1: expected a list of messages, each with `role` and `content`.")
+
+
+def _splice_objects(text: str, turns: Sequence[Turn], old: range, new: Sequence[Message]) -> str:
+    """Replaces items of a bracketed list, laying out the new ones like the first."""
+    first = turns[0]
+    lead = text[len(text[: first.start].rstrip()) : first.start]
+    inner = re.match(r"\{\n([ \t]*)", text[first.start :])
+    indent = inner[1].removeprefix(lead.lstrip("\n")) if inner else None
+    items = [
+        json.dumps(m._asdict(), ensure_ascii=False, indent=indent).replace("\n", lead or "\n") for m in new
+    ]
+    before = [text[first.start : turns[old.start - 1].end]] if old.start else []
+    after = [text[turns[old.stop].start : turns[-1].end]] if old.stop < len(turns) else []
+    return text[: first.start] + f",{lead or ' '}".join([*before, *items, *after]) + text[turns[-1].end :]
+
+
+class JsonMessages(MessageList):
+    _decoder = json.JSONDecoder()
+
+    def turns(self, text: str, path: str) -> list[Turn]:
+        try:
+            items = json.loads(text)
+        except (json.JSONDecodeError, RecursionError) as error:
+            problem = getattr(error, "msg", "it is nested too deeply")
+            raise InputError(f"{path}:{getattr(error, 'lineno', 1)}: not valid JSON: {problem}.") from None
+        if not isinstance(items, list):
+            raise _not_a_list(path)
+        turns, end = [], text.index("[")
+        for item in items:
+            start = len(text) - len(text[end + 1 :].lstrip(", \t\n"))
+            end = self._decoder.raw_decode(text, start)[1]
+            turns.append(Turn(_message(item, path, text.count("\n", 0, start) + 1), start, end))
+            end -= 1
+        return turns
+
+    def with_content(self, text: str, index: int, content: str) -> str:
+        key = next(re.compile(r'(?<!\\)"content"\s*:\s*').finditer(text, self.turns(text, "")[index].start))
+        end = self._decoder.raw_decode(text, key.end())[1]
+        return text[: key.end()] + json.dumps(content, ensure_ascii=False) + text[end:]
+
+    def with_turns(self, text: str, old: range, new: Sequence[Message]) -> str:
+        return _splice_objects(text, self.turns(text, ""), old, new)
+
+
+class YamlMessages(MessageList):
+    def turns(self, text: str, path: str) -> list[Turn]:
+        turns = []
+        for item in self._list(text, path).value:
+            # Read from the nodes, so that an answer such as `no` or `007` stays as typed.
+            pairs = item.value if isinstance(item, yaml.MappingNode) else []
+            fields = {str(key.value): value.value for key, value in pairs}
+            message = _message(fields, path, yaml_document.line_of(item))
+            last = item if item.flow_style else item.value[-1][1]
+            turns.append(Turn(message, item.start_mark.index, len(text[: last.end_mark.index].rstrip())))
+        return turns
+
+    def with_content(self, text: str, index: int, content: str) -> str:
+        return replace_scalar(text, self._list(text, "").value[index], "content", content)
+
+    def with_turns(self, text: str, old: range, new: Sequence[Message]) -> str:
+        turns, items = self.turns(text, ""), self._list(text, "")
+        if items.flow_style:
+            return _splice_objects(text, turns, old, new)
+        text = text if text.endswith("\n") or old.stop < len(turns) else text + "\n"
+        indent = " " * items.start_mark.column
+        dumped = yaml.safe_dump([m._asdict() for m in new], allow_unicode=True, sort_keys=False, width=1e9)
+        lines = "".join(indent + line + "\n" for line in dumped.split("\n")[:-1]) if new else ""
+
+        def after(count: int) -> int:
+            """Where the line that follows the first `count` items starts."""
+            if count == 0:
+                return int(items.start_mark.index - items.start_mark.column)
+            return text.index("\n", turns[count - 1].end) + 1
+
+        return text[: after(old.start)] + lines + text[after(old.stop) :]
+
+    def _list(self, text: str, path: str) -> yaml.SequenceNode:
+        node = yaml_document.compose(text, path)
+        if not isinstance(node, yaml.SequenceNode):
+            raise _not_a_list(path)
+        return node

@@ -1,0 +1,41 @@
+"""A prompt that is one piece of text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from promptsearch.prompt.formats.interface import Parts, respace
+from promptsearch.prompt.message import Example, Message
+from promptsearch.prompt.template import Engine, TemplateError
+
+_EXAMPLE = re.compile(r"\n\n<example>\nInput: (.*?)\nOutput: (.*?)\n</example>", re.DOTALL)
+
+
+class PlainText:
+    def parse(self, text: str, engine: Engine, path: str) -> Parts:
+        role = "user" if engine.variables(text) else "system"
+        body = "\n\n" + text.strip()
+        instructions = _EXAMPLE.sub("", body).strip()
+        examples = tuple(Example(*map(engine.unescape, pair)) for pair in _EXAMPLE.findall(body))
+        # Examples that a person placed elsewhere, or that hold tags, stay part of the instructions.
+        if examples and self.revise(text, engine, instructions, examples) != text:
+            instructions, examples = text.strip(), ()
+        return Parts((Message(role, text),), instructions, examples)
+
+    def revise(self, text: str, engine: Engine, instructions: str, examples: Sequence[Example]) -> str:
+        shown = [
+            f"<example>\nInput: {engine.escape(given)}\nOutput: {engine.escape(answer)}\n</example>"
+            for given, answer in examples
+        ]
+        paragraphs = instructions.split("\n\n")
+        # Examples go before the first tag, so that the case comes last and no loop repeats them.
+        at = next((i for i, part in enumerate(paragraphs) if _has_tags(part, engine)), len(paragraphs))
+        return respace(text, "\n\n".join([*paragraphs[:at], *shown, *paragraphs[at:]]))
+
+
+def _has_tags(paragraph: str, engine: Engine) -> bool:
+    try:
+        return bool(engine.tags(paragraph))
+    except TemplateError:  # a tag that goes on in the next paragraph
+        return True

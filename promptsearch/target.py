@@ -1,0 +1,140 @@
+"""A target, loaded: its live prompt, its evalset, and the terms on which it is measured."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from promptsearch.config.models import Models
+from promptsearch.config.project import Project
+from promptsearch.config.target import TargetConfig
+from promptsearch.digests import digest_data
+from promptsearch.errors import InputError
+from promptsearch.evalset.loading import evalset_paths, load_evalset
+from promptsearch.evalset.splits import Evalset
+from promptsearch.evidence.decision import Rule
+from promptsearch.evidence.fingerprint import Fingerprint
+from promptsearch.prompt.blocks import fold
+from promptsearch.prompt.location import ANNOTATION_ENDING, MANIFEST_ENDING, Location, locate
+from promptsearch.prompt.prompt import Prompt
+
+SAMPLED_REPEATS = 3
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    project: Project
+    location: Location
+    prompt: Prompt
+    evalset: Evalset
+
+    @property
+    def settings(self) -> TargetConfig:
+        return self.project.config.targets[self.name]
+
+    @property
+    def models(self) -> Models:
+        return self.project.config.models.overridden_by(self.settings.models)
+
+    @property
+    def judged(self) -> bool:
+        return any(each.judged for each in self.settings.evals)
+
+    @property
+    def repeats(self) -> int:
+        noisy = self.judged or self.models.task is None or self.models.task.samples
+        return self.project.config.search.repeats or (SAMPLED_REPEATS if noisy else 1)
+
+    @property
+    def rule(self) -> Rule:
+        floors = {each.label: each.floor for each in self.settings.evals if each.floor is not None}
+        return Rule(margin=self.settings.margin, floors=floors)
+
+    @property
+    def input_paths(self) -> list[str]:
+        """The files and folders that a measurement reads."""
+        prompt = filter(None, (self.location.path, self.location.pointer))
+        cases = evalset_paths(self.project, self.settings)
+        return [self.project.config_path, *prompt, *cases, *self._eval_code, *self._pipeline]
+
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint(
+            prompt=self.prompt.digest,
+            evalset=self.evalset.digest,
+            config=digest_data(self._measurement()),
+            eval_code=self._digests(self._eval_code),
+            pipeline=self._digests(self._pipeline),
+        )
+
+    def _measurement(self) -> dict[str, Any]:
+        settings, models = self.settings, self.models
+        return {
+            "task": models.task.behaviour() if models.task else None,
+            "judge": models.judge.behaviour() if models.judge and self.judged else None,
+            "evals": [each.stated() for each in settings.evals],
+            "columns": settings.columns.stated(),
+            "splits": settings.splits.stated(),
+            "template": settings.template,
+        }
+
+    @property
+    def _eval_code(self) -> list[str]:
+        return [self.project.path(file) for each in self.settings.evals for file in each.files]
+
+    @property
+    def _pipeline(self) -> list[str]:
+        return [self.project.path(path) for path in self.settings.pipeline]
+
+    def _digests(self, paths: Iterable[str]) -> dict[str, str]:
+        tree = self.project.tree
+        return {
+            path: digest_data(
+                {
+                    file: hashlib.sha256(tree.read(file).replace(b"\r\n", b"\n")).hexdigest()
+                    for file in tree.files(path)
+                    if not self._is_candidate_file(file)
+                }
+            )
+            for path in paths
+        }
+
+    def _is_candidate_file(self, file: str) -> bool:
+        """Merging a candidate must not make it stale when the prompts live inside a `pipeline` folder."""
+        if self.location.folder:
+            return file.startswith(f"{self.location.folder}/")
+        return self.location.files_of(file.replace(ANNOTATION_ENDING, MANIFEST_ENDING)) is not None
+
+
+def load_target(project: Project, name: str) -> Target:
+    project.target_names(name)
+    settings = project.config.targets[name]
+    location = locate(project.tree, project.path(settings.prompt), settings.template)
+    prompt = location.read(project.tree)
+    return Target(name, project, location, prompt, load_evalset(project, settings, prompt))
+
+
+def check_target(target: Target) -> None:
+    """Refuses a set-up that would measure something other than what was meant."""
+    prompt, settings = target.prompt, target.settings
+    place = f"{target.project.config_path}: targets.{target.name}"
+    columns = {name for case in target.evalset.tuning[:100] for name in case.variables}
+    unfilled = columns.intersection(re.findall(r"(?<!\{)\{(\w+)\}(?!\})", prompt.instructions))
+    if prompt.syntax == "jinja" and unfilled:
+        name = min(unfilled)
+        line = prompt.text.count("\n", 0, prompt.text.find(f"{{{name}}}")) + 1
+        raise InputError(
+            f"{prompt.path}:{line}: `{{{name}}}` names a column, but Jinja leaves it unfilled. "
+            f"Write `{{{{{name}}}}}`, or set `template: format` on the target."
+        )
+    for passage in settings.constraints.frozen:
+        if fold(passage) not in fold(prompt.content):
+            raise InputError(
+                f'{place}.constraints.frozen: "{passage}" is not in {prompt.path}. Quote it exactly.'
+            )
+    for path in settings.pipeline:
+        if not target.project.tree.files(target.project.path(path)):
+            raise InputError(f"{place}.pipeline: `{path}` holds no files. Name a file or a folder.")

@@ -1,0 +1,98 @@
+"""YAML that remembers where each value stands, within the limits on nesting and aliases."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import yaml
+
+from promptsearch import limits
+from promptsearch.errors import InputError
+
+
+def compose(text: str, path: str) -> yaml.Node | None:
+    try:
+        _check_limits(yaml.parse(text, yaml.CSafeLoader), path)
+        node: yaml.Node | None = yaml.compose(text, yaml.CSafeLoader)
+    except yaml.YAMLError as error:
+        raise _invalid(error, path) from None
+    return node
+
+
+def construct(node: yaml.Node, path: str) -> Any:
+    try:
+        return yaml.constructor.SafeConstructor().construct_document(node)
+    except (yaml.YAMLError, ValueError, TypeError) as error:
+        raise _invalid(error, path) from None
+
+
+def child(node: yaml.Node | None, key: str | int) -> yaml.Node | None:
+    if isinstance(node, yaml.MappingNode):
+        return next((value for name, value in node.value if name.value == key), None)
+    if isinstance(node, yaml.SequenceNode) and isinstance(key, int) and key < len(node.value):
+        found: yaml.Node = node.value[key]
+        return found
+    return None
+
+
+def line_of(node: yaml.Node, keys: Iterable[str | int] = ()) -> int:
+    """The line of the deepest of `keys` that the document has."""
+    line: int = node.start_mark.line
+    for key in keys:
+        if (below := child(node, key)) is None:
+            continue
+        is_mapping = isinstance(node, yaml.MappingNode)
+        marked = next(name for name, value in node.value if value is below) if is_mapping else below
+        line, node = marked.start_mark.line, below
+    return line + 1
+
+
+def _invalid(error: Exception, path: str) -> InputError:
+    mark = getattr(error, "problem_mark", None)
+    place = f"{path}:{mark.line + 1}" if mark else path
+    problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+    return InputError(
+        f"{place}: not valid YAML: {problem}. Indent with spaces, and quote text with `:` or `{{`."
+    )
+
+
+class _Collection:
+    def __init__(self, anchor: str | None, first_node: int, is_mapping: bool) -> None:
+        self.anchor, self.first_node, self.is_mapping = anchor, first_node, is_mapping
+        self.keys: set[str] = set()
+        self.children = 0
+
+
+def _check_limits(events: Iterable[Any], path: str) -> None:
+    """Walks the event stream, which is safe on input that would exhaust the stack or memory once built."""
+    stack: list[_Collection] = []
+    anchored: dict[str | None, int] = {}
+    nodes = aliased = 0
+    for event in events:
+        problem = None
+        if isinstance(event, yaml.CollectionEndEvent):
+            closed = stack.pop()
+            anchored[closed.anchor] = nodes - closed.first_node
+        if not isinstance(event, yaml.NodeEvent):
+            continue
+        if stack:
+            parent = stack[-1]
+            if parent.is_mapping and parent.children % 2 == 0 and isinstance(event, yaml.ScalarEvent):
+                if event.value in parent.keys:
+                    problem = f"`{event.value}` is given twice. Keep one."
+                parent.keys.add(event.value)
+            parent.children += 1
+        if isinstance(event, yaml.AliasEvent):
+            size = anchored.get(event.anchor, 1)
+            nodes, aliased = nodes + size, aliased + size
+            if aliased > limits.YAML_ALIASED_NODES or any(c.anchor == event.anchor for c in stack):
+                problem = f"aliases expand to over {limits.YAML_ALIASED_NODES:,} values. Use fewer."
+        if isinstance(event, yaml.CollectionStartEvent):
+            stack.append(_Collection(event.anchor, nodes, isinstance(event, yaml.MappingStartEvent)))
+            if len(stack) > limits.NESTING:
+                problem = f"values are nested over {limits.NESTING} deep. Flatten them."
+        nodes += 1
+        if problem:
+            mark: Any = event.start_mark
+            raise InputError(f"{path}:{mark.line + 1}: {problem}")
