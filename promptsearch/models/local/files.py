@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,8 @@ class ModelFiles:
             if self._commit and (known := try_to_load_from_cache(self.model, name, revision=self._commit)):
                 # The cache also remembers which files a commit lacks, so a second run works offline.
                 return Path(known) if isinstance(known, str) else None
+            if name.endswith(".safetensors"):  # The hub's own progress bar shows only on a terminal.
+                print(f"Downloading {name} of {self.model}", file=sys.stderr)
             return Path(hf_hub_download(self.model, name, revision=self._commit))
         except Exception as error:  # The hub's transports share no base class.
             status = _status(error)

@@ -73,7 +73,7 @@ class Network:
         kv_heads = config.get("num_key_value_heads") or heads
         width = config.get("head_dim") or config["hidden_size"] // heads
         epsilon = config["rms_norm_eps"]
-        shards = [safe_open(path, "numpy") for path in files.weights()]
+        shards: list[Any] = [safe_open(path, "numpy") for path in files.weights()]
         shard_of = {name: shard for shard in shards for name in shard.keys()}  # noqa: SIM118  (not a dict)
 
         def under(scope: str) -> graphs.Weights:
