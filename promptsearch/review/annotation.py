@@ -1,0 +1,107 @@
+"""The annotation: a person's reason for each changed block. The job writes only the questions."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from promptsearch.prompt.blocks import fold
+from promptsearch.prompt.prompt import Prompt
+from promptsearch.review import markdown
+
+REWORDING_SIMILARITY = 0.6
+
+_INTRODUCTION = """\
+# Annotation
+
+After each **Why:**, say in your own words why the change is right, then commit this file to the
+candidate's branch. Keep the numbered headings. If you cannot explain a change, do not merge it."""
+_QUESTION = "**Why:**"
+_HEADING = re.compile(r"#+\s*(\d{1,6})\.")
+_FENCE = re.compile(r"\s*(`{3,})[^`]*$")
+_NOT_AN_ANSWER = re.compile(
+    r"<!--.*?(?:-->|\Z)|^\W*why\W*?:|\b(?:todo|tbd|fixme|xxx|n/a)\b", re.I | re.M | re.S
+)
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: str
+    before: str = ""
+    after: str = ""
+
+
+def skeleton(baseline: Prompt, proposed: Prompt) -> str:
+    entries = [
+        markdown.paragraphs(f"## {number}. {change.kind}", _quotation(change), _QUESTION)
+        for number, change in enumerate(changes(baseline, proposed), 1)
+    ]
+    return markdown.paragraphs(_INTRODUCTION, *entries) + "\n"
+
+
+def unexplained(text: str, baseline: Prompt, proposed: Prompt) -> list[str]:
+    """The headings, such as "2. Added", of the changes that `text` gives no reason for."""
+    answers = _answers(text)
+    return [
+        f"{number}. {change.kind}"
+        for number, change in enumerate(changes(baseline, proposed), 1)
+        if _words(answers.get(number, "")) in ([], _words(change.before), _words(change.after))
+    ]
+
+
+def changes(baseline: Prompt, proposed: Prompt) -> list[Change]:
+    old, new = baseline.blocks, proposed.blocks
+    matcher = difflib.SequenceMatcher(None, list(map(fold, old)), list(map(fold, new)), autojunk=False)
+    removed: list[str] = []
+    added: list[str] = []
+    for operation, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if operation != "equal":
+            removed += old[old_start:old_end]
+            added += new[new_start:new_end]
+    found = list(_paired(removed, added))
+    return found if found or baseline.text == proposed.text else [Change("Layout changed")]
+
+
+def _paired(removed: list[str], added: list[str]) -> Iterator[Change]:
+    """An added block that is much like a removed one is one change, not two."""
+    for block in added:
+        source = max(removed, key=lambda other: _similarity(other, block), default="")
+        if _similarity(source, block) < REWORDING_SIMILARITY:
+            yield Change("Added", after=block)
+            continue
+        removed.remove(source)
+        yield (
+            Change("Moved", after=block) if fold(source) == fold(block) else Change("Reworded", source, block)
+        )
+    yield from (Change("Removed", before=block) for block in removed)
+
+
+def _similarity(one: str, other: str) -> float:
+    return difflib.SequenceMatcher(None, one.split(), other.split()).ratio()
+
+
+def _quotation(change: Change) -> str:
+    before, after = (markdown.fenced(text) if text else "" for text in (change.before, change.after))
+    return markdown.paragraphs(before, "became" if before and after else "", after)
+
+
+def _answers(text: str) -> dict[int, str]:
+    """By entry, what follows its heading. Quotations are skipped, so a model cannot answer for a person."""
+    answers: dict[int, str] = {}
+    number, fence = 0, ""
+    for line in text.split("\n"):
+        if fence:
+            fence = "" if line.strip().startswith(fence) else fence
+        elif opening := _FENCE.match(line):
+            fence = opening[1]
+        elif heading := _HEADING.match(line):
+            number = int(heading[1])
+        elif line.strip() != "became":
+            answers[number] = f"{answers.get(number, '')}{line}\n"
+    return {number: _NOT_AN_ANSWER.sub("", answer) for number, answer in answers.items()}
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", text.casefold())

@@ -1,0 +1,78 @@
+"""Markdown in which text from models and users stays text.
+
+Such text only ever appears as code, where a forge renders no mention, link, image or HTML.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import regex
+
+BODY_LIMIT = 65_536
+"""The most characters that GitHub takes in a pull request's body or a comment."""
+
+_UNSEEN = regex.compile(r"[[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]--[\n\t]]+", regex.V1)
+# Emoji and several scripts are spelled with these.
+_JOINERS = ("\u200c", "\u200d", "\ufe0f", "\ufe0f\u200d")
+# A squash merge copies the body into a commit message, where a code fence protects nothing.
+_CLOSING_KEYWORD = regex.compile(
+    r"\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?=:?\s+(?:[\w./-]*[#!]\d|gh-\d|https?://))", regex.IGNORECASE
+)
+
+
+def visible(text: str) -> str:
+    """`text` with every character that would not show written as its escape."""
+
+    def spelled_out(found: regex.Match[str]) -> str:
+        if found[0] in _JOINERS and not text[found.start() - 1 : found.start()].isascii():
+            return found[0]
+        return found[0].encode("unicode_escape").decode()
+
+    return _UNSEEN.sub(spelled_out, text)
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def code(text: str, limit: int = 200) -> str:
+    """One line of inline code."""
+    line = _defused(shorten(" ".join(visible(text).split()), limit))
+    ticks = _ticks(line, 1)
+    padding = " " if "`" in line or not line else ""
+    return f"{ticks}{padding}{line}{padding}{ticks}"
+
+
+def fenced(text: str, language: str = "text") -> str:
+    """A code block that nothing in `text` can end."""
+    ticks = _ticks(text, 3)
+    return f"{ticks}{language}\n{_defused(visible(text))}\n{ticks}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Each cell is one line of Markdown."""
+    lines = (header, ["---"] * len(header), *rows)
+    return "\n".join("| " + " | ".join(map(_cell, line)) + " |" for line in lines)
+
+
+def bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def paragraphs(*parts: str) -> str:
+    """The parts that are not empty."""
+    return "\n\n".join(filter(None, parts))
+
+
+def _cell(text: str) -> str:
+    # Renderers disagree on a backslash before an escaped bar, so the two are kept apart.
+    return text.replace("\\|", "\\ |").replace("|", "\\|")
+
+
+def _ticks(text: str, fewest: int) -> str:
+    return "`" * max([fewest, *(len(run) + 1 for run in regex.findall("`+", text))])
+
+
+def _defused(text: str) -> str:
+    return _CLOSING_KEYWORD.sub(lambda found: f"{found[0][0]}\u2060{found[0][1:]}", text)
