@@ -1,0 +1,271 @@
+"""A user's repository and its origin."""
+
+from __future__ import annotations
+
+import re
+import tempfile
+import uuid
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+from filelock import FileLock
+
+from promptsearch.errors import InputError, ServiceError
+from promptsearch.git.command import Commands, Outcome
+from promptsearch.git.credentials import token_environment
+from promptsearch.git.tree import EXECUTABLE, PLAIN, CommitTree
+
+_PRIVATE = "refs/promptsearch"
+_CONTENDED = re.compile(r"cannot lock ref|failed to lock|failed to update ref|incorrect old value")
+_FETCH_FLAGS = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
+# The user's pre-push hook checks their work tree, which these commits do not come from.
+_PUSH_FLAGS = ("--no-verify", "--no-follow-tags", "--recurse-submodules=no")
+
+
+class Commit(NamedTuple):
+    sha: str
+    parents: tuple[str, ...]
+    message: str
+
+
+class Version(NamedTuple):
+    """A file as one commit has it."""
+
+    commit: Commit
+    blob: str | None
+    size: int
+
+
+class Repo:
+    def __init__(self, root: Path, git_dir: Path) -> None:
+        self.root = root
+        self._git_dir = git_dir
+        self._git = Commands(root)
+
+    @classmethod
+    def containing(cls, path: Path) -> Repo:
+        path = path.absolute()
+        folder = next(each for each in (path, *path.parents) if each.is_dir())
+        found = Commands(folder).attempt("rev-parse", "--show-toplevel", "--git-common-dir")
+        if not found.ok:
+            cause = "" if "not a git repository" in found.complaint else f" ({found.complaint})"
+            raise InputError(
+                f"{folder} is not in a git repository{cause}. Run `git init` there and commit your files."
+            )
+        root, git_dir = found.text.split("\n")
+        return cls(Path(root).resolve(), (folder / git_dir).resolve())
+
+    @property
+    def state_dir(self) -> Path:
+        """For working state: shared by all work trees, and out of `git status`."""
+        folder = self._git_dir / "promptsearch"
+        folder.mkdir(exist_ok=True)
+        return folder
+
+    @cached_property
+    def origin_url(self) -> str | None:
+        """Without any user or password."""
+        found = self._git.attempt("remote", "get-url", "origin")
+        return re.sub(r"://.*@", "://", found.text) if found.ok else None
+
+    @property
+    def has_origin(self) -> bool:
+        return self.origin_url is not None
+
+    # Reading
+
+    def resolve(self, ref: str) -> str | None:
+        found = self._git.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+        return found.text if found.ok else None
+
+    def head(self) -> str:
+        if (sha := self.resolve("HEAD")) is None:
+            raise InputError(f"{self.root} has no commit yet. Commit your config, prompt and evalset.")
+        return sha
+
+    def tree(self, ref: str) -> CommitTree:
+        if (sha := self.resolve(ref)) is None:
+            raise InputError(f"`{ref}` is no commit in {self.root}. Check the name, or fetch it.")
+        return CommitTree(self._git, sha)
+
+    def blob(self, sha: str) -> bytes:
+        return self._git.run("cat-file", "blob", sha).data
+
+    def uncommitted(self, paths: Iterable[str]) -> list[str]:
+        """Those of `paths`, and of the files below them, that are not as HEAD has them."""
+        paths = list(paths)
+        if self.resolve("HEAD") is None:
+            return sorted(paths)
+        tree = self.tree("HEAD")
+        known = [path for path in paths if tree.files(path)]
+        found = set(paths) - set(known)
+        if known:
+            real = [tree.real_path(path) or "." for path in known]
+            flags = ("--porcelain", "-z", "--untracked-files=all", "--no-renames")
+            for record in self._git.run("status", *flags, "--", *known, *real).records:
+                if self._is_change(tree, record[:2], record[3:]):
+                    found.add(record[3:])
+        return sorted(found)
+
+    def _is_change(self, tree: CommitTree, state: str, path: str) -> bool:
+        if state == "??":
+            return "__pycache__" not in path.split("/")
+        if state != " M" or tree.mode(path) not in (PLAIN, EXECUTABLE):
+            return True
+        saved = (self.root / path).read_bytes()
+        return saved.replace(b"\r\n", b"\n") != tree.read(path).replace(b"\r\n", b"\n")
+
+    def changed_paths(self, a: str, b: str) -> list[str]:
+        """A renamed file counts under both names."""
+        flags = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", "--end-of-options")
+        return sorted(self._git.run("diff-tree", *flags, a, b).records)
+
+    def is_ancestor(self, ancestor: str, commit: str) -> bool:
+        """A commit is its own ancestor."""
+        return self._git.attempt("merge-base", "--is-ancestor", "--end-of-options", ancestor, commit).ok
+
+    def merge_base(self, a: str, b: str) -> str:
+        found = self._git.attempt("merge-base", "--end-of-options", a, b)
+        # A cut history can hide a nearer ancestor, unless one commit is the other's.
+        if self._shallow_ends() and not (found.ok and found.text in (self.resolve(a), self.resolve(b))):
+            self._deepen()
+            found = self._git.attempt("merge-base", "--end-of-options", a, b)
+        if not found.ok:
+            raise InputError(f"`{a}` and `{b}` share no history. Name two commits of one project.")
+        return found.text
+
+    def versions(self, tip: str, path: str) -> list[Version]:
+        """`path` in every commit from the first up to `tip`, without reading any of its content."""
+        commits = self.commits(tip)
+        if self._shallow_ends() & {sha for sha, _, _ in commits}:
+            self._deepen()
+            commits = self.commits(tip)
+        names = "".join(f"{sha}:{path}\n" for sha, _, _ in commits).encode()
+        answers = self._git.run("cat-file", "--batch-check", "--buffer", stdin=names).text.split("\n")
+        blobs = (
+            (each[0], int(each[2])) if each[1] == "blob" else (None, 0) for each in map(str.split, answers)
+        )
+        return [Version(commit, *blob) for commit, blob in zip(commits, blobs, strict=True)]
+
+    def commits(self, tip: str, since: str | None = None) -> list[Commit]:
+        """The history of `tip` that `since` lacks, oldest first."""
+        span = f"{since}..{tip}" if since else tip
+        log = ("rev-list", "--reverse", "--topo-order", "--format=%P%n%B%x00", "--end-of-options", span, "--")
+        parts = (record.lstrip("\n").split("\n", 2) for record in self._git.run(*log).records)
+        return [
+            Commit(header.split()[1], tuple(parents.split()), message) for header, parents, message in parts
+        ]
+
+    def _shallow_ends(self) -> set[str]:
+        listing = self._git_dir / "shallow"
+        return set(listing.read_text().split()) if listing.exists() else set()
+
+    # Writing
+
+    def commit(self, parent: str | None, files: Mapping[str, bytes], message: str) -> str:
+        """A new commit that no branch points to yet."""
+        before = self.tree(parent) if parent else None
+        with tempfile.TemporaryDirectory() as scratch:
+            env = {"GIT_INDEX_FILE": str(Path(scratch) / "index")}
+            plain_index = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false")
+            self._git.run(*plain_index, "read-tree", before.commit if before else "--empty", env=env)
+            for path, content in files.items():
+                blob = self._git.run("hash-object", "-w", "--stdin", stdin=content).text
+                mode = EXECUTABLE if before and before.mode(path) == EXECUTABLE else PLAIN
+                self._git.run(*plain_index, "update-index", "--add", "--cacheinfo", mode, blob, path, env=env)
+            tree = self._git.run("write-tree", env=env).text
+        parents = ("-p", before.commit) if before else ()
+        return self._git.run("commit-tree", tree, *parents, stdin=message.encode(), env=self._identity).text
+
+    @cached_property
+    def _identity(self) -> dict[str, str]:
+        """The user's own when git has one, else the tool's."""
+        return {
+            f"GIT_{role}_{field}": value
+            for role in ("AUTHOR", "COMMITTER")
+            if not self._git.attempt("-c", "user.useConfigOnly=true", "var", f"GIT_{role}_IDENT").ok
+            for field, value in (("NAME", "promptsearch"), ("EMAIL", "promptsearch@noreply.invalid"))
+        }
+
+    def move_branch(self, branch: str, sha: str, *, expected: str | None) -> bool:
+        """Moves a local branch, if it still stands at `expected`. False for a lost race."""
+        moved = self._git.attempt("update-ref", f"refs/heads/{branch}", sha, expected or "")
+        if moved.ok or _CONTENDED.search(moved.complaint):
+            return moved.ok
+        raise InputError(f"{self.root}: cannot write the branch {branch}: {moved.complaint}")
+
+    # Origin
+
+    def fetch(self, remote_ref: str) -> str | None:
+        """The commit of a branch name or full ref on origin. None only when origin has no such ref."""
+        source = remote_ref if remote_ref.startswith("refs/") else f"refs/heads/{remote_ref}"
+        copy = f"{_PRIVATE}/{quote(source, safe='')}"
+        with FileLock(self.state_dir / "fetch.lock"):
+            fetched = self._remote("fetch", *_FETCH_FLAGS, "--refmap=", "origin", f"+{source}:{copy}")
+            if fetched.ok and (sha := self.resolve(copy)):
+                return sha
+        if "couldn't find remote ref" in fetched.complaint:
+            return None
+        raise _unreachable(f"fetch {remote_ref} from", fetched)
+
+    def remote_branches(self, prefix: str) -> dict[str, str]:
+        """The commits of origin's branches whose names start with `prefix`, by name."""
+        listed = self._remote("ls-remote", "--heads", "origin", f"refs/heads/{prefix}*")
+        if not listed.ok:
+            raise _unreachable("list the branches of", listed)
+        pairs = (line.split("\t") for line in listed.text.split("\n") if line)
+        return {ref.removeprefix("refs/heads/"): sha for sha, ref in pairs}
+
+    def push(self, sha: str, branch: str) -> bool:
+        """Fast-forward only. False when someone else moved the branch first."""
+        pushed = self._remote("push", *_PUSH_FLAGS, "origin", f"{sha}:refs/heads/{branch}")
+        if pushed.ok:
+            return True
+        # Servers word a lost race in many ways, and a reply can be lost: see where the branch stands.
+        tip = self.fetch(f"refs/heads/{branch}")
+        if tip == sha:
+            return True
+        if (tip and not self.is_ancestor(tip, sha)) or _CONTENDED.search(pushed.complaint):
+            return False
+        raise _unreachable(f"push {branch} to", pushed)
+
+    def delete_branch(self, branch: str, *, expected: str) -> bool:
+        """Deletes a branch on origin. False when it no longer stands at `expected`."""
+        ref = f"refs/heads/{branch}"
+        deleted = self._remote(
+            "push", *_PUSH_FLAGS, f"--force-with-lease={ref}:{expected}", "origin", f":{ref}"
+        )
+        if deleted.ok or self.fetch(ref) != expected:
+            return deleted.ok
+        raise _unreachable(f"delete {branch} on", deleted)
+
+    def check_push(self) -> None:
+        """Pushes a ref that is no branch and removes it. A dry run would skip the server's own checks."""
+        ref = f"{_PRIVATE}/probe-{uuid.uuid4().hex}"
+        sha = self.commit(None, {}, "Check that pushing works")
+        pushed = self._remote("push", *_PUSH_FLAGS, "origin", f"{sha}:{ref}")
+        if not pushed.ok:
+            raise _unreachable("push to", pushed)
+        self._remote("push", *_PUSH_FLAGS, "origin", f":{ref}")
+
+    def _deepen(self) -> None:
+        with FileLock(self.state_dir / "fetch.lock"):
+            if self._shallow_ends():
+                fetched = self._remote("fetch", *_FETCH_FLAGS, "--unshallow", "origin")
+                if not fetched.ok:
+                    raise _unreachable("fetch the history of this shallow clone from", fetched)
+
+    def _remote(self, *arguments: str) -> Outcome:
+        if not self.has_origin:
+            raise InputError(f"{self.root} has no remote. Add one with `git remote add origin URL`.")
+        return self._git.attempt(*arguments, env=token_environment(self._git))
+
+
+def _unreachable(action: str, outcome: Outcome) -> ServiceError:
+    return ServiceError(
+        f"Could not {action} origin: {outcome.complaint} "
+        "Check the connection, and that your git credentials or GITHUB_TOKEN allow it."
+    )

@@ -1,0 +1,89 @@
+"""The files of one commit, read as blobs."""
+
+from __future__ import annotations
+
+import posixpath
+import threading
+from typing import NamedTuple
+
+from promptsearch.errors import InputError
+from promptsearch.git.command import Commands
+
+PLAIN, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
+_MOST_LINKS = 40
+
+
+class _Entry(NamedTuple):
+    mode: str
+    sha: str
+
+
+class CommitTree:
+    """A `files.Tree`. Links are followed within the commit only; a submodule reads as its commit's name."""
+
+    def __init__(self, git: Commands, commit: str) -> None:
+        self.commit = commit
+        self._entries: dict[str, _Entry] = {}
+        for record in git.run("ls-tree", "-r", "-z", "--full-tree", commit).records:
+            description, path = record.split("\t", 1)
+            mode, _, sha = description.split()
+            self._entries[path] = _Entry(mode, sha)
+        # One `git cat-file` process answers every read, so they take turns.
+        self._objects = git.session()
+        self._turn = threading.Lock()
+
+    def size(self, path: str) -> int | None:
+        if (entry := self._file(path)) is None:
+            return None
+        if entry.mode == SUBMODULE:
+            return len(entry.sha)
+        with self._turn:
+            return self._objects.get_object_header(entry.sha)[2]
+
+    def read(self, path: str) -> bytes:
+        if (entry := self._file(path)) is None:
+            raise InputError(f"{path}: no such file in commit {self.commit[:12]}. Commit it.")
+        return self._content(entry)
+
+    def files(self, path: str) -> list[str]:
+        if (real := self.real_path(path)) is None:
+            return []
+        if real in self._entries:
+            return [path]
+        prefix = f"{real}/" if real else ""
+        below = (name for name in self._entries if name.startswith(prefix) and self._file(name))
+        return sorted(posixpath.normpath(f"{path}/{name.removeprefix(prefix)}") for name in below)
+
+    def mode(self, path: str) -> str | None:
+        """Of the entry itself, even if it is a link."""
+        return self._entries[path].mode if path in self._entries else None
+
+    def real_path(self, path: str) -> str | None:
+        """`path` with its links followed, or None when it leads out of the commit."""
+        done: list[str] = []
+        ahead, links = path.split("/"), 0
+        if posixpath.isabs(path):
+            return None
+        while ahead:
+            part = ahead.pop(0)
+            if part == "..":
+                if not done:
+                    return None
+                done.pop()
+            elif self.mode(here := "/".join([*done, part])) == LINK:
+                destination = self._content(self._entries[here]).decode(errors="surrogateescape")
+                if posixpath.isabs(destination) or (links := links + 1) > _MOST_LINKS:
+                    return None
+                ahead[:0] = destination.split("/")
+            elif part not in ("", "."):
+                done.append(part)
+        return "/".join(done)
+
+    def _file(self, path: str) -> _Entry | None:
+        return self._entries.get(self.real_path(path) or "")
+
+    def _content(self, entry: _Entry) -> bytes:
+        if entry.mode == SUBMODULE:
+            return entry.sha.encode()
+        with self._turn:
+            return self._objects.get_object_data(entry.sha)[3]

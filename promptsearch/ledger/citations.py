@@ -1,0 +1,44 @@
+"""The entries that merged manifests cite. They anchor the ledger against a forced push or a deletion."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from pydantic import BaseModel, ValidationError
+
+from promptsearch.config.project import Project
+from promptsearch.errors import InputError
+from promptsearch.evidence.manifest import Citation
+from promptsearch.files import read_text
+from promptsearch.prompt.location import Location, locate
+
+
+class _Citing(BaseModel, defer_build=True):
+    """The one field that matters here, so that a manifest of any version can be read."""
+
+    ledger: Citation
+
+
+def locations(project: Project) -> dict[str, Location]:
+    """By target. One whose pointer is broken is left out: that must not stop work on the others."""
+    found = {}
+    for name, settings in project.config.targets.items():
+        with suppress(InputError):
+            found[name] = locate(project.tree, project.path(settings.prompt), settings.template)
+    return found
+
+
+def citations(project: Project) -> dict[str, Citation]:
+    """By the manifest's path."""
+    found = {}
+    for path in _manifests(project):
+        with suppress(InputError, ValidationError):
+            found[path] = _Citing.model_validate_json(read_text(project.tree, path)).ledger
+    return found
+
+
+def _manifests(project: Project) -> Iterator[str]:
+    for location in locations(project).values():
+        paths = project.tree.files(location.folder or location.candidate_files(0).manifest)
+        yield from filter(location.files_of, paths)

@@ -1,0 +1,152 @@
+"""The ledger's content: a chain of entries, and what follows from it. Pure."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from functools import cache
+
+from pydantic import TypeAdapter, ValidationError
+
+from promptsearch.errors import CheckFailed, InputError
+from promptsearch.evalset.sealed import SealedHoldout
+from promptsearch.evalset.splits import Evalset
+from promptsearch.evidence.entries import AnyEntry, OpenEntry, ScoreEntry, Scoring
+from promptsearch.evidence.record import BASELINE
+
+FILE = "holdout.jsonl"
+
+
+class BrokenLedger(CheckFailed):
+    """The ledger was edited, cut or deleted."""
+
+
+class Log:
+    def __init__(self, data: bytes = b"") -> None:
+        """Raises BrokenLedger unless every line is an entry that names the hash of the one before."""
+        self.data = data
+        self.ends: dict[str, int] = {}
+        """Every entry's hash, in order, with the length of the file up to and including it."""
+        self._scorings: dict[str, Scoring] = {}
+        *lines, rest = data.split(b"\n")
+        if rest:
+            raise _broken(len(lines) + 1, "the entry is cut short")
+        previous, end = None, 0
+        for number, line in enumerate(lines, 1):
+            entry = _parse(line, number)
+            if entry.previous != previous:
+                raise _broken(number, "the chain breaks: an entry before this one was changed or removed")
+            previous, end = _hash(line), end + len(line) + 1
+            self.ends[previous] = end
+            self._take(entry, previous, number)
+        self.last_hash = previous
+        self.scorings: Sequence[Scoring] = tuple(self._scorings.values())
+
+    def _take(self, entry: OpenEntry | ScoreEntry, hash_: str, number: int) -> None:
+        if isinstance(entry, OpenEntry):
+            self._scorings[hash_] = Scoring(entry, hash_, {}, hash_)
+        elif (scoring := self._scorings.get(entry.opening)) is None:
+            raise _broken(number, "the score belongs to no opening")
+        elif entry.name in scoring.missing:  # The first score of a prompt is final.
+            scores = {**scoring.scores, entry.name: entry}
+            self._scorings[entry.opening] = Scoring(scoring.opening, scoring.hash, scores, hash_)
+
+    def extended(self, entries: Iterable[OpenEntry | ScoreEntry]) -> Log:
+        """This log with `entries` chained on to it."""
+        previous, lines = self.last_hash, []
+        for entry in entries:
+            line = entry.model_copy(update={"previous": previous}).model_dump_json().encode()
+            previous = _hash(line)
+            lines.append(line + b"\n")
+        return Log(self.data + b"".join(lines))
+
+    def find(self, run_id: str, target: str) -> Scoring | None:
+        named = (
+            each for each in self.scorings if (each.opening.run_id, each.opening.target) == (run_id, target)
+        )
+        return next(named, None)
+
+    def opened_by(self, hash_: str) -> Scoring | None:
+        return self._scorings.get(hash_)
+
+    def used(self, holdout_hashes: Iterable[str], when: datetime) -> int:
+        """The openings in the UTC quarter of `when` that share a case with this holdout."""
+        return _sharing(_in_quarter(self.scorings, when), holdout_hashes)
+
+    def used_by(self, scoring: Scoring) -> int:
+        """As `used`, up to and including `scoring`, so that later runs do not change it."""
+        earlier = _in_quarter(self._before(scoring), scoring.opening.time)
+        return _sharing(earlier, scoring.opening.cases.holdout.split()) + 1
+
+    def lifetime(self, holdout_hashes: Iterable[str]) -> int:
+        return _sharing(self.scorings, holdout_hashes)
+
+    def unseen(self, evalset: Evalset, before: Scoring | None = None) -> SealedHoldout:
+        """The evalset's holdout, less the cases that earlier runs tuned or validated on."""
+        holdout = set(evalset.holdout.hashes)
+        ours = holdout | {case.hash for case in (*evalset.tuning, *evalset.validation)}
+        exposed: set[str] = set()
+        ids: set[str] = set()
+        for cases in {each.opening.cases for each in self._before(before)}:
+            seen = f"{cases.tuning} {cases.validation}".split()
+            exposed |= holdout.intersection(seen)
+            # Unrelated files both number their cases from 0, so an id counts only within one evalset.
+            if not ours.isdisjoint(seen) or not ours.isdisjoint(f"{cases.holdout} {cases.left_out}".split()):
+                ids.update(cases.seen_ids.split())
+        return evalset.holdout.without(exposed | evalset.holdout.with_ids(ids))
+
+    def same_as(self, opening: OpenEntry) -> Scoring | None:
+        """The first scoring that asked the same question. Its answer stands: there is no second roll."""
+        question = _question(opening)
+        return next((each for each in self.scorings if _question(each.opening) == question), None)
+
+    def _before(self, scoring: Scoring | None) -> Sequence[Scoring]:
+        return self.scorings[: list(self._scorings).index(scoring.hash)] if scoring else self.scorings
+
+
+def quarter_of(when: datetime) -> str:
+    utc = when.astimezone(UTC)
+    return f"{utc.year}-Q{(utc.month + 2) // 3}"
+
+
+def _in_quarter(scorings: Iterable[Scoring], when: datetime) -> list[Scoring]:
+    quarter = quarter_of(when)
+    return [each for each in scorings if quarter_of(each.opening.time) == quarter]
+
+
+def _sharing(scorings: Iterable[Scoring], holdout_hashes: Iterable[str]) -> int:
+    holdout = set(holdout_hashes)
+    return sum(not holdout.isdisjoint(each.opening.cases.holdout.split()) for each in scorings)
+
+
+def _question(opening: OpenEntry) -> tuple[object, ...]:
+    inputs = opening.inputs
+    prompts = (opening.prompts.get(opening.chosen), opening.prompts.get(BASELINE))
+    code = (sorted(inputs.eval_code.values()), sorted(inputs.pipeline.values()))
+    return (opening.purpose, *prompts, opening.holdout_digest, inputs.config, *code)
+
+
+def _hash(line: bytes) -> str:
+    return hashlib.sha256(line).hexdigest()
+
+
+@cache
+def _entries() -> TypeAdapter[OpenEntry | ScoreEntry]:
+    return TypeAdapter(AnyEntry)
+
+
+def _parse(line: bytes, number: int) -> OpenEntry | ScoreEntry:
+    try:
+        return _entries().validate_json(line)
+    except ValidationError as error:
+        faults = error.errors()
+        if any(fault["loc"][-1:] == ("schema_version",) for fault in faults):
+            raise InputError(
+                f"{FILE}:{number}: a newer promptsearch wrote this. Upgrade to read it."
+            ) from None
+        raise _broken(number, f"this is no ledger entry ({faults[0]['msg']})") from None
+
+
+def _broken(number: int, fault: str) -> BrokenLedger:
+    return BrokenLedger(f"{FILE}:{number}: {fault}. Reset the ledger's branch to its last intact commit.")
