@@ -1,12 +1,30 @@
 import contextlib
 import os
+import shutil
 
 import pytest
 
 from benchmarks.arena import WORLDS, Arena, World
-from tests.support import parity
+from tests.support import fake_github, parity
+from tests.support.gitea import running_gitea
 from tests.support.servers import ScriptedModel, serving
 from tests.support.workspace import Workspace
+
+
+def _no_skip_in_ci(report):
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"In CI no test may be skipped. {report.longrepr[-1]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return _no_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _no_skip_in_ci((yield))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -46,3 +64,29 @@ def model(serve, workspace):
     server = serve(ScriptedModel(parity.answer))
     parity.use_parity(workspace, server)
     return server
+
+
+@pytest.fixture(scope="session")
+def gitea_server():
+    if not (program := shutil.which("gitea")):
+        pytest.skip("gitea is not on PATH; conda-forge has it, and .ci/run installs it")
+    with running_gitea(program) as server:
+        yield server
+
+
+@pytest.fixture
+def gitea(gitea_server, workspace):
+    """A new repository on a real Gitea, as the origin and the forge of `workspace`."""
+    return gitea_server.host(workspace)
+
+
+@pytest.fixture
+def github(serve, workspace):
+    """A fake GitHub in front of the local origin of `workspace`."""
+    return serve(fake_github.Server(workspace.git("remote", "get-url", "origin"))).host(workspace)
+
+
+@pytest.fixture(params=["github", "gitea"])
+def forge(request):
+    """Each of the two in turn."""
+    return request.getfixturevalue(request.param)
