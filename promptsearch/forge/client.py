@@ -45,17 +45,17 @@ class Client:
         ).requester
 
     def get(self, path: str) -> Any:
-        return self._request("GET", path)[1]
+        return self._request("GET", path)
 
     def send(self, method: str, path: str, data: dict[str, Any], *, repeatable: bool = True) -> Any:
         """A request that is not `repeatable` is sent again only when it surely had no effect."""
-        return self._request(method, path, data=data, repeatable=repeatable)[1]
+        return self._request(method, path, data=data, repeatable=repeatable)
 
     def pages(self, path: str, **filters: str) -> Iterator[dict[str, Any]]:
         previous = None
         for page in itertools.count(1):
             # GitHub reads `per_page` and Gitea `limit`; either may give fewer, so only an empty page ends it.
-            items = self._request("GET", path, {**filters, "page": page, "per_page": 100, "limit": 100})[1]
+            items = self._request("GET", path, {**filters, "page": page, "per_page": 100, "limit": 100})
             # Some of Gitea's lists ignore the page number.
             if not items or items == previous:
                 return
@@ -69,11 +69,11 @@ class Client:
         query: dict[str, Any] | None = None,
         data: dict[str, Any] | None = None,
         repeatable: bool = True,
-    ) -> tuple[dict[str, Any], Any]:
+    ) -> Any:
         url, pauses = f"/repos/{self._address.repository}/{path}", iter(PAUSES)
         while True:
             try:
-                headers, reply = self._requester.requestJsonAndCheck(method, url, query, input=data)
+                _, reply = self._requester.requestJsonAndCheck(method, url, query, input=data)
             except GithubException as error:
                 failure, wait = self._failure(f"{method} {url}", error), _rate_limit_wait(error)
                 # GitHub needs a moment before a new pull request can be referred to.
@@ -90,7 +90,7 @@ class Client:
                 # PyGithub wraps a reply that is not JSON, such as a sign-in page.
                 if isinstance(reply, dict) and list(reply) == ["data"]:
                     raise self._unreachable("its reply is not JSON")
-                return headers, reply
+                return reply
             if (pause := next(pauses, None)) is None:
                 raise failure
             if wait:

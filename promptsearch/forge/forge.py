@@ -18,6 +18,7 @@ STATUS_DESCRIPTION_LIMIT = 140
 class Forge:
     def __init__(self, address: Address) -> None:
         self._client = Client(address)
+        self._owner = address.repository.partition("/")[0]
 
     @classmethod
     def from_environment(cls, repo: Repo) -> Forge:
@@ -26,11 +27,14 @@ class Forge:
     def pull(self, number: int) -> PullRequest:
         return PullRequest.from_json(self._client.get(f"pulls/{number}"))
 
-    def pulls(self, state: Literal["open", "closed", "all"] = "open") -> list[PullRequest]:
-        """All of them, oldest first."""
+    def pulls(self, state: Literal["open", "closed", "all"] = "open", branch: str = "") -> list[PullRequest]:
+        """All of them, or those from one of this repository's branches. Oldest first."""
+        head = {"head": f"{self._owner}:{branch}"} if branch else {}
         # One that is opened meanwhile shifts the pages, so a number can come twice.
-        found = {data["number"]: data for data in self._client.pages("pulls", state=state)}
-        return [PullRequest.from_json(found[number]) for number in sorted(found)]
+        found = {data["number"]: data for data in self._client.pages("pulls", state=state, **head)}
+        pulls = (PullRequest.from_json(found[number]) for number in sorted(found))
+        # Gitea ignores the filter.
+        return [pull for pull in pulls if not branch or (pull.same_repository and pull.head_branch == branch)]
 
     def create(self, branch: str, base: str, title: str, body: str) -> PullRequest:
         """Opens a pull request, or returns the one that is already open for `branch`."""
@@ -38,10 +42,8 @@ class Forge:
             data = {"head": branch, "base": base, "title": title, "body": body}
             return PullRequest.from_json(self._client.send("POST", "pulls", data))
         except Refused as refusal:
-            if refusal.status in (409, 422):
-                for pull in self.pulls():
-                    if pull.same_repository and pull.head_branch == branch:
-                        return pull
+            if refusal.status in (409, 422) and (existing := self.pulls("open", branch)):
+                return existing[0]
             raise
 
     def close(self, number: int) -> None:

@@ -1,0 +1,110 @@
+"""The open-pr job: puts a run's candidate on a branch and asks for a review.
+
+Every step first looks at what is already there, so the job can be repeated after a failure anywhere.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from promptsearch import terminal
+from promptsearch.config.project import open_project, read_project
+from promptsearch.config.root import PullRequestConfig
+from promptsearch.errors import CheckFailed, InputError
+from promptsearch.evidence.manifest import Manifest
+from promptsearch.forge import Forge, PullRequest
+from promptsearch.git import Repo
+from promptsearch.ledger.citations import citations
+from promptsearch.review import branches, pull_request
+from promptsearch.review.winner import RunResult
+from promptsearch.target import Target, load_target
+
+
+@dataclass(frozen=True)
+class Proposal:
+    branch: str
+    title: str
+    body: str
+    url: str | None = None
+    number: int | None = None
+    """With `url`, None when only the branch was asked for."""
+
+
+def open_pr(config: Path, manifest: Path, *, branch_only: bool) -> Proposal | None:
+    """None, having said why, when there is nothing to propose."""
+    result = RunResult.read(manifest)
+    run = result.manifest
+    if not pull_request.is_proposal(run):
+        return _nothing(run, pull_request.why_not(run))
+
+    local, repo, branch = open_project(config), Repo.containing(config), branches.branch_of(run)
+    settings = local.config.pull_request
+    if not (branch_only or repo.has_origin):
+        raise InputError("There is no `origin` to open a pull request on. Add one, or use --branch-only.")
+    forge = None if branch_only else Forge.from_environment(repo)
+    base = branches.base_tip(repo, settings.base)
+    project = read_project(repo.tree(base), local.config_path)
+
+    earlier = forge.pulls("all", branch) if forge else []
+    pull = next((each for each in earlier if each.state == "open"), None)
+    if run.ledger in citations(project).values():
+        return _nothing(run, f"{run.run_id} is already merged")
+    if earlier and pull is None:
+        return _nothing(run, f"{earlier[-1].url} was closed, and only a person may reopen it")
+
+    target = load_target(project, run.target)
+    if moved := run.inputs.moved(target.fingerprint()):
+        raise CheckFailed(
+            f"{run.run_id} is stale: {settings.base} differs from what it measured in {', '.join(moved)}. "
+            f"Push the commits that it was run on to {settings.base}, or run the search again."
+        )
+    winner = result.winner(target)
+    committed = _put_on_branch(repo, branch, base, result, target)
+    title, body = pull_request.title(committed), pull_request.body(committed, target.prompt, winner)
+    if forge is None:
+        return Proposal(branch, title, body)
+
+    pull = pull or forge.create(branch, settings.base, title, body)
+    _ask_for_review(forge, pull, settings)
+    return Proposal(branch, title, body, pull.url, pull.number)
+
+
+def _nothing(run: Manifest, reason: str) -> Proposal | None:
+    terminal.say(f"{run.target}: nothing to propose: {reason}.")
+    return None
+
+
+def _put_on_branch(repo: Repo, branch: str, base: str, result: RunResult, target: Target) -> Manifest:
+    """The manifest that the branch holds. A branch that exists is left exactly as it is."""
+    run = result.manifest
+    if branches.tip(repo, branch) is None:
+        files = result.candidate(target, branches.next_number(repo, target))
+        if branches.publish(repo, branch, base, files, pull_request.title(run)):
+            return run
+    head = branches.tip(repo, branch)
+    committed = branches.manifest_on(repo, branch, head, base) if head else None
+    if committed is None or committed.ledger != run.ledger:
+        raise InputError(
+            f"The branch {branch} exists and holds other work. Rename or delete it, and run again."
+        )
+    return committed
+
+
+def _ask_for_review(forge: Forge, pull: PullRequest, settings: PullRequestConfig) -> None:
+    if settings.label not in pull.labels:
+        forge.label(pull.number, settings.label)
+    done = {review.reviewer.casefold() for review in forge.reviews(pull.number)} if settings.reviewers else ()
+    # One at a time, since the forge refuses a whole list for one bad name.
+    for reviewer in settings.reviewers:
+        if reviewer.removeprefix("@").casefold() not in done:
+            try:
+                forge.request_review(pull.number, reviewer)
+            except InputError as error:
+                terminal.note(f"warning: `{reviewer}` in pull_request.reviewers was not asked. {error}")
+
+
+if __name__ == "__main__":
+    from promptsearch.cli import job
+
+    job("open-pr")

@@ -1,0 +1,80 @@
+"""Candidates' branches, `opt/<run>`: what they hold, and whether a person has added to them."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+
+from promptsearch.digests import digest_data
+from promptsearch.errors import InputError
+from promptsearch.evidence.manifest import Manifest
+from promptsearch.files import read_text
+from promptsearch.git import Repo
+from promptsearch.prompt.location import MANIFEST_ENDING
+from promptsearch.target import Target
+
+PREFIX = "opt/"
+
+
+def branch_of(manifest: Manifest) -> str:
+    if not re.fullmatch(r"[\w-]+(\.[\w-]+)*(?<!\.lock)", manifest.run_id):
+        raise InputError(
+            f"The run id `{manifest.run_id[:80]}` cannot name a branch. Use letters, digits and -."
+        )
+    return PREFIX + manifest.run_id
+
+
+def tip(repo: Repo, branch: str) -> str | None:
+    """Where `branch` stands on origin, or here when there is no origin."""
+    return repo.fetch(branch) if repo.has_origin else repo.resolve(f"refs/heads/{branch}")
+
+
+def base_tip(repo: Repo, base: str) -> str:
+    if (sha := tip(repo, base)) is None:
+        where = "origin" if repo.has_origin else "This repository"
+        raise InputError(f"{where} has no branch `{base}`. Push it, or name another in `pull_request.base`.")
+    return sha
+
+
+def next_number(repo: Repo, target: Target) -> int:
+    """Above the revisions of the base branch and of every candidate that still has a branch."""
+    trees = [target.project.tree]
+    if target.location.folder and repo.has_origin:
+        for branch, sha in repo.remote_branches(PREFIX).items():
+            if commit := repo.resolve(sha) or repo.fetch(branch):
+                trees.append(repo.tree(commit))
+    return max(map(target.location.last_number, trees)) + 1
+
+
+def publish(repo: Repo, branch: str, base: str, files: Mapping[str, bytes], title: str) -> str | None:
+    """Creates `branch` with one commit on `base`. None when someone else created it first."""
+    sha = repo.commit(base, files, f"{title}\n\n{_seal(files)}\n")
+    created = repo.push(sha, branch) if repo.has_origin else repo.move_branch(branch, sha, expected=None)
+    return sha if created else None
+
+
+def manifest_on(repo: Repo, branch: str, head: str, base: str) -> Manifest | None:
+    """The manifest that the branch is named after. None when it is not a candidate's branch."""
+    tree = repo.tree(head)
+    for path in repo.changed_paths(repo.merge_base(base, head), head):
+        if path.endswith(MANIFEST_ENDING):
+            with suppress(InputError):
+                manifest = Manifest.parse(read_text(tree, path), path)
+                if branch_of(manifest) == branch:
+                    return manifest
+    return None
+
+
+def is_untouched(repo: Repo, head: str, base: str) -> bool:
+    """Whether the branch is the job's one commit, not even amended."""
+    start, tree = repo.merge_base(base, head), repo.tree(head)
+    commits = repo.commits(head, since=start)
+    files = {path: tree.read(path) for path in repo.changed_paths(start, head) if tree.size(path) is not None}
+    return len(commits) == 1 and _seal(files) in commits[0].message
+
+
+def _seal(files: Mapping[str, bytes]) -> str:
+    digests = {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
+    return f"Candidate-Files: {digest_data(digests)[:16]}"

@@ -1,0 +1,59 @@
+"""A run's result as `run` left it, and the files that make it a candidate."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from promptsearch.config.project import Project
+from promptsearch.errors import InputError
+from promptsearch.evidence.manifest import Manifest
+from promptsearch.files import Folder, decode, read_bytes, read_text
+from promptsearch.prompt.prompt import Prompt
+from promptsearch.review.annotation import skeleton
+from promptsearch.target import Target
+
+MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True)
+class RunResult:
+    path: Path
+    manifest: Manifest
+    manifest_bytes: bytes
+
+    @classmethod
+    def read(cls, path: Path) -> RunResult:
+        data = read_bytes(Folder(Path()), str(path))
+        return cls(path, Manifest.parse(decode(data, str(path)), str(path)), data)
+
+    def winner(self, target: Target) -> Prompt:
+        file = self.path.with_name(f"winner{target.prompt.suffix}")
+        if not file.is_file():
+            raise InputError(f"{file}: no such file. Keep it beside the manifest, where `run` wrote it.")
+        winner = replace(target.prompt, text=read_text(Folder(Path()), str(file)), path=str(file))
+        if winner.digest != self.manifest.prompt_digest:
+            raise InputError(
+                f"{file} is not the prompt that {self.manifest.run_id} measured. Undo the edit, or run again."
+            )
+        return winner
+
+    def candidate(self, target: Target, number: int) -> dict[str, bytes]:
+        """The prompt, manifest and annotation, by their paths in the target's tree."""
+        files, winner = target.location.candidate_files(number), self.winner(target)
+        return {
+            files.prompt: target.location.with_prompt(target.project.tree, winner),
+            files.manifest: self.manifest_bytes,
+            files.annotation: skeleton(target.prompt, winner).encode(),
+        }
+
+
+def find_manifests(project: Project, path: Path) -> list[Path]:
+    """`path`, or else the manifests that a run of several targets left in folders beside it."""
+    file = path / MANIFEST if path.is_dir() else path
+    if file.is_file():
+        return [file]
+    by_target = (file.parent / name / file.name for name in project.target_names())
+    if found := [each for each in by_target if each.is_file()]:
+        return found
+    raise InputError(f"{file}: no such file. Run `promptsearch run` first, or name it with --manifest.")
