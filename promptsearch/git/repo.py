@@ -131,7 +131,7 @@ class Repo:
         found = self._git.attempt("merge-base", "--end-of-options", a, b)
         # A cut history can hide a nearer ancestor, unless one commit is the other's.
         if self._shallow_ends() and not (found.ok and found.text in (self.resolve(a), self.resolve(b))):
-            self._deepen()
+            self.deepen()
             found = self._git.attempt("merge-base", "--end-of-options", a, b)
         if not found.ok:
             raise InputError(f"`{a}` and `{b}` share no history. Name two commits of one project.")
@@ -141,7 +141,7 @@ class Repo:
         """`path` in every commit from the first up to `tip`, without reading any of its content."""
         commits = self.commits(tip)
         if self._shallow_ends() & {sha for sha, _, _ in commits}:
-            self._deepen()
+            self.deepen()
             commits = self.commits(tip)
         names = "".join(f"{sha}:{path}\n" for sha, _, _ in commits).encode()
         answers = self._git.run("cat-file", "--batch-check", "--buffer", stdin=names).text.split("\n")
@@ -251,7 +251,8 @@ class Repo:
             raise _unreachable("push to", pushed)
         self._remote("push", *_PUSH_FLAGS, "origin", f":{ref}")
 
-    def _deepen(self) -> None:
+    def deepen(self) -> None:
+        """Fetches the history that a shallow clone lacks."""
         with FileLock(self.state_dir / "fetch.lock"):
             if self._shallow_ends():
                 fetched = self._remote("fetch", *_FETCH_FLAGS, "--unshallow", "origin")

@@ -58,6 +58,9 @@ class CommitTree:
         """Of the entry itself, even if it is a link."""
         return self._entries[path].mode if path in self._entries else None
 
+    def blob(self, path: str) -> str | None:
+        return self._entries[path].sha if path in self._entries else None
+
     def real_path(self, path: str) -> str | None:
         """`path` with its links followed, or None when it leads out of the commit."""
         done: list[str] = []
