@@ -9,6 +9,12 @@ from collections.abc import Iterable
 class PromptsearchError(Exception):
     exit_code = 2
 
+    def __init__(self, message: str, quote: str = "") -> None:
+        """`quote` is what a server, a judge or a user's code said. It may repeat a case."""
+        super().__init__(f"{message}\n  It said: {quote}" if quote else message)
+        self.public = message
+        """What may be shown while the holdout is open."""
+
 
 class CheckFailed(PromptsearchError):
     """A check ran and found a fault."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ from promptsearch.errors import InputError
 from promptsearch.evalset.loading import evalset_paths, load_evalset
 from promptsearch.evalset.splits import Evalset
 from promptsearch.evidence.decision import Rule
+from promptsearch.evidence.entries import ModelSettings
 from promptsearch.evidence.fingerprint import Fingerprint
 from promptsearch.prompt.blocks import fold
 from promptsearch.prompt.location import ANNOTATION_ENDING, MANIFEST_ENDING, Location, locate
@@ -43,6 +45,14 @@ class Target:
     @property
     def judged(self) -> bool:
         return any(each.judged for each in self.settings.evals)
+
+    @property
+    def task_settings(self) -> ModelSettings:
+        return self.models.task.public() if self.models.task else {}
+
+    @property
+    def judge_settings(self) -> ModelSettings | None:
+        return self.models.judge.public() if self.models.judge and self.judged else None
 
     @property
     def repeats(self) -> int:
@@ -138,3 +148,23 @@ def check_target(target: Target) -> None:
     for path in settings.pipeline:
         if not target.project.tree.files(target.project.path(path)):
             raise InputError(f"{place}.pipeline: `{path}` holds no files. Name a file or a folder.")
+
+
+def check_sizes(target: Target, least: Mapping[str, int]) -> None:
+    sizes, settings = target.evalset.sizes(), target.settings
+    short = {split: count for split, count in least.items() if sizes[split] < count}
+    if short:
+        counts = ", ".join(
+            f"{sizes[split]} {split} cases (it needs {count})" for split, count in short.items()
+        )
+        more = max((n - sizes[split]) / (getattr(settings.splits, split) or 1) for split, n in short.items())
+        left_out = len(target.evalset.holdout.left_out)
+        raise InputError(
+            f"{', '.join(evalset_paths(target.project, settings))}: `{target.name}` has {counts}. "
+            + (
+                f"{left_out} holdout cases are left out because they stand in another split. "
+                if left_out
+                else ""
+            )
+            + f"Add about {math.ceil(more)} more cases."
+        )

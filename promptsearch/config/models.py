@@ -34,6 +34,9 @@ class ModelConfig(Section):
     price: Price | None = None
     timeout: PositiveFloat = 120
     """Seconds to wait for one reply."""
+    retry_minutes: NonNegativeFloat = 5
+    """How long a call is retried through an outage before the run stops."""
+    requests_per_minute: PositiveFloat | None = None
 
     @property
     def samples(self) -> bool:
@@ -42,7 +45,9 @@ class ModelConfig(Section):
 
     def behaviour(self) -> dict[str, Any]:
         """The settings that can change a reply."""
-        return self.stated(without={"api_key_env", "price", "timeout"})
+        return self.stated(
+            without={"api_key_env", "price", "timeout", "retry_minutes", "requests_per_minute"}
+        )
 
     def public(self) -> dict[str, Any]:
         """What is recorded in the ledger and manifest. An address may hold a secret, so it is left out."""

@@ -21,7 +21,7 @@ class Evalset:
     seen_ids: tuple[str, ...]
     """Hashes of the ids of tuning and validation cases. An id that several cases share names none."""
 
-    def sizes(self) -> dict[Split, int]:
+    def sizes(self) -> dict[str, int]:
         return {"tuning": len(self.tuning), "validation": len(self.validation), "holdout": len(self.holdout)}
 
 

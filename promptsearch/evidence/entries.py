@@ -62,6 +62,8 @@ class OpenEntry(Entry):
     inputs: Fingerprint
     pipeline_sha: str
     """The commit that was measured."""
+    workflow_run: str | None = None
+    """The id of the Actions run, by which a re-run finds the opening that it already made."""
 
 
 class ScoreEntry(Entry):

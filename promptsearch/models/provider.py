@@ -8,6 +8,8 @@ from typing import Literal, Protocol
 from promptsearch.prompt.message import Message
 
 Finish = Literal["stop", "length", "refusal"]
+OutageKind = Literal["rate_limit", "server", "unreachable", "dropped", "timeout", "adapted"]
+"""`adapted`: the server refused a parameter, and the next attempt will send what it accepts."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,17 +33,16 @@ class Reply:
 class Outage(Exception):
     """A fault that may pass: a rate limit, a 5xx, a timeout or a dropped connection."""
 
-    def __init__(self, reason: str, *, retry_after: float | None = None, billed: bool = False) -> None:
+    def __init__(self, kind: OutageKind, reason: str, retry_after: float | None = None) -> None:
         super().__init__(reason)
+        self.kind = kind
         self.retry_after = retry_after
-        self.billed = billed
-        """The provider may have done the work, so the budget counts it."""
 
 
 class Provider(Protocol):
     """Makes one attempt per call; retries, budget and journal belong to the caller.
 
-    A fault that may pass is an `Outage`. Any other is an `InputError` or a `ServiceError` that names its cure.
+    A fault that may pass is an `Outage`. Any other is a `PromptsearchError` that names its cure.
     """
 
     async def complete(self, request: Request) -> Reply: ...

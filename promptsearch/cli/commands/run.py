@@ -1,0 +1,55 @@
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+
+from promptsearch.cli import options
+
+
+def _seeds(context: click.Context, option: click.Parameter, value: str | None) -> tuple[int, ...] | None:
+    if not value:
+        return None
+    if not re.fullmatch(r"[\s,]*(\d{1,9}([\s,]+|$))+", value):
+        raise click.BadParameter("give whole numbers with commas between them, such as 7,13,29")
+    return tuple(sorted({int(seed) for seed in re.findall(r"\d+", value)}))
+
+
+def _run_id(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}", value):
+        raise click.BadParameter("it becomes part of a branch name: use letters, digits, - and _")
+    return value
+
+
+@click.command("run")
+@options.config
+@options.target
+@options.out
+@click.option("--seeds", metavar="7,13,29", callback=_seeds, help="Seeds, in place of the config's.")
+@click.option("--search-only", is_flag=True, help="Stop before the holdout. The result is unproven.")
+@click.option("--run-id", metavar="ID", callback=_run_id, help="Name the run. Parts of one run share an id.")
+@click.option("--all-seeds", metavar="7,13,29", callback=_seeds, help="For a part: the whole run's seeds.")
+@click.option(
+    "--from", "from_parts", is_flag=True, help="Choose and open the holdout from the searches in DIR..."
+)
+@click.argument("parts", metavar="[DIR]...", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.pass_context
+def command(context: click.Context, /, from_parts: bool, **chosen: Any) -> None:
+    """Search for a better prompt and score it once on the holdout.
+
+    An interrupted run continues when the same command is given again.
+
+    \b
+    Examples:
+      promptsearch run --seeds 7,13,29
+      promptsearch run --search-only --run-id june --seeds 7 --out parts/7
+      promptsearch run --from parts/*
+    """
+    if from_parts != bool(chosen["parts"]):
+        raise click.UsageError("--from and its folders go together: run --from DIR...")
+
+    from promptsearch.run import Options, run
+
+    context.exit(run(Options(**chosen)))

@@ -1,0 +1,122 @@
+"""Scores the declared prompts on the holdout and logs the scores. No case or output leaves this module."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy
+
+from promptsearch.concurrency import in_thread
+from promptsearch.errors import InputError, PromptsearchError
+from promptsearch.evalset.sealed import SealedHoldout
+from promptsearch.evalset.unseal import unseal
+from promptsearch.evidence.entries import ScoreEntry, Scoring
+from promptsearch.evidence.record import BASELINE, now, rounded
+from promptsearch.evidence.statistics import mean
+from promptsearch.holdout.keeper import Declaration, Keeper
+from promptsearch.ledger import Log
+from promptsearch.models.journal import Journal
+from promptsearch.models.meter import OutOfBudget
+from promptsearch.prompt.prompt import Prompt
+from promptsearch.scoring.result import Result
+from promptsearch.scoring.scorer import Scorer
+
+
+@dataclass(frozen=True)
+class Logged:
+    scoring: Scoring
+    scorings_used: int
+    was_recorded: bool
+    """The ledger had the scores already, so no call was made."""
+
+
+async def score_on_holdout(keeper: Keeper, declared: Declaration, scorer: Scorer) -> Logged:
+    scoring, holdout = await in_thread(lambda: keeper.open(declared))
+    by_digest = {prompt.digest: prompt for prompt in declared.prompts.values()}
+    missing = {name: by_digest[scoring.opening.prompts[name]] for name in scoring.missing}
+    # Holdout outputs are journalled inside .git, where no artifact upload finds them.
+    replies = keeper.repo.state_dir / f"holdout-{scoring.hash[:16]}.jsonl"
+    replies.parent.mkdir(parents=True, exist_ok=True)
+    scorer.gateway.keep_replies_in(Journal(replies))
+    scorer.gateway.meter.release()
+    results = await _measure(scorer, list(dict.fromkeys(missing.values())), holdout, scoring)
+    is_priced = scorer.gateway.models["task"].price is not None
+    entries = [
+        _entry(keeper, scoring, name, prompt, holdout, results[prompt], is_priced)
+        for name, prompt in missing.items()
+    ]
+
+    def current(log: Log) -> Scoring:
+        return next(each for each in log.scorings if each.hash == scoring.hash)
+
+    log = await in_thread(
+        lambda: keeper.ledger.append(lambda log: [e for e in entries if e.name in current(log).missing])
+    )
+    replies.unlink(missing_ok=True)
+    return Logged(current(log), log.used_by(current(log)), was_recorded=not missing)
+
+
+async def _measure(
+    scorer: Scorer, prompts: Sequence[Prompt], holdout: SealedHoldout, scoring: Scoring
+) -> dict[Prompt, list[list[Result]]]:
+    """Each prompt's results by case and repeat.
+
+    The prompts take turns on each case, and turns at going first, so that drift and load fall on all alike.
+    """
+    cases, repeats = unseal(holdout), range(scoring.opening.repeats)
+    order = [
+        (prompts[(turn + index + repeat) % len(prompts)], index, repeat)
+        for repeat in repeats
+        for index in range(len(cases))
+        for turn in range(len(prompts))
+    ]
+    try:
+        results = await scorer.score((p, cases[i], f"holdout/{scoring.hash}/{n}") for p, i, n in order)
+    except PromptsearchError as error:
+        # A server's or an eval's complaint may quote the case.
+        raise type(error)(error.public) from None
+    except OutOfBudget as cap:
+        raise InputError(
+            f"search.budget.{cap} ran out while the holdout was being scored. Raise it, commit, and run the "
+            "same command: it scores only what is missing."
+        ) from None
+    found = dict(zip(order, results, strict=True))
+    return {p: [[found[p, i, n] for n in repeats] for i in range(len(cases))] for p in prompts}
+
+
+def _entry(
+    keeper: Keeper,
+    scoring: Scoring,
+    name: str,
+    prompt: Prompt,
+    holdout: SealedHoldout,
+    by_case: Sequence[Sequence[Result]],
+    is_priced: bool,
+) -> ScoreEntry:
+    opening, results = scoring.opening, [result for repeats in by_case for result in repeats]
+    cases = tuple(rounded(mean(result.score for result in repeats)) for repeats in by_case)
+    labels = [each.label for each in keeper.target.settings.evals]
+    graded = {label: [r.grades[label].score for r in results if label in r.grades] for label in labels}
+    is_live = name == BASELINE and prompt == keeper.target.prompt
+    return ScoreEntry(
+        time=now(),
+        run_id=opening.run_id,
+        target=opening.target,
+        opening=scoring.hash,
+        name=name,
+        revision=keeper.target.location.revision if is_live else f"{opening.run_id}/{name}",
+        prompt=prompt.digest,
+        evalset=opening.inputs.evalset,
+        task=opening.task,
+        judge=opening.judge,
+        answered_by=tuple(sorted(frozenset().union(*(result.versions for result in results)))),
+        score=rounded(mean(cases)),
+        cases=cases,
+        clusters=holdout.clusters,
+        must_not_regress=holdout.must_not_regress,
+        evals={label: rounded(mean(scores)) for label, scores in graded.items() if scores},
+        tokens=prompt.tokens,
+        p95_ms=round(float(numpy.percentile([result.seconds for result in results], 95)) * 1000, 1),
+        cost_per_1k_usd=rounded(mean(result.task_usd for result in results) * 1000) if is_priced else None,
+    )

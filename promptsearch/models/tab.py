@@ -1,0 +1,37 @@
+"""The calls made for one purpose, such as scoring one case once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from promptsearch.models.cost import Cost, total
+from promptsearch.models.gateway import Answer, Gateway
+from promptsearch.models.provider import Reply
+from promptsearch.prompt.message import Message
+
+
+class Tab:
+    def __init__(self, gateway: Gateway, draw: str) -> None:
+        self._gateway = gateway
+        self._draw = draw
+        self._answers: list[tuple[str, Answer]] = []
+
+    async def ask(self, role: str, messages: Sequence[Message], attempt: int = 0) -> Reply:
+        """Another `attempt` gets a fresh reply to the same messages."""
+        answer = await self._gateway.ask(role, messages, f"{self._draw}/{attempt}")
+        self._answers.append((role, answer))
+        return answer.reply
+
+    @property
+    def cost(self) -> Cost:
+        return total(answer.cost for _, answer in self._answers)
+
+    def answers(self, role: str) -> list[Answer]:
+        return [answer for asked, answer in self._answers if asked == role]
+
+    @property
+    def versions(self) -> frozenset[str]:
+        """The model versions that answered, each with its role."""
+        return frozenset(
+            f"{role}: {answer.reply.model}" for role, answer in self._answers if answer.reply.model
+        )

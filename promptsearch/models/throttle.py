@@ -1,0 +1,75 @@
+"""How many calls are in flight, and how fast they start."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable
+
+FAILURES_IN_AN_OUTAGE = 4
+
+
+class Throttle:
+    """First come, first served. The limit halves under pressure and grows back with each success."""
+
+    def __init__(self, concurrency: int) -> None:
+        self._most = concurrency
+        self._limit = float(concurrency)
+        self._active = self._failures = 0
+        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._halved = 0.0
+
+    async def acquire(self) -> None:
+        await self._wait(self._waiting.append)
+
+    async def requeue(self) -> None:
+        """Gives up a held slot and takes the next one, which is at once unless the limit has shrunk."""
+        self._active -= 1
+        await self._wait(self._waiting.appendleft)
+
+    def release(self) -> None:
+        self._active -= 1
+        self._admit()
+
+    def succeeded(self) -> None:
+        self._failures = 0
+        self._limit = min(self._most, self._limit + 0.5)
+
+    def failed(self, started: float, *, rate_limited: bool) -> None:
+        self._failures += 1
+        # Calls that were already in flight at the last halving say nothing new.
+        if (rate_limited or self._failures >= FAILURES_IN_AN_OUTAGE) and started > self._halved:
+            self._limit, self._halved = max(1.0, self._limit / 2), time.monotonic()
+
+    async def _wait(self, enqueue: Callable[[asyncio.Future[None]], None]) -> None:
+        """The caller holds a slot afterwards even when cancelled, so it always releases exactly one."""
+        turn = asyncio.get_running_loop().create_future()
+        enqueue(turn)
+        self._admit()
+        try:
+            await turn
+        finally:
+            self._active += turn.cancelled()
+
+    def _admit(self) -> None:
+        while self._waiting and self._active < int(self._limit):
+            if not (turn := self._waiting.popleft()).cancelled():
+                self._active += 1
+                turn.set_result(None)
+
+
+class Pacer:
+    """Spaces one model's calls, and holds them all back when the server asks for a pause."""
+
+    def __init__(self, per_minute: float | None) -> None:
+        self._gap = 60 / per_minute if per_minute else 0.0
+        self._next = 0.0
+
+    def pause(self, seconds: float) -> None:
+        self._next = max(self._next, time.monotonic() + seconds)
+
+    async def wait(self) -> None:
+        while (delay := self._next - time.monotonic()) > 0:
+            await asyncio.sleep(delay)
+        self._next = time.monotonic() + self._gap

@@ -1,0 +1,1 @@
+"""Showing a run: its folder of records, its progress, and its outcome."""

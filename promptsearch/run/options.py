@@ -1,0 +1,20 @@
+"""What `run` was asked to do."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Options:
+    config: Path = Path("search.yaml")
+    out: Path = Path("out")
+    target: str | None = None
+    seeds: tuple[int, ...] | None = None
+    search_only: bool = False
+    run_id: str | None = None
+    all_seeds: tuple[int, ...] | None = None
+    """For one part of a run on several machines: the whole run's seeds, among which the budget is shared."""
+    parts: tuple[Path, ...] = ()
+    """The folders of `--from`."""

@@ -1,0 +1,106 @@
+"""A run's setup. It is fixed at the start, and its digest tells whether two runs are the same one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from promptsearch import terminal
+from promptsearch.digests import digest_data
+from promptsearch.errors import InputError
+from promptsearch.evidence.record import now
+from promptsearch.evidence.run_id import for_target, next_run_id
+from promptsearch.evidence.run_records import Status
+from promptsearch.evidence.statistics import detectable_gain
+from promptsearch.ledger import Log
+from promptsearch.models.model import connect
+from promptsearch.report.folder import RunFolder
+from promptsearch.run.options import Options
+from promptsearch.run.parts import Parts, gather_parts
+from promptsearch.scoring.setup import scoring_models
+from promptsearch.search.algorithms import Algorithm, algorithm_of
+from promptsearch.search.plan import Mode, Plan, make_plan
+from promptsearch.target import Target, check_sizes, check_target
+
+
+@dataclass(frozen=True)
+class Setup:
+    plan: Plan
+    algorithm: type[Algorithm]
+    digest: str
+    run_id: str | None
+    """When the user or the parts gave one."""
+    parts: Parts | None
+
+    def unfinished_in(self, folder: RunFolder) -> Status | None:
+        """The run that this command continues."""
+        status = folder.status()
+        return status if status and status.state != "completed" and status.setup == self._identity else None
+
+    def start(self, folder: RunFolder, unfinished: Status | None, log: Log | None) -> Status:
+        target = self.plan.target
+        if unfinished:
+            terminal.note(f"Continuing run {self.run_id or unfinished.run_id} of `{target.name}`.")
+            return unfinished.model_copy(update={"run_id": self.run_id or unfinished.run_id})
+        taken = {status.run_id for each in folder.stored() if (status := each.status())}
+        taken |= {scoring.opening.run_id for scoring in log.scorings} if log else set()
+        run_id = self.run_id or for_target(next_run_id(taken), target.project.config, target.name)
+        folder.archive()
+        sizes = ", ".join(f"{size} {split}" for split, size in target.evalset.sizes().items())
+        terminal.note(f"Run {run_id} of `{target.name}`: {sizes} cases.")
+        if log:
+            gain = detectable_gain(len(set(log.unseen(target.evalset).clusters)))
+            terminal.note(f"This holdout can detect a gain of about {gain * 100:.0f} points or more.")
+        return Status(run_id=run_id, target=target.name, setup=self._identity, started=now(), updated=now())
+
+    @property
+    def _identity(self) -> str:
+        """Without the budget, so that a run that ran out can go on with more."""
+        parts = self.parts.record.model_dump(mode="json") if self.parts else None
+        return digest_data([self.digest, self.plan.mode, self.plan.seeds, self.plan.all_seeds, parts])
+
+
+def set_up(target: Target, options: Options) -> Setup:
+    """Makes every check that needs neither git nor a model."""
+    check_target(target)
+    mode = _mode(options)
+    check_sizes(
+        target, {"tuning": 1, "validation": 1} if mode == "search_only" else dict(target.settings.min_cases)
+    )
+    config = target.project.config
+    models = scoring_models(target)
+    if target.models.proposer:
+        models["proposer"] = connect("proposer", target.models.proposer)
+    algorithm = algorithm_of(target)
+    digest = digest_data(
+        [
+            target.name,
+            target.fingerprint().model_dump(),
+            target.settings.stated(without={"models"}),
+            target.models.proposer.behaviour() if target.models.proposer else None,
+            config.search.stated(without={"seeds", "budget", "concurrency"}),
+        ]
+    )
+    run_id = for_target(options.run_id, config, target.name) if options.run_id else None
+    seeds = options.seeds or config.search.seeds
+    if mode == "final":
+        parts = gather_parts(options.parts, target.name, digest, options.seeds, run_id)
+        plan = make_plan(target, models, mode, (), parts.record.all_seeds)
+        return Setup(plan, algorithm, digest, parts.record.run_id, parts)
+    all_seeds = seeds
+    if mode == "part":
+        all_seeds = options.all_seeds or (
+            config.search.seeds if set(seeds) <= set(config.search.seeds) else seeds
+        )
+        if not set(seeds) <= set(all_seeds):
+            raise InputError(
+                "--seeds names a seed that --all-seeds does not. List the whole run's seeds there."
+            )
+    return Setup(make_plan(target, models, mode, seeds, all_seeds), algorithm, digest, run_id, None)
+
+
+def _mode(options: Options) -> Mode:
+    if options.parts and options.search_only:
+        raise InputError("--from opens the holdout and --search-only does not. Give one of them.")
+    if options.search_only:
+        return "part" if options.run_id else "search_only"
+    return "final" if options.parts else "whole"

@@ -1,0 +1,64 @@
+"""The manifest as it stands before the holdout has spoken."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from promptsearch.evidence.manifest import (
+    ConstraintReport,
+    Costs,
+    Manifest,
+    Spend,
+    ValidationReport,
+    split_reference,
+)
+from promptsearch.evidence.record import rounded
+from promptsearch.evidence.run_records import SearchRecord
+from promptsearch.evidence.statistics import mean
+from promptsearch.holdout.keeper import Keeper
+from promptsearch.models.meter import Meter
+from promptsearch.run.setup import Setup
+from promptsearch.search.choice import Choice
+from promptsearch.search.plan import Plan
+
+
+def spend_of(meter: Meter, plan: Plan) -> Spend:
+    usd = rounded(max(0.0, meter.spent.usd)) if plan.priced else None
+    return Spend(calls=round(meter.spent.calls), usd=usd, minutes=round(meter.minutes, 2))
+
+
+def unproven_manifest(
+    setup: Setup, run_id: str, found: SearchRecord, choice: Choice, keeper: Keeper | None
+) -> Manifest:
+    target, proposer = setup.plan.target, setup.plan.models.get("proposer")
+    rejections = sum((Counter(outcome.rejections) for outcome in found.outcomes), Counter[str]())
+    return Manifest(
+        run_id=run_id,
+        target=target.name,
+        verdict="skipped" if choice.chosen else "no_candidate",
+        unproven=keeper is None,
+        seeds=tuple(outcome.seed for outcome in found.outcomes),
+        task=target.task_settings,
+        proposer=proposer.config.public() if proposer else None,
+        judge=target.judge_settings,
+        tuning_cases=split_reference(target.evalset.digest, "tuning"),
+        holdout_cases=split_reference(target.evalset.digest, "holdout"),
+        holdout_scorings_per_quarter=target.project.config.holdout.scorings_per_quarter,
+        rule=target.rule,
+        finalists=choice.finalists,
+        budget=Costs(tokens=choice.winner.tokens, baseline_tokens=target.prompt.tokens),
+        constraints=ConstraintReport(
+            rejected_candidates=rejections.total(),
+            reject_reasons=dict(sorted(rejections.items())),
+            max_added_p95_ms=target.settings.constraints.max_added_p95_ms,
+        ),
+        validation=ValidationReport(
+            baseline=rounded(mean(choice.baseline_scores)),
+            cases=len(choice.gains),
+            fixed=sum(gain > 0 for gain in choice.gains),
+            broken=sum(gain < 0 for gain in choice.gains),
+        ),
+        prompt_digest=choice.winner.digest,
+        inputs=keeper.inputs if keeper else target.fingerprint(),
+        pipeline_sha=keeper.commit if keeper else None,
+    )

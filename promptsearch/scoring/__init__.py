@@ -1,0 +1,1 @@
+"""Scoring a prompt on a case: getting the output, and grading it."""

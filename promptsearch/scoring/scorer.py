@@ -1,0 +1,45 @@
+"""Scores prompts on cases."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+from promptsearch.concurrency import together
+from promptsearch.evalset.case import Case
+from promptsearch.models.gateway import Gateway
+from promptsearch.models.meter import OutOfBudget
+from promptsearch.models.tab import Tab
+from promptsearch.prompt.prompt import Prompt
+from promptsearch.scoring.grader import Grader
+from promptsearch.scoring.result import Result
+from promptsearch.scoring.task import Task
+
+Job = tuple[Prompt, Case, str]
+"""A prompt, a case, and the draw that tells one repeat from another."""
+
+
+class Scorer:
+    def __init__(self, gateway: Gateway, task: Task, grader: Grader) -> None:
+        self.gateway = gateway
+        self._task = task
+        self._grader = grader
+
+    async def score(self, jobs: Iterable[Job]) -> list[Result]:
+        """Calls start in the order of `jobs`."""
+        outcomes = await together(self._try(*job) for job in jobs)
+        if exhausted := next((each for each in outcomes if isinstance(each, OutOfBudget)), None):
+            raise exhausted
+        return [each for each in outcomes if isinstance(each, Result)]
+
+    async def _try(self, prompt: Prompt, case: Case, draw: str) -> Result | OutOfBudget:
+        """Running out is returned and not raised, so that calls already paid for are left to finish."""
+        tab = Tab(self.gateway, draw)
+        try:
+            output = await self._task.perform(prompt, case, tab)
+            score, grades = await self._grader.grade(output, case, tab)
+        except OutOfBudget as exhausted:
+            return exhausted
+        answers = tab.answers("task")
+        usd, seconds = math.fsum(a.usd for a in answers), math.fsum(a.seconds for a in answers)
+        return Result(output, score, grades, tab.cost, usd, seconds, tab.versions)

@@ -1,0 +1,45 @@
+"""Paired comparisons that stop as soon as the answer is clear."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from promptsearch.concurrency import together
+from promptsearch.evalset.case import Case
+from promptsearch.evidence.statistics import differences, mean
+from promptsearch.search.harness import Search
+from promptsearch.search.trial import Trial
+
+BATCH = 16
+
+
+class Lead(NamedTuple):
+    """How far one trial is ahead of another on the same cases."""
+
+    gain: float
+    z: float
+    cases: int
+
+    def __str__(self) -> str:
+        return f"{self.gain * 100:+.1f} points on {self.cases} tuning cases"
+
+
+def lead_of(child: Trial, parent: Trial, cases: Sequence[Case]) -> Lead:
+    gains = differences(child.scores(cases), parent.scores(cases))
+    # McNemar's statistic, which also serves graded scores. The half keeps one lucky case from deciding.
+    spread = math.sqrt(math.fsum(gain**2 for gain in gains) + max(map(abs, gains), default=0) ** 2 / 2)
+    return Lead(mean(gains) if gains else 0.0, math.fsum(gains) / spread if spread else 0.0, len(gains))
+
+
+async def race(search: Search, child: Trial, parent: Trial, cases: Sequence[Case]) -> Lead:
+    """Scores both on more and more of `cases`, those that the parent has met first."""
+    cases = sorted(cases, key=lambda case: case not in parent.results)
+    lead = Lead(0.0, 0.0, 0)
+    for end in range(BATCH, len(cases) + BATCH, BATCH):
+        await together(search.score(trial, cases[:end]) for trial in (child, parent))
+        lead = lead_of(child, parent, cases[:end])
+        if lead.z <= (-0.5 if end == BATCH else 0) or lead.z >= 2:
+            break
+    return lead

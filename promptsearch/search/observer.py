@@ -1,0 +1,17 @@
+"""What a search tells the outside world while it runs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from promptsearch.evidence.run_records import CaseRecord, SeedStatus, Step, TrialRecord
+
+
+class Observer(Protocol):
+    def step(self, step: Step) -> None: ...
+
+    def seed(self, status: SeedStatus) -> None: ...
+
+    def trial(self, trial: TrialRecord, cases: Sequence[CaseRecord]) -> None:
+        """A trial has a new fate. `cases` are those of its cases that the seed has not reported before."""

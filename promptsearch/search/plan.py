@@ -1,0 +1,175 @@
+"""Divides the budget: validation and the holdout first, then an equal share for each seed."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from promptsearch.config.search import Budget
+from promptsearch.errors import InputError
+from promptsearch.evidence.statistics import mean
+from promptsearch.models.cost import Cost, total
+from promptsearch.models.journal import Journal
+from promptsearch.models.meter import Meter
+from promptsearch.models.model import Model
+from promptsearch.prompt.prompt import Prompt
+from promptsearch.prompt.tokens import count_message_tokens, count_tokens
+from promptsearch.scoring.result import Result
+from promptsearch.target import Target
+
+Mode = Literal["whole", "search_only", "part", "final"]
+"""A `part` searches some seeds of a run whose `final` job opens the holdout on another machine."""
+
+DEFAULT_BUDGET = Budget(calls=5000, usd=5, minutes=300)
+HEADROOM = 1.1
+"""Reserved work may cost more than estimated: longer answers, a retry."""
+LEAST_ROUNDS, CASES_PER_ROUND = 2, 16
+"""A seed that cannot pay for this much search is starved."""
+OPEN_ANSWER_TOKENS, JUDGE_TOKENS, PROPOSAL_REQUEST_TOKENS = 200, (350, 80), 700
+
+
+@dataclass(frozen=True)
+class CaseCost:
+    """What scoring one case once costs, as a line through the baseline's length."""
+
+    base: Cost
+    baseline_tokens: int
+    usd_per_token: float
+
+    def of(self, prompt: Prompt) -> Cost:
+        added = self.usd_per_token * (prompt.tokens - self.baseline_tokens)
+        return Cost(self.base.calls, max(self.base.usd / 4, self.base.usd + added))
+
+    def measured(self, results: Sequence[Result]) -> CaseCost:
+        return replace(self, base=total(result.cost for result in results) * (1 / len(results)))
+
+
+@dataclass(frozen=True)
+class Plan:
+    target: Target
+    models: Mapping[str, Model]
+    mode: Mode
+    seeds: tuple[int, ...]
+    """The seeds to search here."""
+    all_seeds: tuple[int, ...]
+    budget: Budget
+    case_cost: CaseCost
+
+    @property
+    def cap(self) -> Cost:
+        return Cost(self.budget.calls or math.inf, self.budget.usd or math.inf)
+
+    @property
+    def minutes(self) -> float:
+        """A part leaves the final job its share of the time."""
+        return (self.budget.minutes or math.inf) * (0.75 if self.mode == "part" else 1)
+
+    @property
+    def priced(self) -> bool:
+        return all(model.price for model in self.models.values())
+
+    def validation_cost(self, prompt: Prompt) -> Cost:
+        return self.case_cost.of(prompt) * (len(self.target.evalset.validation) * self.target.repeats)
+
+    def holdout_cost(self, prompt: Prompt) -> Cost:
+        cases = 0 if self.mode == "search_only" else len(self.target.evalset.holdout)
+        return self.case_cost.of(prompt) * (cases * self.target.repeats * HEADROOM)
+
+    @property
+    def last_call(self) -> Cost:
+        """A call is sent only if its worst case fits, so the very last one needs that much to spare."""
+        models = [model for role, model in self.models.items() if role != "proposer"]
+        return Cost(0, 4 * self.case_cost.base.usd + max(model.usd(0, model.max_tokens) for model in models))
+
+    @property
+    def shared_cost(self) -> Cost:
+        """The baseline's validation and holdout. Each part validates the baseline for itself."""
+        baseline = self.target.prompt
+        machines = len(self.all_seeds) if self.mode == "part" else 1
+        return (self.validation_cost(baseline) + self.last_call) * machines + self.holdout_cost(baseline)
+
+    @property
+    def share(self) -> Cost:
+        """One seed's part. It pays for the seed's search and for its winner's validation and holdout."""
+        return (self.cap - self.shared_cost) * (1 / len(self.all_seeds))
+
+    @property
+    def portion(self) -> float:
+        """The part of the run that this process answers for."""
+        return len(self.seeds) / len(self.all_seeds) if self.mode == "part" else 1.0
+
+    def meter(self, journal: Journal | None = None) -> Meter:
+        return Meter(self.cap * self.portion, self.minutes, journal)
+
+    def proposal_cost(self, prompt: Prompt) -> Cost:
+        if "proposer" not in self.models:
+            return Cost()
+        length = count_tokens(prompt.instructions)
+        return Cost(1, self.models["proposer"].usd(length + PROPOSAL_REQUEST_TOKENS, length + 100))
+
+    @property
+    def minimum(self) -> Cost:
+        baseline = self.target.prompt
+        cases = 2 * min(CASES_PER_ROUND, len(self.target.evalset.tuning))
+        search = (self.case_cost.of(baseline) * cases + self.proposal_cost(baseline) * 2) * LEAST_ROUNDS
+        finish = self.validation_cost(baseline) + self.holdout_cost(baseline)
+        return self.shared_cost + (search + finish) * len(self.all_seeds)
+
+
+def make_plan(
+    target: Target, models: Mapping[str, Model], mode: Mode, seeds: Sequence[int], all_seeds: Sequence[int]
+) -> Plan:
+    """Raises InputError for a budget that cannot be kept or would starve the search."""
+    budget = _budget(target, models)
+    plan = Plan(target, models, mode, tuple(seeds), tuple(all_seeds), budget, _estimate(target, models))
+    least = plan.minimum
+    short = [
+        *([f"calls: {math.ceil(least.calls)}"] if least.calls > plan.cap.calls else []),
+        *([f"usd: {math.ceil(least.usd * 1000) / 1000:g}"] if least.usd > plan.cap.usd else []),
+    ]
+    if short:
+        sizes = target.evalset.sizes()
+        raise InputError(
+            f"{target.project.config_path}: search.budget would starve the search of `{target.name}`: "
+            f"{len(all_seeds)} seeds, {sizes['validation']} validation and {sizes['holdout']} holdout cases, "
+            f"{target.repeats} repeats. The minimum is {{{', '.join(short)}}}; about twice that leaves room to "
+            "find something. Raise it, or use fewer seeds."
+        )
+    return plan
+
+
+def _budget(target: Target, models: Mapping[str, Model]) -> Budget:
+    stated = target.project.config.search.budget
+    unpriced = next((role for role, model in models.items() if model.price is None), None)
+    if stated.usd and unpriced:
+        raise InputError(
+            f"{target.project.config_path}: search.budget.usd cannot be kept, because the price of the {unpriced} "
+            f"model `{models[unpriced].config.model}` is unknown. Give it `price: {{input: 2.0, output: 8.0}}` "
+            "in dollars per million tokens, or cap `calls` instead."
+        )
+    if stated.calls or stated.usd:
+        # Dollars do not bound a model that is free.
+        is_free = not any(model.usd(1, 1) for model in models.values())
+        return (
+            stated.model_copy(update={"calls": stated.calls or DEFAULT_BUDGET.calls}) if is_free else stated
+        )
+    return Budget(
+        calls=DEFAULT_BUDGET.calls,
+        usd=None if unpriced else DEFAULT_BUDGET.usd,
+        minutes=stated.minutes or DEFAULT_BUDGET.minutes,
+    )
+
+
+def _estimate(target: Target, models: Mapping[str, Model]) -> CaseCost:
+    """Before any call. The baseline's own results replace it."""
+    sample, task = target.evalset.tuning[:200], models["task"]
+    sent = mean(count_message_tokens(target.prompt.render(case.variables)) for case in sample)
+    answers = (count_tokens(case.expected[0]) + 1 if case.expected else OPEN_ANSWER_TOKENS for case in sample)
+    received = min(task.max_tokens, mean(answers))
+    cost = Cost(1, task.usd(sent, received))
+    if "judge" in models:
+        judged = mean(sum(each.judged for each in (*target.settings.evals, *case.checks)) for case in sample)
+        cost += Cost(1, models["judge"].usd(JUDGE_TOKENS[0] + sent + 2 * received, JUDGE_TOKENS[1])) * judged
+    return CaseCost(cost, target.prompt.tokens, task.usd(HEADROOM, 0))

@@ -1,0 +1,80 @@
+"""One prompt with its per-case results."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from promptsearch.evalset.case import Case
+from promptsearch.evidence.record import rounded
+from promptsearch.evidence.run_records import CaseRecord, CaseResult, Fate, TrialRecord
+from promptsearch.evidence.statistics import mean
+from promptsearch.models.cost import Cost
+from promptsearch.prompt.prompt import Prompt
+from promptsearch.scoring.result import Result
+
+KEY_LENGTH = 12
+STORED_CHARACTERS = 4000
+
+
+@dataclass(eq=False)
+class Trial:
+    number: int
+    prompt: Prompt
+    parents: tuple[Trial, ...] = ()
+    origin: str = "baseline"
+    fate: Fate = "open"
+    reason: str = ""
+    detail: str = ""
+    spent: Cost = field(default_factory=Cost)
+    results: dict[Case, list[Result]] = field(default_factory=dict)
+    """Each case's repeats."""
+    rejected_text: str | None = None
+    """What was proposed, when no valid prompt could be made of it."""
+
+    def score(self, case: Case) -> float:
+        return mean(result.score for result in self.results[case])
+
+    def scores(self, cases: Iterable[Case]) -> list[float]:
+        return [self.score(case) for case in cases]
+
+    def record(self, seed: int | None, validation: frozenset[Case]) -> TrialRecord:
+        results = [
+            CaseResult(
+                case=case.key[:KEY_LENGTH],
+                split="validation" if case in validation else "tuning",
+                score=rounded(self.score(case)),
+                output=first.output.text[:STORED_CHARACTERS],
+                evals={name: (rounded(score), reason) for name, (score, reason) in first.grades.items()},
+                note=first.output.note,
+            )
+            for case, (first, *_) in sorted(self.results.items(), key=lambda item: item[0].key)
+        ]
+        tuned = [result.score for result in results if result.split == "tuning"]
+        validated = validation and validation <= self.results.keys()
+        return TrialRecord(
+            seed=seed if self.number else None,
+            trial=self.number,
+            parents=tuple(parent.number for parent in self.parents),
+            origin=self.origin,
+            fate=self.fate,
+            reason=self.reason,
+            detail=self.detail,
+            prompt=self.prompt.text if self.rejected_text is None else self.rejected_text,
+            tokens=self.prompt.tokens,
+            tuning=rounded(mean(tuned)) if tuned else None,
+            validation=rounded(mean(self.scores(validation))) if validated else None,
+            calls=round(self.spent.calls),
+            usd=rounded(self.spent.usd),
+            results=tuple(results),
+        )
+
+
+def case_record(case: Case, prompt: Prompt, validation: frozenset[Case]) -> CaseRecord:
+    return CaseRecord(
+        case=case.key[:KEY_LENGTH],
+        id=case.id,
+        split="validation" if case in validation else "tuning",
+        input=prompt.question(case.variables)[:STORED_CHARACTERS],
+        expected=case.expected,
+    )
