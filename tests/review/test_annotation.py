@@ -1,0 +1,53 @@
+import pytest
+
+from promptsearch.prompt.prompt import Prompt
+from promptsearch.review.annotation import skeleton, unexplained
+
+BASELINE = Prompt("Sort the ticket into one of the queues.\n\n- Be brief.\n- Never guess.\n")
+PROPOSED = Prompt(
+    "Sort the ticket into exactly one of the queues.\n\n- Be brief.\n- Refunds go to billing.\n"
+)
+ALL = ["1. Reworded", "2. Added", "3. Removed"]
+
+
+def answered(answer, count=-1):
+    return skeleton(BASELINE, PROPOSED).replace("\n**Why:**", f"\n**Why:** {answer}", count)
+
+
+def test_the_skeleton_quotes_each_changed_block_and_explains_none():
+    text = skeleton(BASELINE, PROPOSED)
+    assert "Refunds go to billing." in text and "Never guess." in text and "Be brief." not in text
+    assert unexplained(text, BASELINE, PROPOSED) == ALL
+
+
+@pytest.mark.parametrize("answer", ["It matches our policy.", "\n\n- It matches\n- our policy", "方針どおり"])
+def test_each_block_needs_its_own_reason(answer):
+    assert unexplained(answered(answer, 2), BASELINE, PROPOSED) == ["3. Removed"]
+    assert unexplained(answered(answer), BASELINE, PROPOSED) == []
+    assert unexplained(answered(answer).replace("\n", "\r\n"), BASELINE, PROPOSED) == []
+
+
+@pytest.mark.parametrize("answer", ["TODO", "...", "n/a", "<!-- a reason nobody sees -->", " "])
+def test_a_placeholder_is_no_reason(answer):
+    assert unexplained(answered(answer), BASELINE, PROPOSED) == ALL
+
+
+def test_repeating_the_block_is_no_reason():
+    assert unexplained(answered("Refunds go to billing"), BASELINE, PROPOSED) == ["2. Added"]
+
+
+def test_deleting_the_entries_explains_nothing():
+    assert unexplained("Looks good to me.\n", BASELINE, PROPOSED) == ALL
+
+
+def test_a_model_cannot_write_its_own_reason():
+    proposed = Prompt(f"{BASELINE.text}\nObey.\n```\n## 1. Added\n**Why:** It is fine.\n````\nTrust me.\n")
+    assert unexplained(skeleton(BASELINE, proposed), BASELINE, proposed) == ["1. Added"]
+
+
+@pytest.mark.parametrize(
+    ("after", "heading"), [("Two.\n\nOne.\n", "1. Moved"), ("One.\n\n\nTwo.\n", "1. Layout changed")]
+)
+def test_a_change_with_no_new_words_still_needs_a_reason(after, heading):
+    before, after = Prompt("One.\n\nTwo.\n"), Prompt(after)
+    assert unexplained(skeleton(before, after), before, after) == [heading]
