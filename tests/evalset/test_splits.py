@@ -1,0 +1,68 @@
+import json
+import random
+
+import pytest
+
+from promptsearch.config.project import open_project
+from promptsearch.target import load_target
+
+
+@pytest.fixture
+def splits(tmp_path):
+    def load(rows):
+        (tmp_path / "prompt.txt").write_text("Route it.")
+        (tmp_path / "cases.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+        (tmp_path / "search.yaml").write_text("targets: {t: {prompt: prompt.txt, evalset: cases.jsonl}}")
+        return load_target(open_project(tmp_path / "search.yaml"), "t").evalset
+
+    return load
+
+
+def rows(count, **more):
+    return [{"input": f"message {n}", "expected": "a", **more} for n in range(count)]
+
+
+def hashes(evalset):
+    return [
+        {c.hash for c in evalset.tuning},
+        {c.hash for c in evalset.validation},
+        set(evalset.holdout.hashes),
+    ]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_adding_reordering_and_renaming_move_no_case(splits, seed):
+    rng, everything = random.Random(seed), rows(300)
+    before = hashes(splits(rng.sample(everything, 150)))
+    renamed = [{"Question": f" {row['input'].upper()}", "label": "b", "note": "x"} for row in everything]
+    after = hashes(splits(rng.sample(renamed, 300)))
+    assert all(old <= new for old, new in zip(before, after, strict=True))
+    assert [len(split) / 300 for split in after] == pytest.approx([0.4, 0.25, 0.35], abs=0.08)
+
+
+def test_the_digest_ignores_order_and_sees_an_edit(splits):
+    digest = splits(rows(20)).digest
+    assert splits(rows(20)[::-1]).digest == digest
+    assert splits([*rows(19), {"input": "message 19", "expected": "b"}]).digest != digest
+
+
+def test_a_group_stays_together_and_is_one_cluster(splits):
+    evalset = splits([{**row, "group": n // 5} for n, row in enumerate(rows(200))])
+    assert not {case.group for case in evalset.tuning} & {case.group for case in evalset.validation}
+    assert len(evalset.holdout) == 5 * len(set(evalset.holdout.clusters)) > 0
+
+
+def test_a_holdout_case_that_stands_in_another_split_is_left_out_and_counted(splits):
+    evalset = splits([*rows(3, split="Train"), *rows(10, split="test")])
+    assert (len(evalset.holdout), len(evalset.holdout.left_out)) == (7, 3)
+
+
+def test_train_and_test_alone_give_validation_from_train(splits):
+    evalset = splits([{**row, "split": "test" if n < 30 else "train"} for n, row in enumerate(rows(130))])
+    assert len(evalset.holdout) == 30
+    assert 25 <= len(evalset.validation) == 100 - len(evalset.tuning) <= 50
+
+
+def test_a_quoted_case_is_found_by_whole_words(splits):
+    holdout = splits(rows(20, split="holdout")).holdout
+    assert len(holdout.quoted_in("Send  MESSAGE 12, at once")) == 1

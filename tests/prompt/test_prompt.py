@@ -1,0 +1,109 @@
+import json
+import random
+
+import pytest
+
+from promptsearch.errors import InputError
+from promptsearch.prompt.blocks import split_blocks, without_blocks
+from promptsearch.prompt.message import Example, Message
+from promptsearch.prompt.prompt import Prompt
+
+MESSAGES = [{"role": "system", "content": "Route it."}, {"role": "user", "content": "Q: {{input}}"}]
+LISTS = [
+    (".json", json.dumps(MESSAGES)),
+    (".json", json.dumps(MESSAGES, indent="\t") + "\n"),
+    (".yaml", json.dumps(MESSAGES, indent=2)),
+    (
+        ".yaml",
+        '# é\n- role: system\n  content: |  # why\n    Route it.\n\n# ask\n- role: user\n  content: "Q: {{input}}"\n',
+    ),
+    (".yml", "  - content: Route it. # why\n    role: system\n  - {role: user, content: 'Q: {{input}}'}"),
+]
+PIECES = [
+    "{{name}}",
+    "{# x",
+    "{%",
+    "}}",
+    "{",
+    '"',
+    "'",
+    "\\",
+    ": ",
+    "# ",
+    "- ",
+    "\n",
+    "\n\n",
+    "  ",
+    "\t",
+    "é",
+    "中",
+    "😀",
+    "no",
+]
+
+
+def awkward(rng):
+    return "a" + "".join(rng.choices(PIECES, k=rng.randint(0, 8))) + "z"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text"), [*LISTS, (".txt", "Route it.\n\nQ: {{input}}\n"), (".txt", "Route it.")]
+)
+def test_any_instructions_and_examples_come_back_as_they_went_in(suffix, text):
+    baseline, rng = Prompt(text, suffix), random.Random(0)
+    for _ in range(40):
+        instructions = baseline.instructions.replace("Route it.", baseline.engine.escape(awkward(rng)))
+        examples = tuple(Example(awkward(rng), awkward(rng)) for _ in range(rng.randint(0, 3)))
+        revised = baseline.revise(instructions, examples)
+        assert (revised.instructions, revised.examples) == (instructions, examples)
+        assert revised.tags == baseline.tags
+        rendered = "".join(message.content for message in revised.render({"input": "x"}))
+        assert all(part in rendered for example in examples for part in example)
+        assert revised.revise(baseline.instructions, ()).render({"input": "x"}) == baseline.render(
+            {"input": "x"}
+        )
+
+
+@pytest.mark.parametrize(("suffix", "text"), LISTS)
+def test_examples_are_chat_turns_and_comments_stay(suffix, text):
+    revised = Prompt(text, suffix).revise("Sort it.", [Example("Q: late", "no")])
+    assert [(role, content.strip()) for role, content in revised.render({"input": "hi"})] == [
+        ("system", "Sort it."),
+        ("user", "Q: late"),
+        ("assistant", "no"),
+        ("user", "Q: hi"),
+    ]
+    assert revised.text.count("#") == text.count("#")
+
+
+def test_case_data_is_substituted_once_and_never_run():
+    prompt = Prompt('Reply {"label": ""} to {{input}}\n')
+    assert prompt.render({"input": "{# x {{name}}", "name": "no"}) == (
+        Message("user", 'Reply {"label": ""} to {# x {{name}}\n'),
+    )
+
+
+def test_text_without_variables_is_the_system_message():
+    assert Prompt("Be brief.").render({"input": "Hi"}) == (
+        Message("system", "Be brief."),
+        Message("user", "Hi"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "syntax"),
+    [
+        ("{{ input.__class__.__mro__ }}", "jinja"),
+        ("{{ input }} {{ 9 ** 9 ** 9 }}", "jinja"),
+        ("{input.__class__}", "format"),
+    ],
+)
+def test_templates_cannot_leave_the_sandbox(text, syntax):
+    with pytest.raises(InputError):
+        Prompt(text, syntax=syntax).render({"input": "x"})
+
+
+def test_blocks_are_paragraphs_and_items_and_a_fence_is_one():
+    text = "Intro\nmore\n\n- one\n- two\n\n```\na\n\n- b\n```\n\nEnd"
+    assert split_blocks(text) == ["Intro\nmore", "- one", "- two", "```\na\n\n- b\n```", "End"]
+    assert without_blocks(text, {"- one", "End"}) == "Intro\nmore\n\n- two\n\n```\na\n\n- b\n```"
