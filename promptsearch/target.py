@@ -7,8 +7,10 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from promptsearch.config.evals import EvalConfig
 from promptsearch.config.models import Models
 from promptsearch.config.project import Project
 from promptsearch.config.target import TargetConfig
@@ -43,11 +45,18 @@ class Target:
         return self.project.config.models.overridden_by(self.settings.models)
 
     @property
+    def evals(self) -> tuple[EvalConfig, ...]:
+        """The target's evals, and every check that a case carries."""
+        return (*self.settings.evals, *self.evalset.checks)
+
+    @cached_property
     def judged(self) -> bool:
-        return any(each.judged for each in self.settings.evals)
+        return any(each.judged for each in self.evals)
 
     @property
     def task_settings(self) -> ModelSettings:
+        if application := self.settings.application:
+            return {"provider": "application", "model": application.name}
         return self.models.task.public() if self.models.task else {}
 
     @property
@@ -56,7 +65,8 @@ class Target:
 
     @property
     def repeats(self) -> int:
-        noisy = self.judged or self.models.task is None or self.models.task.samples
+        task = None if self.settings.application or self.settings.conversation else self.models.task
+        noisy = self.judged or task is None or task.samples
         return self.project.config.search.repeats or (SAMPLED_REPEATS if noisy else 1)
 
     @property
@@ -83,7 +93,10 @@ class Target:
     def _measurement(self) -> dict[str, Any]:
         settings, models = self.settings, self.models
         return {
-            "task": models.task.behaviour() if models.task else None,
+            "application": settings.application.stated() if settings.application else None,
+            "conversation": settings.conversation.stated() if settings.conversation else None,
+            "user": models.user.behaviour() if models.user and settings.conversation else None,
+            "task": models.task.behaviour() if models.task and not settings.application else None,
             "judge": models.judge.behaviour() if models.judge and self.judged else None,
             "evals": [each.stated() for each in settings.evals],
             "columns": settings.columns.stated(),
@@ -93,11 +106,14 @@ class Target:
 
     @property
     def _eval_code(self) -> list[str]:
-        return [self.project.path(file) for each in self.settings.evals for file in each.files]
+        return [
+            self.project.path(file) for file in sorted({file for each in self.evals for file in each.files})
+        ]
 
     @property
     def _pipeline(self) -> list[str]:
-        return [self.project.path(path) for path in self.settings.pipeline]
+        application = self.settings.application.files if self.settings.application else ()
+        return [self.project.path(path) for path in (*self.settings.pipeline, *application)]
 
     def _digests(self, paths: Iterable[str]) -> dict[str, str]:
         tree = self.project.tree

@@ -9,6 +9,8 @@ from pydantic import model_validator
 
 from promptsearch.config.section import Section, Share
 
+EvalsetFiles = str
+
 
 class Columns(Section):
     """Column names, needed only when they are unusual."""

@@ -8,8 +8,6 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from promptsearch.config.section import Section
 
-Role = Literal["task", "proposer", "judge"]
-
 
 class Price(Section):
     """US dollars per million tokens."""
@@ -37,6 +35,8 @@ class ModelConfig(Section):
     retry_minutes: NonNegativeFloat = 5
     """How long a call is retried through an outage before the run stops."""
     requests_per_minute: PositiveFloat | None = None
+    family: str | None = None
+    """Such as `gpt` or `claude`, when the model's name does not tell."""
 
     @property
     def samples(self) -> bool:
@@ -46,7 +46,7 @@ class ModelConfig(Section):
     def behaviour(self) -> dict[str, Any]:
         """The settings that can change a reply."""
         return self.stated(
-            without={"api_key_env", "price", "timeout", "retry_minutes", "requests_per_minute"}
+            without={"api_key_env", "price", "timeout", "retry_minutes", "requests_per_minute", "family"}
         )
 
     def public(self) -> dict[str, Any]:
@@ -61,6 +61,8 @@ class Models(Section):
     """The model that writes candidates."""
     judge: ModelConfig | None = None
     """The model that grades outputs, when an eval needs one."""
+    user: ModelConfig | None = None
+    """The model that plays the user in a conversation."""
 
     def overridden_by(self, other: Models) -> Models:
         return self.model_copy(update={role: model for role, model in other if model is not None})

@@ -14,7 +14,7 @@ from promptsearch import yaml_document
 from promptsearch.config.root import Config
 from promptsearch.config.section import BadKey
 from promptsearch.errors import InputError, suggest
-from promptsearch.files import Tree, project_of, read_text
+from promptsearch.files import Folder, Tree, project_of, read_text
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,12 @@ class Project:
         """A path written in the config, from the tree's root."""
         folder = posixpath.dirname(self.config_path)
         return posixpath.normpath(posixpath.join(folder, relative.replace("\\", "/")))
+
+    def on_disk(self, relative: str) -> Path:
+        """For running a user's code, which a commit's blobs cannot do."""
+        if not isinstance(self.tree, Folder):
+            raise TypeError("this project was not opened from a folder")
+        return self.tree.root / self.path(relative)
 
     def target_names(self, only: str | None = None) -> list[str]:
         names = list(self.config.targets)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from promptsearch.errors import suggest
 
@@ -14,7 +15,14 @@ def as_list(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _reference(value: str) -> str:
+    if not re.fullmatch(r".+\.py:\w+", value):
+        raise ValueError("name a Python file and something in it, such as `checks.py:my_function`.")
+    return value.removeprefix("file://")
+
+
 Share = Annotated[float, Field(ge=0, le=1)]
+Reference = Annotated[str, AfterValidator(_reference)]
 Texts = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 
 

@@ -16,10 +16,11 @@ from pydantic import (
 )
 
 from promptsearch import patterns
+from promptsearch.config.application import ApplicationConfig, ConversationConfig
 from promptsearch.config.evals import EvalConfig
-from promptsearch.config.evalset import Columns, Splits
+from promptsearch.config.evalset import Columns, EvalsetFiles, Splits
 from promptsearch.config.models import Models
-from promptsearch.config.section import BadKey, Section, Share, Texts, as_list
+from promptsearch.config.section import BadKey, Reference, Section, Share, Texts, as_list
 
 Syntax = Literal["jinja", "format"]
 
@@ -35,6 +36,10 @@ class Constraints(Section):
     """Regular expressions that a candidate must not match."""
     frozen: Texts = ()
     """Passages of the baseline that a candidate must keep word for word."""
+    max_cost_per_1k_usd: NonNegativeFloat | None = None
+    """The most that 1,000 task calls may cost."""
+    function: Reference | None = None
+    """`file.py:name`. It gets a candidate's text, and returns a reason to reject it, or None."""
 
 
 class MinimumCases(Section):
@@ -47,7 +52,7 @@ class TargetConfig(Section):
     prompt: str
     """A folder of revisions, or one file."""
     template: Syntax = "jinja"
-    evalset: str
+    evalset: EvalsetFiles
     columns: Columns = Columns()
     splits: Splits = Splits()
     min_cases: MinimumCases = MinimumCases()
@@ -56,6 +61,17 @@ class TargetConfig(Section):
     )
     models: Models = Models()
     """Overrides the top-level models for this target."""
+    application: ApplicationConfig | None = None
+    """A function or command that answers in place of the task model."""
+    conversation: ConversationConfig | None = None
+    """Makes each case a scenario that a simulated user plays."""
+    enabled: bool = True
+    optimize: bool = True
+    """False for a target that `eval` gates and `run` leaves alone."""
+    goal: Share | None = None
+    """`run` skips a target whose validation score is already above this."""
+    threshold: Share | None = None
+    """`eval` fails below this."""
     margin: Share = 0.01
     """The least gain worth a pull request: 0.01 is one point."""
     max_examples: NonNegativeInt = 0
@@ -65,7 +81,12 @@ class TargetConfig(Section):
     """Further paths that the result depends on."""
 
     @model_validator(mode="after")
-    def _weighted(self) -> Self:
+    def _consistent(self) -> Self:
         if not math.fsum(each.weight for each in self.evals):
             raise BadKey("evals", "every weight is 0. Give at least one eval a weight.")
+        if self.application and not self.pipeline:
+            raise BadKey(
+                "application",
+                "list the application's code and data under `pipeline`, so that a change to them is noticed.",
+            )
         return self

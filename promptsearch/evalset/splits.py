@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from promptsearch.config.evals import EvalConfig
 from promptsearch.config.evalset import Splits
 from promptsearch.digests import digest_data
 from promptsearch.evalset.case import Case, Split
@@ -20,6 +21,8 @@ class Evalset:
     holdout: SealedHoldout
     seen_ids: tuple[str, ...]
     """Hashes of the ids of tuning and validation cases. An id that several cases share names none."""
+    checks: tuple[EvalConfig, ...]
+    """The cases' own checks, so that the judge and the files they need are known before any call."""
 
     def sizes(self) -> dict[str, int]:
         return {"tuning": len(self.tuning), "validation": len(self.validation), "holdout": len(self.holdout)}
@@ -49,6 +52,7 @@ def split_cases(cases: Iterable[Case], shares: Splits) -> Evalset:
         tuning=tuple(tuning),
         validation=tuple(validation),
         holdout=SealedHoldout(by_split["holdout"]).without(leaked),
+        checks=tuple(check for case in distinct for check in case.checks),
         seen_ids=tuple(sorted(hash_ for case in seen if ids[case.id] == 1 and (hash_ := case.id_hash))),
     )
 

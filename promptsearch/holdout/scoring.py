@@ -18,6 +18,7 @@ from promptsearch.holdout.keeper import Declaration, Keeper
 from promptsearch.ledger import Log
 from promptsearch.models.journal import Journal
 from promptsearch.models.meter import OutOfBudget
+from promptsearch.models.model import Model
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.scoring.result import Result
 from promptsearch.scoring.scorer import Scorer
@@ -41,9 +42,9 @@ async def score_on_holdout(keeper: Keeper, declared: Declaration, scorer: Scorer
     scorer.gateway.keep_replies_in(Journal(replies))
     scorer.gateway.meter.release()
     results = await _measure(scorer, list(dict.fromkeys(missing.values())), holdout, scoring)
-    is_priced = scorer.gateway.models["task"].price is not None
+    model = scorer.gateway.models["task"]
     entries = [
-        _entry(keeper, scoring, name, prompt, holdout, results[prompt], is_priced)
+        _entry(keeper, scoring, name, prompt, holdout, results[prompt], model)
         for name, prompt in missing.items()
     ]
 
@@ -92,12 +93,13 @@ def _entry(
     prompt: Prompt,
     holdout: SealedHoldout,
     by_case: Sequence[Sequence[Result]],
-    is_priced: bool,
+    model: Model,
 ) -> ScoreEntry:
     opening, results = scoring.opening, [result for repeats in by_case for result in repeats]
     cases = tuple(rounded(mean(result.score for result in repeats)) for repeats in by_case)
     labels = [each.label for each in keeper.target.settings.evals]
     graded = {label: [r.grades[label].score for r in results if label in r.grades] for label in labels}
+    p95_ms = float(numpy.percentile([result.seconds for result in results], 95)) * 1000
     is_live = name == BASELINE and prompt == keeper.target.prompt
     return ScoreEntry(
         time=now(),
@@ -117,6 +119,6 @@ def _entry(
         must_not_regress=holdout.must_not_regress,
         evals={label: rounded(mean(scores)) for label, scores in graded.items() if scores},
         tokens=prompt.tokens,
-        p95_ms=round(float(numpy.percentile([result.seconds for result in results], 95)) * 1000, 1),
-        cost_per_1k_usd=rounded(mean(result.task_usd for result in results) * 1000) if is_priced else None,
+        p95_ms=round(p95_ms, 1) if model.is_timed else None,
+        cost_per_1k_usd=rounded(mean(result.task_usd for result in results) * 1000) if model.price else None,
     )

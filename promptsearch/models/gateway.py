@@ -48,7 +48,7 @@ class Gateway:
         self.meter = meter
         self.concurrency = concurrency
         self._throttle = Throttle(concurrency)
-        self._pacers = {role: Pacer(model.config.requests_per_minute) for role, model in models.items()}
+        self._pacers = {role: Pacer(model.requests_per_minute) for role, model in models.items()}
         self._journal = Journal()
         self._answers: dict[str, Answer] = {}
         self._pending: dict[str, asyncio.Task[Answer]] = {}
@@ -103,7 +103,7 @@ class Gateway:
             del self._pending[key]
 
     async def _persist(self, role: str, request: Request) -> Answer:
-        config, attempts = self.models[role].config, 0
+        model, attempts = self.models[role], 0
         give_up = None
         while True:
             await self._within_time(self._pacers[role].wait())
@@ -117,13 +117,13 @@ class Gateway:
                     continue
                 if outage.kind != "unreachable":
                     self._reached.add(role)
-                give_up = give_up or started + config.retry_minutes * 60
+                give_up = give_up or started + model.retry_minutes * 60
                 delay = min(LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** (attempts - 1)) * random.uniform(0.5, 1)
                 delay = delay if outage.retry_after is None else max(outage.retry_after, delay / 4)
                 mistyped = role not in self._reached and attempts >= ATTEMPTS_AT_A_NEW_ADDRESS
                 if mistyped or time.monotonic() + delay > give_up:
                     raise ServiceError(
-                        f"The {role} model `{config.model}` failed {attempts} times; the last time {outage}. "
+                        f"The {role} model `{model.name}` failed {attempts} times; the last time {outage}. "
                         f"Check the service and models.{role}.base_url. The same command continues the run."
                     ) from None
                 self._throttle.failed(started, rate_limited=outage.kind == "rate_limit")
@@ -146,7 +146,8 @@ class Gateway:
         try:
             reply = await self._within_time(self._complete(model, request))
             received = reply.output_tokens or count_tokens(reply.text) + 1
-            usd, answered = model.usd(reply.input_tokens or sent, received), True
+            usd = model.usd(reply.input_tokens or sent, received) if reply.usd is None else reply.usd
+            answered = True
         except Outage as outage:
             usd = {"timeout": worst, "dropped": likely}.get(outage.kind, 0.0)
             raise
@@ -161,13 +162,11 @@ class Gateway:
 
     @staticmethod
     async def _complete(model: Model, request: Request) -> Reply:
-        # A local model's first call includes its download, and its calls wait for each other.
-        seconds = None if model.config.provider == "local" else model.config.timeout
         try:
-            async with asyncio.timeout(seconds):
+            async with asyncio.timeout(model.timeout):
                 return await model.provider.complete(request)
         except TimeoutError:
-            raise Outage("timeout", f"there was no reply within {seconds:g} s") from None
+            raise Outage("timeout", f"there was no reply within {model.timeout:g} s") from None
 
     async def _within_time(self, work: Awaitable[T]) -> T:
         try:

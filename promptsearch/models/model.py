@@ -1,4 +1,4 @@
-"""A model in one role: its config, provider and price."""
+"""A model in one role: its provider, price and limits."""
 
 from __future__ import annotations
 
@@ -15,16 +15,20 @@ LOCAL_PROPOSER_TEMPERATURE = 0.8
 
 @dataclass(frozen=True)
 class Model:
-    config: ModelConfig
+    name: str
     provider: Provider
-    price: Price | None
+    price: Price | None = None
+    stated_max_tokens: int | None = None
+    timeout: float | None = None
+    retry_minutes: float = 0.0
+    requests_per_minute: float | None = None
+    is_timed: bool = True
+    """False when calls wait for each other, so that their latency says nothing about a prompt."""
 
     @property
     def max_tokens(self) -> int:
         """Always sent: without it a call has no worst case, and a dollar cap could not be hard."""
-        return self.config.max_tokens or (
-            LOCAL_MAX_TOKENS if self.config.provider == "local" else DEFAULT_MAX_TOKENS
-        )
+        return self.stated_max_tokens or DEFAULT_MAX_TOKENS
 
     def usd(self, input_tokens: float, output_tokens: float) -> float:
         """What counts against the budget. A dollar cap is refused when a price is unknown."""
@@ -33,7 +37,19 @@ class Model:
 
 def connect(role: str, config: ModelConfig) -> Model:
     """Makes no call and reads no key yet."""
-    return Model(config, _provider(role, config), price_of(config))
+    provider, price = _provider(role, config), price_of(config)
+    if config.provider == "local":
+        # No timeout: the first call includes the download.
+        return Model(config.model, provider, price, config.max_tokens or LOCAL_MAX_TOKENS, is_timed=False)
+    return Model(
+        config.model,
+        provider,
+        price,
+        config.max_tokens,
+        config.timeout,
+        config.retry_minutes,
+        config.requests_per_minute,
+    )
 
 
 def _provider(role: str, config: ModelConfig) -> Provider:

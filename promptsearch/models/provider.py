@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 
 from promptsearch.prompt.message import Message
 
-Finish = Literal["stop", "length", "refusal"]
+Finish = Literal["stop", "length", "refusal", "crash"]
 OutageKind = Literal["rate_limit", "server", "unreachable", "dropped", "timeout", "adapted"]
 """`adapted`: the server refused a parameter, and the next attempt will send what it accepts."""
 
@@ -28,6 +28,10 @@ class Reply:
     output_tokens: int | None = None
     model: str | None = None
     """The version that really answered."""
+    usd: float | None = None
+    """An application's own account of what the call cost."""
+    trace: str = ""
+    """An application's steps."""
 
 
 class Outage(Exception):

@@ -30,7 +30,7 @@ def spend_of(meter: Meter, plan: Plan) -> Spend:
 def unproven_manifest(
     setup: Setup, run_id: str, found: SearchRecord, choice: Choice, keeper: Keeper | None
 ) -> Manifest:
-    target, proposer = setup.plan.target, setup.plan.models.get("proposer")
+    target, proposer = setup.plan.target, setup.plan.target.models.proposer
     rejections = sum((Counter(outcome.rejections) for outcome in found.outcomes), Counter[str]())
     return Manifest(
         run_id=run_id,
@@ -39,7 +39,7 @@ def unproven_manifest(
         unproven=keeper is None,
         seeds=tuple(outcome.seed for outcome in found.outcomes),
         task=target.task_settings,
-        proposer=proposer.config.public() if proposer else None,
+        proposer=proposer.public() if proposer else None,
         judge=target.judge_settings,
         tuning_cases=split_reference(target.evalset.digest, "tuning"),
         holdout_cases=split_reference(target.evalset.digest, "holdout"),

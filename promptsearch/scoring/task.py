@@ -17,6 +17,8 @@ class Output(NamedTuple):
     """How it ended, when that was unusual."""
     trace: str = ""
     """The steps that led to it, for the proposer."""
+    crashed: bool = False
+    """There is no answer to grade; `note` says why."""
 
 
 class Task(Protocol):

@@ -146,7 +146,7 @@ def _budget(target: Target, models: Mapping[str, Model]) -> Budget:
     if stated.usd and unpriced:
         raise InputError(
             f"{target.project.config_path}: search.budget.usd cannot be kept, because the price of the {unpriced} "
-            f"model `{models[unpriced].config.model}` is unknown. Give it `price: {{input: 2.0, output: 8.0}}` "
+            f"model `{models[unpriced].name}` is unknown. Give it `price: {{input: 2.0, output: 8.0}}` "
             "in dollars per million tokens, or cap `calls` instead."
         )
     if stated.calls or stated.usd:

@@ -36,7 +36,7 @@ class Proposer:
     ) -> tuple[str, Rejection | None]:
         model = self._gateway.models["proposer"]
         messages = proposal_request(prompt, failures, settings, lessons)
-        max_tokens = model.config.max_tokens or count_tokens(prompt.instructions) * 3 // 2 + self._room
+        max_tokens = model.stated_max_tokens or count_tokens(prompt.instructions) * 3 // 2 + self._room
         self._allowance.require(Cost(1, model.usd(count_message_tokens(messages), max_tokens)))
         self._asked += 1
         answer = await self._gateway.ask("proposer", messages, f"{self._seed}/{self._asked}", max_tokens)
