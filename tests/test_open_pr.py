@@ -1,0 +1,160 @@
+import shutil
+
+from tests.support import parity
+from tests.support.workspace import Workspace
+
+CANDIDATE = [f"prompts/triage/v2-{name}" for name in ("annotation.md", "manifest.json", "optimised.txt")]
+
+
+def run(workspace, changes=None):
+    """A proposed run; returns the name of its branch."""
+    if changes:
+        workspace.configure(changes)
+        workspace.commit()
+    workspace.cli("run", "--seeds", "7")
+    return f"opt/{workspace.json('out/manifest.json')['run_id']}"
+
+
+def branches(workspace):
+    return [
+        line.split("refs/heads/")[1] for line in workspace.git("ls-remote", "origin", "opt/*").splitlines()
+    ]
+
+
+def files_on(workspace, branch):
+    workspace.git("fetch", "-q", "origin")
+    return workspace.git("diff", "--name-only", f"origin/main...origin/{branch}").split("\n")
+
+
+def test_it_opens_a_labelled_pull_request_and_a_bad_reviewer_does_not_lose_it(workspace, model, forge):
+    branch = run(workspace, {"pull_request.reviewers": ["nobody", "owner", "reviewer"]})
+    done = workspace.cli("open-pr")
+
+    [pull] = forge.pulls()
+    assert pull["title"] == f"prompt(triage): candidate {branch[4:]} (seed 7, +50.0 pts)"
+    assert pull["body"].strip() == workspace.read("out/pr_body.md").strip()
+    assert (pull["head"]["ref"], pull["base"]["ref"]) == (branch, "main")
+    assert [label["name"] for label in pull["labels"]] == ["prompt-candidate"]
+    assert "reviewer" in [each["login"] for each in pull["requested_reviewers"]]
+    assert "`nobody`" in done.stderr and pull["html_url"] in done.stdout
+    assert forge.token not in done.output
+    assert files_on(workspace, branch) == CANDIDATE
+    assert workspace.git("rev-parse", f"origin/{branch}:{CANDIDATE[1]}") == workspace.git(
+        "hash-object", "out/manifest.json"
+    )
+
+
+def test_the_branch_starts_at_origins_base_and_the_checkout_is_left_as_it_was(workspace, model):
+    branch = run(workspace)
+    workspace.write("README.md", "A colleague's commit")
+    workspace.commit()
+    tip = workspace.git("rev-parse", "HEAD")
+    workspace.git("switch", "-qc", "mine", "HEAD~")
+    workspace.write("unpushed.txt", "mine")
+    workspace.commit(push=False)
+    workspace.write("staged.txt", "staged")
+    workspace.git("add", "staged.txt")
+    workspace.write("prompts/triage/v1.txt", "half an edit")
+
+    def checkout():
+        return [workspace.git(*each) for each in (["status", "-sb"], ["diff", "HEAD"], ["branch", "-v"])]
+
+    before = checkout()
+    assert branch in workspace.cli("open-pr", "--branch-only").stdout
+    assert checkout() == before
+    assert files_on(workspace, branch) == CANDIDATE
+    assert workspace.git("rev-parse", f"origin/{branch}~") == tip
+
+
+def test_a_prompt_in_one_file_is_edited_in_place_with_its_line_ends(workspace, model):
+    workspace.write("app/system.txt", parity.BASELINE.replace("\n", "\r\n"))
+    branch = run(workspace, {"targets.triage.prompt": "app/system.txt"})
+    workspace.cli("open-pr", "--branch-only")
+    assert files_on(workspace, branch) == [
+        "app/system-annotation.md",
+        "app/system-manifest.json",
+        "app/system.txt",
+    ]
+    workspace.git("switch", "-q", branch)
+    assert (workspace.root / "app/system.txt").read_bytes() == parity.BETTER.replace("\n", "\r\n").encode()
+
+
+def test_it_works_in_a_shallow_detached_clone_and_can_be_repeated_there(workspace, model, github, tmp_path):
+    branch = run(workspace, {"pull_request.label": "Prompts: new"})
+    clone = Workspace(tmp_path / "clone", workspace.env)
+    workspace.git("clone", "-q", "--depth=1", f"file://{github.server.origin}", clone.root)
+    clone.git("switch", "-q", "--detach")
+    shutil.copytree(workspace.root / "out", clone.root / "out")
+    assert clone.cli("open-pr").stdout == clone.cli("open-pr").stdout
+    assert [(pull["head"]["ref"], pull["labels"]) for pull in github.pulls()] == [
+        (branch, [{"name": "Prompts: new"}])
+    ]
+
+
+def test_with_no_origin_the_branch_is_local(workspace, model):
+    workspace.git("remote", "remove", "origin")
+    branch = run(workspace)
+    assert "--branch-only" in workspace.cli("open-pr", code=2).stderr
+    workspace.cli("open-pr", "--branch-only")
+    assert workspace.git("diff", "--name-only", "main", branch).split("\n") == CANDIDATE
+
+
+def test_each_target_gets_its_pull_request_even_when_another_fails(workspace, model, github):
+    for name in ("second", "third"):
+        workspace.write(f"{name}.txt", f"{name}: {parity.BASELINE}")
+        workspace.configure({f"targets.{name}": {"prompt": f"{name}.txt", "evalset": "cases.jsonl"}})
+    workspace.commit()
+    workspace.cli("run", "--seeds", "7")
+    (workspace.root / "out/second/winner.txt").unlink()
+    assert "winner.txt: no such file" in workspace.cli("open-pr", code=2).stderr
+    assert [pull["head"]["ref"].split("-")[-1] for pull in github.pulls()] == ["triage", "third"]
+
+
+def test_with_nothing_to_propose_it_says_so_and_needs_no_token(workspace, model):
+    model.answer = lambda call: parity.answer(call) if call.model == "proposer" else "even"
+    run(workspace)
+    assert "nothing to propose" in workspace.cli("open-pr").stdout
+    assert branches(workspace) == []
+
+
+def test_an_unproven_run_is_not_proposed(workspace, model):
+    workspace.cli("run", "--seeds", "7", "--search-only")
+    assert "unproven" in workspace.cli("open-pr").stdout
+    assert branches(workspace) == []
+
+
+def test_refusals_name_their_cure_and_push_nothing(workspace, model, github):
+    assert "Run `promptsearch run` first" in workspace.cli("open-pr", code=2).stderr
+    run(workspace)
+
+    workspace.env["GITHUB_TOKEN"] = ""
+    assert "GITHUB_TOKEN is not set" in workspace.cli("open-pr", code=2).stderr
+    workspace.env.update(github.env)
+
+    workspace.configure({"pull_request.base": "trunk"})
+    assert "no branch `trunk`" in workspace.cli("open-pr", code=2).stderr
+    workspace.git("restore", "search.yaml")
+
+    workspace.write("out/winner.txt", parity.BETTER.replace("last", "first"))
+    assert "is not the prompt" in workspace.cli("open-pr", code=2).stderr
+
+    workspace.write_cases(parity.cases(holdout=40))
+    workspace.commit()
+    assert "the evalset" in workspace.cli("open-pr", code=1).stderr
+
+    workspace.write("out/manifest.json", "{")
+    assert "out/manifest.json" in workspace.cli("open-pr", code=2).stderr
+    assert branches(workspace) == github.pulls() == []
+
+
+def test_a_branch_of_the_same_name_is_never_overwritten(workspace, model):
+    branch = run(workspace)
+    workspace.git("push", "-q", "origin", f"HEAD:refs/heads/{branch}")
+    assert "holds other work" in workspace.cli("open-pr", "--branch-only", code=2).stderr
+    assert workspace.git("rev-parse", "HEAD") in workspace.git("ls-remote", "origin", branch)
+
+
+def test_the_actions_setting_that_forbids_pull_requests_is_named(workspace, model, github):
+    run(workspace)
+    github.fail("POST pulls", 403, "GitHub Actions is not permitted to create or approve pull requests.")
+    assert "Settings > Actions > General" in workspace.cli("open-pr", code=2).stderr
