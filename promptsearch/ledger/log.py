@@ -97,9 +97,10 @@ class Log:
         return evalset.holdout.without(exposed | evalset.holdout.with_ids(ids))
 
     def same_as(self, opening: OpenEntry) -> Scoring | None:
-        """The first scoring that asked the same question. Its answer stands: there is no second roll."""
+        """The scoring that first answered the same question, or else first asked it. No second roll."""
         question = _question(opening)
-        return next((each for each in self.scorings if _question(each.opening) == question), None)
+        same = [each for each in self.scorings if _question(each.opening) == question]
+        return min(same, key=lambda each: (bool(each.missing), self.ends[each.last_hash]), default=None)
 
     def _before(self, scoring: Scoring | None) -> Sequence[Scoring]:
         return self.scorings[: list(self._scorings).index(scoring.hash)] if scoring else self.scorings

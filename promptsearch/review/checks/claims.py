@@ -30,7 +30,9 @@ def scores_follow(trace: Trace) -> Faults:
 
 
 def interval_follows(trace: Trace) -> Faults:
-    yield from _score_fields(trace, *(name for name in Scores.model_fields if name not in _SCORES))
+    yield from _score_fields(
+        trace, *(name for name in Scores.model_fields if name not in (*_SCORES, "proposed"))
+    )
 
 
 def verdict_is_proposed(trace: Trace) -> Faults:
@@ -42,6 +44,7 @@ def verdict_is_proposed(trace: Trace) -> Faults:
 def selection_follows(trace: Trace) -> Faults:
     opening = trace.scoring.opening
     yield from _fields(trace, *_SELECTION)
+    yield from _score_fields(trace, "proposed")
     yield from mismatches("rule", opening.rule, trace.candidate.target.rule, "the base branch's config")
     if (due := choose(opening.finalists, opening.rule)) != opening.chosen:
         yield f"The run chose {opening.chosen}, but its validation scores choose {due or 'none'}."
