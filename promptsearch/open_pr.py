@@ -11,12 +11,14 @@ from pathlib import Path
 from promptsearch import terminal
 from promptsearch.config.project import open_project, read_project
 from promptsearch.config.root import PullRequestConfig
-from promptsearch.errors import CheckFailed, InputError
+from promptsearch.errors import InputError
 from promptsearch.evidence.manifest import Manifest
 from promptsearch.forge import Forge, PullRequest
 from promptsearch.git import Repo
 from promptsearch.ledger.citations import citations
 from promptsearch.review import branches, pull_request
+from promptsearch.review.life_cycle import Queue
+from promptsearch.review.staleness import require_fresh
 from promptsearch.review.winner import RunResult
 from promptsearch.target import Target, load_target
 
@@ -46,28 +48,35 @@ def open_pr(config: Path, manifest: Path, *, branch_only: bool) -> Proposal | No
     base = branches.base_tip(repo, settings.base)
     project = read_project(repo.tree(base), local.config_path)
 
-    earlier = forge.pulls("all", branch) if forge else []
-    pull = next((each for each in earlier if each.state == "open"), None)
+    queue = Queue(repo, forge, base, project) if forge else None
     if run.ledger in citations(project).values():
         return _nothing(run, f"{run.run_id} is already merged")
-    if earlier and pull is None:
-        return _nothing(run, f"{earlier[-1].url} was closed, and only a person may reopen it")
+    if queue and (obstacle := _obstacle(queue, branch, run)):
+        return _nothing(run, obstacle)
 
     target = load_target(project, run.target)
-    if moved := run.inputs.moved(target.fingerprint()):
-        raise CheckFailed(
-            f"{run.run_id} is stale: {settings.base} differs from what it measured in {', '.join(moved)}. "
-            f"Push the commits that it was run on to {settings.base}, or run the search again."
-        )
+    require_fresh(run, target, f"origin's {settings.base}" if repo.has_origin else settings.base)
     winner = result.winner(target)
     committed = _put_on_branch(repo, branch, base, result, target)
     title, body = pull_request.title(committed), pull_request.body(committed, target.prompt, winner)
-    if forge is None:
+    if queue is None:
         return Proposal(branch, title, body)
 
-    pull = pull or forge.create(branch, settings.base, title, body)
-    _ask_for_review(forge, pull, settings)
+    pull = queue.forge.create(branch, settings.base, title, body)
+    _ask_for_review(queue.forge, pull, settings)
+    queue.supersede(run.target)
     return Proposal(branch, title, body, pull.url, pull.number)
+
+
+def _obstacle(queue: Queue, branch: str, run: Manifest) -> str | None:
+    """Why this run must not get a new pull request."""
+    earlier = queue.forge.pulls("all", branch)
+    if any(pull.state == "open" for pull in earlier):
+        return None
+    if earlier:
+        return f"{earlier[-1].url} was closed, and only a person may reopen it"
+    newest = queue.newest([run, *(rival.manifest for rival in queue.of_target(run.target))])
+    return None if newest is run else f"the newer {newest.run_id} is open"
 
 
 def _nothing(run: Manifest, reason: str) -> Proposal | None:
@@ -83,12 +92,12 @@ def _put_on_branch(repo: Repo, branch: str, base: str, result: RunResult, target
         if branches.publish(repo, branch, base, files, pull_request.title(run)):
             return run
     head = branches.tip(repo, branch)
-    committed = branches.manifest_on(repo, branch, head, base) if head else None
-    if committed is None or committed.ledger != run.ledger:
+    found = branches.manifest_on(repo, branch, head, base) if head else None
+    if found is None or found[1].ledger != run.ledger:
         raise InputError(
             f"The branch {branch} exists and holds other work. Rename or delete it, and run again."
         )
-    return committed
+    return found[1]
 
 
 def _ask_for_review(forge: Forge, pull: PullRequest, settings: PullRequestConfig) -> None:

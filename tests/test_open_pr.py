@@ -1,29 +1,13 @@
 import shutil
 
+import pytest
+
+from promptsearch.forge import client
 from tests.support import parity
+from tests.support.candidates import annotate, branches, files_on, merge, propose_next, run
 from tests.support.workspace import Workspace
 
 CANDIDATE = [f"prompts/triage/v2-{name}" for name in ("annotation.md", "manifest.json", "optimised.txt")]
-
-
-def run(workspace, changes=None):
-    """A proposed run; returns the name of its branch."""
-    if changes:
-        workspace.configure(changes)
-        workspace.commit()
-    workspace.cli("run", "--seeds", "7")
-    return f"opt/{workspace.json('out/manifest.json')['run_id']}"
-
-
-def branches(workspace):
-    return [
-        line.split("refs/heads/")[1] for line in workspace.git("ls-remote", "origin", "opt/*").splitlines()
-    ]
-
-
-def files_on(workspace, branch):
-    workspace.git("fetch", "-q", "origin")
-    return workspace.git("diff", "--name-only", f"origin/main...origin/{branch}").split("\n")
 
 
 def test_it_opens_a_labelled_pull_request_and_a_bad_reviewer_does_not_lose_it(workspace, model, forge):
@@ -158,3 +142,76 @@ def test_the_actions_setting_that_forbids_pull_requests_is_named(workspace, mode
     run(workspace)
     github.fail("POST pulls", 403, "GitHub Actions is not permitted to create or approve pull requests.")
     assert "Settings > Actions > General" in workspace.cli("open-pr", code=2).stderr
+
+
+def newer_run(workspace, model):
+    """Keeps the older run's record in `older`, beside the checkout."""
+    shutil.copytree(workspace.root / "out", workspace.root.parent / "older")
+    propose_next(model, f"{parity.BETTER}\nAnswer in one word.\n".replace("Say whether", "Tell if"))
+    return run(workspace)
+
+
+def test_it_can_be_repeated_after_a_failure_at_every_step(workspace, model, github, monkeypatch):
+    monkeypatch.setattr(client, "PAUSES", ())
+    run(workspace, {"pull_request.reviewers": ["reviewer"]})
+    workspace.cli("open-pr")
+    branch, heads = newer_run(workspace, model), set()
+    steps = ["POST pulls", "POST issues/2/labels", "POST pulls/2/requested_reviewers"]
+    for step in [*steps, "POST issues/1/comments", "PATCH pulls/1"]:
+        github.fail(step, 500)
+        workspace.cli("open-pr", code=3)
+        heads.add(workspace.git("ls-remote", "origin", branch))
+    workspace.cli("open-pr")
+
+    older, newer = github.pulls()
+    assert (older["state"], newer["state"]) == ("closed", "open")
+    assert newer["labels"] and newer["requested_reviewers"]
+    assert len(github.comments(1)) == len(heads) == 1
+
+
+def test_repeating_it_keeps_a_reviewers_commit_and_never_reopens(workspace, model, forge):
+    branch = run(workspace)
+    workspace.cli("open-pr")
+    annotate(workspace, branch)
+    assert forge.pull(1)["html_url"] in workspace.cli("open-pr").stdout
+    assert workspace.git("rev-parse", branch) in workspace.git("ls-remote", "origin", branch)
+
+    forge.api("PATCH", "pulls/1", state="closed")
+    workspace.git("push", "-q", "origin", f":{branch}")
+    assert "was closed" in workspace.cli("open-pr").stdout
+    assert [pull["state"] for pull in forge.pulls()] == ["closed"] and branches(workspace) == []
+
+
+def test_a_merged_run_is_not_proposed_again(workspace, model):
+    branch = run(workspace)
+    workspace.cli("open-pr", "--branch-only")
+    merge(workspace, branch)
+    assert "already merged" in workspace.cli("open-pr", "--branch-only").stdout
+    assert branches(workspace) == []
+
+
+def test_a_newer_candidate_supersedes_the_older_and_takes_the_next_number(workspace, model, forge):
+    run(workspace)
+    workspace.cli("open-pr")
+    branch = newer_run(workspace, model)
+    workspace.cli("open-pr")
+    assert [pull["state"] for pull in forge.pulls()] == ["closed", "open"]
+    assert forge.comments(1) == ["Closed as superseded. #2 is a newer candidate for `triage`."]
+    assert branches(workspace) == [branch]
+    assert files_on(workspace, branch) == [path.replace("v2", "v3") for path in CANDIDATE]
+
+
+def test_an_older_run_that_is_opened_late_supersedes_nothing(workspace, model, github):
+    run(workspace)
+    branch = newer_run(workspace, model)
+    workspace.cli("open-pr")
+    assert f"the newer {branch[4:]}" in workspace.cli("open-pr", "--manifest", "../older").stdout
+    assert [pull["state"] for pull in github.pulls()] == ["open"] and branches(workspace) == [branch]
+
+
+@pytest.mark.parametrize(("arguments", "numbers"), [([], "1"), (["--branch-only"], "")])
+def test_a_workflow_is_told_the_numbers(workspace, model, github, tmp_path, arguments, numbers):
+    run(workspace)
+    workspace.env["GITHUB_OUTPUT"] = str(tmp_path / "outputs")
+    workspace.cli("open-pr", *arguments)
+    assert (tmp_path / "outputs").read_text() == f"pull_requests={numbers}\n"

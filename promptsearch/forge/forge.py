@@ -38,10 +38,13 @@ class Forge:
 
     def create(self, branch: str, base: str, title: str, body: str) -> PullRequest:
         """Opens a pull request, or returns the one that is already open for `branch`."""
+        if existing := self.pulls("open", branch):
+            return existing[0]
         try:
             data = {"head": branch, "base": base, "title": title, "body": body}
             return PullRequest.from_json(self._client.send("POST", "pulls", data))
         except Refused as refusal:
+            # Another job was quicker, or our own first attempt worked and its reply was lost.
             if refusal.status in (409, 422) and (existing := self.pulls("open", branch)):
                 return existing[0]
             raise

@@ -55,15 +55,15 @@ def publish(repo: Repo, branch: str, base: str, files: Mapping[str, bytes], titl
     return sha if created else None
 
 
-def manifest_on(repo: Repo, branch: str, head: str, base: str) -> Manifest | None:
-    """The manifest that the branch is named after. None when it is not a candidate's branch."""
+def manifest_on(repo: Repo, branch: str, head: str, base: str) -> tuple[str, Manifest] | None:
+    """The manifest that the branch is named after, and its path. None when this is no candidate's branch."""
     tree = repo.tree(head)
     for path in repo.changed_paths(repo.merge_base(base, head), head):
         if path.endswith(MANIFEST_ENDING):
             with suppress(InputError):
                 manifest = Manifest.parse(read_text(tree, path), path)
                 if branch_of(manifest) == branch:
-                    return manifest
+                    return path, manifest
     return None
 
 

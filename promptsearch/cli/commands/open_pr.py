@@ -1,23 +1,17 @@
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 import click
 
 from promptsearch import terminal
-from promptsearch.cli import options
-from promptsearch.errors import PromptsearchError
+from promptsearch.cli import manifests, options
 
 
-@click.command()
+@click.command("open-pr")
 @options.config
-@click.option(
-    "--manifest",
-    type=click.Path(path_type=Path),
-    default="out/manifest.json",
-    show_default=True,
-    help="The run's manifest. After a run of several targets, each target's is used.",
-)
+@manifests.option
 @click.option("--branch-only", is_flag=True, help="Push the branch and open no pull request.")
 def command(config: Path, manifest: Path, branch_only: bool) -> None:
     """Push a run's candidate and open its pull request.
@@ -29,17 +23,19 @@ def command(config: Path, manifest: Path, branch_only: bool) -> None:
     Example:
       promptsearch open-pr --manifest out/manifest.json
     """
-    from promptsearch.config.project import open_project
     from promptsearch.open_pr import open_pr
-    from promptsearch.review.winner import find_manifests
 
-    exit_code = 0
-    for path in find_manifests(open_project(config), manifest):
-        try:
-            if proposal := open_pr(config, path, branch_only=branch_only):
-                terminal.say(f"{proposal.title}\n{proposal.url or proposal.branch}")
-        except PromptsearchError as error:
-            # One target's failure must not cost the others their pull requests.
-            terminal.note(f"error: {error}")
-            exit_code = max(exit_code, error.exit_code)
+    numbers = []
+
+    def propose(path: Path) -> None:
+        if proposal := open_pr(config, path, branch_only=branch_only):
+            terminal.say(f"{proposal.title}\n{proposal.url or proposal.branch}")
+            if proposal.number:
+                numbers.append(str(proposal.number))
+
+    exit_code = manifests.for_each(config, manifest, propose)
+    # GITHUB_TOKEN's pull requests start no workflow, so the next step must ask for the verifier by number.
+    if step_outputs := os.environ.get("GITHUB_OUTPUT"):
+        with Path(step_outputs).open("a", encoding="utf-8") as file:
+            print("pull_requests=" + " ".join(numbers), file=file)
     click.get_current_context().exit(exit_code)

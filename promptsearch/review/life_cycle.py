@@ -1,0 +1,120 @@
+"""The candidates that are open on the forge, and how one is closed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from promptsearch import terminal
+from promptsearch.config.project import Project, read_project
+from promptsearch.errors import InputError, ServiceError
+from promptsearch.evidence.manifest import Manifest
+from promptsearch.forge import Forge, PullRequest
+from promptsearch.git import Repo
+from promptsearch.ledger import Ledger
+from promptsearch.ledger.citations import locations
+from promptsearch.review import branches
+from promptsearch.review.closing import Reason
+from promptsearch.review.markdown import code
+
+
+@dataclass(frozen=True)
+class OpenCandidate:
+    pull: PullRequest
+    head: str
+    manifest: Manifest
+    target: str | None
+    """Its name on the base branch today. None when it was removed."""
+
+
+@dataclass(frozen=True)
+class Queue:
+    """The pull requests that `open-pr` opened for one config."""
+
+    repo: Repo
+    forge: Forge
+    base: str
+    """The base branch's tip."""
+    project: Project
+    """As it stands there."""
+
+    def candidates(self) -> list[OpenCandidate]:
+        return [found for pull in self.forge.pulls() if (found := self._candidate(pull))]
+
+    def of_target(self, name: str) -> list[OpenCandidate]:
+        return [each for each in self.candidates() if each.target == name]
+
+    def newest(self, runs: Sequence[Manifest]) -> Manifest:
+        """By the ledger, since an old run's pull request may be opened late."""
+        if len(runs) == 1:
+            return runs[0]
+        order = Ledger(self.repo, self.project).read().ends
+        return max(runs, key=lambda run: order.get(run.ledger.opening, -1) if run.ledger else -1)
+
+    def supersede(self, target: str) -> None:
+        """Leaves the target one open candidate, the newest."""
+        if not (candidates := self.of_target(target)):
+            return
+        newest = self.newest([each.manifest for each in candidates])
+        kept = next(each for each in candidates if each.manifest is newest)
+        for older in candidates:
+            if older is not kept:
+                why = f"#{kept.pull.number} is a newer candidate for {code(target)}."
+                self.close(older, Reason.SUPERSEDED, why)
+                terminal.note(f"Closed {older.pull.url} as superseded.")
+
+    def is_approved(self, candidate: OpenCandidate) -> bool:
+        """Someone's last word is an approval, and nobody's is a request for changes."""
+        reviews = self.forge.reviews(candidate.pull.number)
+        last = {each.reviewer: each.state for each in reviews if each.state not in ("COMMENTED", "PENDING")}
+        return "APPROVED" in last.values() and "CHANGES_REQUESTED" not in last.values()
+
+    def close(self, candidate: OpenCandidate, reason: Reason, explanation: str) -> None:
+        """The comment comes first, so that a failure never leaves a pull request closed in silence."""
+        pull = candidate.pull
+        if kept := self._why_keep_branch(candidate):
+            explanation += f"\n\nThe branch is kept: {kept}."
+        self.forge.comment(pull.number, reason.comment(explanation))
+        self.forge.close(pull.number)
+        if not kept:
+            try:
+                self.repo.delete_branch(pull.head_branch, expected=candidate.head)
+            except ServiceError as error:
+                terminal.note(f"warning: the branch {pull.head_branch} remains. {error}")
+
+    def _why_keep_branch(self, candidate: OpenCandidate) -> str | None:
+        if not branches.is_untouched(self.repo, candidate.head, self.base):
+            return "it holds people's commits"
+        # Deleting it would close those too.
+        branch = candidate.pull.head_branch
+        for other in self.forge.pulls():
+            uses = other.base_branch == branch or (other.same_repository and other.head_branch == branch)
+            if uses and other.number != candidate.pull.number:
+                return "another pull request uses it"
+        return None
+
+    def _candidate(self, pull: PullRequest) -> OpenCandidate | None:
+        ours = pull.same_repository and pull.base_branch == self.project.config.pull_request.base
+        if not (ours and pull.head_branch.startswith(branches.PREFIX)):
+            return None
+        head = self.repo.fetch(pull.head_branch)
+        if not (head and (found := branches.manifest_on(self.repo, pull.head_branch, head, self.base))):
+            return None
+        path, manifest = found
+        owners = _owners(self.project, path)
+        if not (owners or self._was_ours(path, head)):
+            return None
+        name = manifest.target if manifest.target in self.project.config.targets else None
+        return OpenCandidate(pull, head, manifest, name or next(iter(owners), None))
+
+    def _was_ours(self, manifest_path: str, head: str) -> bool:
+        """Tells a target that has since been removed from one of another config in the same repository."""
+        with suppress(InputError):
+            start = self.repo.tree(self.repo.merge_base(self.base, head))
+            return bool(_owners(read_project(start, self.project.config_path), manifest_path))
+        return False
+
+
+def _owners(project: Project, manifest_path: str) -> list[str]:
+    return [name for name, location in locations(project).items() if location.files_of(manifest_path)]

@@ -1,0 +1,36 @@
+"""What has moved under a measurement."""
+
+from __future__ import annotations
+
+from promptsearch.errors import CheckFailed
+from promptsearch.evalset.loading import evalset_paths
+from promptsearch.evidence.manifest import Manifest
+from promptsearch.git import Repo
+from promptsearch.target import Target
+
+
+def require_fresh(manifest: Manifest, target: Target, place: str) -> None:
+    """`place` says where `target` was loaded from."""
+    if moved := manifest.inputs.moved(target.fingerprint()):
+        raise CheckFailed(
+            f"{manifest.run_id} is stale: it was not measured with {', '.join(moved)} as in {place}. "
+            f"Bring {place} in line with the commit that was measured, or run the search again."
+        )
+
+
+def moved_paths(repo: Repo, base: str, manifest: Manifest, target: Target) -> list[str]:
+    """The paths behind the digests that differ. Empty when the candidate is not stale."""
+    then, now, location = manifest.inputs, target.fingerprint(), target.location
+    before, after = then.eval_code | then.pipeline, now.eval_code | now.pipeline
+    inputs = [path for path in sorted(before | after) if before.get(path) != after.get(path)]
+    if then.prompt != now.prompt:
+        inputs += filter(None, (location.path, location.pointer))
+    if then.evalset != now.evalset:
+        inputs += evalset_paths(target.project, target.settings)
+    if then.config != now.config:
+        inputs.append(target.project.config_path)
+    # A folder is narrowed to its changed files, when the measured commit is still to be had.
+    measured = repo.resolve(manifest.pipeline_sha) if manifest.pipeline_sha else None
+    changed = repo.changed_paths(measured, base) if measured else []
+    below = ([file for file in changed if f"{file}/".startswith(f"{path}/")] or [path] for path in inputs)
+    return sorted({file for files in below for file in files})
