@@ -2,21 +2,69 @@
 
 from __future__ import annotations
 
-from typing import Literal
+import re
+from collections.abc import Iterable
+from typing import Annotated, Any, Self
 
-from pydantic import JsonValue, NonNegativeFloat
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    NonNegativeFloat,
+    field_validator,
+    model_validator,
+)
 
-from promptsearch.config.section import Section, Share
+from promptsearch import patterns
+from promptsearch.config.section import BadKey, Section, Share, as_list
+from promptsearch.errors import suggest
+
+CONTAINS = ("contains", "icontains", "contains-any", "icontains-any", "contains-all", "icontains-all")
+GRADED = ("json-match", "token-f1", "rouge-l", "levenshtein", "llm-rubric", "python")
+"""These give scores between 0 and 1, which a `threshold` turns into a pass or a fail."""
+TYPES = ("equals", *CONTAINS, "starts-with", "regex", "is-json", "contains-json", "numeric", *GRADED)
+
+FILE = "file://"
+PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+"""In a value, it stands for that column of the case."""
+
+_NEAREST = {
+    **dict.fromkeys(("javascript", "ruby", "webhook", "is-sql", "is-xml", "is-html", "word-count"), "python"),
+    **dict.fromkeys(("similar", "factuality", "g-eval", "answer-relevance", "is-refusal"), "llm-rubric"),
+    **dict.fromkeys(("model-graded-closedqa", "model-graded-factuality", "moderation"), "llm-rubric"),
+    **dict.fromkeys(("rouge-n", "bleu", "gleu", "meteor"), "rouge-l"),
+    **dict.fromkeys(("exact", "exact-match", "exact_match"), "equals"),
+    **dict.fromkeys(("f1", "f-score"), "token-f1"),
+}
+_CONSTRAINTS = {"cost": "max_cost_per_1k_usd", "latency": "max_added_p95_ms"}
 
 
 class EvalConfig(Section):
-    type: Literal["equals"]
+    type: str
+    """One of `TYPES`. The prefix `not-` turns it round."""
     value: JsonValue = None
-    """What to compare with. Left out, it is the case's expected answer."""
-    name: str | None = None
+    """What to compare with; left out, the case's expected answer. For `is-json` a schema, for `llm-rubric`
+    the criteria, for `python` a `file.py:name`."""
+    name: Annotated[str, Field(pattern=r"^[^\x00-\x1f]{1,80}$")] | None = None
     weight: NonNegativeFloat = 1
     floor: Share | None = None
     """The least mean score on this eval that a candidate may have, whatever it gains elsewhere."""
+    threshold: NonNegativeFloat | None = None
+    """The least score that passes; for `levenshtein`, the most edits."""
+    tolerance: NonNegativeFloat = 0
+    """For `numeric`: how far off the number may be."""
+    relative_tolerance: NonNegativeFloat = 0
+    """For `numeric`: the same, as a share of the expected number."""
+
+    @property
+    def kind(self) -> str:
+        """The type without `not-`."""
+        return self.type.removeprefix("not-")
+
+    @property
+    def negated(self) -> bool:
+        return self.type.startswith("not-")
 
     @property
     def label(self) -> str:
@@ -25,9 +73,98 @@ class EvalConfig(Section):
     @property
     def judged(self) -> bool:
         """Whether a judge model gives the score."""
-        return False
+        return self.kind == "llm-rubric"
+
+    @property
+    def needs_expected(self) -> bool:
+        return self.value is None and self.kind not in ("is-json", "contains-json", "python")
+
+    @property
+    def function(self) -> str:
+        """For `python`: the `file.py:name`. A bare file means its `get_assert`, as in promptfoo."""
+        reference = str(self.value).removeprefix(FILE)
+        return f"{reference}:get_assert" if reference.endswith(".py") else reference
 
     @property
     def files(self) -> tuple[str, ...]:
         """The user's files that the score depends on, from the config's folder."""
+        if self.kind == "python":
+            return (self.function.rpartition(":")[0],)
+        if isinstance(self.value, str) and self.value.startswith(FILE):
+            return (self.value.removeprefix(FILE),)
         return ()
+
+    @field_validator("type")
+    @classmethod
+    def _known_type(cls, type_: str) -> str:
+        kind = type_.removeprefix("not-")
+        if kind in TYPES:
+            return type_
+        if kind in _CONSTRAINTS:
+            raise ValueError(f"`{kind}` is not an eval. Set the target's `constraints.{_CONSTRAINTS[kind]}`.")
+        if kind in _NEAREST:
+            raise ValueError(f"the eval type `{kind}` is not supported. The nearest is `{_NEAREST[kind]}`.")
+        raise ValueError(f"unknown eval type `{kind}`. {suggest(kind, TYPES)}")
+
+    @model_validator(mode="after")
+    def _options_fit_type(self) -> Self:
+        if self.threshold is not None and self.kind not in GRADED:
+            raise BadKey("threshold", f"`{self.type}` passes or fails, so it takes no threshold. Remove it.")
+        if self.threshold is not None and self.threshold > 1 and self.kind != "levenshtein":
+            raise BadKey("threshold", "scores run from 0 to 1. Give a threshold in that range.")
+        for key in ("tolerance", "relative_tolerance"):
+            if getattr(self, key) and self.kind != "numeric":
+                raise BadKey(key, f"only `numeric` takes a {key}. Remove it.")
+        return self
+
+    @model_validator(mode="after")
+    def _value_fits_type(self) -> Self:
+        value = self.value
+        if self.kind == "python":
+            if not re.fullmatch(r"[^\n()\[\]=]+\.py:\w+", self.function):
+                raise BadKey(
+                    "value",
+                    "inline code is not run. Put a function in a file, and name it as `checks.py:name`.",
+                )
+        elif self.files:
+            if re.search(r"\.(py|[cm]?js|ts|rb)(:\w+)?$", self.files[0]):
+                raise BadKey("value", "a value is not computed by code. Use an eval of type `python`.")
+        elif self.judged and not (isinstance(value, str) and value.strip()):
+            raise BadKey("value", "`llm-rubric` needs its criteria, in plain words, as `value`.")
+        elif self.kind in ("is-json", "contains-json") and not isinstance(value, dict | None):
+            raise BadKey("value", "give a JSON Schema as `key: value` lines, or as `file://schema.json`.")
+        elif self.kind != "equals" and (
+            value == "" or (isinstance(value, list) and (not value or "" in value))
+        ):
+            raise BadKey("value", "an empty value checks nothing. Fill it in.")
+        elif self.kind in ("contains", "icontains") and isinstance(value, list):
+            raise BadKey("value", f"for several values use `{self.type}-any` or `{self.type}-all`.")
+        elif self.kind == "regex" and isinstance(value, str):
+            patterns.valid(PLACEHOLDER.sub("x", value))
+        return self
+
+
+def labelled(evals: Iterable[EvalConfig]) -> tuple[EvalConfig, ...]:
+    """The same evals, with a number after each label that an earlier one has: `regex`, `regex-2`."""
+    evals = tuple(evals)
+    written = {each.label for each in evals}
+    result: dict[str, EvalConfig] = {}
+    for each in evals:
+        label, number = each.label, 1
+        while label in result or (number > 1 and label in written):
+            number += 1
+            label = f"{each.label}-{number}"
+        result[label] = each if number == 1 else each.model_copy(update={"name": label})
+    return tuple(result.values())
+
+
+def _entries(value: Any) -> Any:
+    """Lets `equals` stand for `{type: equals}`."""
+    entries: Any = as_list(value)
+    return [{"type": each} if isinstance(each, str) else each for each in entries]
+
+
+Evals = Annotated[
+    tuple[EvalConfig, ...], BeforeValidator(_entries), Field(min_length=1), AfterValidator(labelled)
+]
+"""A target's `evals`. Their labels are distinct."""
