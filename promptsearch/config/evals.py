@@ -25,6 +25,9 @@ GRADED = ("json-match", "token-f1", "rouge-l", "levenshtein", "llm-rubric", "pyt
 """These give scores between 0 and 1, which a `threshold` turns into a pass or a fail."""
 TYPES = ("equals", *CONTAINS, "starts-with", "regex", "is-json", "contains-json", "numeric", *GRADED)
 
+CASE_CHECKS, CASE_RUBRICS = "case-checks", "case-rubrics"
+"""The labels under which a case's own checks are graded: those without a judge, and those with one."""
+
 FILE = "file://"
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 """In a value, it stands for that column of the case."""
@@ -151,7 +154,7 @@ def labelled(evals: Iterable[EvalConfig]) -> tuple[EvalConfig, ...]:
     result: dict[str, EvalConfig] = {}
     for each in evals:
         label, number = each.label, 1
-        while label in result or (number > 1 and label in written):
+        while label in (*result, CASE_CHECKS, CASE_RUBRICS) or (number > 1 and label in written):
             number += 1
             label = f"{each.label}-{number}"
         result[label] = each if number == 1 else each.model_copy(update={"name": label})
