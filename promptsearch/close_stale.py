@@ -6,7 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from promptsearch import terminal
-from promptsearch.config.project import open_project, read_project
+from promptsearch.config.project import open_project
 from promptsearch.errors import InputError
 from promptsearch.evidence.record import now
 from promptsearch.forge import Forge
@@ -23,9 +23,7 @@ MOST_PATHS = 30
 
 def close_stale(config: Path, *, dry_run: bool) -> None:
     local, repo = open_project(config), Repo.containing(config)
-    forge = Forge.from_environment(repo)
-    base = branches.base_tip(repo, local.config.pull_request.base)
-    queue = Queue(repo, forge, base, read_project(repo.tree(base), local.config_path))
+    queue = Queue(repo, Forge.from_environment(repo), *branches.read_base(repo, local))
 
     candidates, faults = queue.candidates(), []
     for candidate in candidates:
@@ -69,7 +67,7 @@ def _grounds(queue: Queue, candidate: OpenCandidate) -> tuple[Reason, str] | Non
         return Reason.EXPIRED, (
             f"It was not approved within {days} {'day' if days == 1 else 'days'}. "
             f"On {at}, none of the paths that it depends on has moved, so its scores still hold. "
-            "To take it up again, restore the branch, reopen it and approve it."
+            "To take it up again, restore its branch if that is gone, then reopen and approve it."
         )
     return None
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from promptsearch import terminal
-from promptsearch.config.project import open_project, read_project
+from promptsearch.config.project import open_project
 from promptsearch.config.root import PullRequestConfig
 from promptsearch.errors import InputError
 from promptsearch.evidence.manifest import Manifest
@@ -29,8 +29,7 @@ class Proposal:
     title: str
     body: str
     url: str | None = None
-    number: int | None = None
-    """With `url`, None when only the branch was asked for."""
+    """None when only the branch was asked for."""
 
 
 def open_pr(config: Path, manifest: Path, *, branch_only: bool) -> Proposal | None:
@@ -45,9 +44,7 @@ def open_pr(config: Path, manifest: Path, *, branch_only: bool) -> Proposal | No
     if not (branch_only or repo.has_origin):
         raise InputError("There is no `origin` to open a pull request on. Add one, or use --branch-only.")
     forge = None if branch_only else Forge.from_environment(repo)
-    base = branches.base_tip(repo, settings.base)
-    project = read_project(repo.tree(base), local.config_path)
-
+    base, project = branches.read_base(repo, local)
     queue = Queue(repo, forge, base, project) if forge else None
     if run.ledger in citations(project).values():
         return _nothing(run, f"{run.run_id} is already merged")
@@ -64,8 +61,9 @@ def open_pr(config: Path, manifest: Path, *, branch_only: bool) -> Proposal | No
 
     pull = queue.forge.create(branch, settings.base, title, body)
     _ask_for_review(queue.forge, pull, settings)
-    queue.supersede(run.target)
-    return Proposal(branch, title, body, pull.url, pull.number)
+    if pull.number in queue.supersede(run.target):
+        return _nothing(run, "a newer candidate is open")
+    return Proposal(branch, title, body, pull.url)
 
 
 def _obstacle(queue: Queue, branch: str, run: Manifest) -> str | None:

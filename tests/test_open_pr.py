@@ -1,7 +1,5 @@
 import shutil
 
-import pytest
-
 from promptsearch.forge import client
 from tests.support import parity
 from tests.support.candidates import annotate, branches, files_on, merge, propose_next, run
@@ -20,7 +18,7 @@ def test_it_opens_a_labelled_pull_request_and_a_bad_reviewer_does_not_lose_it(wo
     assert (pull["head"]["ref"], pull["base"]["ref"]) == (branch, "main")
     assert [label["name"] for label in pull["labels"]] == ["prompt-candidate"]
     assert "reviewer" in [each["login"] for each in pull["requested_reviewers"]]
-    assert "`nobody`" in done.stderr and pull["html_url"] in done.stdout
+    assert "`nobody`" in done.stderr and pull["html_url"] in done.stdout.split("\n")
     assert forge.token not in done.output
     assert files_on(workspace, branch) == CANDIDATE
     assert workspace.git("rev-parse", f"origin/{branch}:{CANDIDATE[1]}") == workspace.git(
@@ -209,9 +207,21 @@ def test_an_older_run_that_is_opened_late_supersedes_nothing(workspace, model, g
     assert [pull["state"] for pull in github.pulls()] == ["open"] and branches(workspace) == [branch]
 
 
-@pytest.mark.parametrize(("arguments", "numbers"), [([], "1"), (["--branch-only"], "")])
-def test_a_workflow_is_told_the_numbers(workspace, model, github, tmp_path, arguments, numbers):
+def test_a_setup_that_is_not_on_the_base_branch_yet_is_named(workspace, model):
     run(workspace)
-    workspace.env["GITHUB_OUTPUT"] = str(tmp_path / "outputs")
-    workspace.cli("open-pr", *arguments)
-    assert (tmp_path / "outputs").read_text() == f"pull_requests={numbers}\n"
+    workspace.git("mv", "search.yaml", "new.yaml")
+    done = workspace.cli("open-pr", "--branch-only", "--config", "new.yaml", code=2)
+    assert "origin has no new.yaml on `main`" in done.stderr
+
+
+def test_a_real_forge_finds_no_mention_reference_or_markup_in_model_text(workspace, model, gitea):
+    gitea.api("POST", "issues", title="An issue")
+    propose_next(model, f"{parity.BETTER.rstrip()} Ask @reviewer. Fixes #1 <!-- quietly --> <img src=x>\n")
+    run(workspace)
+    workspace.cli("open-pr")
+    body = gitea.pull(2)["body"]
+    page = gitea.render(body)
+    assert "@reviewer" in page and "quietly" in page
+    assert "<a " not in page.replace('<a class="anchor"', "") and "<img" not in page
+    assert "<a " in gitea.render("Ask @reviewer.")
+    assert [event["type"] for event in gitea.api("GET", "issues/1/timeline") or []] == []

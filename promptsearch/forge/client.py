@@ -7,21 +7,22 @@ POST after a server error, and stops listing there after one page.
 from __future__ import annotations
 
 import itertools
+import json
 import time
 from collections.abc import Iterator
 from typing import Any
 
 import requests
-from github import Auth, Github, GithubException
+from github import Auth, Github
 
 from promptsearch import terminal
 from promptsearch.errors import InputError, PromptsearchError, ServiceError
 from promptsearch.forge.address import Address
+from promptsearch.forge.reply import Reply
 
 PAUSES = (0.5, 2.0, 5.0)
 """Seconds before each further attempt."""
 LONGEST_RATE_LIMIT_WAIT = 120
-SECONDARY_RATE_LIMIT_WAIT = 60
 
 
 class Refused(InputError):
@@ -72,73 +73,34 @@ class Client:
     ) -> Any:
         url, pauses = f"/repos/{self._address.repository}/{path}", iter(PAUSES)
         while True:
+            wait = None
             try:
-                _, reply = self._requester.requestJsonAndCheck(method, url, query, input=data)
-            except GithubException as error:
-                failure, wait = self._failure(f"{method} {url}", error), _rate_limit_wait(error)
-                # GitHub needs a moment before a new pull request can be referred to.
-                passing = (error.status >= 500 and repeatable) or "Could not resolve to a node" in str(
-                    failure
-                )
-                if (wait is not None and wait > LONGEST_RATE_LIMIT_WAIT) or (wait is None and not passing):
-                    raise failure from None
+                reply = Reply(*self._requester.requestJson(method, url, query, input=data))
+                if reply.status < 300:
+                    return json.loads(reply.text or "null")
+            # A reply that is not JSON, such as a sign-in page, is a ValueError.
             except (requests.RequestException, ValueError, RuntimeError) as error:
-                failure, wait = self._unreachable(type(error).__name__), None
-                if not repeatable:
-                    raise failure from None
+                failure, again = self._unreachable(type(error).__name__), repeatable
             else:
-                # PyGithub wraps a reply that is not JSON, such as a sign-in page.
-                if isinstance(reply, dict) and list(reply) == ["data"]:
-                    raise self._unreachable("its reply is not JSON")
-                return reply
-            if (pause := next(pauses, None)) is None:
+                failure, wait = self._failure(f"{method} {url}", reply), reply.rate_limit_wait()
+                again = reply.will_pass(repeatable) if wait is None else wait <= LONGEST_RATE_LIMIT_WAIT
+            if not again or (pause := next(pauses, None)) is None:
                 raise failure
             if wait:
                 terminal.note(f"The forge's rate limit is reached: waiting {wait:.0f} s.")
             time.sleep(max(pause, wait or 0))
 
-    def _unreachable(self, cause: str) -> ServiceError:
+    def _unreachable(self, cause: str) -> PromptsearchError:
         return ServiceError(
             f"{self._address.api_url} does not answer as a forge ({cause}). "
             "Check GITHUB_API_URL and the network, then run again."
         )
 
-    def _failure(self, request: str, error: GithubException) -> PromptsearchError:
-        said = _message(error).replace(self._address.token, "***")
-        what = f"The forge answered {error.status} to {request}: {said[:300].rstrip('.')}."
-        if (wait := _rate_limit_wait(error)) is not None:
+    def _failure(self, request: str, reply: Reply) -> PromptsearchError:
+        said = reply.message().replace(self._address.token, "***")
+        what = f"The forge answered {reply.status} to {request}: {said[:300].rstrip('.')}."
+        if (wait := reply.rate_limit_wait()) is not None:
             return ServiceError(f"{what} Its rate limit is reached: run again in {wait // 60 + 1:.0f} min.")
-        if error.status >= 500:
+        if reply.status >= 500:
             return ServiceError(f"{what} Run again when it has recovered.")
-        return Refused(f"{what} {_cure(error.status, said)}".strip(), error.status)
-
-
-def _cure(status: int, message: str) -> str:
-    if "not permitted to create or approve pull requests" in message:
-        return (
-            'Turn on "Allow GitHub Actions to create and approve pull requests" under '
-            "Settings > Actions > General, or use an App's token."
-        )
-    return {
-        401: "GITHUB_TOKEN is wrong or has expired: set a valid one.",
-        403: "Give GITHUB_TOKEN write access to contents, pull requests and commit statuses.",
-        404: "Check the number, GITHUB_REPOSITORY and GITHUB_API_URL, and that GITHUB_TOKEN has access.",
-    }.get(status, "")
-
-
-def _message(error: GithubException) -> str:
-    data = error.data if isinstance(error.data, dict) else {}
-    details = (each.get("message") if isinstance(each, dict) else each for each in data.get("errors") or ())
-    return ": ".join(str(part) for part in (data.get("message"), *details) if part) or "no reason given"
-
-
-def _rate_limit_wait(error: GithubException) -> float | None:
-    """The seconds that the forge asks for, or None when this is no rate limit."""
-    headers = {name.lower(): value for name, value in (error.headers or {}).items()}
-    if error.status not in (403, 429):
-        return None
-    if headers.get("retry-after", "").isdigit():
-        return float(headers["retry-after"])
-    if headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdigit():
-        return max(0.0, float(headers["x-ratelimit-reset"]) - time.time()) + 1
-    return SECONDARY_RATE_LIMIT_WAIT if error.status == 429 or "rate limit" in _message(error) else None
+        return Refused(f"{what} {reply.cure()}".strip(), reply.status)

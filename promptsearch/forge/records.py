@@ -46,7 +46,7 @@ class PullRequest:
             labels=tuple(label["name"] for label in data["labels"] or ()),
             created_at=datetime.fromisoformat(data["created_at"]),
             updated_at=datetime.fromisoformat(data["updated_at"]),
-            closed_at=datetime.fromisoformat(data["closed_at"]) if data.get("closed_at") else None,
+            closed_at=_time(data.get("closed_at")),
         )
 
 
@@ -55,9 +55,14 @@ class Review:
     reviewer: str
     state: str
     """In GitHub's words: APPROVED, CHANGES_REQUESTED, DISMISSED, COMMENTED or PENDING."""
+    submitted_at: datetime | None = None
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Review:
         gitea = {"REQUEST_CHANGES": "CHANGES_REQUESTED", "COMMENT": "COMMENTED", "REQUEST_REVIEW": "PENDING"}
         state = "DISMISSED" if data.get("dismissed") else gitea.get(data["state"], data["state"])
-        return cls((data["user"] or {}).get("login", ""), state)
+        return cls((data["user"] or {}).get("login", ""), state, _time(data.get("submitted_at")))
+
+
+def _time(text: str | None) -> datetime | None:
+    return datetime.fromisoformat(text) if text else None

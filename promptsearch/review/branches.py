@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 
+from promptsearch.config.project import Project, read_project
 from promptsearch.digests import digest_data
 from promptsearch.errors import InputError
 from promptsearch.evidence.manifest import Manifest
@@ -31,11 +32,16 @@ def tip(repo: Repo, branch: str) -> str | None:
     return repo.fetch(branch) if repo.has_origin else repo.resolve(f"refs/heads/{branch}")
 
 
-def base_tip(repo: Repo, base: str) -> str:
+def read_base(repo: Repo, local: Project) -> tuple[str, Project]:
+    """The base branch's tip, and the project as it stands there."""
+    base, where = local.config.pull_request.base, "origin" if repo.has_origin else "This repository"
     if (sha := tip(repo, base)) is None:
-        where = "origin" if repo.has_origin else "This repository"
         raise InputError(f"{where} has no branch `{base}`. Push it, or name another in `pull_request.base`.")
-    return sha
+    if (tree := repo.tree(sha)).size(local.config_path) is None:
+        raise InputError(
+            f"{where} has no {local.config_path} on `{base}`. Merge the config, prompt and evalset there first."
+        )
+    return sha, read_project(tree, local.config_path)
 
 
 def next_number(repo: Repo, target: Target) -> int:

@@ -52,17 +52,19 @@ class Queue:
         order = Ledger(self.repo, self.project).read().ends
         return max(runs, key=lambda run: order.get(run.ledger.opening, -1) if run.ledger else -1)
 
-    def supersede(self, target: str) -> None:
-        """Leaves the target one open candidate, the newest."""
+    def supersede(self, target: str) -> list[int]:
+        """Leaves the target one open candidate, the newest. Returns the numbers of those it closed."""
         if not (candidates := self.of_target(target)):
-            return
+            return []
         newest = self.newest([each.manifest for each in candidates])
         kept = next(each for each in candidates if each.manifest is newest)
+        candidates.remove(kept)
         for older in candidates:
-            if older is not kept:
-                why = f"#{kept.pull.number} is a newer candidate for {code(target)}."
-                self.close(older, Reason.SUPERSEDED, why)
-                terminal.note(f"Closed {older.pull.url} as superseded.")
+            self.close(
+                older, Reason.SUPERSEDED, f"#{kept.pull.number} is a newer candidate for {code(target)}."
+            )
+            terminal.note(f"Closed {older.pull.url} as superseded.")
+        return [older.pull.number for older in candidates]
 
     def is_approved(self, candidate: OpenCandidate) -> bool:
         """Someone's last word is an approval, and nobody's is a request for changes."""

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from promptsearch.errors import InputError, ServiceError
-from promptsearch.forge import Forge, Review, client
+from promptsearch.forge import Forge, client
 from promptsearch.forge.address import Address
 
 
@@ -45,7 +45,9 @@ def test_every_operation_works_on_both_forges(head, forge, workspace):
     ours.set_status(head, "check", "pending", "long " * 100)
     assert ours.pull(pull.number).labels == ("prompt-candidate",)
     assert forge.comments(pull.number) == ["Once."]
-    assert ours.reviews(pull.number)[-1] == Review("reviewer", "CHANGES_REQUESTED")
+    review = ours.reviews(pull.number)[-1]
+    assert (review.reviewer, review.state) == ("reviewer", "CHANGES_REQUESTED")
+    assert review.submitted_at >= pull.created_at
     assert forge.statuses(head)["check"]["state"] == "pending"
 
     ours.close(pull.number)
@@ -116,3 +118,14 @@ def test_a_lost_reply_doubles_nothing(head, github, waits):
         ours.comment(1, "Once.")
     ours.comment(1, "Once.")
     assert len(github.pulls()) == 1 and github.comments(1) == ["Once."]
+
+
+def test_a_redirected_write_is_not_taken_for_done(github):
+    github.fail("POST statuses/abc", 307, "Moved Permanently")
+    with pytest.raises(InputError, match="has moved"):
+        connect(github).set_status("abc", "check", "success", "Passed")
+
+
+def test_the_sites_address_in_place_of_the_apis_is_named(gitea):
+    with pytest.raises(InputError, match="GITHUB_API_URL"):
+        Forge(Address(gitea.api_url.removesuffix("/api/v1"), gitea.repository, gitea.token)).pulls()

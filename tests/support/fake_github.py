@@ -138,7 +138,8 @@ class Server(ThreadingHTTPServer):
                 ]
             case ["POST", "pulls", "reviews"]:
                 state = data["event"].replace("REQUEST_CHANGES", "CHANGES_REQUESTED")
-                reviews.append({"user": {"login": login}, "state": state.replace("COMMENT", "COMMENTED")})
+                state = state.replace("COMMENT", "COMMENTED")
+                reviews.append({"user": {"login": login}, "state": state, "submitted_at": _time()})
             case ["POST", "pulls", "requested_reviewers"]:
                 if login in data.get("reviewers", ()):
                     raise Refusal(422, "Review cannot be requested from pull request author.")

@@ -28,7 +28,11 @@ class Hosted:
         headers = {"Authorization": f"token {token or self.token}"}
         reply = requests.request(method, url, headers=headers, json=data or None, timeout=60)
         assert reply.ok, f"{method} {path}: {reply.status_code} {reply.text}"
-        return reply.json() if reply.content else None
+        return reply.json() if "json" in reply.headers.get("Content-Type", "") else reply.text
+
+    def render(self, text):
+        """The HTML that the forge would show for a comment."""
+        return self.api("POST", "/markdown", Text=text, Mode="comment", Context=f"/{self.repository}")
 
     def pull(self, number):
         return self.api("GET", f"pulls/{number}")

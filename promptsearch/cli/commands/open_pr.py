@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import os
 from pathlib import Path
 
 import click
@@ -25,17 +24,9 @@ def command(config: Path, manifest: Path, branch_only: bool) -> None:
     """
     from promptsearch.open_pr import open_pr
 
-    numbers = []
-
     def propose(path: Path) -> None:
         if proposal := open_pr(config, path, branch_only=branch_only):
+            # The search workflow looks for the URL on a line of its own.
             terminal.say(f"{proposal.title}\n{proposal.url or proposal.branch}")
-            if proposal.number:
-                numbers.append(str(proposal.number))
 
-    exit_code = manifests.for_each(config, manifest, propose)
-    # GITHUB_TOKEN's pull requests start no workflow, so the next step must ask for the verifier by number.
-    if step_outputs := os.environ.get("GITHUB_OUTPUT"):
-        with Path(step_outputs).open("a", encoding="utf-8") as file:
-            print("pull_requests=" + " ".join(numbers), file=file)
-    click.get_current_context().exit(exit_code)
+    click.get_current_context().exit(manifests.for_each(config, manifest, propose))
