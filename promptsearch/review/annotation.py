@@ -22,7 +22,7 @@ _QUESTION = "**Why:**"
 _HEADING = re.compile(r"#+\s*(\d{1,6})\.")
 _FENCE = re.compile(r"\s*(`{3,})[^`]*$")
 _NOT_AN_ANSWER = re.compile(
-    r"<!--.*?(?:-->|\Z)|^\W*why\W*?:|\b(?:todo|tbd|fixme|xxx|n/a)\b", re.I | re.M | re.S
+    r"<!--.*?(?:-->|\Z)|^\W{0,4}why\W{0,4}:|\b(?:todo|tbd|fixme|xxx|n/a)\b", re.I | re.M | re.S
 )
 
 
@@ -89,7 +89,7 @@ def _quotation(change: Change) -> str:
 
 def _answers(text: str) -> dict[int, str]:
     """By entry, what follows its heading. Quotations are skipped, so a model cannot answer for a person."""
-    answers: dict[int, str] = {}
+    answers: dict[int, list[str]] = {}
     number, fence = 0, ""
     for line in text.split("\n"):
         if fence:
@@ -99,8 +99,8 @@ def _answers(text: str) -> dict[int, str]:
         elif heading := _HEADING.match(line):
             number = int(heading[1])
         elif line.strip() != "became":
-            answers[number] = f"{answers.get(number, '')}{line}\n"
-    return {number: _NOT_AN_ANSWER.sub("", answer) for number, answer in answers.items()}
+            answers.setdefault(number, []).append(line)
+    return {number: _NOT_AN_ANSWER.sub("", "\n".join(lines)) for number, lines in answers.items()}
 
 
 def _words(text: str) -> list[str]:
