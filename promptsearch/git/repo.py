@@ -87,9 +87,12 @@ class Repo:
         return sha
 
     def tree(self, ref: str) -> CommitTree:
+        return CommitTree(self._git, self._known(ref))
+
+    def _known(self, ref: str) -> str:
         if (sha := self.resolve(ref)) is None:
             raise InputError(f"`{ref}` is no commit in {self.root}. Check the name, or fetch it.")
-        return CommitTree(self._git, sha)
+        return sha
 
     def blob(self, sha: str) -> bytes:
         return self._git.run("cat-file", "blob", sha).data
@@ -210,6 +213,15 @@ class Repo:
         if "couldn't find remote ref" in fetched.complaint:
             return None
         raise _unreachable(f"fetch {remote_ref} from", fetched)
+
+    def obtain(self, ref: str) -> str:
+        """The commit that `ref` names here. A full SHA that this clone lacks is fetched."""
+        if self.resolve(ref) is None and self.has_origin and re.fullmatch("[0-9a-f]{40,64}", ref):
+            with FileLock(self.state_dir / "fetch.lock"):
+                fetched = self._remote("fetch", *_FETCH_FLAGS, "origin", ref)
+            if not fetched.ok:
+                raise _unreachable(f"fetch {ref} from", fetched)
+        return self._known(ref)
 
     def remote_branches(self, prefix: str) -> dict[str, str]:
         """The commits of origin's branches whose names start with `prefix`, by name."""

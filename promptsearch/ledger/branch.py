@@ -46,7 +46,7 @@ class Ledger:
             if not (entries := make(log)):
                 return log
             longer = log.extended(entries)
-            commit = self._repo.commit(tip, {FILE: longer.data}, commit_message(entries, longer))
+            commit = self._repo.commit(tip, {FILE: longer.data}, commit_message(entries, longer.last_hash))
             try:
                 if self._advance(tip, commit):
                     self._checked = (commit, longer)

@@ -16,11 +16,10 @@ from promptsearch.ledger.log import FILE, BrokenLedger, Log
 _TRAILER = re.compile(r"^Last-entry: ([0-9a-f]{64})$", re.MULTILINE)
 
 
-def commit_message(entries: Sequence[OpenEntry | ScoreEntry], log: Log) -> str:
-    """For the commit that ends `log` with `entries`."""
+def commit_message(entries: Sequence[OpenEntry | ScoreEntry], last_hash: str | None) -> str:
     first = entries[0]
     action = "Open the holdout" if isinstance(first, OpenEntry) else "Record scores"
-    return f"{action} of {first.target} for {first.run_id}\n\nLast-entry: {log.last_hash}\n"
+    return f"{action} of {first.target} for {first.run_id}\n\nLast-entry: {last_hash}\n"
 
 
 def check_appends(repo: Repo, versions: Sequence[Version], log: Log) -> None:

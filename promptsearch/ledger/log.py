@@ -54,12 +54,7 @@ class Log:
 
     def extended(self, entries: Iterable[OpenEntry | ScoreEntry]) -> Log:
         """This log with `entries` chained on to it."""
-        previous, lines = self.last_hash, []
-        for entry in entries:
-            line = entry.model_copy(update={"previous": previous}).model_dump_json().encode()
-            previous = _hash(line)
-            lines.append(line + b"\n")
-        return Log(self.data + b"".join(lines))
+        return Log(self.data + chained(entries, self.last_hash)[0])
 
     def find(self, run_id: str, target: str) -> Scoring | None:
         named = (
@@ -104,6 +99,16 @@ class Log:
 
     def _before(self, scoring: Scoring | None) -> Sequence[Scoring]:
         return self.scorings[: list(self._scorings).index(scoring.hash)] if scoring else self.scorings
+
+
+def chained(entries: Iterable[OpenEntry | ScoreEntry], previous: str | None) -> tuple[bytes, str | None]:
+    """The lines that follow the entry with the hash `previous`, and the hash of the last."""
+    lines = []
+    for entry in entries:
+        line = entry.model_copy(update={"previous": previous}).model_dump_json().encode()
+        previous = _hash(line)
+        lines.append(line + b"\n")
+    return b"".join(lines), previous
 
 
 def quarter_of(when: datetime) -> str:

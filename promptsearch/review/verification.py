@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from promptsearch.errors import InputError
+from promptsearch.files import read_text
 from promptsearch.ledger import BrokenLedger, Ledger
+from promptsearch.review.annotation import unexplained
 from promptsearch.review.candidate import Candidate, Unreadable, read_candidate
 from promptsearch.review.change import Change
 from promptsearch.review.checks import claims, files
@@ -24,7 +27,9 @@ def verify_change(change: Change) -> Verification:
     try:
         candidate = read_candidate(change, manifests)
     except Unreadable as fault:
-        return Verification(base, head, manifests[0], (Result("manifest", "failed", str(fault)),))
+        return Verification(
+            base, head, manifests[0], (Result("manifest", "failed", str(fault)),), unexplained=None
+        )
     results = (
         Result("manifest", "passed", f"{manifests[0]} is a candidate for `{candidate.target.name}`."),
         *_against_ledger(candidate),
@@ -34,7 +39,16 @@ def verify_change(change: Change) -> Verification:
     unlogged = any(
         each.state == "failed" and each.name in ("scoring", claims.SCORES.name) for each in results
     )
-    return Verification(base, head, manifests[0], results, unlogged and candidate.manifest.scores is not None)
+    untraceable = unlogged and candidate.manifest.scores is not None
+    return Verification(base, head, manifests[0], results, untraceable, _unexplained(candidate))
+
+
+def _unexplained(candidate: Candidate) -> tuple[str, ...]:
+    try:
+        text = read_text(candidate.change.head, candidate.files.annotation)
+    except InputError:
+        text = ""
+    return tuple(unexplained(text, candidate.target.prompt, candidate.prompt))
 
 
 def _against_ledger(candidate: Candidate) -> list[Result]:

@@ -32,7 +32,7 @@ def varied_answer():
 
     def answer(call):
         if call.model == "proposer":
-            return f"```\n{parity.BETTER}\nBe {'very ' * next(counter)}brief.\n```"
+            return f"```\n{parity.BASELINE}\nStep {next(counter)}: {parity.RULE}\n```"
         return parity.answer(call)
 
     return answer
@@ -52,11 +52,14 @@ class Proposed:
     branch: str
 
     @classmethod
-    def create(cls, folder, changes=None):
+    def create(cls, folder, changes=None, cases=None):
         workspace = Workspace.create(folder)
         workspace.write("app/pipeline.py", "STEPS = 1\n")
         with serving(ScriptedModel(varied_answer())) as server:
             parity.use_parity(workspace, server, SETTINGS | (changes or {}))
+            if cases:
+                workspace.write_cases(cases)
+                workspace.commit()
             workspace.cli("run")
         workspace.cli("open-pr", "--manifest", "out/manifest.json", "--branch-only")
         branch = workspace.git("ls-remote", "origin", "opt/*").split("refs/heads/")[1]

@@ -23,8 +23,10 @@ def edit(path, change):
 def rival(p):
     """A seed that was not chosen, and its text."""
     opening = p.log().scorings[0].opening
-    name = next(name for name in opening.finalists if name != opening.chosen)
-    texts = (f"{parity.BETTER}\nBe {'very ' * n}brief.\n" for n in range(100))
+    name = next(
+        name for name in opening.finalists if opening.prompts[name] != opening.prompts[opening.chosen]
+    )
+    texts = (trial["prompt"] for trial in p.workspace.json_lines("out/trials.jsonl"))
     return name, next(text for text in texts if digest_text(text) == opening.prompts[name])
 
 

@@ -1,0 +1,36 @@
+"""Whether a scoring's entries agree with each other. An intact chain can still hold a faulty run's record."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from promptsearch.evidence.entries import Scoring
+from promptsearch.evidence.record import BASELINE, rounded
+from promptsearch.evidence.statistics import mean
+
+
+def contradiction(scoring: Scoring) -> str | None:
+    return next(_contradictions(scoring), None)
+
+
+def _contradictions(scoring: Scoring) -> Iterator[str]:
+    opening = scoring.opening
+    cases = len(opening.cases.holdout.split())
+    if opening.prompts.keys() != {BASELINE, *opening.finalists}:
+        yield "it does not score the baseline and each finalist"
+    if opening.purpose == "search" and opening.chosen not in opening.finalists:
+        yield "its choice is not one of its finalists"
+    if opening.purpose == "search" and opening.prompts.get(BASELINE) != opening.inputs.prompt:
+        yield "its baseline is not the live prompt"
+    for name, entry in scoring.scores.items():
+        measured = (entry.prompt, entry.evalset, entry.task, entry.judge)
+        if measured != (opening.prompts[name], opening.inputs.evalset, opening.task, opening.judge):
+            yield f"{name} was not measured as the opening says"
+        if not 0 < cases == len(entry.cases) == len(entry.clusters):
+            yield f"{name} has no score for some holdout cases"
+        elif rounded(mean(entry.cases)) != rounded(entry.score):
+            yield f"the score of {name} is not the mean of its cases"
+        if not set(entry.must_not_regress) <= set(range(cases)):
+            yield f"{name} marks a case that the holdout lacks"
+        if any(entry.evals.keys() != other.evals.keys() for other in scoring.scores.values()):
+            yield "its prompts were scored on different evals"

@@ -1,0 +1,132 @@
+"""What `promptsearch ledger` shows: each scoring's outcome, and the budget that is left."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC
+from pathlib import Path
+
+from promptsearch.config.project import open_project
+from promptsearch.evidence.claims import claims
+from promptsearch.evidence.entries import Scoring
+from promptsearch.evidence.record import BASELINE, now
+from promptsearch.git import Repo
+from promptsearch.ledger.branch import Ledger
+from promptsearch.ledger.consistency import contradiction
+from promptsearch.ledger.log import Log, quarter_of
+from promptsearch.target import Target, load_target
+from promptsearch.terminal import percent
+
+
+@dataclass(frozen=True)
+class Row:
+    time: str
+    run_id: str
+    target: str
+    cases: int
+    outcome: str
+    """A verdict, or `eval`, `unfinished` or `inconsistent`."""
+    chosen: str
+    scores: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Allowance:
+    target: str
+    used: int
+    allowed: int
+    left: int
+    lifetime: int
+    unseen_cases: int
+    left_out_cases: int
+
+
+@dataclass(frozen=True)
+class Overview:
+    quarter: str
+    entries: int
+    scorings: list[Row]
+    budgets: list[Allowance]
+
+    def as_text(self) -> str:
+        header = ("Opened (UTC)", "Run", "Target", "Cases", "Baseline", "Chosen", "Outcome")
+        intact = f"The ledger is intact: the chain holds and commits only append."
+        budgets = (
+            f"{each.target}: {each.left} of {each.allowed} scorings left in {self.quarter}; {each.lifetime} "
+            f"used in all. {each.unseen_cases:,} holdout cases are unseen, {each.left_out_cases:,} left out."
+            for each in self.budgets
+        )
+        table = [*_aligned([header, *map(_cells, self.scorings)]), ""] if self.scorings else []
+        return "\n".join([*table, intact if self.entries else "The ledger is empty.", *budgets])
+
+
+def read_overview(config: Path, only: str | None) -> Overview:
+    project = open_project(config)
+    targets = [load_target(project, name) for name in project.target_names(only)]
+    log = Ledger(Repo.containing(config), project).read()
+    # A target's scorings are known by their cases too, since it may have been renamed.
+    holdout = {hash_ for target in targets for hash_ in target.evalset.holdout.hashes}
+    rows = [
+        _row(each)
+        for each in log.scorings
+        if only in (None, each.opening.target) or not holdout.isdisjoint(each.opening.cases.holdout.split())
+    ]
+    return Overview(quarter_of(now()), len(log.ends), rows, [_allowance(log, each) for each in targets])
+
+
+def _row(scoring: Scoring) -> Row:
+    opening = scoring.opening
+    return Row(
+        time=opening.time.astimezone(UTC).isoformat(),
+        run_id=opening.run_id,
+        target=opening.target,
+        cases=len(opening.cases.holdout.split()),
+        outcome=_outcome(scoring),
+        chosen=opening.chosen,
+        scores={name: entry.score for name, entry in scoring.scores.items()},
+    )
+
+
+def _outcome(scoring: Scoring) -> str:
+    if scoring.missing:
+        return "unfinished"
+    if contradiction(scoring):
+        return "inconsistent"
+    return "eval" if scoring.opening.purpose == "eval" else str(claims(scoring, 0)["verdict"])
+
+
+def _allowance(log: Log, target: Target) -> Allowance:
+    holdout = log.unseen(target.evalset)
+    holdout = holdout.without(holdout.quoted_in(target.prompt.content))
+    used, allowed = log.used(holdout.hashes, now()), target.project.config.holdout.scorings_per_quarter
+    return Allowance(
+        target=target.name,
+        used=used,
+        allowed=allowed,
+        left=max(0, allowed - used),
+        lifetime=log.lifetime(holdout.hashes),
+        unseen_cases=len(holdout),
+        left_out_cases=len(holdout.left_out),
+    )
+
+
+def _cells(row: Row) -> tuple[str, ...]:
+    baseline, chosen = (
+        percent(row.scores[name]) if name in row.scores else "" for name in (BASELINE, row.chosen)
+    )
+    chosen = "" if row.chosen == BASELINE else f"{row.chosen} {chosen}"
+    return (
+        row.time[:16].replace("T", " "),
+        row.run_id,
+        row.target,
+        str(row.cases),
+        baseline,
+        chosen,
+        row.outcome,
+    )
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
