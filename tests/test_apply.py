@@ -51,3 +51,15 @@ def test_a_run_with_no_winner_writes_nothing(workspace, model):
     run(workspace)
     assert "nothing to apply" in workspace.cli("apply", "--unproven").stdout
     assert changes(workspace) == []
+
+
+def test_a_string_in_a_file_is_the_only_part_that_changes(workspace, model):
+    workspace.write("app.py", f'PROMPT = """{parity.BASELINE}"""\nLIMIT = 1\n')
+    branch = run(workspace, {"targets.triage.prompt": "app.py:PROMPT"})
+    workspace.write("app.py", workspace.read("app.py").replace("LIMIT = 1", "LIMIT = 2"))
+    workspace.commit()
+    workspace.cli("open-pr", "--branch-only")
+    workspace.cli("verify", "--base", "main", "--head", f"origin/{branch}")
+    workspace.cli("apply")
+    assert parity.RULE in workspace.read("app.py") and workspace.read("app.py").endswith("\nLIMIT = 2\n")
+    assert workspace.git("diff", f"origin/{branch}", "--", "app.py") == ""
