@@ -1,0 +1,75 @@
+"""What `init` tells a new user: what was found, what would get in the way, and what to do next."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import median
+
+from promptsearch.config.project import Project
+from promptsearch.errors import InputError
+from promptsearch.evalset.loading import evalset_paths
+from promptsearch.init.source import Source, is_public
+from promptsearch.init.workflows import models_of, secret_names
+from promptsearch.ledger.branch import BRANCH
+from promptsearch.review.reporting import ANNOTATION_STATUS, VERIFY_STATUS
+from promptsearch.target import Target, check_sizes
+
+LONGEST_LABEL_WORDS = 8
+
+
+def description(target: Target) -> str:
+    sizes = ", ".join(f"{size} {split}" for split, size in target.evalset.sizes().items())
+    cases = ", ".join(evalset_paths(target.project, target.settings))
+    return f"Target `{target.name}`: {target.location.path} on {cases}, with {sizes} cases."
+
+
+def target_notices(target: Target) -> Iterator[str]:
+    try:
+        check_sizes(target, dict(target.settings.min_cases))
+    except InputError as error:
+        yield f"{error} Until then, `run --search-only` gives an unproven result."
+    if {each.type for each in target.evals} == {"equals"}:
+        words = [len(case.expected[0].split()) for case in target.evalset.tuning if case.expected]
+        if not words or median(words) > LONGEST_LABEL_WORDS:
+            yield (
+                f"`equals` suits short answers, and the cases of `{target.name}` have "
+                f"{'long ones' if words else 'none'}. Choose other `evals` in {target.project.config_path}."
+            )
+
+
+def workflow_notices(project: Project, source: Source) -> Iterator[str]:
+    if source.doubt:
+        yield (
+            f"The workflows install promptsearch from {source.place}, and {source.doubt}. Commands on this "
+            "machine work all the same. For GitHub, push promptsearch where the runners can read it, delete "
+            ".github/workflows/promptsearch-*.yml, and run `promptsearch init --from-url URL@COMMIT`."
+        )
+    if any(model.base_url and not is_public(model.base_url) for model in models_of(project)):
+        yield (
+            "GitHub's runners cannot reach your model's base_url. Search from this machine, or change "
+            "`runs-on` in the search and eval workflows to a runner that can."
+        )
+    if any(model.token_credential for model in models_of(project)):
+        yield "`token_credential` needs an azure/login step in each job that calls a model. Add it."
+
+
+def next_steps(project: Project, config: Path, paths: Sequence[Path]) -> str:
+    """`paths` are what a run needs committed."""
+    base, keys = project.config.pull_request.base, secret_names(project)
+    option = "" if config == Path("search.yaml") else f" --config {shlex.quote(str(config))}"
+    lines = [
+        f"Next, on {base}, with {' and '.join([*keys, 'GITHUB_TOKEN'])} set:",
+        f"  git add {shlex.join(map(str, paths))} && git commit -m 'Add promptsearch' && git push -u origin HEAD",
+        f"  promptsearch run{option}",
+        f"  promptsearch open-pr{option}",
+        f"  promptsearch verify{option} --pr NUMBER",
+        "",
+        "To leave it running on GitHub, change these repository settings:",
+        '  - Actions > General: turn on "Allow GitHub Actions to create and approve pull requests".',
+        *(f"  - Secrets and variables > Actions: add the secret {key}." for key in keys),
+        f"  - Rules, for {base}: require the checks {VERIFY_STATUS}, {ANNOTATION_STATUS} and promptsearch/eval.",
+        f"  - Rules, for {BRANCH}: restrict deletions and block force pushes.",
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,64 @@
+"""A first `search.yaml`, fitted to the prompt, the cases and the models."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import re
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+
+import yaml
+
+from promptsearch.config.project import Project
+from promptsearch.config.root import Config
+from promptsearch.errors import InputError
+from promptsearch.files import project_of
+from promptsearch.init.answers import Answers
+from promptsearch.init.discovery import base_branch
+from promptsearch.init.rendering import render
+from promptsearch.models.model import connect
+from promptsearch.search.plan import DEFAULT_BUDGET, make_plan
+from promptsearch.target import Target, check_target, load_target
+
+_GENERIC_NAMES = {"prompt", "prompts", "system", "system-prompt", "system_prompt"}
+_AMPLE = {"calls": 10**12, "minutes": 1}
+
+
+def first_config(config: Path, answers: Answers) -> str:
+    """Files that do not load still get a config: the cure is usually a key in it."""
+    tree, config_path = project_of(config)
+    prompt, evalset = answers.paths((tree.root / config_path).parent, tree.root)
+    task, proposer = answers.models()
+    name, base = _target_name(prompt), base_branch(tree.root)
+    values = {"name": name, "prompt": prompt, "evalset": evalset, "task": task, "proposer": proposer}
+
+    def draft(template: str, budget: Mapping[str, float]) -> str:
+        return render("search.yaml", **values, base=base, template=template, budget=budget)
+
+    for template in ("jinja", "format"):
+        with contextlib.suppress(InputError):
+            settings = Config.model_validate(yaml.safe_load(draft(template, _AMPLE)))
+            target = load_target(Project(tree, config_path, settings), name)
+            check_target(target)
+            if template == "jinja" or target.prompt.variables:
+                return draft(template, _budget(target))
+    return draft("jinja", {key: int(cap) for key, cap in DEFAULT_BUDGET if key != "usd"})
+
+
+def _target_name(prompt: str) -> str:
+    path = PurePosixPath(prompt.partition(":")[0])
+    names = (
+        re.sub(r"[^a-z0-9_]+", "-", each.lower())[:40].strip("-_") for each in (path.stem, path.parent.name)
+    )
+    return next((name for name in names if name and name not in _GENERIC_NAMES), "prompt")
+
+
+def _budget(target: Target) -> dict[str, int]:
+    """The default, or for a large evalset twice the least that a search needs."""
+    models = {role: connect(role, model) for role, model in target.models if model}
+    seeds = target.project.config.search.seeds
+    plan = make_plan(target, models, "whole", seeds, seeds)
+    needed = {"calls": math.ceil(2 * plan.minimum.calls / 1000) * 1000, "usd": 2 * plan.minimum.usd}
+    caps = {key: math.ceil(max(cap, needed.get(key, 0))) for key, cap in DEFAULT_BUDGET}
+    return {key: cap for key, cap in caps.items() if key != "usd" or plan.priced}

@@ -1,0 +1,66 @@
+"""The files that put a project on GitHub."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Sequence
+
+from promptsearch.config.models import ModelConfig
+from promptsearch.config.project import Project
+from promptsearch.errors import InputError
+from promptsearch.evalset.loading import evalset_paths
+from promptsearch.init.rendering import as_yaml, render
+from promptsearch.init.source import Source
+from promptsearch.target import Target
+
+WORKFLOWS = ("search", "verify", "eval", "close-stale")
+EXTRAS = {"local", "gepa"}
+"""Each is named like the provider or algorithm that needs it."""
+
+
+def workflow_files(project: Project, source: Source) -> dict[str, str]:
+    """Their text, by path from the repository's root."""
+    config, path = project.config, project.config_path
+    if not re.fullmatch(r"[\w ./+-]+", path):
+        raise InputError(f"{path}: a workflow cannot name this path. Use letters, digits, spaces and ./+-_")
+    in_use = {config.search.algorithm, *(model.provider for model in models_of(project))}
+    values = {
+        "base": as_yaml(config.pull_request.base),
+        "config": "" if path == "search.yaml" else f" --config {shlex.quote(path)}",
+        "keys": secret_names(project),
+        "plain": source.requirement(),
+        "full": source.requirement(in_use & EXTRAS),
+    }
+    names = (f"promptsearch-{name}.yml" for name in WORKFLOWS)
+    return {f".github/workflows/{name}": render(name, **values) for name in names}
+
+
+def models_of(project: Project) -> list[ModelConfig]:
+    config = project.config
+    in_use = (config.models.overridden_by(target.models) for target in config.targets.values())
+    return [model for models in in_use for _, model in models if model]
+
+
+def secret_names(project: Project) -> list[str]:
+    """The variables that the models read. Each comes from the repository secret of the same name."""
+    names: set[str | None] = set()
+    for model in models_of(project):
+        names |= {model.key_variable, *model.header_variables}
+        if model.provider == "azure" and not model.base_url:
+            names.add("AZURE_OPENAI_ENDPOINT")
+    return sorted(filter(None, names))
+
+
+def attribute_lines(targets: Sequence[Target]) -> list[str]:
+    """For `.gitattributes`: an application on Windows then sends the very text that was measured."""
+    patterns = [
+        _pattern(target.location.folder, "/**") if target.location.folder else _pattern(target.location.path)
+        for target in targets
+    ]
+    patterns += [_pattern(path) for each in targets for path in evalset_paths(each.project, each.settings)]
+    return [f"{pattern} text=auto eol=lf" for pattern in dict.fromkeys(patterns)]
+
+
+def _pattern(path: str, ending: str = "") -> str:
+    return "/" + re.sub(r"[][*?\\]", r"\\\g<0>", path).replace(" ", "[[:space:]]") + ending

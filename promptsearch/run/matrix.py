@@ -1,0 +1,76 @@
+"""The jobs of a search on several machines: one for each target and seed, all under one run id."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from promptsearch import terminal
+from promptsearch.config.project import open_project
+from promptsearch.errors import InputError, PromptsearchError
+from promptsearch.evidence.run_id import next_run_id
+from promptsearch.git import Repo
+from promptsearch.holdout.keeper import Keeper
+from promptsearch.ledger import Log
+from promptsearch.target import Target, check_sizes, check_target, load_target
+
+MOST_JOBS = 256
+"""GitHub's limit on one matrix."""
+
+
+@dataclass(frozen=True)
+class Matrix:
+    run_id: str
+    commit: str
+    targets: tuple[str, ...]
+    seeds: tuple[int, ...]
+    refused: tuple[str, ...]
+
+
+def make_matrix(config: Path, only: str | None, seeds: tuple[int, ...] | None) -> Matrix:
+    project = open_project(config)
+    seeds = seeds or project.config.search.seeds
+    settings = project.config.targets
+    names = [
+        name for name in project.target_names(only) if settings[name].enabled and settings[name].optimize
+    ]
+    if only and not names:
+        raise InputError(f"{project.config_path}: `{only}` has `enabled` or `optimize` off. Turn it on.")
+    if len(names) * len(seeds) > MOST_JOBS:
+        raise InputError(f"That is over {MOST_JOBS} jobs. Use fewer seeds, or one --target at a time.")
+
+    log = Log()
+    refusals: dict[str, PromptsearchError] = {}
+    for name in names:
+        try:
+            log = _check(load_target(project, name), config)
+        except PromptsearchError as error:
+            terminal.note(f"error: {name}: {error}")
+            refusals[name] = error
+    if refusals and len(refusals) == len(names):
+        nothing = PromptsearchError("No target can be searched.")
+        nothing.exit_code = max(error.exit_code for error in refusals.values())
+        raise nothing
+    return Matrix(
+        run_id=next_run_id({scoring.opening.run_id for scoring in log.scorings}),
+        commit=Repo.containing(config).head(),
+        targets=tuple(name for name in names if name not in refusals),
+        seeds=seeds,
+        refused=tuple(refusals),
+    )
+
+
+def _check(target: Target, config: Path) -> Log:
+    """The seeds' jobs never see the ledger, so what it would refuse afterwards is refused here."""
+    check_target(target)
+    check_sizes(target, dict(target.settings.min_cases))
+    log = Keeper(target, config).check(None)
+    if os.environ.get("GITHUB_RUN_ATTEMPT", "1") != "1":
+        for opening in (scoring.opening for scoring in log.scorings):
+            if (opening.target, opening.workflow_run) == (target.name, os.environ.get("GITHUB_RUN_ID", "")):
+                raise InputError(
+                    f"This workflow run has already opened the holdout, as {opening.run_id}. "
+                    "To search again, start a new run."
+                )
+    return log
