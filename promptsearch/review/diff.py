@@ -5,16 +5,15 @@ from __future__ import annotations
 import difflib
 import textwrap
 
-from promptsearch.prompt.prompt import Prompt
 from promptsearch.review import markdown
 
 # A forge does not wrap code, and a prompt's paragraph is often one line: its end would be out of sight.
 WIDTH = 100
 
 
-def diff(baseline: Prompt, proposed: Prompt, room: int) -> str:
+def diff(before: str, after: str, room: int) -> str:
     """Markdown of at most `room` bytes. It says so when lines are left out."""
-    lines = [piece for line in _unified(baseline.text, proposed.text) for piece in _wrapped(line)]
+    lines = [piece for line in _unified(before, after) for piece in _wrapped(line)]
     shown, text = len(lines), markdown.fenced("\n".join(lines), "diff")
     while shown and (size := len(text.encode())) > room:
         shown = max(0, min(shown - 1, shown * room // size))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from promptsearch.evidence.entries import ModelSettings
 from promptsearch.evidence.manifest import Manifest
+from promptsearch.evidence.resolution import is_below_resolution
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.review.diff import diff
 from promptsearch.review.markdown import BODY_LIMIT, bullets, code, paragraphs, table
@@ -19,7 +20,7 @@ _WHY_NOT = {
     "tie": "the chosen prompt scored the same as the baseline",
     "below_margin": "the gain does not exceed the margin",
     "within_noise": "the gain cannot be told from noise",
-    "below_resolution": "the evals cannot measure a gain this small",
+    "below_resolution": "the judge cannot resolve a gain this small",
     "no_candidate": "no seed beat the baseline by the margin on validation, so the holdout was not opened",
     "skipped": "the target was skipped, so nothing was searched",
 }
@@ -54,7 +55,8 @@ def body(manifest: Manifest, baseline: Prompt, proposed: Prompt) -> str:
         _CHECKLIST if is_proposal(manifest) else "",
     )
     room = BODY_LIMIT - len((above + below).encode()) - 100
-    change = f"### The change\n\n{diff(baseline, proposed, room)}" if proposed.text != baseline.text else ""
+    before, after = baseline.text, proposed.text
+    change = f"### The change\n\n{diff(before, after, room)}" if after != before else ""
     return paragraphs(above, change, below) + "\n"
 
 
@@ -75,14 +77,22 @@ def _headline(manifest: Manifest) -> str:
     target, scores = code(manifest.target), manifest.scores
     if scores is None or not is_proposal(manifest):
         return f"**Nothing is proposed for {target}:** {why_not(manifest)}."
+    claim = f"gains {points(scores.gain)} points"
+    if tolerance := manifest.rule.tolerance:
+        claim = f"loses no more than the tolerance of {tolerance * 100:.1f} points"
     return (
-        f"**{target} gains {points(scores.gain)} points** on {scores.cases:,} holdout cases that the search "
+        f"**{target} {claim}** on {scores.cases:,} holdout cases that the search "
         f"never saw, from {percent(scores.baseline)} to {percent(scores.baseline + scores.gain)}."
     )
 
 
 def _risks(manifest: Manifest) -> str:
     risks = [f"**Breach:** {code(breach)}" for breach in manifest.scores.breaches] if manifest.scores else []
+    if is_below_resolution(manifest.resolution):
+        risks.append(
+            "**Below the judge's resolution:** no answer improved by as much as the judge can tell apart, "
+            "so the gain is not evidence."
+        )
     if manifest.spb_risk:
         risks.append(
             "**Self-preference risk (`spb_risk`):** the proposer and the judge are of one model family, "
@@ -193,6 +203,10 @@ def _record(manifest: Manifest) -> str:
         facts.append(f"Paired interval: {code(scores.interval)}")
         if scores.left_out:
             facts.append(f"Holdout cases left out as already seen: {scores.left_out:,}")
+    facts += [
+        f"Resolution check of {code(judge, 60)} {check.summary}"
+        for judge, check in manifest.resolution.items()
+    ]
     reasons = ", ".join(f"{code(reason)} {count:,}" for reason, count in rejections.reject_reasons.items())
     models = {"task": manifest.task, "proposer": manifest.proposer, "judge": manifest.judge}
     facts += [

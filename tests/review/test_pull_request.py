@@ -13,7 +13,7 @@ BASELINE = Prompt("Sort the ticket into a queue.\n")
 PROPOSED = Prompt(f"{BASELINE.text}\n{RULE}\n")
 
 
-def manifest(rule=RULE, **changes):
+def manifest(block=RULE, **changes):
     fields = {
         "run_id": "opt-2026-11-18-a",
         "target": "triage",
@@ -44,13 +44,13 @@ def manifest(rule=RULE, **changes):
         },
         "budget": {"tokens": 22, "baseline_tokens": 8, "added_p95_ms": 41.2},
         "constraints": {"rejected_candidates": 4, "reject_reasons": {"length": 4}, "max_added_p95_ms": 60},
-        "convergent_instructions": [{"text": rule, "seeds": [7, 13]}],
+        "convergent_instructions": [{"text": block, "seeds": [7, 13]}],
         "validation": {
             "baseline": 0.81,
             "cases": 75,
             "fixed": 5,
             "broken": 2,
-            "block_worth": [{"block": rule, "worth": 0.04, "interval": [-0.01, 0.09], "cases": 75}],
+            "block_worth": [{"block": block, "worth": 0.04, "interval": [-0.01, 0.09], "cases": 75}],
         },
         "inputs": {"prompt": "p", "evalset": "e", "config": "c"},
         "pipeline_sha": "ab" * 20,
@@ -133,3 +133,22 @@ def test_the_body_fits_the_limit_and_keeps_its_checklist(line):
     assert len(text.encode()) <= 65_536
     assert "more lines do not fit" in text and "188 more" in text
     assert text.count("- [ ] ") == 6
+
+
+@pytest.mark.parametrize(
+    ("check", "line", "flagged"),
+    [
+        ({"result": "passed", "resolution": 0.2, "improved": 3}, "passed: 3 answers gained 20 points", False),
+        ({"result": "failed", "resolution": 0.2}, "failed: no answer gained 20 points", True),
+        ({"result": "skipped"}, "skipped, because this judge is not calibrated", False),
+    ],
+)
+def test_a_gain_below_the_judges_resolution_is_flagged_at_the_top(check, line, flagged):
+    text = body(manifest(resolution={"tone": check}), BASELINE, PROPOSED)
+    assert f"- Resolution check of `tone` {line}" in text
+    assert ("the gain is not evidence" in text.split("| Baseline")[0]) == flagged
+
+
+def test_a_candidate_that_only_has_to_be_no_worse_claims_no_gain():
+    headline = body(manifest(rule={"margin": 0.01, "tolerance": 0.02}), BASELINE, PROPOSED).split("\n")[0]
+    assert "tolerance of 2.0 points" in headline and "gains" not in headline
