@@ -48,7 +48,7 @@ class TrialRecord(Record):
     trial: int
     parents: tuple[int, ...]
     origin: str
-    """How it was made: proposal, examples, merge, prune."""
+    """How it was made: proposal, examples, merge, trim, prune."""
     fate: Fate
     reason: str = ""
     """The constraint that rejected it."""
@@ -58,9 +58,11 @@ class TrialRecord(Record):
     tuning: float | None = None
     """Its mean score on the tuning cases that it met, which are not a random sample."""
     validation: float | None = None
+    best: float | None = None
+    """Its seed's estimated leading score when it was judged."""
     calls: int = 0
     usd: float = 0.0
-    """What its seed had spent when it was last judged."""
+    """What its seed had spent when it was judged."""
     results: tuple[CaseResult, ...] = ()
 
 
@@ -102,6 +104,17 @@ class SeedStatus(Record):
     used: float = 0.0
     """The part of its budget share that is spent."""
     stopped: str | None = None
+    minutes_left: float | None = None
+    """At its pace so far. None until it has one."""
+
+
+class Batch(Record):
+    """Work whose size is known beforehand, such as scoring the holdout."""
+
+    name: str
+    calls: int
+    sent: int = 0
+    minutes_left: float | None = None
 
 
 class Status(Record):
@@ -109,6 +122,7 @@ class Status(Record):
 
     schema_version: Literal[1] = 1
     run_id: str
+    """Empty while the run is queued."""
     target: str
     setup: str
     state: State = "queued"
@@ -116,6 +130,21 @@ class Status(Record):
     started: AwareDatetime
     updated: AwareDatetime
     seeds: tuple[SeedStatus, ...] = ()
+    batch: Batch | None = None
     spend: Spend = Spend()
+    max_minutes: float | None = None
     verdict: Verdict | None = None
     error: str | None = None
+
+
+class RunEntry(Record):
+    """A line of the runs log: a finished run, whether or not it opened the holdout."""
+
+    schema_version: Literal[1] = 1
+    run_id: str
+    target: str
+    time: AwareDatetime
+    verdict: Verdict
+    spend: Spend
+    opening: str | None = None
+    """The hash of the ledger entry that its verdict rests on."""

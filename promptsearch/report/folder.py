@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -12,13 +12,17 @@ from filelock import FileLock, Timeout
 
 from promptsearch.errors import InputError
 from promptsearch.evidence.manifest import Manifest
-from promptsearch.evidence.record import Record
+from promptsearch.evidence.record import Record, now
 from promptsearch.evidence.run_records import CaseRecord, SearchRecord, Status, TrialRecord
 from promptsearch.files import write_text
 
 R = TypeVar("R", bound=Record)
 
 EARLIER = "_earlier"
+REPORT = "report.html"
+LOCK_SECONDS = 0.2
+"""Long enough to outwait `status`, which takes the lock to see whether it is free."""
+KILLED = "its process was killed, or its machine went down"
 JOURNALS = (".replies.jsonl", ".spend.jsonl")
 RECORDS = (
     *JOURNALS,
@@ -28,7 +32,7 @@ RECORDS = (
     "trials.jsonl",
     "cases.jsonl",
     "pr_body.md",
-    "report.html",
+    REPORT,
     "status.json",  # last, so that a move that was cut short is taken up again
 )
 
@@ -46,10 +50,10 @@ class RunFolder:
             )
         self.path.mkdir(parents=True, exist_ok=True)
         if not (ignore := self.path / ".gitignore").exists():
-            names = (*RECORDS, f"{EARLIER}/", ".lock", ".*.partial", ".gitignore")
+            names = (*RECORDS, f"{EARLIER}/", ".lock", ".queue.lock", ".*.partial", ".gitignore")
             write_text(ignore, "".join(f"/{name}\n" for name in names))
         try:
-            with FileLock(self.path / ".lock", timeout=0):
+            with FileLock(self.path / ".lock", timeout=LOCK_SECONDS):
                 yield
         except Timeout:
             raise InputError(
@@ -58,7 +62,7 @@ class RunFolder:
 
     def archive(self) -> None:
         """Moves the run that is here, if any, out of the way."""
-        if status := self.status():
+        if (status := self.status()) and status.state != "queued":
             home = self.path / EARLIER
             names = (status.run_id + (f".{n}" if n > 1 else "") for n in range(1, 10_000))
             destination = next(home / name for name in names if not (home / name / "status.json").exists())
@@ -77,6 +81,20 @@ class RunFolder:
 
     def status(self) -> Status | None:
         return self._one(Status, "status.json")
+
+    def true_status(self) -> Status | None:
+        """A killed run cannot correct its `status.json`, but the system frees its lock."""
+        if (status := self.status()) is None or status.state not in ("queued", "running"):
+            return status
+        if _is_held(self.path / ".lock" if status.state == "running" else self.path.parent / ".queue.lock"):
+            return status
+        if (latest := self.status()) != status:  # it moved on meanwhile
+            return latest
+        return status.model_copy(update={"state": "failed", "error": KILLED})
+
+    @property
+    def is_archived(self) -> bool:
+        return self.path.parent.name == EARLIER
 
     def manifest(self) -> Manifest | None:
         return self._one(Manifest, "manifest.json")
@@ -101,3 +119,34 @@ class RunFolder:
         # What follows the last line break is still being written.
         lines = file.read_bytes().split(b"\n")[:-1] if file.is_file() else []
         return [kind.parse(line, f"{file}:{number}") for number, line in enumerate(lines, 1)]
+
+
+@contextlib.contextmanager
+def queued(out: Path, targets: Sequence[str]) -> Iterator[None]:
+    """Shows these targets as waiting their turn. One with a run to continue keeps that run's status."""
+    folders = [RunFolder(out / target) for target in targets]
+    with contextlib.ExitStack() as stack:
+        # If another run holds the queue or a folder, this one is refused when its turn comes.
+        with contextlib.suppress(Timeout, InputError):
+            stack.enter_context(FileLock(out / ".queue.lock", timeout=LOCK_SECONDS))
+            for target, folder in zip(targets, folders, strict=True):
+                with folder.claimed():
+                    if (status := folder.status()) is None or status.state in ("queued", "completed"):
+                        folder.archive()
+                        waiting = Status(run_id="", target=target, setup="", started=now(), updated=now())
+                        write_text(folder.path / "status.json", waiting.to_json())
+                        stack.callback(_leave_queue, folder)
+        yield
+
+
+def _leave_queue(folder: RunFolder) -> None:
+    if (status := folder.status()) and status.state == "queued":
+        (folder.path / "status.json").unlink()
+
+
+def _is_held(lock: Path) -> bool:
+    try:
+        with FileLock(lock, timeout=0) if lock.exists() else contextlib.nullcontext():
+            return False
+    except Timeout:
+        return True

@@ -2,27 +2,40 @@
 
 from __future__ import annotations
 
-from promptsearch.report.folder import RunFolder
-from promptsearch.terminal import dollars, percent, points
+from promptsearch.report import findings
+from promptsearch.report.folder import REPORT, RunFolder
+from promptsearch.report.stored import StoredRun
+from promptsearch.report.wording import count, spent
+
+LABEL_WIDTH = 10
 
 
 def outcome_lines(folder: RunFolder) -> list[str]:
-    manifest = folder.manifest()
-    if manifest is None:
-        return []
-    spend = manifest.spend
-    lines = [f"{manifest.target}: {manifest.verdict} (run {manifest.run_id})"]
-    if scores := manifest.scores:
-        low, high = scores.paired_ci_vs_baseline
-        lines.append(
-            f"  holdout: {percent(scores.baseline)} -> {percent(scores.winners[scores.proposed])} on "
-            f"{scores.cases} cases; gain {points(scores.gain)} points, 95% interval {points(low)} to {points(high)}"
-        )
-    elif manifest.unproven:
-        lines.append("  unproven: the holdout was not opened")
-    lines.append(
-        f"  spent: {spend.calls} calls, {dollars(spend.usd)}, {spend.minutes:.1f} min; records in {folder.path}"
-    )
-    if manifest.verdict == "proposed":
-        lines.append(f"  next: promptsearch open-pr --manifest {folder.path / 'manifest.json'}")
-    return lines
+    run = StoredRun.read(folder)
+    scores, verdict = run.manifest.scores if run.manifest else None, findings.verdict(run)
+    facts = [("why", findings.reason(run))]
+    if scores:
+        facts += [("holdout", findings.holdout(scores)), *(("breach", each) for each in scores.breaches)]
+    if verdict != "proposed":
+        facts += _search(run)
+    facts += [("spent", spent(run.spend)), ("report", str(folder.path / REPORT))]
+    facts += [
+        ("next", step.strip("`") if verdict == "proposed" else step) for step in findings.next_steps(run)
+    ]
+    return [
+        f"{run.status.target}: {verdict} (run {run.status.run_id})",
+        *(f"  {label + ':':<{LABEL_WIDTH - 1}} {text}" for label, text in facts),
+    ]
+
+
+def _search(run: StoredRun) -> list[tuple[str, str]]:
+    facts = [
+        (f"seed {seed.seed}", f"{count(len(seed.trials), 'trial')}; {seed.stopped}")
+        for seed in run.seeds
+        if seed.stopped
+    ]
+    if run.rejections:
+        facts.append(("rejected", ", ".join(f"{reason} {n}" for reason, n in run.rejections.most_common())))
+    if best := findings.best_variation(run):
+        facts.append(("best", best))
+    return facts

@@ -1,32 +1,101 @@
-"""A run's progress on stderr."""
+"""A run's progress on stderr: redrawn in place in a terminal, and plain lines anywhere else."""
 
 from __future__ import annotations
 
+import os
+import sys
 import time
+from typing import NamedTuple, Protocol
 
 from promptsearch import terminal
-from promptsearch.evidence.run_records import Status
+from promptsearch.evidence.run_records import SeedStatus, Status
+from promptsearch.report.pace import minutes_to_cap
+from promptsearch.report.wording import cost, count, duration
 
-SECONDS_BETWEEN_LINES = 15
+FIRST_PAUSE, LONGEST_PAUSE = 2.0, 60.0
+"""Seconds between plain lines. The pause doubles, so a short run shows life and a long one stays calm."""
 
 
-class Progress:
+class Row(NamedTuple):
+    name: str
+    part: float
+    """How much of it is done, from 0 to 1."""
+    facts: list[str]
+    outlook: str
+
+    def __str__(self) -> str:
+        return f"{self.name}: {', '.join([*self.facts, self.outlook])}"
+
+
+class Progress(Protocol):
+    def show(self, status: Status) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def open_progress() -> Progress:
+    if sys.stderr.isatty() and not os.environ.get("CI") and os.environ.get("TERM") not in ("dumb", "unknown"):
+        from promptsearch.report.live import LiveProgress
+
+        return LiveProgress()
+    return PlainProgress()
+
+
+class PlainProgress:
     def __init__(self) -> None:
-        self._shown = 0.0
-        self._step = ""
+        self._stage: object = None
+        self._due, self._pause = 0.0, FIRST_PAUSE
+        self._stopped: set[int] = set()
 
     def show(self, status: Status) -> None:
-        if status.step == self._step and time.monotonic() - self._shown < SECONDS_BETWEEN_LINES:
+        if status.state != "running" or status.step == "setting up":
             return
-        self._shown, self._step = time.monotonic(), status.step
-        spend = status.spend
-        terminal.note(
-            f"{status.step}: {spend.calls} calls, {terminal.dollars(spend.usd)}, {spend.minutes:.1f} min"
-        )
-        for seed in status.seeds if status.step == "trials" else ():
-            terminal.note(
-                f"  seed {seed.seed}: {seed.trials} trials, {seed.calls} calls, {seed.used:.0%} of its share"
-            )
+        for seed in status.seeds:
+            if seed.stopped and seed.seed not in self._stopped:
+                self._stopped.add(seed.seed)
+                terminal.note(f"  {seed_row(seed, status)}")
+        stage = (status.step, status.batch and status.batch.name)
+        if stage != self._stage:
+            self._stage, self._pause = stage, FIRST_PAUSE
+        elif time.monotonic() < self._due:
+            return
+        self._due, self._pause = time.monotonic() + self._pause, min(2 * self._pause, LONGEST_PAUSE)
+        going = (row for row in rows(status) if row.part < 1 or status.batch)
+        terminal.note("\n  ".join([heading(status), *map(str, going)]))
 
     def close(self) -> None:
         pass
+
+
+def heading(status: Status) -> str:
+    minutes, seconds = divmod(round(status.spend.minutes * 60), 60)
+    return (
+        f"[{minutes}:{seconds:02}] {status.target}, {status.step}: "
+        f"{count(status.spend.calls, 'call')}, {cost(status.spend.usd)} so far"
+    )
+
+
+def rows(status: Status) -> list[Row]:
+    if batch := status.batch:
+        sent = f"{batch.sent:,} of {count(batch.calls, 'call')} sent"
+        return [Row(batch.name, batch.sent / batch.calls, [sent], _time_left(batch.minutes_left, status))]
+    return [seed_row(seed, status) for seed in status.seeds] if status.step == "trials" else []
+
+
+def seed_row(seed: SeedStatus, status: Status) -> Row:
+    facts = [
+        count(seed.trials, "trial"),
+        "no best yet" if seed.best is None else f"best {terminal.percent(seed.best)}",
+        count(seed.calls, "call"),
+        cost(None if status.spend.usd is None else seed.usd),
+    ]
+    if seed.stopped:
+        return Row(f"seed {seed.seed}", 1.0, facts, f"done: {seed.stopped}")
+    return Row(f"seed {seed.seed}", min(seed.used, 0.99), facts, _time_left(seed.minutes_left, status))
+
+
+def _time_left(estimate: float | None, status: Status) -> str:
+    if estimate is not None:
+        return f"about {duration(max(estimate, 1 / 60))} left"
+    most = minutes_to_cap(status)
+    return "time left not known yet" if most is None else f"at most {duration(most)} left"

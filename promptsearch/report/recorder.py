@@ -4,25 +4,52 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import math
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 
 from promptsearch.errors import PromptsearchError
 from promptsearch.evidence.manifest import Manifest, Spend
 from promptsearch.evidence.record import Record, now
-from promptsearch.evidence.run_records import CaseRecord, SearchRecord, SeedStatus, Status, Step, TrialRecord
+from promptsearch.evidence.run_records import (
+    Batch,
+    CaseRecord,
+    SearchRecord,
+    SeedStatus,
+    Status,
+    Step,
+    TrialRecord,
+)
 from promptsearch.files import write_text
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.report.folder import JOURNALS, RunFolder
-from promptsearch.report.progress import Progress
+from promptsearch.report.pace import paced
+from promptsearch.report.page import write_page
+from promptsearch.report.progress import open_progress
+from promptsearch.report.stored import StoredRun
 
 TICK_SECONDS = 0.5
 
 
 class Recorder:
-    def __init__(self, folder: RunFolder, status: Status, spend: Callable[[], Spend]) -> None:
-        self.folder, self.status = folder, status
+    def __init__(
+        self,
+        folder: RunFolder,
+        status: Status,
+        spend: Callable[[], Spend],
+        seeds: Sequence[int] = (),
+        max_minutes: float = math.inf,
+    ) -> None:
+        known = {each.seed: each for each in status.seeds} if folder.search() else {}
+        fresh = {
+            "seeds": tuple(known.get(seed, SeedStatus(seed=seed)) for seed in seeds),
+            "max_minutes": max_minutes if math.isfinite(max_minutes) else None,
+            "step": "setting up",
+            "batch": None,
+        }
+        self.folder, self.status = folder, status.model_copy(update=fresh)
         self._spend = spend
-        self._progress = Progress()
+        self._spent_before = spend()
+        self._progress = open_progress()
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -44,7 +71,13 @@ class Recorder:
             self._progress.close()
 
     def step(self, step: Step) -> None:
-        self._update(step=step)
+        self._spent_before = self._spend()
+        self._update(step=step, batch=None)
+
+    def batch(self, step: Step, name: str, calls: float) -> None:
+        """Enters a step, or a part of one, that is expected to take so many calls."""
+        self._spent_before = self._spend()
+        self._update(step=step, batch=Batch(name=name, calls=round(calls)) if calls >= 1 else None)
 
     def seed(self, status: SeedStatus) -> None:
         seeds = {each.seed: each for each in self.status.seeds} | {status.seed: status}
@@ -71,7 +104,9 @@ class Recorder:
         write_text(self.folder.path / f"winner{winner.suffix}", winner.text)
         write_text(self.folder.path / "pr_body.md", body)
         write_text(self.folder.path / "manifest.json", manifest.to_json())
-        self._update(state="completed", run_id=manifest.run_id, verdict=manifest.verdict)
+        self._update(run_id=manifest.run_id)
+        write_page(StoredRun.read(self.folder))
+        self._update(state="completed", verdict=manifest.verdict, batch=None)
         for name in JOURNALS:
             (self.folder.path / name).unlink(missing_ok=True)
 
@@ -82,7 +117,8 @@ class Recorder:
                 self._update()
 
     def _update(self, **changes: object) -> None:
-        self.status = self.status.model_copy(update={**changes, "updated": now(), "spend": self._spend()})
+        changed = self.status.model_copy(update={**changes, "updated": now(), "spend": self._spend()})
+        self.status = paced(changed, self._spent_before)
         write_text(self.folder.path / "status.json", self.status.to_json())
         self._progress.show(self.status)
 

@@ -1,0 +1,111 @@
+"""What a run found and what to do next, in words. None of them come from a model or a case."""
+
+from __future__ import annotations
+
+import shlex
+
+from promptsearch.evidence.manifest import Manifest, Scores
+from promptsearch.evidence.statistics import cases_needed
+from promptsearch.report.stored import StoredRun
+from promptsearch.report.wording import count, interval, trial_name
+from promptsearch.review.pull_request import is_proposal, why_not
+from promptsearch.terminal import percent, points
+
+MANY_CASES = 20_000
+"""Beyond this, collecting more cases is no practical advice."""
+
+
+def verdict(run: StoredRun) -> str:
+    """The manifest's verdict, `unproven`, or the state of an unfinished run."""
+    if run.manifest is None:
+        return run.status.state
+    return "unproven" if run.manifest.unproven and run.manifest.verdict == "skipped" else run.manifest.verdict
+
+
+def reason(run: StoredRun) -> str:
+    manifest = run.manifest
+    if manifest is None:
+        going = run.status.state in ("queued", "running")
+        return f"the run {'is at' if going else 'ended without a verdict at'} the step “{run.status.step}”"
+    if not is_proposal(manifest):
+        return why_not(manifest.model_copy(update={"unproven": verdict(run) == "unproven"}))
+    if manifest.rule.bar < 0:
+        return f"the chosen prompt is no worse than the baseline, to within {-manifest.rule.bar * 100:.1f} points"
+    return "the chosen prompt beats the baseline on cases that the search never saw"
+
+
+def holdout(scores: Scores) -> str:
+    return (
+        f"{percent(scores.baseline)} to {percent(scores.baseline + scores.gain)} on {count(scores.cases, 'case')}; "
+        f"gain {points(scores.gain)} points, 95% interval {interval(scores.paired_ci_vs_baseline)}"
+    )
+
+
+def best_variation(run: StoredRun) -> str | None:
+    if (lead := run.best_variation) is None:
+        return None
+    cases = count(lead.cases, f"{lead.split} case")
+    caveat = ", which are not a random sample" if lead.split == "tuning" else ""
+    return f"{trial_name(lead.trial)}: {points(lead.gain)} points against the baseline on {cases}{caveat}"
+
+
+def next_steps(run: StoredRun) -> list[str]:
+    manifest = run.manifest
+    if manifest is None:
+        ended = run.status.state in ("failed", "cancelled")
+        return ["give the same `promptsearch run` command again: it continues this run"] if ended else []
+    if is_proposal(manifest):
+        return [f"`promptsearch open-pr --manifest {shlex.quote(str(run.path / 'manifest.json'))}`"]
+    if manifest.scores:
+        return _after_holdout(run, manifest, manifest.scores)
+    if verdict(run) == "unproven":
+        return ["commit the inputs and run without `--search-only`, so that the holdout judges the winner"]
+    if manifest.verdict == "skipped":
+        return [
+            "nothing, if the prompt is good enough; to search anyway, raise or remove the target's `goal`"
+        ]
+    return _for_a_larger_gain(run, manifest)
+
+
+def _after_holdout(run: StoredRun, manifest: Manifest, scores: Scores) -> list[str]:
+    if scores.breaches:
+        return ["add tuning cases like those that it broke, so that the search sees the loss"]
+    if manifest.verdict == "below_resolution":
+        return ["make the judge steadier, or raise `search.repeats`, and run `promptsearch calibrate` again"]
+    if manifest.verdict != "within_noise" or scores.gain <= manifest.rule.bar:
+        larger = (
+            "add tuning and validation cases: a gain there that the holdout does not repeat is often chance"
+        )
+        return [larger, *_more_budget(run)]
+    needed = cases_needed(scores.gain, scores.disagreement, manifest.rule.bar)
+    gain = f"a true gain of {points(scores.gain)} points"
+    if needed > MANY_CASES:
+        return [f"look for a larger gain: {gain} would take over {MANY_CASES:,} holdout cases to show"]
+    if needed <= scores.cases:
+        return ["add holdout cases from new groups: the cases of one group count as one"]
+    return [
+        f"add about {needed - scores.cases:,} holdout cases: {gain} takes about {needed:,} independent ones "
+        f"to show four times in five, and there are {scores.cases:,}",
+        *_more_budget(run),
+    ]
+
+
+def _for_a_larger_gain(run: StoredRun, manifest: Manifest) -> list[str]:
+    if manifest.validation and 1 - manifest.validation.baseline <= manifest.rule.margin:
+        return [f"add harder cases: the baseline already scores {percent(manifest.validation.baseline)}"]
+    steps = _more_budget(run)
+    if run.rejections.total() * 2 > len(run.variations):
+        if run.rejections.most_common(1)[0][0] == "duplicate":
+            steps.append("use a stronger proposer, or raise its temperature: this one repeats itself")
+        else:
+            steps.append(
+                "use a stronger proposer, or loosen `constraints`: most trials were rejected unscored"
+            )
+    return steps or ["read the failing cases in the report: a wrong label or a missing fact stops any search"]
+
+
+def _more_budget(run: StoredRun) -> list[str]:
+    starved = sum("budget" in (seed.stopped or "") for seed in run.seeds)
+    return (
+        [f"raise `search.budget`: it ended {starved} of {count(len(run.seeds), 'seed')}"] if starved else []
+    )

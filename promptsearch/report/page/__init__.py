@@ -1,0 +1,82 @@
+"""`report.html`: one file that needs no network. Its policy admits only its own style and script."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from functools import cache
+from importlib import resources
+from pathlib import Path
+
+import jinja2
+
+from promptsearch import terminal
+from promptsearch.files import write_text
+from promptsearch.report import findings, wording
+from promptsearch.report.folder import REPORT
+from promptsearch.report.page import charts
+from promptsearch.report.page.cases import case_data
+from promptsearch.report.page.lineage import lineage
+from promptsearch.report.page.word_diff import side_by_side
+from promptsearch.report.stored import StoredRun
+from promptsearch.review.markdown import visible
+
+
+def write_page(run: StoredRun) -> Path:
+    file = run.path / REPORT
+    write_text(file, render(run))
+    return file
+
+
+def render(run: StoredRun) -> str:
+    style, script = (_asset(name) for name in ("page.css", "page.js"))
+    baseline, best = run.baseline, run.best_variation
+    return _template().render(
+        run=run,
+        manifest=run.manifest,
+        scores=run.manifest.scores if run.manifest else None,
+        style=style,
+        script=script,
+        policy=(
+            f"default-src 'none'; style-src {_source(style)}; script-src {_source(script)}; "
+            "img-src data:; base-uri 'none'; form-action 'none'"
+        ),
+        verdict_chart=charts.verdict(run),
+        spend_chart=charts.score_by_spend(run),
+        length_chart=charts.score_by_length(run),
+        blocks=charts.block_worth(run),
+        lineages=[lineage(seed) for seed in run.seeds if seed.trials],
+        diff=side_by_side(visible(baseline.prompt), visible(best.trial.prompt))
+        if baseline and best
+        else None,
+        data=case_data(run),
+    )
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__name__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(findings=findings, wording=wording)
+    environment.filters.update(
+        percent=terminal.percent,
+        points=terminal.points,
+        dollars=terminal.dollars,
+        number="{:,}".format,
+        at="{:.2f}%".format,
+        visible=visible,
+    )
+    return environment.get_template("page.html")
+
+
+def _asset(name: str) -> str:
+    return (resources.files(__name__) / "templates" / name).read_text(encoding="utf-8")
+
+
+def _source(content: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(content.encode()).digest()).decode()}'"

@@ -1,0 +1,104 @@
+"""What each chart shows, and where."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from promptsearch.evidence.manifest import BlockWorth
+from promptsearch.evidence.run_records import TrialRecord
+from promptsearch.report.page.axis import Axis
+from promptsearch.report.stored import Seed, StoredRun
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Climb:
+    seed: Seed
+    corners: list[Point]
+    """A staircase of the seed's estimates."""
+
+
+@dataclass(frozen=True)
+class SpendChart:
+    x: Axis
+    y: Axis
+    unit: str
+    baseline: float
+    climbs: list[Climb]
+
+
+@dataclass(frozen=True)
+class LengthChart:
+    x: Axis
+    y: Axis
+    trials: list[TrialRecord]
+
+
+@dataclass(frozen=True)
+class WorthChart:
+    x: Axis
+    blocks: Sequence[BlockWorth]
+
+
+def verdict(run: StoredRun) -> Axis | None:
+    if run.manifest is None or (scores := run.manifest.scores) is None:
+        return None
+    rule = run.manifest.rule
+    marks = [0, rule.bar, 0 if rule.bar else rule.margin, scores.gain, *scores.paired_ci_vs_baseline]
+    room = (max(marks) - min(marks)) / 25
+    return _gain_axis([min(marks) - room, max(marks) + room])
+
+
+def score_by_spend(run: StoredRun) -> SpendChart | None:
+    """Only the seeds' running estimates are drawn: trials meet different tuning cases, and do not compare."""
+    if run.baseline is None or (baseline := run.baseline.validation) is None or not run.variations:
+        return None
+    in_dollars = bool(run.spend.usd) and any(trial.usd for trial in run.trials)
+    ends = {each.seed: each.usd if in_dollars else each.calls for each in run.status.seeds}
+    climbs = []
+    for seed in run.seeds:
+        judged = [(trial.usd if in_dollars else trial.calls, trial.best) for trial in seed.trials]
+        corners: list[Point] = [(0, baseline)]
+        for spend, best in sorted(judged, key=lambda pair: pair[0]):
+            if best is not None and best != corners[-1][1]:
+                corners += [(spend, corners[-1][1]), (spend, best)]
+        end = max([ends.get(seed.seed, 0), *(spend for spend, _ in judged)])
+        climbs.append(Climb(seed, [*corners, (end, corners[-1][1])]))
+    spends = [0, *(climb.corners[-1][0] for climb in climbs)]
+    scores = [score for climb in climbs for _, score in climb.corners]
+    return SpendChart(
+        x=Axis.around(spends, "${:,g}".format, 0.0001) if in_dollars else _count_axis(spends),
+        y=_score_axis([baseline, *scores, *(s.validation for s in run.seeds if s.validation is not None)]),
+        unit="spend" if in_dollars else "calls",
+        baseline=baseline,
+        climbs=climbs,
+    )
+
+
+def score_by_length(run: StoredRun) -> LengthChart | None:
+    """The trials that met all of validation, with the winner last so that it is drawn on top."""
+    trials = sorted((t for t in run.trials if t.validation is not None), key=lambda t: t is run.winner)
+    if len(trials) < 2:
+        return None
+    lengths = [trial.tokens for trial in trials]
+    return LengthChart(_count_axis(lengths), _score_axis(t.validation or 0 for t in trials), trials)
+
+
+def block_worth(run: StoredRun) -> WorthChart | None:
+    blocks = run.manifest.validation.block_worth if run.manifest and run.manifest.validation else ()
+    ends = [0, *(value for block in blocks for value in (block.worth, *block.interval))]
+    return WorthChart(_gain_axis(ends), blocks) if blocks else None
+
+
+def _gain_axis(gains: Iterable[float]) -> Axis:
+    return Axis.around(gains, lambda gain: f"{gain * 100:+.0f}" if gain else "0", 0.01)
+
+
+def _score_axis(scores: Iterable[float]) -> Axis:
+    return Axis.around(scores, "{:.0%}".format, 0.01, upward=True)
+
+
+def _count_axis(counts: Iterable[float]) -> Axis:
+    return Axis.around(counts, "{:,.0f}".format, 1)

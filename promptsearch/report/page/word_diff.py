@@ -1,0 +1,61 @@
+"""Two prompts side by side, with the words that differ marked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rapidfuzz.distance import LCSseq
+
+LEAST_LIKENESS = 0.5
+"""In passages less alike than this, the shared words are chance, and marking around them is only noise."""
+
+
+class Piece(NamedTuple):
+    text: str
+    changed: bool
+
+
+class Row(NamedTuple):
+    before: list[Piece]
+    after: list[Piece]
+    changed: bool
+
+
+def side_by_side(before: str, after: str) -> list[Row]:
+    old, new = (text.removesuffix("\n").split("\n") for text in (before, after))
+    rows = []
+    for old_lines, new_lines, differs in _runs(old, new):
+        left, right = "\n".join(old_lines), "\n".join(new_lines)
+        rows.append(
+            _changed(left, right) if differs else Row([Piece(left, False)], [Piece(right, False)], False)
+        )
+    return rows
+
+
+def _changed(before: str, after: str) -> Row:
+    old, new = (re.findall(r"\w+|\s+|[^\w\s]", text) for text in (before, after))
+    words = [[token for token in side if token.strip()] for side in (old, new)]
+    if LCSseq.similarity(*words) < LEAST_LIKENESS * min(map(len, words)):
+        return Row([Piece(before, True)], [Piece(after, True)], True)
+    runs = _runs(old, new)
+    return Row(_pieces([(a, differs) for a, _, differs in runs]), _pieces([(b, d) for _, b, d in runs]), True)
+
+
+def _runs(old: Sequence[str], new: Sequence[str]) -> list[tuple[list[str], list[str], bool]]:
+    """Stretches that are the same and stretches that differ, in turn. Blanks alone do not split a change."""
+    runs: list[tuple[list[str], list[str], bool]] = []
+    steps = list(LCSseq.opcodes(old, new))
+    for index, step in enumerate(steps):
+        a, b = old[step.src_start : step.src_end], new[step.dest_start : step.dest_end]
+        differs = step.tag != "equal" or (0 < index < len(steps) - 1 and not "".join(a).strip())
+        if not runs or runs[-1][2] != differs:
+            runs.append(([], [], differs))
+        runs[-1][0].extend(a)
+        runs[-1][1].extend(b)
+    return runs
+
+
+def _pieces(runs: Sequence[tuple[list[str], bool]]) -> list[Piece]:
+    return [Piece("".join(tokens), differs) for tokens, differs in runs if tokens]

@@ -1,0 +1,92 @@
+"""A run in brief: Markdown for a step summary or a model, and the same as data."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from promptsearch.report import findings
+from promptsearch.report.stored import StoredRun
+from promptsearch.report.wording import interval, sentence, spent
+from promptsearch.review.diff import diff
+from promptsearch.review.markdown import bullets, code, fenced, paragraphs, table
+from promptsearch.terminal import percent, points
+
+DIFF_BYTES = 6000
+MOST_BLOCKS = 8
+
+
+def as_markdown(run: StoredRun) -> str:
+    return paragraphs(
+        f"## {code(run.status.target)}: {findings.verdict(run).replace('_', ' ')}",
+        sentence(findings.reason(run)),
+        fenced(run.status.error) if run.status.error else "",
+        bullets(_facts(run)),
+        _seeds(run),
+        _change(run),
+        _blocks(run),
+        *(f"**Next:** {step}" for step in findings.next_steps(run)),
+    )
+
+
+def as_data(run: StoredRun) -> dict[str, Any]:
+    return {
+        "run_id": run.status.run_id,
+        "target": run.status.target,
+        "folder": str(run.path),
+        "verdict": findings.verdict(run),
+        "reason": findings.reason(run),
+        "next": findings.next_steps(run),
+        "status": run.status.model_dump(mode="json"),
+        "manifest": run.manifest.model_dump(mode="json") if run.manifest else None,
+        "trials": [trial.model_dump(mode="json", exclude={"results"}) for trial in run.trials],
+    }
+
+
+def _facts(run: StoredRun) -> list[str]:
+    manifest, facts = run.manifest, []
+    if manifest and manifest.scores:
+        facts.append(f"Holdout: {findings.holdout(manifest.scores)}")
+        facts += [f"Breach: {code(breach)}" for breach in manifest.scores.breaches]
+        used, allowed = manifest.holdout_scorings_used, manifest.holdout_scorings_per_quarter
+        facts.append(f"Holdout scorings used: {used} of {allowed} this quarter")
+    if manifest and (report := manifest.validation):
+        changes = f"; the winner fixed {report.fixed:,} and broke {report.broken:,}" if run.winner else ""
+        facts.append(
+            f"Validation: the baseline scores {percent(report.baseline)} on {report.cases:,} cases{changes}"
+        )
+    if best := findings.best_variation(run):
+        facts.append(f"Best variation: {best}")
+    if run.rejections:
+        facts.append("Rejected: " + ", ".join(f"{code(why)} {n}" for why, n in run.rejections.most_common()))
+    return [*facts, f"Run {code(run.status.run_id)}: {spent(run.spend)}"]
+
+
+def _seeds(run: StoredRun) -> str:
+    rows = [
+        (
+            f"**{seed.seed}, chosen**" if seed.chosen else str(seed.seed),
+            str(len(seed.trials)),
+            *("" if score is None else percent(score) for score in (seed.validation, seed.holdout)),
+            "" if seed.tokens is None else f"{seed.tokens:,}",
+            code(seed.stopped) if seed.stopped else "",
+        )
+        for seed in run.seeds
+    ]
+    return (
+        table(("Seed", "Trials", "Validation", "Holdout", "Tokens", "Stopped because"), rows) if rows else ""
+    )
+
+
+def _change(run: StoredRun) -> str:
+    if not (run.baseline and run.winner):
+        return ""
+    return paragraphs("### The change", diff(run.baseline.prompt, run.winner.prompt, DIFF_BYTES))
+
+
+def _blocks(run: StoredRun) -> str:
+    blocks = run.manifest.validation.block_worth if run.manifest and run.manifest.validation else ()
+    rows = [
+        (code(each.block, 120), points(each.worth), interval(each.interval))
+        for each in sorted(blocks, key=lambda each: -each.worth)[:MOST_BLOCKS]
+    ]
+    return table(("Block", "Worth on validation", "95% interval"), rows) if rows else ""

@@ -1,0 +1,39 @@
+"""Small phrases that the terminal, the summary and the page share."""
+
+from __future__ import annotations
+
+from promptsearch.evidence.manifest import Spend
+from promptsearch.evidence.run_records import TrialRecord
+from promptsearch.terminal import dollars, points
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(minutes: float) -> str:
+    if minutes < 1.5:
+        return f"{minutes * 60:.0f} s"
+    if minutes < 90:
+        return f"{minutes:.0f} min"
+    return f"{minutes / 60:.1f} h" if minutes < 48 * 60 else f"{minutes / 60 / 24:.1f} days"
+
+
+def cost(usd: float | None) -> str:
+    return "cost unknown" if usd is None else dollars(usd)
+
+
+def spent(spend: Spend) -> str:
+    return f"{count(spend.calls, 'call')}, {cost(spend.usd)}, {duration(spend.minutes)}"
+
+
+def interval(bounds: tuple[float, float]) -> str:
+    return " to ".join(map(points, bounds))
+
+
+def trial_name(trial: TrialRecord) -> str:
+    return "baseline" if trial.seed is None else f"seed {trial.seed}, trial {trial.trial}"
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[:1].upper()}{clause[1:].removesuffix('.')}."
