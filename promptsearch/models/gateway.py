@@ -1,45 +1,29 @@
-"""The one way to a model. It retries, keeps to the caps, and never pays twice for the same call."""
+"""The one way to a model. It never pays twice for the same call, also across a resume."""
 
 from __future__ import annotations
 
 import asyncio
-import random
 import re
-import time
 from collections import Counter
-from collections.abc import Awaitable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Self, TypeVar
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Self
 
 from promptsearch.digests import digest_data
-from promptsearch.errors import InputError, ServiceError
-from promptsearch.models.cost import Cost
+from promptsearch.errors import PromptsearchError
+from promptsearch.models import symptoms
+from promptsearch.models.caller import Answer, Caller, Traffic
 from promptsearch.models.journal import Journal
-from promptsearch.models.meter import Meter, OutOfBudget
+from promptsearch.models.meter import Meter
 from promptsearch.models.model import Model
-from promptsearch.models.provider import Outage, Reply, Request
-from promptsearch.models.throttle import Pacer, Throttle
+from promptsearch.models.provider import Reply, Request
+from promptsearch.models.throttle import Throttle
 from promptsearch.prompt.message import Message
-from promptsearch.prompt.tokens import count_message_tokens, count_tokens
 
-T = TypeVar("T")
+__all__ = ["Answer", "Gateway"]
 
-FIRST_BACKOFF, LONGEST_BACKOFF = 0.25, 20.0
-ATTEMPTS_AT_A_NEW_ADDRESS = 4
-"""A server that has never been reached is more likely mistyped than down."""
-
-_REASONING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(</\1>\s*|\Z)", re.DOTALL)
-
-
-@dataclass(frozen=True, slots=True)
-class Answer:
-    reply: Reply
-    usd: float
-    seconds: float
-
-    @property
-    def cost(self) -> Cost:
-        return Cost(1, self.usd)
+# Tags that a prompt asks for, such as <reasoning>, are part of the answer that an application would get.
+_REASONING = re.compile(r"\A\s*<think>.*?(</think>\s*|\Z)", re.DOTALL)
 
 
 class Gateway:
@@ -47,14 +31,16 @@ class Gateway:
         self.models = models
         self.meter = meter
         self.concurrency = concurrency
-        self._throttle = Throttle(concurrency)
-        self._pacers = {role: Pacer(model.requests_per_minute) for role, model in models.items()}
+        self.versions: set[str] = set()
+        """The model versions that have answered, each with its role."""
+        self._traffic = Traffic(meter, Throttle(concurrency))
+        self._callers = {role: Caller(role, model, self._traffic) for role, model in models.items()}
         self._journal = Journal()
         self._answers: dict[str, Answer] = {}
         self._pending: dict[str, asyncio.Task[Answer]] = {}
-        self._longest_reply: Counter[str] = Counter()
-        self._reached: set[str] = set()
-        self._failure: Exception | None = None
+        self._speechless: Counter[str] = Counter()
+        # The proposer is given more room when it is cut off.
+        self._has_spoken = {"proposer"}
 
     async def __aenter__(self) -> Self:
         return self
@@ -71,7 +57,8 @@ class Gateway:
         """Takes over the journal's replies, and writes new ones to it from now on."""
         self._journal = journal
         for entry in journal.read():
-            self._answers[entry["key"]] = Answer(Reply(**entry["reply"]), entry["usd"], entry["seconds"])
+            answer = Answer(Reply(**entry["reply"]), entry["usd"], entry["seconds"])
+            self._keep(entry["key"], entry["role"], answer)
 
     async def ask(
         self, role: str, messages: Sequence[Message], draw: str, max_tokens: int | None = None
@@ -90,98 +77,32 @@ class Gateway:
 
     async def _fetch(self, key: str, role: str, request: Request) -> Answer:
         try:
-            await self._throttle.acquire()
-            answer = await self._persist(role, request)
-            self._journal.append({"key": key, **asdict(answer)})
-            self._answers[key] = answer
+            await self._traffic.throttle.acquire()
+            answer = await self._callers[role].call(request)
+            answer = replace(answer, reply=replace(answer.reply, text=_REASONING.sub("", answer.reply.text)))
+            self._check(role, request, answer.reply)
+            self._journal.append({"key": key, "role": role, **asdict(answer)})
+            self._keep(key, role, answer)
             return answer
-        except (ServiceError, InputError, OSError) as error:
-            self._failure = error
+        except PromptsearchError as error:
+            self._traffic.failure = error
             raise
         finally:
-            self._throttle.release()
+            self._traffic.throttle.release()
             del self._pending[key]
 
-    async def _persist(self, role: str, request: Request) -> Answer:
-        model, attempts = self.models[role], 0
-        give_up = None
-        while True:
-            await self._within_time(self._pacers[role].wait())
-            if self._failure:  # calls still queued must not repeat a fault that ends the run
-                raise self._failure
-            started, attempts = time.monotonic(), attempts + 1
-            try:
-                answer = await self._attempt(role, request)
-            except Outage as outage:
-                if outage.kind == "adapted":
-                    continue
-                if outage.kind != "unreachable":
-                    self._reached.add(role)
-                give_up = give_up or started + model.retry_minutes * 60
-                delay = min(LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** (attempts - 1)) * random.uniform(0.5, 1)
-                delay = delay if outage.retry_after is None else max(outage.retry_after, delay / 4)
-                mistyped = role not in self._reached and attempts >= ATTEMPTS_AT_A_NEW_ADDRESS
-                if mistyped or time.monotonic() + delay > give_up:
-                    raise ServiceError(
-                        f"The {role} model `{model.name}` failed {attempts} times; the last time {outage}. "
-                        f"Check the service and models.{role}.base_url. The same command continues the run."
-                    ) from None
-                self._throttle.failed(started, rate_limited=outage.kind == "rate_limit")
-                self._pacers[role].pause(outage.retry_after or 0)
-                # The slot is kept meanwhile, or every queued call would rush into the same outage.
-                await self._within_time(asyncio.sleep(delay))
-                await self._throttle.requeue()
-            else:
-                self._reached.add(role)
-                self._throttle.succeeded()
-                return answer
+    def _check(self, role: str, request: Request, reply: Reply) -> None:
+        symptoms.check_not_truncated(role, request, reply)
+        # One such reply is that prompt's result. Nothing else from the start is a fault of the config.
+        if role not in self._has_spoken and symptoms.is_speechless(reply):
+            self._speechless[role] += 1
+            if self._speechless[role] >= symptoms.SPEECHLESS_REPLIES:
+                raise symptoms.speechless(role, request.max_tokens)
 
-    async def _attempt(self, role: str, request: Request) -> Answer:
-        model, sent = self.models[role], count_message_tokens(request.messages)
-        # No tokenizer makes more than a token of a byte; the rest is the chat template.
-        worst = model.usd(4 * sent + 16 * len(request.messages), request.max_tokens)
-        likely = min(worst, model.usd(sent, self._longest_reply[role] or sent))
-        await self.meter.book(likely, worst)
-        usd, answered, started = likely, False, time.monotonic()
-        try:
-            reply = await self._within_time(self._complete(model, request))
-            received = reply.output_tokens or count_tokens(reply.text) + 1
-            usd = model.usd(reply.input_tokens or sent, received) if reply.usd is None else reply.usd
-            answered = True
-        except Outage as outage:
-            usd = {"timeout": worst, "dropped": likely}.get(outage.kind, 0.0)
-            raise
-        except (ServiceError, InputError):
-            usd = 0.0
-            raise
-        finally:
-            self.meter.settle(likely, worst, usd, answered=answered)
-        self._longest_reply[role] = max(self._longest_reply[role], received)
-        _check_not_truncated(role, request, reply)
-        return Answer(replace(reply, text=_REASONING.sub("", reply.text)), usd, time.monotonic() - started)
-
-    @staticmethod
-    async def _complete(model: Model, request: Request) -> Reply:
-        try:
-            async with asyncio.timeout(model.timeout):
-                return await model.provider.complete(request)
-        except TimeoutError:
-            raise Outage("timeout", f"there was no reply within {model.timeout:g} s") from None
-
-    async def _within_time(self, work: Awaitable[T]) -> T:
-        try:
-            async with asyncio.timeout(min(self.meter.seconds_left, 1e9)):
-                return await work
-        except TimeoutError:
-            raise OutOfBudget("minutes") from None
-
-
-def _check_not_truncated(role: str, request: Request, reply: Reply) -> None:
-    """Some servers cut a request to their context window in silence. A word is at least one token."""
-    words = sum(len(message.content.split()) for message in request.messages)
-    if reply.input_tokens and 256 <= reply.input_tokens < 0.75 * words:
-        raise InputError(
-            f"The {role} model was sent about {count_message_tokens(request.messages):,} tokens but read only "
-            f"{reply.input_tokens:,}: the server truncated the request, so its answers say nothing about the "
-            "prompt. Raise its context window (in Ollama, OLLAMA_CONTEXT_LENGTH)."
-        )
+    def _keep(self, key: str, role: str, answer: Answer) -> None:
+        self._answers[key] = answer
+        self._callers[role].learn_from(answer.reply)
+        if answer.reply.model:
+            self.versions.add(f"{role}: {answer.reply.model}")
+        if not symptoms.is_speechless(answer.reply):
+            self._has_spoken.add(role)

@@ -1,85 +1,166 @@
-"""What providers behind HTTP share: keys, and what each failure means."""
+"""What providers behind HTTP share: who is sent which headers, and how a refused parameter is adapted."""
 
 from __future__ import annotations
 
-import os
+import json
 import re
-from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
+import httpx2
+
+from promptsearch import terminal
 from promptsearch.config.models import ModelConfig
-from promptsearch.errors import InputError, ServiceError
-from promptsearch.models.provider import Outage
+from promptsearch.models.access import Access, MissingKey
+from promptsearch.models.provider import Outage, Reply, Request
+from promptsearch.models.statuses import status_failure
+
+__all__ = ["HostedProvider", "MissingKey", "count", "tool_calls_as_json"]
+
+Body = dict[str, Any]
+
+_PROTOCOL_HEADERS = {
+    *("host", "accept", "accept-encoding", "connection", "content-length", "content-type"),
+    *("user-agent", "anthropic-version"),
+}
+_UNSUPPORTED = re.compile(
+    r"unsupported|n[o']t support|not (allowed|permitted)|unknown|unrecogni[sz]ed|deprecated|extra_forbidden"
+    r"|only the default|may only be",
+    re.IGNORECASE,
+)
+_FILTERED = re.compile(r"content[_ ](filter|policy|management policy)|flagged as potentially violating")
+_OUT_OF_TOKENS = "Could not finish the message because max_tokens"
 
 
-class MissingKey(InputError):
-    pass
+class HostedProvider(ABC):
+    """A subclass speaks one API through its SDK. The key is read at the first call."""
 
+    replacements: dict[str, str | None] = {}
+    """The parameters that a server may refuse, each with the one that then takes its place, if any."""
 
-def secret(variable: str, role: str) -> str:
-    value = os.environ.get(variable, "").strip()
-    if not value:
-        raise MissingKey(f"models.{role}: the environment variable {variable} is not set. Put the key in it.")
-    if not (value.isascii() and value.isprintable()):
-        raise InputError(f"models.{role}: {variable} holds characters that no key has. Copy the key again.")
-    return value
+    def __init__(self, role: str, config: ModelConfig) -> None:
+        self.role, self.config = role, config
+        self._refused: set[str] = set()
+        self._http: httpx2.AsyncClient | None = None
 
+    @abstractmethod
+    def body(self, request: Request) -> Body: ...
 
-def api_key(role: str, config: ModelConfig, usual_variable: str) -> str | None:
-    """The provider's usual key goes only to the provider. Another server gets the one that its config names."""
-    variable = config.api_key_env or (None if config.base_url else usual_variable)
-    return secret(variable, role) if variable else None
+    @abstractmethod
+    async def post(self, body: Body) -> httpx2.Response:
+        """The response, whatever its status."""
 
+    @abstractmethod
+    def read(self, answer: Body) -> Reply: ...
 
-def redact(text: str, secrets: Iterable[str | None]) -> str:
-    """Servers quote keys in their errors, whole or with the middle starred out."""
-    for value in filter(None, secrets):
-        text = text.replace(value, "[key]")
-    return re.sub(r"\bsk-[\w*-]{4,}", "[key]", " ".join(text.split()))[:400]
+    @abstractmethod
+    async def credentials(self) -> dict[str, str]:
+        """The header that carries the key, if there is one."""
 
-
-def status_failure(
-    role: str, config: ModelConfig, status: int, said: str, headers: Mapping[str, str]
-) -> Exception:
-    """`said` is the server's explanation, already redacted."""
-    reason = f"it answered HTTP {status}"
-    if status == 429 and not re.search(r"insufficient_quota|exceeded your current quota", said):
-        return Outage("rate_limit", reason, _retry_after(headers))
-    if status in (408, 409) or (status >= 500 and status != 501):
-        return Outage("server", reason, _retry_after(headers))
-    failed = f"The {role} model `{config.model}` answered HTTP {status}. "
-    if status in (401, 403):
-        keyless = config.base_url and not config.api_key_env
-        cure = (
-            f"Name the key's variable in models.{role}.api_key_env."
-            if keyless
-            else "Check the key and its rights."
+    async def complete(self, request: Request) -> Reply:
+        body, changes = self.as_sent(request)
+        response = await self.post(body)
+        if not response.is_success:
+            return self._result_of_failure(response, body)
+        try:
+            reply = self.read(response.json())
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            said = self.access.quoted(response.text)
+            raise Outage("garbled", "its answer held no reply", said=said) from None
+        version = self.access.scrubbed(reply.model or self.config.model)
+        return replace(
+            reply,
+            text=self.access.scrubbed(reply.text, "\n".join(each.content for each in request.messages)),
+            model=f"{version} (sent {', '.join(changes)})" if changes else version,
         )
-        return ServiceError(failed + cure, said)
-    if status in (402, 429):
-        return ServiceError(failed + "Add credit to the account, then run the same command again.", said)
-    if status in (404, 405) or status < 400:
-        return ServiceError(
-            failed + f"Check `model` and `base_url` (it often ends in /v1) under models.{role}.", said
+
+    def as_sent(self, request: Request) -> tuple[Body, list[str]]:
+        """The body with its options and without what the server has refused, and the latter in words."""
+        body = self.body(request)
+        refused = sorted(self._refused & body.keys())
+        for name in refused:
+            value = body.pop(name)
+            if replacement := self.replacements[name]:
+                body[replacement] = value
+        return body | self.config.options, [self._change(name) for name in refused]
+
+    async def close(self) -> None:
+        if self._http:
+            await self._http.aclose()
+            self._http = None
+
+    @cached_property
+    def access(self) -> Access:
+        return Access(self.role, self.config)
+
+    def client_settings(self) -> dict[str, Any]:
+        """For an SDK's client. Retries and timeouts are the gateway's; a redirect would carry keys away."""
+        self._http = httpx2.AsyncClient(
+            follow_redirects=False,
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+            event_hooks={"request": [self._set_headers]},
         )
-    return InputError(failed + f"Change the setting that it names under models.{role}.", said)
+        # With no key of its own an SDK looks for one in the environment. `_set_headers` has the last word.
+        key = self.access.key or "none"
+        return {"api_key": key, "http_client": self._http, "max_retries": 0, "timeout": None}
+
+    @property
+    def is_open(self) -> bool:
+        return self._http is not None
+
+    async def _set_headers(self, request: httpx2.Request) -> None:
+        """SDKs add headers from the environment. Those are meant for the provider, and for no other server."""
+        for name in set(request.headers) - _PROTOCOL_HEADERS:
+            if self.config.base_url or name in ("authorization", "api-key", "x-api-key"):
+                del request.headers[name]
+        request.headers.update(await self.credentials())
+        request.headers.update(self.access.headers)
+
+    def _change(self, name: str) -> str:
+        return self.replacements[name] or f"no {name}"
+
+    def _result_of_failure(self, response: httpx2.Response, sent: Body) -> Reply:
+        """Some answers of status 400 are the prompt's result. Any other failure is raised."""
+        complaint = response.text
+        if response.status_code in (400, 422):
+            if _FILTERED.search(complaint):
+                return Reply("", "refusal")
+            if _OUT_OF_TOKENS in complaint:
+                return Reply("", "length")
+            if _UNSUPPORTED.search(complaint):
+                self._adapt(complaint, sent)
+        said = self.access.quoted(complaint)
+        raise status_failure(self.role, self.config, response.status_code, said, response.headers)
+
+    def _adapt(self, complaint: str, sent: Body) -> None:
+        """An option is never adapted: the user asked for exactly that, so the error names it."""
+        named = [
+            (found.start(), name)
+            for name in {*self.replacements.keys() & sent.keys(), *self.config.options}
+            if (found := re.search(rf"\b{re.escape(name)}\b", complaint))
+        ]
+        # A complaint may go on to list what is allowed, so its first name is the one refused.
+        if named and (name := min(named)[1]) not in self.config.options:
+            if name not in self._refused:
+                self._refused.add(name)
+                terminal.note(f"The {self.role} model refuses `{name}`, so it is sent {self._change(name)}.")
+            raise Outage("adapted", f"it refused `{name}`")
 
 
-def connection_failure(error: BaseException) -> Outage:
-    cause = type(error.__cause__ or error).__name__
-    return Outage(
-        "unreachable" if cause.startswith("Connect") else "dropped", f"the connection failed ({cause})"
-    )
+def count(usage: object, name: str) -> int:
+    """0 when the server gave no usable number."""
+    value = usage.get(name) if isinstance(usage, dict) else None
+    return int(value) if isinstance(value, int | float) and 0 < value < 1e9 else 0
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    try:
-        if milliseconds := headers.get("retry-after-ms"):
-            return float(milliseconds) / 1000
-        value = headers.get("retry-after", "")
-        if re.fullmatch(r"[\d.]+", value):
-            return float(value)
-        return (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds()
-    except (TypeError, ValueError):
-        return None
+def tool_calls_as_json(calls: Sequence[tuple[str, object]]) -> str:
+    """One call as an object and several as a list, the same for every provider."""
+    listed = [{"name": name, "arguments": _sorted(arguments)} for name, arguments in calls]
+    return json.dumps(listed[0] if len(listed) == 1 else listed, ensure_ascii=False)
+
+
+def _sorted(arguments: object) -> object:
+    return json.loads(json.dumps(arguments, sort_keys=True))

@@ -55,7 +55,8 @@ class Meter:
     def carry_over(self, cost: Cost, minutes: float) -> None:
         """Counts what the same run spent on other machines."""
         self.spent += cost
-        self._started -= 60 * minutes
+        # After a resume the journal's minutes hold these already.
+        self._started = min(self._started, time.monotonic() - 60 * minutes)
 
     async def book(self, likely_usd: float, worst_usd: float) -> None:
         """Waits until the worst case fits. Should the process die, the call stays counted at its likely cost."""
@@ -77,11 +78,14 @@ class Meter:
         self._in_flight += 1
         self._at_risk += worst_usd - likely_usd
 
-    def settle(self, likely_usd: float, worst_usd: float, usd: float, *, answered: bool) -> None:
+    def settle(
+        self, likely_usd: float, worst_usd: float, usd: float, *, answered: bool, failed: bool
+    ) -> None:
+        """`failed`: in a way that later calls may fail too."""
         self._in_flight -= 1
         self._at_risk -= worst_usd - likely_usd
         self._answered += answered
-        self._failed += not answered
+        self._failed += failed
         if answered and self._answered == 1:
             self._first_answer = time.monotonic()
         self._settled.set()

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass
 
 from promptsearch.config.models import ModelConfig, Price
+from promptsearch.models.access import Access
 from promptsearch.models.prices import price_of
 from promptsearch.models.provider import Provider
+from promptsearch.prompt.tokens import count_tokens
 
 DEFAULT_MAX_TOKENS = 4096
 LOCAL_MAX_TOKENS = 256
 LOCAL_PROPOSER_TEMPERATURE = 0.8
+TOOL_PREAMBLE_TOKENS = 300
+"""About what a provider adds to explain tools to its model."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,10 @@ class Model:
     requests_per_minute: float | None = None
     is_timed: bool = True
     """False when calls wait for each other, so that their latency says nothing about a prompt."""
+    server: str = ""
+    """Equal for roles that share a server."""
+    option_tokens: int = 0
+    """What `options`, such as tools and schemas, add to each request."""
 
     @property
     def max_tokens(self) -> int:
@@ -49,7 +58,19 @@ def connect(role: str, config: ModelConfig) -> Model:
         config.timeout,
         config.retry_minutes,
         config.requests_per_minute,
+        server=config.base_url or config.provider,
+        option_tokens=_option_tokens(config),
     )
+
+
+def check_key(role: str, config: ModelConfig) -> None:
+    """Raises MissingKey now, before other roles have spent anything. It makes no call."""
+    Access(role, config)
+
+
+def _option_tokens(config: ModelConfig) -> int:
+    preamble = TOOL_PREAMBLE_TOKENS if "tools" in config.options else 0
+    return count_tokens(json.dumps(config.options)) + preamble if config.options else 0
 
 
 def _provider(role: str, config: ModelConfig) -> Provider:
@@ -58,6 +79,16 @@ def _provider(role: str, config: ModelConfig) -> Provider:
 
         default = LOCAL_PROPOSER_TEMPERATURE if role == "proposer" else 0.0
         return LocalProvider(config.model, default if config.temperature is None else config.temperature)
+
+    if config.provider == "anthropic":
+        from promptsearch.models.anthropic import AnthropicProvider
+
+        return AnthropicProvider(role, config)
+
+    if config.provider == "azure":
+        from promptsearch.models.azure import AzureProvider
+
+        return AzureProvider(role, config)
 
     from promptsearch.models.openai import OpenAIProvider
 

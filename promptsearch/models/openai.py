@@ -3,69 +3,87 @@
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING, Any
+import os
+from typing import Any
 
-from promptsearch.config.models import ModelConfig
-from promptsearch.models import hosted
-from promptsearch.models.provider import Finish, Outage, Reply, Request
+import httpx2
+import openai
 
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI
+from promptsearch.models.hosted import Body, HostedProvider, count, tool_calls_as_json
+from promptsearch.models.provider import Finish, Reply, Request
+from promptsearch.models.statuses import connection_failure
+from promptsearch.prompt.tokens import count_tokens
 
-_FINISHES: dict[str, Finish] = {"length": "length", "content_filter": "refusal"}
+ADDRESS = "https://api.openai.com/v1"
+
+_FINISHES: dict[str, Finish] = {"length": "length", "model_length": "length", "content_filter": "refusal"}
+_SERVER_FAULTS = ("error", "abort", "insufficient_system_resource")
 
 
-class OpenAIProvider:
-    def __init__(self, role: str, config: ModelConfig) -> None:
-        self._role, self._config = role, config
-        self._client: AsyncOpenAI | None = None
+class OpenAIProvider(HostedProvider):
+    replacements = {"max_tokens": "max_completion_tokens", "temperature": None, "seed": None}
+    _client: openai.AsyncOpenAI
 
-    async def complete(self, request: Request) -> Reply:
-        import openai
+    def connect(self) -> openai.AsyncOpenAI:
+        # A workflow leaves a variable that has no value empty, and the SDK would take that for the address.
+        address = self.config.base_url or os.environ.get("OPENAI_BASE_URL") or ADDRESS
+        return openai.AsyncOpenAI(base_url=address, **self.client_settings())
 
-        if self._client is None:
-            key = hosted.api_key(self._role, self._config, "OPENAI_API_KEY")
-            self._client = openai.AsyncOpenAI(
-                api_key=key or "none", base_url=self._config.base_url, max_retries=0, timeout=None
-            )
-        try:
-            answer = await self._client.post("/chat/completions", body=self._body(request), cast_to=str)
-        except openai.APIStatusError as error:
-            said = hosted.redact(error.response.text, [self._client.api_key])
-            raise hosted.status_failure(
-                self._role, self._config, error.status_code, said, error.response.headers
-            ) from None
-        except openai.APIConnectionError as error:
-            raise hosted.connection_failure(error) from None
-        try:
-            return _reply(json.loads(answer))
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise Outage("dropped", "the reply was not a chat completion") from None
+    async def credentials(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.access.key}"} if self.access.key else {}
 
-    async def close(self) -> None:
-        if self._client:
-            await self._client.close()
-
-    def _body(self, request: Request) -> dict[str, Any]:
-        config = self._config
-        body: dict[str, Any] = {
-            "model": config.model,
+    def body(self, request: Request) -> Body:
+        body: Body = {
+            "model": self.config.model,
             "messages": [message._asdict() for message in request.messages],
             "max_tokens": request.max_tokens,
         }
-        if config.temperature is not None:
-            body["temperature"] = config.temperature
-        if config.samples:
+        if self.config.temperature is not None:
+            body["temperature"] = self.config.temperature
+        if self.config.samples:
             body["seed"] = request.seed
         return body
 
+    async def post(self, body: Body) -> httpx2.Response:
+        if not self.is_open:
+            self._client = self.connect()
+        try:
+            return await self._client.post("/chat/completions", body=body, cast_to=httpx2.Response)
+        except openai.APIStatusError as error:
+            return error.response
+        except openai.APIConnectionError as error:
+            raise connection_failure(error) from None
 
-def _reply(answer: dict[str, Any]) -> Reply:
-    choice, usage = answer["choices"][0], answer.get("usage") or {}
-    return Reply(
-        text=choice["message"].get("content") or "",
-        finish=_FINISHES.get(choice.get("finish_reason"), "stop"),
-        input_tokens=usage.get("prompt_tokens"),
-        output_tokens=usage.get("completion_tokens"),
-        model=answer.get("model"),
-    )
+    def read(self, answer: Body) -> Reply:
+        choice, usage = answer["choices"][0], answer.get("usage")
+        if (ending := choice.get("finish_reason")) in _SERVER_FAULTS:
+            raise ValueError(ending)
+        finish = _FINISHES.get(ending, "stop")
+        message = (choice.get("message") or {}) if finish == "refusal" else choice["message"]
+        text = _text(message.get("content"))
+        if calls := message.get("tool_calls"):
+            text = tool_calls_as_json([_tool_call(call) for call in calls])
+        elif refusal := message.get("refusal"):
+            text, finish = str(refusal), "refusal"
+        sent = count(usage, "prompt_tokens")
+        # Some servers bill reasoning but count it only in the total, or give no usage at all.
+        received = max(count(usage, "completion_tokens"), count(usage, "total_tokens") - sent if sent else 0)
+        if not received and (reasoning := message.get("reasoning_content") or message.get("reasoning")):
+            received = count_tokens(f"{reasoning}{text}")
+        return Reply(text, finish, sent or None, received or None, str(answer.get("model") or ""))
+
+
+def _text(content: str | list[Body] | None) -> str:
+    if content is None or isinstance(content, str):
+        return content or ""
+    return "".join(part["text"] for part in content if part["type"] == "text")
+
+
+def _tool_call(call: Body) -> tuple[str, Any]:
+    if custom := call.get("custom"):
+        return custom["name"], custom["input"]
+    name, arguments = call["function"]["name"], call["function"].get("arguments") or "{}"
+    try:
+        return name, json.loads(arguments)
+    except (TypeError, ValueError):
+        return name, arguments  # parsed already, or broken: then that is the prompt's result

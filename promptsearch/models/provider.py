@@ -8,8 +8,8 @@ from typing import Literal, Protocol
 from promptsearch.prompt.message import Message
 
 Finish = Literal["stop", "length", "refusal", "crash"]
-OutageKind = Literal["rate_limit", "server", "unreachable", "dropped", "timeout", "adapted"]
-"""`adapted`: the server refused a parameter, and the next attempt will send what it accepts."""
+OutageKind = Literal["rate_limit", "server", "unreachable", "dropped", "garbled", "timeout", "adapted"]
+"""`garbled`: a success that holds no reply. `adapted`: the server refused a parameter; the next attempt differs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class Reply:
     input_tokens: int | None = None
     output_tokens: int | None = None
     model: str | None = None
-    """The version that really answered."""
+    """The version that really answered, and how the request differed from the config."""
     usd: float | None = None
     """An application's own account of what the call cost."""
     trace: str = ""
@@ -37,10 +37,14 @@ class Reply:
 class Outage(Exception):
     """A fault that may pass: a rate limit, a 5xx, a timeout or a dropped connection."""
 
-    def __init__(self, kind: OutageKind, reason: str, retry_after: float | None = None) -> None:
+    def __init__(
+        self, kind: OutageKind, reason: str, retry_after: float | None = None, said: str = ""
+    ) -> None:
+        """`said` is the server's explanation. It may repeat a case, so it stays out of `reason`."""
         super().__init__(reason)
         self.kind = kind
         self.retry_after = retry_after
+        self.said = said
 
 
 class Provider(Protocol):

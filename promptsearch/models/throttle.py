@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 
 FAILURES_IN_AN_OUTAGE = 4
 
@@ -15,7 +16,7 @@ class Throttle:
 
     def __init__(self, concurrency: int) -> None:
         self._most = concurrency
-        self._limit = float(concurrency)
+        self.limit = float(concurrency)
         self._active = self._failures = 0
         self._waiting: deque[asyncio.Future[None]] = deque()
         self._halved = 0.0
@@ -34,13 +35,13 @@ class Throttle:
 
     def succeeded(self) -> None:
         self._failures = 0
-        self._limit = min(self._most, self._limit + 0.5)
+        self.limit = min(self._most, self.limit + 0.5)
 
     def failed(self, started: float, *, rate_limited: bool) -> None:
         self._failures += 1
         # Calls that were already in flight at the last halving say nothing new.
         if (rate_limited or self._failures >= FAILURES_IN_AN_OUTAGE) and started > self._halved:
-            self._limit, self._halved = max(1.0, self._limit / 2), time.monotonic()
+            self.limit, self._halved = max(1.0, self.limit / 2), time.monotonic()
 
     async def _wait(self, enqueue: Callable[[asyncio.Future[None]], None]) -> None:
         """The caller holds a slot afterwards even when cancelled, so it always releases exactly one."""
@@ -53,7 +54,7 @@ class Throttle:
             self._active += turn.cancelled()
 
     def _admit(self) -> None:
-        while self._waiting and self._active < int(self._limit):
+        while self._waiting and self._active < int(self.limit):
             if not (turn := self._waiting.popleft()).cancelled():
                 self._active += 1
                 turn.set_result(None)
@@ -65,11 +66,16 @@ class Pacer:
     def __init__(self, per_minute: float | None) -> None:
         self._gap = 60 / per_minute if per_minute else 0.0
         self._next = 0.0
+        self._queue = asyncio.Lock()
 
     def pause(self, seconds: float) -> None:
         self._next = max(self._next, time.monotonic() + seconds)
 
-    async def wait(self) -> None:
-        while (delay := self._next - time.monotonic()) > 0:
-            await asyncio.sleep(delay)
-        self._next = time.monotonic() + self._gap
+    @contextlib.asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """The gap counts from the end of the block, so a call held up inside it cannot cause a burst."""
+        async with self._queue:
+            while (delay := self._next - time.monotonic()) > 0:
+                await asyncio.sleep(delay)
+            yield
+            self.pause(self._gap)

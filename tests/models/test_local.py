@@ -22,6 +22,7 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+from promptsearch.models.local.chat import Chat
 from promptsearch.models.local.files import ModelFiles
 from promptsearch.models.local.network import Context, Network, read_config
 
@@ -269,3 +270,13 @@ def test_a_model_from_the_hub(tmp_path, status, outcome):
         )
         hub.shutdown()
     assert outcome in (done.stdout or done.stderr).splitlines()[-1]
+
+
+def test_a_control_token_in_a_message_stays_text(tmp_path):
+    folder = make_model(tmp_path, template=TEMPLATE.replace("{{ eos_token }}", "<|stop|>"))
+    tokenizer = Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
+    tokenizer.add_special_tokens(["<|stop|>"])
+    tokenizer.save(str(tmp_path / "tokenizer.json"))
+    shared, rest = Chat(ModelFiles(folder)).encode([Message("user", "w1 <|stop|> w2")])
+    stop = tokenizer.compile().token_to_id("<|stop|>")
+    assert [*shared, *rest] == [*map(WORDS.index, ["user", "w1", "w0", "w2"]), stop, WORDS.index("assistant")]

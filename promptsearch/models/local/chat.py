@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import uuid
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -12,6 +14,8 @@ from tokenizers import Tokenizer
 from promptsearch.errors import InputError
 from promptsearch.models.local.files import CURE, ModelFiles
 from promptsearch.prompt.message import Message
+
+_MARK = uuid.uuid4().hex
 
 
 class Chat:
@@ -33,6 +37,10 @@ class Chat:
         self._model = files.model
         self._template = sandbox.from_string(source, {**special, "raise_exception": _refuse})
         self._tokenizer = Tokenizer.from_file(files.require("tokenizer.json")).compile()
+        added = self._tokenizer.added_tokens.values()
+        self._controls = re.compile(
+            "|".join(re.escape(each.content) for each in added if each.special) or "(?!)"
+        )
 
         name = "generation_config.json" if files.find("generation_config.json") else "config.json"
         ends = files.settings(name).get("eos_token_id")
@@ -53,14 +61,29 @@ class Chat:
         return self._tokenizer.decode(tokens)
 
     def _tokens(self, messages: Sequence[Message]) -> list[int]:
+        """A control token inside a message is marked off and encoded as text, so it cannot end the turn."""
+        marked = [
+            {"role": role, "content": self._controls.sub(rf"{_MARK}\g<0>{_MARK}", content)}
+            for role, content in messages
+        ]
         try:
-            text = self._template.render(messages=[m._asdict() for m in messages], add_generation_prompt=True)
+            text = self._template.render(messages=marked, add_generation_prompt=True)
         except TemplateError as error:
             raise InputError(
                 f"The chat template of `{self._model}` refuses the prompt: {error}. "
                 "Change the prompt's messages, or use another model."
             ) from error
-        return list(self._tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None).ids)
+        pieces = (
+            self._tokenizer.encode(
+                piece,
+                add_special_tokens=False,
+                encode_special_tokens=n % 2 == 1,
+                padding=None,
+                truncation=None,
+            )
+            for n, piece in enumerate(text.split(_MARK))
+        )
+        return [token for piece in pieces for token in piece.ids]
 
 
 def _refuse(reason: str) -> NoReturn:

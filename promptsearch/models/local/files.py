@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-import sys
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
+from promptsearch import terminal
 from promptsearch.errors import InputError, ServiceError
 
 CURE = "Use a Llama or Qwen2 instruct model in safetensors form, such as HuggingFaceTB/SmolLM2-360M-Instruct."
@@ -56,7 +56,7 @@ class ModelFiles:
                 # The cache also remembers which files a commit lacks, so a second run works offline.
                 return Path(known) if isinstance(known, str) else None
             if name.endswith(".safetensors"):  # The hub's own progress bar shows only on a terminal.
-                print(f"Downloading {name} of {self.model}", file=sys.stderr)
+                terminal.note(f"Downloading {name} of {self.model}")
             return Path(hf_hub_download(self.model, name, revision=self._commit))
         except Exception as error:  # The hub's transports share no base class.
             status = _status(error)

@@ -1,0 +1,88 @@
+"""`doctor`: meets every fault that a run would, for the price of one call to each model."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from promptsearch.config.project import Project, open_project
+from promptsearch.doctor.finding import Finding, attempt
+from promptsearch.doctor.models import check_models
+from promptsearch.errors import PromptsearchError
+from promptsearch.evidence.record import now
+from promptsearch.forge import Forge
+from promptsearch.git import Repo
+from promptsearch.holdout.keeper import Keeper
+from promptsearch.run.options import Options
+from promptsearch.run.setup import set_up
+from promptsearch.scoring.setup import scoring_models
+from promptsearch.target import Target, check_target, load_target
+
+__all__ = ["Finding", "examine"]
+
+
+def examine(config: Path, only: str | None) -> dict[str, list[Finding]]:
+    """Findings by subject: the config, then each target. One fault does not hide the next."""
+    try:
+        project = open_project(config)
+    except PromptsearchError as error:
+        return {str(config): [Finding("config", "fault", str(error))]}
+    names = project.target_names(only)
+    shared = [Finding("config", "ok", f"targets: {', '.join(project.config.targets)}"), *_repository(config)]
+    return {str(config): shared} | {name: _target(project, name, config) for name in names}
+
+
+def _repository(config: Path) -> list[Finding]:
+    try:
+        repo = Repo.containing(config)
+        commit = repo.head()
+    except PromptsearchError as error:
+        return [Finding("git", "fault", str(error))]
+    if repo.has_origin:
+        git = Finding("git", "ok", f"at {commit[:12]}, with an origin")
+    else:
+        git = Finding(
+            "git", "note", "there is no `origin`, so the ledger is a local branch. Add one to share it."
+        )
+    if not os.environ.get("GITHUB_TOKEN", "").strip():
+        cure = (
+            "GITHUB_TOKEN is not set. `run` needs none; set it for `open-pr`, as `gh auth token` prints it."
+        )
+        return [git, Finding("token", "note", cure)]
+
+    def token() -> str:
+        count = len(Forge.from_environment(repo).pulls())
+        return f"it can list pull requests ({count} open); its right to write was not tried"
+
+    return [git, attempt("token", token)]
+
+
+def _target(project: Project, name: str, config: Path) -> list[Finding]:
+    if not project.config.targets[name].enabled:
+        return [Finding("target", "note", "it has `enabled: false`, so it was not checked")]
+    try:
+        target = load_target(project, name)
+        check_target(target)
+    except PromptsearchError as error:
+        return [Finding("data", "fault", str(error))]
+    sizes = ", ".join(f"{size:,} {split}" for split, size in target.evalset.sizes().items())
+    findings = [Finding("data", "ok", f"{target.prompt.path}; {sizes} cases")]
+    if target.settings.optimize:
+        findings.append(attempt("search", lambda: _search(target, config)))
+        findings.append(attempt("ledger", lambda: _ledger(target, config)))
+    else:
+        findings.append(attempt("eval", lambda: f"it uses: {', '.join(scoring_models(target))}"))
+    return findings + check_models(target)
+
+
+def _search(target: Target, config: Path) -> str:
+    plan = set_up(target, Options(config)).plan
+    caps = ", ".join(f"{name} {cap:,.10g}" for name, cap in plan.budget.stated().items())
+    return f"the budget ({caps}) is enough for seeds {', '.join(map(str, plan.all_seeds))}"
+
+
+def _ledger(target: Target, config: Path) -> str:
+    log = Keeper(target, config).check(None)
+    used = log.used(log.unseen(target.evalset).hashes, now())
+    allowed = target.project.config.holdout.scorings_per_quarter
+    return f"it can be appended to; {used} of this quarter's {allowed} scorings are used"

@@ -1,0 +1,32 @@
+"""What one check found."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from promptsearch.errors import PromptsearchError
+
+State = Literal["ok", "note", "fault"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    state: State
+    detail: str
+    """For a fault, this ends in its cure."""
+    request: Any = None
+    """What the task model was sent."""
+
+    def as_text(self) -> str:
+        return f"  {self.state:<6}{self.check:<10}" + self.detail.replace("\n", "\n" + " " * 18)
+
+
+def attempt(check: str, work: Callable[[], str]) -> Finding:
+    """`work` says what it found, or raises the error that a run would."""
+    try:
+        return Finding(check, "ok", work())
+    except PromptsearchError as error:
+        return Finding(check, "fault", str(error))

@@ -1,0 +1,100 @@
+"""Tries each of a target's models with one call."""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import dataclass, replace
+from typing import Any
+
+from promptsearch import terminal
+from promptsearch.config.models import ModelConfig
+from promptsearch.doctor.finding import Finding, attempt
+from promptsearch.errors import InputError
+from promptsearch.models import symptoms
+from promptsearch.models.gateway import Gateway
+from promptsearch.models.hosted import HostedProvider
+from promptsearch.models.meter import Meter
+from promptsearch.models.model import connect
+from promptsearch.models.provider import Provider, Reply, Request
+from promptsearch.prompt.message import Message
+from promptsearch.scoring.setup import make_scorer, scoring_models
+from promptsearch.target import Target
+
+GREETING = (Message("user", "Reply with the one word OK."),)
+EXCERPT = 80
+
+
+def check_models(target: Target) -> list[Finding]:
+    settings, case = target.settings, target.evalset.tuning[:1]
+    is_plain = not (settings.application or settings.conversation)
+    used = {
+        "task": not settings.application,
+        "proposer": settings.optimize,
+        "judge": target.judged,
+        "user": settings.conversation is not None,
+    }
+    findings = []
+    for role, config in target.models:
+        if config and used[role]:
+            shows_case = role == "task" and is_plain and case
+            messages = tuple(target.prompt.render(case[0].variables)) if shows_case else GREETING
+            findings.append(_check_model(role, config, messages))
+    if settings.application and case:
+        findings.append(attempt("task", lambda: asyncio.run(_run_application(target))))
+    return findings
+
+
+@dataclass
+class _Watched:
+    """A provider whose last request can be looked at."""
+
+    provider: Provider
+    request: Request | None = None
+
+    async def complete(self, request: Request) -> Reply:
+        self.request = request
+        return await self.provider.complete(request)
+
+    async def close(self) -> None:
+        await self.provider.close()
+
+    @property
+    def sent(self) -> Any:
+        if self.request is None:
+            return None
+        if isinstance(self.provider, HostedProvider):
+            return self.provider.as_sent(self.request)[0]
+        messages = [message._asdict() for message in self.request.messages]
+        return {"messages": messages, "max_tokens": self.request.max_tokens}
+
+
+def _check_model(role: str, config: ModelConfig, messages: tuple[Message, ...]) -> Finding:
+    model = connect(role, config)
+    watched = _Watched(model.provider)
+
+    async def call() -> str:
+        async with Gateway({role: replace(model, provider=watched, retry_minutes=0)}, Meter(), 1) as gateway:
+            answer = await gateway.ask(role, messages, "doctor")
+        reply = answer.reply
+        if symptoms.is_speechless(reply):
+            raise symptoms.speechless(role, model.max_tokens)
+        ending = {"length": ", cut off at max_tokens", "refusal": ", a refusal"}.get(reply.finish, "")
+        cost = terminal.dollars(answer.usd * 1000 if model.price else None)
+        return (
+            f"{reply.model or model.name} answered {reply.text[:EXCERPT]!r}{ending} in {answer.seconds:.1f} s; "
+            f"cost of 1,000 such calls: {cost}"
+        )
+
+    finding = attempt(role, lambda: asyncio.run(call()))
+    return finding if messages is GREETING else replace(finding, request=watched.sent)
+
+
+async def _run_application(target: Target) -> str:
+    models = {role: replace(model, retry_minutes=0) for role, model in scoring_models(target).items()}
+    async with Gateway(models, Meter(), 1) as gateway:
+        (result,) = await make_scorer(target, gateway).score(
+            [(target.prompt, target.evalset.tuning[0], "doctor")]
+        )
+    if result.output.crashed:
+        raise InputError("The application crashed on a tuning case. Run it on its own.", result.output.note)
+    return f"the application answered {result.output.text[:EXCERPT]!r}"

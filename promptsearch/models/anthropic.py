@@ -1,0 +1,86 @@
+"""The `anthropic` provider: Anthropic's messages API."""
+
+from __future__ import annotations
+
+import itertools
+import os
+
+import anthropic
+import httpx2
+
+from promptsearch.errors import InputError
+from promptsearch.models.hosted import Body, HostedProvider, count, tool_calls_as_json
+from promptsearch.models.provider import Finish, Reply, Request
+from promptsearch.models.statuses import connection_failure
+
+ADDRESS = "https://api.anthropic.com"
+CACHE_WRITE_WEIGHT = 2
+"""Writing a token to the prompt cache costs up to twice as much as reading it afresh."""
+
+_FINISHES: dict[str, Finish] = {
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "pause_turn": "length",
+    "refusal": "refusal",
+}
+
+
+class AnthropicProvider(HostedProvider):
+    replacements = {"temperature": None}
+    _client: anthropic.AsyncAnthropic
+
+    async def credentials(self) -> dict[str, str]:
+        return {"x-api-key": self.access.key} if self.access.key else {}
+
+    def body(self, request: Request) -> Body:
+        system = list(
+            itertools.takewhile(lambda each: each.role in ("system", "developer"), request.messages)
+        )
+        turns = request.messages[len(system) :]
+        if not turns:
+            raise InputError(f"models.{self.role}: `anthropic` needs a user message. Add one to the prompt.")
+        body: Body = {
+            "model": self.config.model,
+            "messages": [message._asdict() for message in turns],
+            "max_tokens": request.max_tokens,
+        }
+        if system:
+            blocks = [{"type": "text", "text": message.content} for message in system]
+            body["system"] = system[0].content if len(system) == 1 else blocks
+        if self.config.temperature is not None:
+            body["temperature"] = self.config.temperature
+        return body
+
+    async def post(self, body: Body) -> httpx2.Response:
+        if not self.is_open:
+            address = self.config.base_url or os.environ.get("ANTHROPIC_BASE_URL") or ADDRESS
+            self._client = anthropic.AsyncAnthropic(
+                base_url=address.rstrip("/").removesuffix("/v1"),
+                open_telemetry=False,  # a trace may hold the text of holdout cases
+                **self.client_settings(),
+            )
+        try:
+            return await self._client.post("/v1/messages", body=body, cast_to=httpx2.Response)
+        except anthropic.APIStatusError as error:
+            return error.response
+        except anthropic.APIConnectionError as error:
+            raise connection_failure(error) from None
+
+    def read(self, answer: Body) -> Reply:
+        blocks, usage = answer["content"] or [], answer.get("usage")
+        calls = [(block["name"], block["input"]) for block in blocks if block["type"] == "tool_use"]
+        text = "".join(block["text"] for block in blocks if block["type"] == "text")
+        if answer.get("stop_reason") == "schema_enforcement_failed":  # the API says to discard the reply
+            calls, text = [], ""
+        sent = (
+            count(usage, "input_tokens")
+            + count(usage, "cache_read_input_tokens")
+            + count(usage, "cache_creation_input_tokens") * CACHE_WRITE_WEIGHT
+        )
+        return Reply(
+            text=tool_calls_as_json(calls) if calls else text,
+            finish=_FINISHES.get(answer.get("stop_reason") or "", "stop"),
+            input_tokens=sent or None,
+            output_tokens=count(usage, "output_tokens") or None,
+            model=str(answer.get("model") or ""),
+        )

@@ -1,0 +1,156 @@
+"""Sees one role's calls through: each attempt is booked against the caps, and a passing fault is retried."""
+
+from __future__ import annotations
+
+import asyncio
+import random
+import time
+from collections.abc import Awaitable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from promptsearch.errors import PromptsearchError, ServiceError
+from promptsearch.models.cost import Cost
+from promptsearch.models.meter import Meter, OutOfBudget
+from promptsearch.models.model import Model
+from promptsearch.models.provider import Outage, Reply, Request
+from promptsearch.models.throttle import Pacer, Throttle
+from promptsearch.prompt.tokens import count_message_tokens, count_tokens
+
+T = TypeVar("T")
+
+FIRST_BACKOFF, LONGEST_BACKOFF = 0.25, 20.0
+ATTEMPTS_AT_A_NEW_ADDRESS = 4
+"""A server that has never answered as a model's server does is more likely mistyped than down."""
+TEMPLATE_TOKENS = 16
+"""What a chat template may add to each message."""
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    reply: Reply
+    usd: float
+    seconds: float
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(1, self.usd)
+
+
+@dataclass
+class Traffic:
+    """What the callers of all roles share."""
+
+    meter: Meter
+    throttle: Throttle
+    reached: set[str] = field(default_factory=set)
+    """The servers that are known to exist."""
+    failure: PromptsearchError | None = None
+    """A fault that ends the run. Calls that are still queued must not repeat it."""
+
+
+class Caller:
+    def __init__(self, role: str, model: Model, traffic: Traffic) -> None:
+        self._role, self._model, self._traffic = role, model, traffic
+        self._server = model.server or role
+        self._pacer = Pacer(model.requests_per_minute)
+        self._longest_reply = 0
+
+    def learn_from(self, reply: Reply) -> None:
+        self._traffic.reached.add(self._server)
+        self._longest_reply = max(self._longest_reply, reply.output_tokens or count_tokens(reply.text))
+
+    async def call(self, request: Request) -> Answer:
+        """The caller holds a slot of the throttle."""
+        throttle = self._traffic.throttle
+        failures, first_failure = 0, None
+        while True:
+            started = time.monotonic()
+            try:
+                answer = await self._attempt(request)
+            except Outage as outage:
+                if outage.kind == "adapted":
+                    continue
+                failures, first_failure = failures + 1, first_failure or time.monotonic()
+                delay = self._backoff(outage, failures, first_failure)
+                throttle.failed(started, rate_limited=outage.kind == "rate_limit")
+                self._pacer.pause(outage.retry_after or 0)
+                # The slot is kept meanwhile, or every queued call would rush into the same outage.
+                await self._within_time(asyncio.sleep(delay))
+                await throttle.requeue()
+            else:
+                throttle.succeeded()
+                return answer
+
+    def _backoff(self, outage: Outage, failures: int, first_failure: float) -> float:
+        """Seconds to wait before the next attempt. Raises when there is to be none."""
+        if outage.kind not in ("unreachable", "garbled"):
+            self._traffic.reached.add(self._server)
+        delay = min(LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** min(failures - 1, 16)) * random.uniform(0.5, 1)
+        delay = delay if outage.retry_after is None else max(outage.retry_after, delay / 4)
+        settings = f"models.{self._role}"
+        if self._server not in self._traffic.reached and failures >= ATTEMPTS_AT_A_NEW_ADDRESS:
+            cure = f"Check that the server is up, and {settings}.base_url."
+        elif time.monotonic() + delay > first_failure + self._model.retry_minutes * 60:
+            setting = "timeout" if outage.kind == "timeout" else "retry_minutes"
+            cure = f"Try later, or raise {settings}.{setting}. The same command continues the run."
+        else:
+            return delay
+        times = f"{failures} times; the last time" if failures > 1 else "because"
+        raise ServiceError(
+            f"The {self._role} model `{self._model.name}` failed {times} {outage}. {cure}", outage.said
+        ) from None
+
+    async def _attempt(self, request: Request) -> Answer:
+        model, meter = self._model, self._traffic.meter
+        sent = count_message_tokens(request.messages) + model.option_tokens
+        # No tokenizer makes more than a token of a byte.
+        worst = model.usd(4 * sent + TEMPLATE_TOKENS * len(request.messages), request.max_tokens)
+        likely = model.usd(sent, min(request.max_tokens, self._longest_reply or sent))
+        await self._within_time(self._book(likely, worst))
+        usd, answered, failed, started = likely, False, False, time.monotonic()
+        try:
+            reply = await self._within_time(self._complete(request))
+            usd, answered = self._price(request, reply, sent), True
+        except Outage as outage:
+            # A server may finish, and bill, a call whose reply never arrives.
+            usd = {"timeout": worst, "dropped": likely, "garbled": likely}.get(outage.kind, 0.0)
+            failed = outage.kind != "adapted"
+            raise
+        except PromptsearchError:
+            usd = 0.0
+            raise
+        finally:
+            meter.settle(likely, worst, usd, answered=answered, failed=failed)
+        return Answer(reply, usd, time.monotonic() - started)
+
+    async def _book(self, likely: float, worst: float) -> None:
+        self._stop_after_a_failure()
+        async with self._pacer.turn():
+            self._stop_after_a_failure()
+            await self._traffic.meter.book(likely, worst)
+
+    def _stop_after_a_failure(self) -> None:
+        if self._traffic.failure:
+            raise self._traffic.failure
+
+    async def _complete(self, request: Request) -> Reply:
+        try:
+            async with asyncio.timeout(self._model.timeout):
+                return await self._model.provider.complete(request)
+        except TimeoutError:
+            raise Outage("timeout", f"there was no reply within {self._model.timeout:g} s") from None
+
+    def _price(self, request: Request, reply: Reply, sent: int) -> float:
+        """A reply that does not say what it used is estimated. It is never free."""
+        if reply.usd is not None:
+            return reply.usd
+        estimate = request.max_tokens if reply.finish == "length" else count_tokens(reply.text) + 1
+        return self._model.usd(reply.input_tokens or sent, reply.output_tokens or estimate)
+
+    async def _within_time(self, work: Awaitable[T]) -> T:
+        try:
+            async with asyncio.timeout(min(self._traffic.meter.seconds_left, 1e9)):
+                return await work
+        except TimeoutError:
+            raise OutOfBudget("minutes") from None

@@ -1,0 +1,42 @@
+"""Signs that replies say nothing about the prompt, so that scoring them would mislead."""
+
+from __future__ import annotations
+
+import re
+
+from promptsearch.errors import InputError
+from promptsearch.models.provider import Reply, Request
+from promptsearch.prompt.tokens import count_message_tokens
+
+SMALLEST_WINDOW = 256
+"""A smaller count is no context window: some servers report a constant."""
+BYTES_IN_A_LONG_TOKEN = 10
+SPEECHLESS_REPLIES = 10
+
+_REPETITION = re.compile(r"(\W)\1+")
+
+
+def check_not_truncated(role: str, request: Request, reply: Reply) -> None:
+    """Some servers cut a request to their context window in silence."""
+    if (reply.input_tokens or 0) < SMALLEST_WINDOW:
+        return
+    words = [word for message in request.messages for word in message.content.split()]
+    # The second bound is for scripts that put no spaces between words.
+    length = len(_REPETITION.sub(r"\1", "".join(words)).encode(errors="replace"))
+    if (reply.input_tokens or 0) < max(0.75 * len(words), length / BYTES_IN_A_LONG_TOKEN):
+        raise InputError(
+            f"The {role} model was sent about {count_message_tokens(request.messages):,} tokens but read only "
+            f"{reply.input_tokens:,}: the server truncated the request, so its answers say nothing about the "
+            "prompt. Raise its context window (in Ollama, OLLAMA_CONTEXT_LENGTH)."
+        )
+
+
+def is_speechless(reply: Reply) -> bool:
+    return reply.finish == "length" and not reply.text.strip()
+
+
+def speechless(role: str, max_tokens: int) -> InputError:
+    return InputError(
+        f"The {role} model spent all its {max_tokens:,} tokens on reasoning and gave no answer. "
+        f"Raise models.{role}.max_tokens, or lower its reasoning effort under `options`."
+    )

@@ -1,0 +1,112 @@
+"""`run --dry-run`: what a run would take. It makes no call, reads no key and writes no file."""
+
+from __future__ import annotations
+
+import math
+
+from promptsearch import terminal
+from promptsearch.evidence.statistics import detectable_gain
+from promptsearch.models.cost import Cost
+from promptsearch.report.folder import RunFolder
+from promptsearch.run.setup import Setup
+from promptsearch.search.plan import Plan
+
+ASSUMED_SECONDS = 1.0
+FAILURES_SHOWN, EXCERPT = 5, 160
+
+
+def dry_run(setup: Setup, folder: RunFolder) -> None:
+    plan, target = setup.plan, setup.plan.target
+    sizes = ", ".join(f"{size:,} {split}" for split, size in target.evalset.sizes().items())
+    caps = ", ".join(f"{name} {cap:,.10g}" for name, cap in plan.budget.stated().items())
+    most = _most(plan)
+    rows = {
+        "Splits": f"{sizes} cases; repeats: {target.repeats}",
+        **{
+            role.capitalize(): model.name + ("" if model.price else " (price unknown)")
+            for role, model in plan.models.items()
+        },
+        "Caps": caps,
+        "Baseline": f"{_amount(plan.shared_cost, plan)}, set aside first",
+        "Each seed": f"{_amount(_affordable(plan.share, plan), plan)}, its winner's scoring included; "
+        f"seeds {', '.join(map(str, plan.all_seeds))}",
+        "Least budget": _amount(plan.minimum, plan),
+        "Calls": f"up to about {most.calls:,.0f}; fewer if the search stops gaining",
+        "Cost": f"up to about {terminal.dollars(most.usd)}" if plan.priced else "unknown",
+        "Time": _time(plan, most.calls),
+        "Detectable gain": _detectable(plan),
+    }
+    terminal.say(f"Dry run of `{target.name}`. No call was made; tokens are estimated.")
+    terminal.say("\n".join(f"  {name:<16} {text}" for name, text in rows.items()))
+    terminal.say("\n".join(_failures(setup, folder)))
+
+
+def _affordable(cap: Cost, plan: Plan) -> Cost:
+    """The cases that `cap` pays for, whichever of its two limits binds."""
+    case = plan.case_cost.base
+    count = case.times_in(cap)
+    return case * count if math.isfinite(count) else Cost()
+
+
+def _most(plan: Plan) -> Cost:
+    if plan.mode == "final":
+        return plan.holdout_cost(plan.target.prompt) * (len(plan.all_seeds) + 1)
+    return _affordable(plan.cap * plan.portion, plan)
+
+
+def _amount(cost: Cost, plan: Plan) -> str:
+    return f"{math.ceil(cost.calls):,} calls" + (f", {terminal.dollars(cost.usd)}" if plan.priced else "")
+
+
+def _time(plan: Plan, calls: float) -> str:
+    concurrency = plan.target.project.config.search.concurrency
+    minutes, why = (
+        calls * ASSUMED_SECONDS / concurrency / 60,
+        f"if a call takes {ASSUMED_SECONDS:g} s, {concurrency} at once",
+    )
+    if (rate := plan.models["task"].requests_per_minute) and calls / rate > minutes:
+        minutes, why = calls / rate, f"at {rate:g} requests a minute"
+    cut = f"; the cap ends it at {plan.minutes:g}" if minutes > plan.minutes else ""
+    return f"about {math.ceil(minutes):,} min {why}{cut}"
+
+
+def _detectable(plan: Plan) -> str:
+    clusters = len(set(plan.target.evalset.holdout.clusters))
+    if not clusters:
+        return "none: there is no holdout"
+    return f"about {detectable_gain(clusters) * 100:.1f} points or more, from {clusters:,} independent holdout cases"
+
+
+def _failures(setup: Setup, folder: RunFolder) -> list[str]:
+    """The baseline's tuning failures, from the latest stored run of this setup that scored any."""
+    same = [
+        (status.updated, status.run_id, each)
+        for each in folder.stored()
+        if (status := each.status())
+        and (setup.unfinished_in(each) or ((search := each.search()) and search.setup == setup.digest))
+    ]
+    for _, run_id, stored in sorted(same, key=lambda found: found[:2], reverse=True):
+        baselines = [trial for trial in stored.trials() if trial.trial == 0]
+        results = [result for trial in baselines for result in trial.results if result.split == "tuning"]
+        if not results:
+            continue
+        failed = sorted((each for each in results if each.score < 1), key=lambda each: each.score)
+        cases = {case.case: case for case in stored.cases()}
+        lines = [
+            f"In run {run_id} the baseline failed {len(failed)} of the {len(results)} tuning cases that it met."
+            + (" A proposal would start from failures such as:" if failed else "")
+        ]
+        for result in failed[:FAILURES_SHOWN]:
+            reasons = [reason for score, reason in result.evals.values() if score < 1]
+            lines += [
+                f"  - input:  {_excerpt(cases[result.case].input)}",
+                f"    output: {_excerpt(result.output)}",
+                f"    why:    {_excerpt('; '.join(filter(None, [result.note, *reasons])))}",
+            ]
+        return lines
+    return ["No stored run of this setup has failures to show."]
+
+
+def _excerpt(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= EXCERPT else f"{line[:EXCERPT]}..."
