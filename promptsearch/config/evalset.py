@@ -3,13 +3,63 @@
 from __future__ import annotations
 
 import math
-from typing import Self
+from typing import Any, Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
-from promptsearch.config.section import Section, Share
+from promptsearch.config.section import BadKey, Section, Share
 
-EvalsetFiles = str
+_OTHER_NAMES = {"train": "tuning", "val": "validation", "dev": "validation", "test": "holdout"}
+
+
+class EvalsetFiles(Section):
+    """One file, which may be given as just its path, or one file per split."""
+
+    file: str | None = None
+    tuning: str | None = None
+    """Also written `train`."""
+    validation: str | None = None
+    """Also written `val` or `dev`."""
+    holdout: str | None = None
+    """Also written `test`."""
+    encoding: str | None = None
+    """For text that is neither UTF-8 nor marked with a BOM, such as `windows-1252`."""
+    sheet: str | None = None
+    """For a workbook in which several sheets could hold the cases."""
+
+    @property
+    def by_split(self) -> dict[str, str]:
+        """The paths by their split, or the one path under `file`."""
+        return {key: path for key, path in self if path and key not in ("encoding", "sheet")}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _short_forms(cls, data: Any) -> Any:
+        if isinstance(data, str):
+            return {"file": data}
+        if not isinstance(data, dict):
+            raise ValueError("give a file's path, or one for each of `tuning`, `validation` and `holdout`.")
+        renamed: dict[str, Any] = {}
+        for key, value in data.items():
+            if (name := _OTHER_NAMES.get(key, str(key))) in renamed:
+                raise BadKey(key, f"the {name} file is given twice. Keep one.")
+            renamed[name] = value
+        return renamed
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str) -> str:
+        try:
+            "a".encode(encoding)
+        except (LookupError, ValueError):
+            raise ValueError("unknown encoding. Use a name such as `windows-1252` or `shift_jis`.") from None
+        return encoding
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if not self.by_split or (self.file and len(self.by_split) > 1):
+            raise ValueError("give either `file`, or files for `tuning`, `validation` and `holdout`.")
+        return self
 
 
 class Columns(Section):

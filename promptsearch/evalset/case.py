@@ -22,7 +22,7 @@ class Case:
     input: str
     """The text that tells this case from others."""
     variables: Mapping[str, Any]
-    """What a prompt may use: every column but the expected answer."""
+    """What a prompt or an application is given. It never holds the expected answer or the checks."""
     expected: tuple[str, ...]
     """The accepted answers."""
     row: Mapping[str, Any]
@@ -35,6 +35,8 @@ class Case:
     """The split that the file states."""
     checks: tuple[EvalConfig, ...] = ()
     must_not_regress: bool = False
+    passages: tuple[str, ...] = ()
+    """The pieces of `input`, one for each column that it comes from."""
 
     @property
     def cluster(self) -> str:

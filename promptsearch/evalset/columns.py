@@ -1,86 +1,109 @@
-"""Works out which column plays which part, and builds cases from rows."""
+"""Builds cases from rows."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from promptsearch.config.evalset import Columns
 from promptsearch.digests import digest_data
-from promptsearch.errors import InputError, suggest
+from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case, Split, normalise, short_hash
+from promptsearch.evalset.cells import as_answers, as_chat, as_flag, as_split, as_word, is_empty
+from promptsearch.evalset.checks import read_checks
+from promptsearch.evalset.layout import Layout, Reading, find_layout
+from promptsearch.evalset.names import listed, plain
 from promptsearch.evalset.readers.interface import Row
+from promptsearch.prompt.message import Chat
 from promptsearch.prompt.prompt import as_text
 
-USUAL_NAMES = {
-    "input": ("input", "text", "question", "query", "message"),
-    "expected": ("expected", "answer", "label", "target", "ideal", "category"),
-    "id": ("id",),
-    "group": ("group",),
-    "split": ("split",),
-}
-SPLIT_NAMES: dict[str, Split] = {
-    "tuning": "tuning",
-    "train": "tuning",
-    "validation": "validation",
-    "val": "validation",
-    "dev": "validation",
-    "holdout": "holdout",
-    "test": "holdout",
-}
 
-
-def build_cases(rows: Sequence[Row], columns: Columns, variables: Collection[str], path: str) -> list[Case]:
-    """`variables` are those that the prompt uses."""
+def build_cases(
+    rows: Sequence[Row],
+    columns: Columns,
+    variables: Collection[str],
+    path: str,
+    *,
+    reading: Reading = "model",
+    split: Split | None = None,
+) -> list[Case]:
+    """`variables` are those that the prompt uses. `split` is the file's, when each split has its own."""
     if not rows:
-        raise InputError(f"{path}: there are no cases. Add one row per case.")
-    names = list(dict.fromkeys(name for row in rows for name in row.cells))
-    parts = {part: _column(part, stated, names, path) for part, stated in columns}
-    if not variables and parts["input"] is None:
         raise InputError(
-            f"{path}: no column is the input. Name one of {', '.join(names)} as `columns.input`."
+            f"{path}: there are no cases. Add one row per case, below a header if it is a table."
         )
-    return [_case(row, parts, variables) for row in rows]
+    names = dict.fromkeys(name for row in rows for name in row.cells)
+    layout = find_layout(names, columns, variables, reading, path)
+    return [_case(row, layout, split) for row in rows]
 
 
-def _column(part: str, stated: str | None, names: Sequence[str], path: str) -> str | None:
-    wanted = [stated.casefold()] if stated else USUAL_NAMES[part]
-    found = [name for name in names if name.casefold() in wanted]
-    found = [name for name in found if name.casefold() == part] or found
-    if stated and not found:
-        raise InputError(f"{path}: there is no column `{stated}`. {suggest(stated, names)}")
-    if len(found) > 1:
-        raise InputError(
-            f"{path}: any of {', '.join(found)} could be the {part}. Choose with `columns.{part}`."
-        )
-    return found[0] if found else None
+def _case(row: Row, layout: Layout, split: Split | None) -> Case:
+    place, cells = row.place, {plain(name): value for name, value in row.cells.items()}
+    if len(cells) < len(row.cells):
+        twins = (name for name in row.cells if [*map(plain, row.cells)].count(plain(name)) > 1)
+        raise InputError(f"{place}: {listed(twins)} count as one name. Rename one.")
+    part = {name: cells.get(column) for name, column in layout.parts.items()}
+    expected = [answer for column in layout.answers for answer in as_answers(cells.get(column))]
+    checks = [
+        check
+        for column in layout.checks
+        for check in read_checks(cells.get(column), place, or_equals=column.startswith("__"))
+    ]
+    identity = layout.identity
+    if chat := as_chat(part.get("input"), place):
+        # A file of finished conversations, as for fine-tuning, ends each with its answer.
+        if chat[-1]["role"] == "assistant":
+            answer = chat.pop()["content"]
+            expected = expected or as_answers(answer)
+        part["input"] = cells[layout.parts["input"]] = chat
+        identity = tuple({*identity, layout.parts["input"]})
+    passages = sorted(filter(str.strip, (_passage(cells.get(column)) for column in identity)), key=normalise)
+    if not passages:
+        raise InputError(f"{place}: the case has no input. Fill it in, or remove the row.")
 
+    variables = {name: cells[plain(name)] for name in row.cells if plain(name) not in layout.withheld}
+    for name, column in layout.variables.items():
+        if column not in cells:
+            raise InputError(f"{place}: the prompt needs `{name}`, and this case has none. Add it.")
+        variables[name] = "" if cells[column] is None else cells[column]
+    for name in ("input", "persona", "goal"):
+        if name in part:
+            variables[name] = "" if part[name] is None else part[name]
 
-def _case(row: Row, parts: dict[str, str | None], used: Collection[str]) -> Case:
-    cell = {part: row.cells.get(name) if name else None for part, name in parts.items()}
-    variables = {name: value for name, value in row.cells.items() if name != parts["expected"]}
-    if cell["input"] is not None:
-        variables["input"] = cell["input"]
-    for name in used or ["input"]:
-        if name not in variables:
-            raise InputError(f"{row.place}: the prompt needs `{name}`, and no column has it. Add the column.")
-    identity = [variables["input"]] if "input" in variables else [variables[name] for name in used]
-    text = "\n".join(sorted(map(as_text, identity)))
-    answers = cell["expected"] if isinstance(cell["expected"], list) else [cell["expected"]]
-    expected = tuple(as_text(answer) for answer in answers if answer not in (None, ""))
-    id_, group, split = (
-        None if cell[p] in (None, "") else as_text(cell[p]) for p in ("id", "group", "split")
-    )
-    if split and (split := normalise(split)) not in SPLIT_NAMES:
-        raise InputError(f"{row.place}: unknown split `{split}`. {suggest(split, SPLIT_NAMES)}")
+    id_, group = as_word(part.get("id")), as_word(part.get("group"))
+    split = split or as_split(part.get("split"), place)
+    must_not_regress = as_flag(part.get("must_not_regress"), place)
+    # A column with a part counts under that part, so that its name changes no digest.
+    apart = (*layout.parts.values(), *layout.answers, *layout.checks)
+    content = [
+        {name: _stored(part.get(name)) for name in ("input", "persona", "goal") if name in part},
+        {name: _stored(value) for name, value in cells.items() if name not in apart and not is_empty(value)},
+        [expected, [check.stated() for check in checks], id_, group, split, must_not_regress],
+    ]
+    text = "\n".join(passages)
     return Case(
-        key=digest_data([variables, expected]),
+        key=digest_data(content),
         hash=short_hash(normalise(text)),
         input=text,
         variables=variables,
-        expected=expected,
+        expected=tuple(expected),
         row=row.cells,
-        place=row.place,
+        place=place,
         id=id_,
         group=group,
-        split=SPLIT_NAMES[split] if split else None,
+        split=split,
+        checks=tuple(checks),
+        must_not_regress=must_not_regress,
+        passages=tuple(passages),
     )
+
+
+def _passage(value: Any) -> str:
+    if isinstance(value, Chat):
+        value = Chat(turn for turn in value if turn["role"] in ("user", "assistant"))
+    return "" if value is None else as_text(value)
+
+
+def _stored(value: Any) -> Any:
+    """A table has only text, and its digest should equal that of the same cases in JSON."""
+    return value if isinstance(value, dict | list) else _passage(value)

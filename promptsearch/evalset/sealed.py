@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from itertools import pairwise
 
 from promptsearch.digests import digest_data
 from promptsearch.evalset.case import Case, normalise
 
+_PIECE = re.compile(r"[a-z0-9]+|\S")
+
 
 class SealedHoldout:
-    def __init__(self, cases: Iterable[Case], left_out: Iterable[str] = ()) -> None:
-        self._cases = tuple(cases)
+    def __init__(
+        self, cases: Iterable[Case], left_out: Iterable[str] = (), shared_ids: Collection[str | None] = ()
+    ) -> None:
+        """`shared_ids` name no case, because several have them, as when two files both count from 0."""
+        self._cases, self._shared_ids = tuple(cases), shared_ids
         self.left_out = tuple(sorted(left_out))
         """The hashes of holdout cases that are not unseen, and so are not scored."""
 
@@ -37,22 +43,37 @@ class SealedHoldout:
         """The positions of the cases so marked."""
         return tuple(i for i, case in enumerate(self._cases) if case.must_not_regress)
 
+    def check_each(self, check: Callable[[Case], None]) -> None:
+        """`check` raises an error for an unfit case. It may name the case's place, and nothing else of it."""
+        for case in self._cases:
+            check(case)
+
     def with_ids(self, id_hashes: Collection[str]) -> set[str]:
         """The hashes of the cases that have one of these ids."""
-        return {case.hash for case in self._cases if case.id_hash in id_hashes}
+        wanted = set(id_hashes)
+        return {
+            case.hash for case in self._cases if case.id_hash in wanted and case.id not in self._shared_ids
+        }
 
     def quoted_in(self, text: str) -> set[str]:
         """The hashes of the cases whose whole input stands in `text`."""
         text = normalise(text)
-        inputs = ((case.hash, normalise(case.input)) for case in self._cases)
-        return {
-            hash_
-            for hash_, words in inputs
-            if words and words in text and re.search(rf"(?<![a-z0-9]){re.escape(words)}(?![a-z0-9])", text)
-        }
+        # Neighbouring words rule nearly every case out without a pass over the text.
+        pairs = set(pairwise(_PIECE.findall(text)))
+
+        def is_quoted(passage: str) -> bool:
+            words = normalise(passage)
+            return (
+                all(pair in pairs for pair in pairwise(piece[0] for piece in _PIECE.finditer(words)))
+                and words in text
+                and re.search(rf"(?<![a-z0-9]){re.escape(words)}(?![a-z0-9])", text) is not None
+            )
+
+        return {case.hash for case in self._cases if all(map(is_quoted, case.passages or (case.input,)))}
 
     def without(self, hashes: Collection[str]) -> SealedHoldout:
         return SealedHoldout(
             (case for case in self._cases if case.hash not in hashes),
             (*self.left_out, *(case.hash for case in self._cases if case.hash in hashes)),
+            self._shared_ids,
         )

@@ -12,6 +12,8 @@ from promptsearch.digests import digest_data
 from promptsearch.evalset.case import Case, Split
 from promptsearch.evalset.sealed import SealedHoldout
 
+_LEAST_SEEN_FIRST: tuple[Split, ...] = ("holdout", "validation", "tuning")
+
 
 @dataclass(frozen=True)
 class Evalset:
@@ -30,7 +32,8 @@ class Evalset:
 
 def split_cases(cases: Iterable[Case], shares: Splits) -> Evalset:
     distinct = sorted({case.key: case for case in cases}.values(), key=lambda case: case.key)
-    stated = {case.cluster: case.split for case in distinct if case.split}
+    # Where a cluster is stated in several splits, its other cases join the one that is seen most.
+    stated = {case.cluster: split for split in _LEAST_SEEN_FIRST for case in distinct if case.split == split}
     # A file with only `train` and `test` gives up part of `train` for validation.
     carve = all(case.split in ("tuning", "holdout") for case in distinct)
     by_split: dict[Split, list[Case]] = {"tuning": [], "validation": [], "holdout": []}
@@ -46,14 +49,16 @@ def split_cases(cases: Iterable[Case], shares: Splits) -> Evalset:
     seen = [*tuning, *by_split["validation"]]
     seen_marks = {mark for case in seen for mark in (case.hash, case.cluster)}
     leaked = {case.hash for case in by_split["holdout"] if {case.hash, case.cluster} & seen_marks}
-    ids = Counter(case.id for case in distinct)
+    shared_ids = {id_ for id_, count in Counter(case.id for case in distinct).items() if count > 1}
     return Evalset(
         digest=digest_data([case.key for case in distinct]),
         tuning=tuple(tuning),
         validation=tuple(validation),
-        holdout=SealedHoldout(by_split["holdout"]).without(leaked),
-        checks=tuple(check for case in distinct for check in case.checks),
-        seen_ids=tuple(sorted(hash_ for case in seen if ids[case.id] == 1 and (hash_ := case.id_hash))),
+        holdout=SealedHoldout(by_split["holdout"], shared_ids=shared_ids).without(leaked),
+        checks=tuple({id(check): check for case in distinct for check in case.checks}.values()),
+        seen_ids=tuple(
+            sorted(hash_ for case in seen if case.id not in shared_ids and (hash_ := case.id_hash))
+        ),
     )
 
 

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import codecs
 import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from urllib.parse import quote
 
 from promptsearch.config.target import Syntax
 from promptsearch.errors import InputError
-from promptsearch.files import Tree, read_bytes, read_text
-from promptsearch.prompt.prompt import Prompt
+from promptsearch.files import Tree, decode, read_bytes, read_text
+from promptsearch.prompt.prompt import Prompt, unix
+from promptsearch.prompt.strings import HOLDERS
+from promptsearch.prompt.strings.interface import StringHolder
 
 POINTER = "current"
 MANIFEST_ENDING = "-manifest.json"
@@ -30,6 +34,8 @@ class Location:
     syntax: Syntax
     folder: str | None = None
     """The folder of revisions, if there is one."""
+    key: str | None = None
+    """The string's name, when the prompt is one string in the file."""
 
     @property
     def pointer(self) -> str | None:
@@ -37,21 +43,34 @@ class Location:
 
     @property
     def revision(self) -> str:
-        return PurePosixPath(self.path).name
+        return PurePosixPath(self.path).name + (f":{self.key}" if self.key else "")
+
+    @property
+    def stem(self) -> str:
+        """How the files beside a prompt that is edited in place start. No two strings share it."""
+        if self.key:
+            return f"{self.path}.{quote(self.key, safe='')}"
+        return str(PurePosixPath(self.path).with_suffix(""))
 
     def read(self, tree: Tree, path: str | None = None) -> Prompt:
         """The live prompt, or the one in another file."""
         path = path or self.path
-        text = read_text(tree, path)
-        if not text.strip():
+        text, suffix = read_text(tree, path), PurePosixPath(path).suffix or ".txt"
+        if self.key and suffix == PurePosixPath(self.path).suffix:
+            text, suffix, path = unix(self._holder.read(text, self.key, path)), ".txt", f"{path}:{self.key}"
+        elif suffix == ".py":
+            raise InputError(f"{path}: name the string that is the prompt, such as `{path}:PROMPT`.")
+        prompt = Prompt(text, suffix, self.syntax, path) if text.strip() else None
+        if prompt is None or not prompt.content.strip():
             raise InputError(f"{path}:1: the prompt is empty. Write the prompt that you use today.")
-        return Prompt(text, PurePosixPath(path).suffix or ".txt", self.syntax, path)
+        return prompt
 
     def with_prompt(self, tree: Tree, prompt: Prompt) -> bytes:
         """The live file with `prompt` in it, and the same BOM and line ends, for a minimal diff."""
-        old = read_bytes(tree, self.path)
-        text = prompt.text.replace("\n", "\r\n") if b"\r\n" in old else prompt.text
-        return text.encode("utf-8-sig" if old.startswith(b"\xef\xbb\xbf") else "utf-8")
+        old, text = read_bytes(tree, self.path), prompt.text
+        if self.key:
+            text = self._holder.replace(decode(old, self.path), self.key, self.path, text)
+        return _saved_like(old, text)
 
     def last_number(self, tree: Tree) -> int:
         """The highest revision number in the folder."""
@@ -60,9 +79,8 @@ class Location:
 
     def candidate_files(self, number: int) -> CandidateFiles:
         """`number` is the new revision's; a prompt that is edited in place has no use for it."""
-        live = PurePosixPath(self.path)
-        stem = f"{self.folder}/v{number}" if self.folder else str(live.with_suffix(""))
-        prompt = f"{stem}-optimised{live.suffix}" if self.folder else self.path
+        stem = f"{self.folder}/v{number}" if self.folder else self.stem
+        prompt = f"{stem}-optimised{PurePosixPath(self.path).suffix}" if self.folder else self.path
         return CandidateFiles(prompt, stem + MANIFEST_ENDING, stem + ANNOTATION_ENDING)
 
     def files_of(self, manifest: str) -> CandidateFiles | None:
@@ -71,9 +89,22 @@ class Location:
         files = self.candidate_files(int(number[1]) if number else 0)
         return files if files.manifest == manifest else None
 
+    @property
+    def _holder(self) -> StringHolder:
+        if holder := HOLDERS.get(PurePosixPath(self.path).suffix.lower()):
+            return holder
+        raise InputError(
+            f"{self.path}: `:{self.key}` can name a string in a Python or YAML file, or a column of the "
+            "target's evalset. Move the prompt to a file of its own."
+        )
+
 
 def locate(tree: Tree, path: str, syntax: Syntax) -> Location:
-    if tree.size(path) is not None or not (revisions := tree.files(path)):
+    if tree.size(path) is not None:
+        return Location(path, syntax)
+    if string := re.fullmatch(r"(.+?\.\w+):(.+)", path):
+        return Location(string[1], syntax, key=string[2])
+    if not (revisions := tree.files(path)):
         return Location(path, syntax)
     pointer = f"{path}/{POINTER}"
     if pointer not in revisions:
@@ -85,3 +116,18 @@ def locate(tree: Tree, path: str, syntax: Syntax) -> Location:
     if f"{path}/{name}" not in revisions:
         raise InputError(f"{pointer}:1: `{name[:60]}` is not in {path}. Write the live revision's file name.")
     return Location(f"{path}/{name}", syntax, path)
+
+
+def _saved_like(old: bytes, text: str) -> bytes:
+    """The lines above and below the change keep their own ends, even in a file that mixes them."""
+    bom = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
+    was, now = old.removeprefix(bom).splitlines(keepends=True), text.encode().splitlines(keepends=True)
+    usual_end = max((b"\n", b"\r\n", b"\r"), key=[line[len(line.rstrip(b"\r\n")) :] for line in was].count)
+    lines = [line.replace(b"\n", usual_end) for line in now]
+    shared = min(len(was), len(now))
+    for positions in (range(-1, -shared - 1, -1), range(shared)):
+        for at in positions:
+            if re.sub(rb"\r\n?", b"\n", was[at]) != now[at]:
+                break
+            lines[at] = was[at]
+    return bom + b"".join(lines)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+ROLES = ("system", "developer", "user", "assistant")
+
 
 class Message(NamedTuple):
     role: str
@@ -15,3 +17,16 @@ class Example(NamedTuple):
 
     input: str
     output: str
+
+
+class Chat(list[dict[str, str]]):
+    """A case's input that is a list of messages. A template can loop over it, or print it as a transcript."""
+
+    @property
+    def turns(self) -> tuple[Message, ...]:
+        return tuple(Message(**turn) for turn in self)
+
+    def __str__(self) -> str:
+        if [turn.role for turn in self.turns] == ["user"]:
+            return self[0]["content"]
+        return "\n".join(f"{role}: {content}" for role, content in self.turns)

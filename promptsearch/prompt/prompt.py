@@ -14,7 +14,7 @@ from promptsearch.errors import InputError
 from promptsearch.prompt.blocks import split_blocks
 from promptsearch.prompt.formats import format_of
 from promptsearch.prompt.formats.interface import Parts
-from promptsearch.prompt.message import Example, Message
+from promptsearch.prompt.message import Chat, Example, Message
 from promptsearch.prompt.template import ENGINES, Engine, TemplateError
 from promptsearch.prompt.tokens import count_message_tokens
 
@@ -77,26 +77,41 @@ class Prompt:
 
     def revise(self, instructions: str | None = None, examples: Sequence[Example] | None = None) -> Prompt:
         """The same file with other instructions or examples. Raises InputError if that is no valid prompt."""
-        instructions = self.instructions if instructions is None else _unix(instructions).strip()
-        examples = self.examples if examples is None else [Example(*map(_unix, pair)) for pair in examples]
+        draft = self.instructions if instructions is None else unix(instructions).strip()
+        instructions = self.engine.repair(draft, self.tags)
+        examples = self.examples if examples is None else [Example(*map(unix, pair)) for pair in examples]
         return replace(
             self, text=format_of(self.suffix).revise(self.text, self.engine, instructions, examples)
         )
 
     def render(self, variables: Mapping[str, Any]) -> tuple[Message, ...]:
-        messages = tuple(
-            Message(role, self._fill(content, variables)) for role, content in self.parts.messages
-        )
-        return messages if self.variables else (*messages, Message("user", as_text(variables["input"])))
+        given = variables.get("input")
+        chat = given.turns if isinstance(given, Chat) else ()
+        chat_names = {name for name in self.variables if chat and variables.get(name) is given}
+        messages: list[Message] = []
+        for role, content in self.parts.messages:
+            text = self._fill(content, variables)
+            is_chat = chat_names and role == "user" and text.strip() == str(given).strip()
+            messages += chat if is_chat else [Message(role, text)]
+        if chat and not chat_names:
+            messages += chat
+        elif not self.variables:
+            messages.append(Message("user", as_text(variables["input"])))
+        return tuple(messages)
 
     def question(self, variables: Mapping[str, Any]) -> str:
         """A case as the model sees it, without the instructions."""
-        if self.parts.question and self.variables:
+        # An application may fill some of the variables itself.
+        names = sorted(self.variables & variables.keys())
+        if self.parts.question and names and len(names) == len(self.variables):
             return self._fill(self.parts.question, variables)
-        names = sorted(self.variables) or ["input"]
+        given = variables.get("input")
+        is_sent = len(names) < len(self.variables) or not names or isinstance(given, Chat)
+        if is_sent and given is not None and all(variables[name] is not given for name in names):
+            names.append("input")
         if len(names) == 1:
             return as_text(variables[names[0]])
-        return "\n".join(f"{name}: {as_text(variables[name])}" for name in names)
+        return "\n".join(f"{name}: {as_text(variables[name])}" for name in names or variables)
 
     def _fill(self, template: str, variables: Mapping[str, Any]) -> str:
         try:
@@ -110,9 +125,9 @@ def example_block(example: Example) -> str:
 
 
 def as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return str(value) if isinstance(value, str | float | Chat) else json.dumps(value, ensure_ascii=False)
 
 
-def _unix(text: str) -> str:
+def unix(text: str) -> str:
     """Text as it will be read back from a file."""
     return text.replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace").decode().lstrip("\ufeff")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import string
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 from typing import Any, Protocol
 
@@ -35,6 +35,9 @@ class Engine(Protocol):
 
     def unescape(self, template: str) -> str:
         """The inverse of `escape`."""
+
+    def repair(self, draft: str, tags: Collection[str]) -> str:
+        """`draft` with the plain text escaped that its writer left bare. `tags` are known to be meant."""
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
@@ -79,6 +82,9 @@ class Jinja:
     def unescape(self, template: str) -> str:
         return template.replace(self._BRACE, "{")
 
+    def repair(self, draft: str, tags: Collection[str]) -> str:
+        return draft
+
     @staticmethod
     @lru_cache(maxsize=2048)
     def _compile(template: str) -> tuple[jinja2.Template, frozenset[str]]:
@@ -92,6 +98,9 @@ class Jinja:
 
 class Format:
     """Python's `str.format`, with plain names only: `{a.__class__}` would reach into the interpreter."""
+
+    # The specification is narrow, so that `{label: string}` counts as text.
+    _FIELD = r"\{[^\W\d]\w*(?:![rsa])?(?::(?:[^{}]?[<>^])?\d*,?(?:\.\d+)?[sdf%]?)?\}"
 
     def tags(self, template: str) -> list[str]:
         return [f"{{{name}{rest}}}" for name, rest in self._fields(template)]
@@ -111,6 +120,19 @@ class Format:
 
     def unescape(self, template: str) -> str:
         return template.replace("{{", "{").replace("}}", "}")
+
+    def repair(self, draft: str, tags: Collection[str]) -> str:
+        token = re.compile("|".join([r"\{\{", *map(re.escape, tags), self._FIELD, r"[{}]|[^{}]+"]))
+        pieces, opened, at = [], [], 0
+        while found := token.match(draft, at):
+            piece, at = found[0], found.end()
+            if piece in ("{", "{{"):
+                opened.append(piece)
+            # In `{"a": {"b": 1}}` the last two braces each close one; after `{{` they are one, escaped.
+            elif piece == "}" and (not opened or opened.pop() == "{{") and draft.startswith("}", at):
+                at += 1
+            pieces.append(piece * 2 if piece in ("{", "}") else piece)
+        return "".join(pieces)
 
     def _fields(self, template: str) -> list[tuple[str, str]]:
         fields, line = [], 1

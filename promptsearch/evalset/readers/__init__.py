@@ -8,16 +8,29 @@ from pathlib import PurePosixPath
 from promptsearch import limits
 from promptsearch.errors import InputError
 from promptsearch.evalset.readers.delimited import read_delimited
-from promptsearch.evalset.readers.interface import Reader, Row
-from promptsearch.evalset.readers.json_lines import read_json_lines
+from promptsearch.evalset.readers.interface import Options, Reader, Row
+from promptsearch.evalset.readers.json_values import read_json
+from promptsearch.evalset.readers.sizes import within_limits
+from promptsearch.evalset.readers.workbook import read_workbook
+from promptsearch.evalset.readers.yaml_values import read_yaml
 from promptsearch.files import Tree, read_bytes
 
-_BY_SUFFIX: dict[str, Reader] = {".jsonl": read_json_lines, ".csv": read_delimited}
+_BY_SUFFIX: dict[str, Reader] = {
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json),
+    **dict.fromkeys((".csv", ".tsv", ".txt"), read_delimited),
+    **dict.fromkeys((".yaml", ".yml"), read_yaml),
+    ".xlsx": read_workbook,
+}
 
 
-def read_rows(tree: Tree, path: str) -> Iterator[Row]:
+def read_rows(tree: Tree, path: str, options: Options | None = None) -> Iterator[Row]:
     data = read_bytes(tree, path, limits.EVALSET_BYTES)
+    if data.startswith(b"version https://git-lfs."):
+        raise InputError(
+            f"{path}:1: this is a Git LFS pointer, and not the cases. Run `git lfs pull`, then commit the evalset "
+            "as an ordinary file: the verifier reads it from git."
+        )
     reader = _BY_SUFFIX.get(PurePosixPath(path).suffix.lower())
     if reader is None:
         raise InputError(f"{path}: unknown kind of evalset. Save it as one of: {', '.join(_BY_SUFFIX)}.")
-    return reader(data, path)
+    return within_limits(reader(data, path, options or Options()))

@@ -1,27 +1,77 @@
-"""CSV with a header."""
+"""CSV and TSV, with the separators that spreadsheets use around the world."""
 
 from __future__ import annotations
 
 import csv
-import io
+import re
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
 
+from promptsearch import limits
 from promptsearch.errors import InputError
-from promptsearch.evalset.readers.interface import Row
-from promptsearch.files import decode
+from promptsearch.evalset.readers.interface import Options, Row
+from promptsearch.evalset.readers.sizes import too_large
+from promptsearch.evalset.readers.table import Line, find_header, table_rows, top_of
+from promptsearch.evalset.readers.text import as_unix_text
 
 
-def read_delimited(data: bytes, path: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(decode(data, path)), strict=True)
+def read_delimited(data: bytes, path: str, options: Options) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.CASE_BYTES))
+    text = as_unix_text(data, path, options.encoding)
+    separators = "\t,;|" if path.lower().endswith(".tsv") else ",;\t|"
+    if stated := re.match(r'"?sep=(.)"?(?=\n)', text):  # Excel's own hint
+        separators, text = stated[1], text[stated.end() :]
+    separator = max(separators, key=lambda each: _fit(text, path, each, options))
+    dialect: dict[str, Any] = {"delimiter": separator, "strict": True}
+    if separator == "\t" and not _is_quoted(text, path, dialect):
+        dialect["quoting"] = csv.QUOTE_NONE
+    if not _is_padded(text, path, separator, options):
+        return table_rows(_lines(text, path, dialect), path, options.known_names)
+    padded = _lines(text, path, dialect | {"skipinitialspace": True, "strict": False})
+    trimmed = (Line(number, [cell.strip(" ") for cell in cells]) for number, cells in padded)
+    return table_rows(trimmed, path, options.known_names)
+
+
+def _lines(text: str, path: str, dialect: dict[str, Any]) -> Iterator[Line]:
+    reader, number = csv.reader((line[0] for line in re.finditer(r".*\n|.+", text)), **dialect), 1
     try:
-        rows = (cells for cells in reader if any(cell.strip() for cell in cells))
-        header = [name.strip() for name in next(rows, [])]
-        for cells in rows:
-            place = f"{path}:{reader.line_num}"
-            if len(cells) != len(header):
-                raise InputError(
-                    f"{place}: {len(cells)} cells under {len(header)} columns. Quote cells with commas."
-                )
-            yield Row(place, dict(zip(header, cells, strict=True)))
+        for cells in reader:
+            yield Line(number, cells)
+            number = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{path}:{reader.line_num}: not valid CSV: {error}. Check the quotes.") from None
+        if "field limit" in str(error):
+            raise too_large(f"{path}:{number}") from None
+        raise InputError(
+            f'{path}:{number}: a quoted cell is not closed properly. Inside quotes, write a quote as "".'
+        ) from None
+
+
+def _from_header(text: str, path: str, separator: str, options: Options) -> tuple[list[Line], int]:
+    """The first lines from the header on, and the count of its known names."""
+    with suppress(InputError):
+        if top := top_of(_lines(text, path, {"delimiter": separator})):
+            at, known = find_header(top, options.known_names)
+            return top[at:], known
+    return [Line(1, [])], 0
+
+
+def _fit(text: str, path: str, separator: str, options: Options) -> tuple[int, int]:
+    """The right separator shows known names, or else gives many lines the header's width."""
+    lines, known = _from_header(text, path, separator, options)
+    width = len(lines[0].cells)
+    return known, sum(len(line.cells) == width > 1 for line in lines)
+
+
+def _is_padded(text: str, path: str, separator: str, options: Options) -> bool:
+    """In a file typed as `input, expected`, the spaces around a cell are layout."""
+    names = _from_header(text, path, separator, options)[0][0].cells[1:]
+    return bool(names) and all(name.startswith(" ") for name in names)
+
+
+def _is_quoted(text: str, path: str, dialect: dict[str, Any]) -> bool:
+    """Excel quotes cells between tabs. Google Sheets does not, so there a cell may just start with a quote."""
+    try:
+        return all(line.number for line in _lines(text, path, dialect))
+    except InputError:
+        return False

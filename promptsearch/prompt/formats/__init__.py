@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from promptsearch.prompt.formats.interface import PromptFormat
 from promptsearch.prompt.formats.message_list import JsonMessages, YamlMessages
+from promptsearch.prompt.formats.prompty import Prompty
 from promptsearch.prompt.formats.text import PlainText
 
 _BY_SUFFIX: dict[str, PromptFormat] = {
     ".json": JsonMessages(),
+    ".prompty": Prompty(),
     ".yaml": YamlMessages(),
     ".yml": YamlMessages(),
 }

@@ -1,11 +1,11 @@
-"""A prompt that is a JSON or YAML list of messages. Edits are spliced in, so comments and layout stay."""
+"""A JSON or YAML list of messages, alone or under `messages`. Edits are spliced in, so the layout stays."""
 
 from __future__ import annotations
 
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import yaml
@@ -14,10 +14,10 @@ from promptsearch import yaml_document
 from promptsearch.errors import InputError
 from promptsearch.prompt.formats.interface import Parts, respace
 from promptsearch.prompt.formats.yaml_scalar import replace_scalar
-from promptsearch.prompt.message import Example, Message
-from promptsearch.prompt.template import Engine
+from promptsearch.prompt.message import ROLES, Example, Message
+from promptsearch.prompt.template import Engine, TemplateError
 
-ROLES = ("system", "developer", "user", "assistant")
+_JSON_GAP = re.compile(r"[\s,:]*")
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,13 @@ class MessageList(ABC):
     def with_turns(self, text: str, old: range, new: Sequence[Message]) -> str: ...
 
     def parse(self, text: str, engine: Engine, path: str) -> Parts:
-        messages = tuple(turn.message for turn in self.turns(text, path))
+        turns = self.turns(text, path)
+        for turn in turns:
+            try:
+                engine.variables(turn.message.content)
+            except TemplateError as error:
+                raise TemplateError(str(error), text.count("\n", 0, turn.start) + 1) from None
+        messages = tuple(turn.message for turn in turns)
         if not any(message.role != "assistant" for message in messages):
             raise InputError(f"{path}:1: the list has no system or user message. Add one.")
         editable, shown = _anatomy(messages, engine)
@@ -93,7 +99,10 @@ def _message(item: object, path: str, line: int) -> Message:
 
 
 def _not_a_list(path: str) -> InputError:
-    return InputError(f"{path}:1: expected a list of messages, each with `role` and `content`.")
+    return InputError(
+        f"{path}:1: expected a list of messages, each with `role` and `content`, alone or under `messages`. "
+        "For one string of a YAML file, write `FILE:KEY`."
+    )
 
 
 def _splice_objects(text: str, turns: Sequence[Turn], old: range, new: Sequence[Message]) -> str:
@@ -119,23 +128,32 @@ class JsonMessages(MessageList):
         except (json.JSONDecodeError, RecursionError) as error:
             problem = getattr(error, "msg", "it is nested too deeply")
             raise InputError(f"{path}:{getattr(error, 'lineno', 1)}: not valid JSON: {problem}.") from None
-        if not isinstance(items, list):
+        if not isinstance(items.get("messages") if isinstance(items, dict) else items, list):
             raise _not_a_list(path)
-        turns, end = [], text.index("[")
-        for item in items:
-            start = len(text) - len(text[end + 1 :].lstrip(", \t\n"))
-            end = self._decoder.raw_decode(text, start)[1]
-            turns.append(Turn(_message(item, path, text.count("\n", 0, start) + 1), start, end))
-            end -= 1
-        return turns
+        top = len(text) - len(text.lstrip())
+        start = self._member(text, top, "messages")[0] if isinstance(items, dict) else top
+        return [
+            Turn(_message(item, path, text.count("\n", 0, start) + 1), start, end)
+            for item, start, end in self._values(text, start)
+        ]
 
     def with_content(self, text: str, index: int, content: str) -> str:
-        key = next(re.compile(r'(?<!\\)"content"\s*:\s*').finditer(text, self.turns(text, "")[index].start))
-        end = self._decoder.raw_decode(text, key.end())[1]
-        return text[: key.end()] + json.dumps(content, ensure_ascii=False) + text[end:]
+        start, end = self._member(text, self.turns(text, "")[index].start, "content")
+        return text[:start] + json.dumps(content, ensure_ascii=False) + text[end:]
 
     def with_turns(self, text: str, old: range, new: Sequence[Message]) -> str:
         return _splice_objects(text, self.turns(text, ""), old, new)
+
+    def _values(self, text: str, bracket: int) -> Iterator[tuple[object, int, int]]:
+        """A list's items, or an object's keys and values in turn, each with where it starts and ends."""
+        end = bracket + 1
+        while (gap := _JSON_GAP.match(text, end)) and text[gap.end()] not in "]}":
+            value, end = self._decoder.raw_decode(text, gap.end())
+            yield value, gap.end(), end
+
+    def _member(self, text: str, brace: int, name: str) -> tuple[int, int]:
+        values = list(self._values(text, brace))
+        return {key[0]: value[1:] for key, value in zip(values[::2], values[1::2], strict=True)}[name]
 
 
 class YamlMessages(MessageList):
@@ -171,7 +189,8 @@ class YamlMessages(MessageList):
         return text[: after(old.start)] + lines + text[after(old.stop) :]
 
     def _list(self, text: str, path: str) -> yaml.SequenceNode:
-        node = yaml_document.compose(text, path)
+        document = yaml_document.compose(text, path)
+        node = yaml_document.child(document, "messages") or document
         if not isinstance(node, yaml.SequenceNode):
             raise _not_a_list(path)
         return node

@@ -1,10 +1,11 @@
-"""A prompt that is one piece of text."""
+"""A prompt that is one piece of text, below any front matter."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
 
+from promptsearch.prompt.formats.front_matter import split_front_matter
 from promptsearch.prompt.formats.interface import Parts, respace
 from promptsearch.prompt.message import Example, Message
 from promptsearch.prompt.template import Engine, TemplateError
@@ -14,14 +15,18 @@ _EXAMPLE = re.compile(r"\n\n<example>\nInput: (.*?)\nOutput: (.*?)\n</example>",
 
 class PlainText:
     def parse(self, text: str, engine: Engine, path: str) -> Parts:
-        role = "user" if engine.variables(text) else "system"
-        body = "\n\n" + text.strip()
+        front_matter, sent = split_front_matter(text)
+        try:
+            role = "user" if engine.variables(sent) else "system"
+        except TemplateError as error:
+            raise TemplateError(str(error), error.line + front_matter.count("\n")) from None
+        body = "\n\n" + sent.strip()
         instructions = _EXAMPLE.sub("", body).strip()
         examples = tuple(Example(*map(engine.unescape, pair)) for pair in _EXAMPLE.findall(body))
         # Examples that a person placed elsewhere, or that hold tags, stay part of the instructions.
         if examples and self.revise(text, engine, instructions, examples) != text:
-            instructions, examples = text.strip(), ()
-        return Parts((Message(role, text),), instructions, examples)
+            instructions, examples = sent.strip(), ()
+        return Parts((Message(role, sent),), instructions, examples)
 
     def revise(self, text: str, engine: Engine, instructions: str, examples: Sequence[Example]) -> str:
         shown = [
@@ -31,7 +36,8 @@ class PlainText:
         paragraphs = instructions.split("\n\n")
         # Examples go before the first tag, so that the case comes last and no loop repeats them.
         at = next((i for i, part in enumerate(paragraphs) if _has_tags(part, engine)), len(paragraphs))
-        return respace(text, "\n\n".join([*paragraphs[:at], *shown, *paragraphs[at:]]))
+        front_matter, sent = split_front_matter(text)
+        return front_matter + respace(sent, "\n\n".join([*paragraphs[:at], *shown, *paragraphs[at:]]))
 
 
 def _has_tags(paragraph: str, engine: Engine) -> bool:

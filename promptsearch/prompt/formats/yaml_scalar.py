@@ -1,33 +1,70 @@
-"""Rewrites one string of a YAML document and nothing around it."""
+"""Rewrites one string of a YAML document, in its own style where that can hold it, and nothing around it."""
 
 from __future__ import annotations
 
+import json
 import re
+from collections.abc import Iterator
 
 import yaml
 
-_PRINTABLE = re.compile(r"[^\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]*")
+_ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*\s+)*")
 
 
-def replace_scalar(text: str, mapping: yaml.MappingNode, key: str, value: str) -> str:
-    name, old = next(pair for pair in mapping.value if pair[0].value == key)
+def replace_scalar(text: str, parent: yaml.Node, key: str | int, value: str) -> str:
+    is_item = isinstance(key, int)
+    name, old = (parent, parent.value[key]) if is_item else next(p for p in parent.value if p[0].value == key)
+    if old.value == value:
+        return text
     start, end = old.start_mark.index, len(text[: old.end_mark.index].rstrip())
-    rest_of_line = text[end:].partition("\n")[0]
-    was_block = old.style in ("|", ">")
-    fits_block = (
-        not mapping.flow_style
-        and not rest_of_line.strip()
-        and _PRINTABLE.fullmatch(value)
-        and value == value.strip() + "\n" * value.endswith("\n")
-    )
-    if fits_block and (was_block or "\n" in value):
-        header, _, body = text[start:end].partition("\n")
-        indented = re.search(r"^ +(?=\S)", body, re.MULTILINE) if was_block else None
-        indent = indented[0] if indented else " " * (name.start_mark.column + 2)
-        comment = header.lstrip("|>+-0123456789") if was_block else ""
-        lines = (indent + line if line else "" for line in value.removesuffix("\n").split("\n"))
-        written = ("|" if value.endswith("\n") else "|-") + comment + "\n" + "\n".join(lines)
-        end += len(rest_of_line)
-    else:
-        written = yaml.safe_dump(value, default_style='"', allow_unicode=True, width=1e9).rstrip("\n")
-    return text[:start] + written + text[end:]
+    written = _ANCHOR_AND_TAG.sub("", text[start:end], count=1)
+    before, rest_of_line = text[: end - len(written)], text[end:].partition("\n")[0]
+    after = text[end + len(rest_of_line) :]
+    for spelling in _spellings(old.style, written, rest_of_line, name.start_mark.column + 2, value):
+        if _holds(before + spelling + after, start, value):
+            return before + spelling + after
+    escaped = yaml.safe_dump(value, default_style='"', allow_unicode=True, width=1e9).rstrip("\n")
+    return before + escaped + rest_of_line + after
+
+
+def _spellings(style: str | None, old: str, rest_of_line: str, column: int, value: str) -> Iterator[str]:
+    """Ways to write `value` and the rest of its line, the closest to `old` first."""
+    chomping, lines = "" if value.endswith("\n") else "-", value.removesuffix("\n").split("\n")
+    if style in ("|", ">"):
+        header, _, body = old.partition("\n")
+        comment, indented = header.lstrip("|>+-0123456789"), re.search(r"^ +(?=\S)", body, re.MULTILINE)
+        indent = indented[0] if indented else " " * column
+        if style == ">":
+            yield f">{chomping}{comment}\n{_folded(lines, body, indent)}"
+        yield f"|{chomping}{comment}\n{_indented(lines, indent)}"
+    elif "\n" in value and (style != '"' or "\n" in old):
+        yield f"|{chomping}{rest_of_line}\n{_indented(lines, ' ' * column)}"
+    elif style == "'":
+        yield "'" + value.replace("'", "''") + "'" + rest_of_line
+    elif not style and _is_plain_string(value):
+        yield value + rest_of_line
+    yield json.dumps(value, ensure_ascii=False) + rest_of_line
+
+
+def _indented(lines: list[str], indent: str) -> str:
+    return "\n".join(indent + line if line else "" for line in lines)
+
+
+def _folded(lines: list[str], old_body: str, indent: str) -> str:
+    """In this style a line may be wrapped and a line break is an empty line. Unchanged lines keep their wrapping."""
+    wrapped = {" ".join(part.split()): part for part in re.split(r"\n(?: *\n)+", old_body)}
+    return "\n".join(wrapped.get(line, indent + line) + "\n" if line else "" for line in lines).rstrip("\n")
+
+
+def _is_plain_string(value: str) -> bool:
+    """Unlike `no` or `1.10`, which YAML reads as other things."""
+    patterns = yaml.SafeLoader.yaml_implicit_resolvers.get(value[:1], [])
+    return not any(pattern.match(value) for _, pattern in patterns)
+
+
+def _holds(text: str, start: int, value: str) -> bool:
+    try:
+        scalars = [e for e in yaml.parse(text, yaml.CSafeLoader) if isinstance(e, yaml.ScalarEvent)]
+    except yaml.YAMLError:
+        return False
+    return any(e.start_mark and e.start_mark.index == start and e.value == value for e in scalars)

@@ -1,0 +1,100 @@
+"""An Excel workbook. Cells are read as they are shown, and formulas are not run."""
+
+from __future__ import annotations
+
+import datetime
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+
+from promptsearch import limits
+from promptsearch.errors import InputError
+from promptsearch.evalset.names import SPLIT_NAMES, plain
+from promptsearch.evalset.readers.interface import Options, Row
+from promptsearch.evalset.readers.table import Line, find_header, table_rows, top_of
+
+
+def read_workbook(data: bytes, path: str, options: Options) -> Iterator[Row]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles and other parts that are not read
+            sheets = _sheets(data, path)
+    except InputError:
+        raise
+    except Exception:  # openpyxl passes on whatever the zip and XML parsers raise
+        raise InputError(
+            f"{path}: not a readable workbook. Save it again as .xlsx, with no password."
+        ) from None
+    for title, split in _chosen(sheets, path, options).items():
+        for row in table_rows(iter(sheets[title]), f"{path}[{title}]", options.known_names):
+            if any(isinstance(cell, _Failure) for cell in row.cells.values()):
+                raise InputError(
+                    f"{row.place}: a formula has failed, as with #N/A. Fix it, or type the value."
+                )
+            yield Row(row.place, {"split": split} | row.cells) if split else row
+
+
+class _Failure(str):
+    """A cell that shows a formula's error."""
+
+
+def _sheets(data: bytes, path: str) -> dict[str, list[Line]]:
+    import openpyxl  # slow to load, and few evalsets need it
+
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > limits.EVALSET_BYTES:
+            raise InputError(
+                f"{path}: the workbook unzips to over {limits.EVALSET_BYTES // limits.MEGABYTE} MB. "
+                "Save the sheet with the cases as CSV."
+            )
+    book: Any = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    sheets = {}
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # some programs state them wrongly, which would cut rows off
+        # The empty last cell tells a row that ends early from a line that has no separator.
+        lines = (Line(n, [*map(_shown, cells), ""]) for n, cells in enumerate(sheet.iter_rows(), 1))
+        if sheet.sheet_state == "visible" and (filled := [line for line in lines if line.filled]):
+            sheets[sheet.title] = filled
+    return sheets
+
+
+def _chosen(sheets: dict[str, list[Line]], path: str, options: Options) -> dict[str, str | None]:
+    """The sheets that hold cases, each with the split that it is named after."""
+    known = {title: find_header(top_of(lines), options.known_names)[1] for title, lines in sheets.items()}
+    titles = [title for title in sheets if known[title]] or list(sheets)
+    if options.sheet:
+        titles = [title for title in sheets if plain(title) == plain(options.sheet)]
+    if len(titles) > 1 and all(plain(title) in SPLIT_NAMES for title in titles):
+        return {title: title for title in titles}
+    if len(titles) > 1 or (options.sheet and not titles):
+        raise InputError(
+            f"{path}: the sheets are {', '.join(sheets)}. Name the one with the cases: "
+            "`evalset: {file: ..., sheet: ...}`."
+        )
+    return dict.fromkeys(titles)
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if value is None:
+        return ""
+    if cell.data_type == "e":
+        return _Failure(value)
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, int | float):
+        return _number(value, cell.number_format or "")
+    return re.sub(r"(?:_x000D_|\r)\n?", "\n", str(value))
+
+
+def _number(value: float, pattern: str) -> str:
+    """A format such as `000`, `0.00` or `0%` is how a sheet keeps `007`, `1.10` and `15%`."""
+    if found := re.fullmatch(r"(0+)(?:\.(0+))?(%?)", pattern):
+        whole, decimals, percent = map(len, found.groups(""))
+        width = whole + (decimals and decimals + 1)
+        return f"{value * 100 if percent else value:0{width}.{decimals}f}{'%' * percent}"
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
