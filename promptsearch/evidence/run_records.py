@@ -77,6 +77,9 @@ class SeedOutcome(Record):
     stopped: str
     """Why the seed ended."""
     rejections: dict[str, int] = {}
+    case_cost: tuple[float, float] = (0.0, 0.0)
+    baseline_case_cost: tuple[float, float] = (0.0, 0.0)
+    """Calls and dollars to score one case once."""
 
 
 class SearchRecord(Record):
@@ -134,6 +137,8 @@ class Status(Record):
     spend: Spend = Spend()
     max_minutes: float | None = None
     verdict: Verdict | None = None
+    unproven: bool = False
+    """It found a candidate and stopped before the holdout."""
     error: str | None = None
 
 

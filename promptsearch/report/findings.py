@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 
 from promptsearch.evidence.manifest import Manifest, Scores
+from promptsearch.evidence.resolution import is_below_resolution
 from promptsearch.evidence.statistics import cases_needed
 from promptsearch.report.stored import StoredRun
 from promptsearch.report.wording import count, interval, trial_name
@@ -19,7 +20,7 @@ def verdict(run: StoredRun) -> str:
     """The manifest's verdict, `unproven`, or the state of an unfinished run."""
     if run.manifest is None:
         return run.status.state
-    return "unproven" if run.manifest.unproven and run.manifest.verdict == "skipped" else run.manifest.verdict
+    return "unproven" if run.is_unproven else run.manifest.verdict
 
 
 def reason(run: StoredRun) -> str:
@@ -28,7 +29,7 @@ def reason(run: StoredRun) -> str:
         going = run.status.state in ("queued", "running")
         return f"the run {'is at' if going else 'ended without a verdict at'} the step “{run.status.step}”"
     if not is_proposal(manifest):
-        return why_not(manifest.model_copy(update={"unproven": verdict(run) == "unproven"}))
+        return why_not(manifest.model_copy(update={"unproven": run.is_unproven}))
     if manifest.rule.bar < 0:
         return f"the chosen prompt is no worse than the baseline, to within {-manifest.rule.bar * 100:.1f} points"
     return "the chosen prompt beats the baseline on cases that the search never saw"
@@ -39,6 +40,17 @@ def holdout(scores: Scores) -> str:
         f"{percent(scores.baseline)} to {percent(scores.baseline + scores.gain)} on {count(scores.cases, 'case')}; "
         f"gain {points(scores.gain)} points, 95% interval {interval(scores.paired_ci_vs_baseline)}"
     )
+
+
+def risks(manifest: Manifest) -> list[str]:
+    found = []
+    if is_below_resolution(manifest.resolution):
+        found.append("no answer improved by as much as the judge can tell apart, so the gain is not evidence")
+    if manifest.spb_risk:
+        found.append(
+            "the proposer and the judge are of one model family, so the judge may favour this wording"
+        )
+    return found
 
 
 def best_variation(run: StoredRun) -> str | None:
@@ -58,7 +70,7 @@ def next_steps(run: StoredRun) -> list[str]:
         return [f"`promptsearch open-pr --manifest {shlex.quote(str(run.path / 'manifest.json'))}`"]
     if manifest.scores:
         return _after_holdout(run, manifest, manifest.scores)
-    if verdict(run) == "unproven":
+    if run.is_unproven:
         return ["commit the inputs and run without `--search-only`, so that the holdout judges the winner"]
     if manifest.verdict == "skipped":
         return [
@@ -91,7 +103,11 @@ def _after_holdout(run: StoredRun, manifest: Manifest, scores: Scores) -> list[s
 
 
 def _for_a_larger_gain(run: StoredRun, manifest: Manifest) -> list[str]:
-    if manifest.validation and 1 - manifest.validation.baseline <= manifest.rule.margin:
+    if (
+        not manifest.rule.bar
+        and manifest.validation
+        and 1 - manifest.validation.baseline <= manifest.rule.margin
+    ):
         return [f"add harder cases: the baseline already scores {percent(manifest.validation.baseline)}"]
     steps = _more_budget(run)
     if run.rejections.total() * 2 > len(run.variations):

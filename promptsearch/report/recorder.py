@@ -105,8 +105,9 @@ class Recorder:
         write_text(self.folder.path / "pr_body.md", body)
         write_text(self.folder.path / "manifest.json", manifest.to_json())
         self._update(run_id=manifest.run_id)
-        write_page(StoredRun.read(self.folder))
-        self._update(state="completed", verdict=manifest.verdict, batch=None)
+        run = StoredRun.read(self.folder)
+        write_page(run)
+        self._update(state="completed", verdict=manifest.verdict, unproven=run.is_unproven, batch=None)
         for name in JOURNALS:
             (self.folder.path / name).unlink(missing_ok=True)
 

@@ -62,6 +62,11 @@ class StoredRun:
         return (self.manifest or self.status).spend
 
     @property
+    def is_unproven(self) -> bool:
+        """It found a candidate and stopped before the holdout."""
+        return bool(self.manifest and self.manifest.unproven) and any(seed.chosen for seed in self.seeds)
+
+    @property
     def baseline(self) -> TrialRecord | None:
         return next((trial for trial in self.trials if trial.fate == "baseline"), None)
 

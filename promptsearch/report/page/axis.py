@@ -42,5 +42,6 @@ class Axis:
 
     @property
     def ticks(self) -> list[tuple[float, str]]:
-        steps = range(round(self.low / self.step), round(self.high / self.step) + 1)
+        first, last = (round(end / self.step, 6) for end in (self.low, self.high))
+        steps = range(math.ceil(first), math.floor(last) + 1)
         return [(self.at(n * self.step), self.label(n * self.step)) for n in steps]

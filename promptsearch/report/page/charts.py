@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from promptsearch.evidence.manifest import BlockWorth
 from promptsearch.evidence.run_records import TrialRecord
@@ -47,8 +47,8 @@ def verdict(run: StoredRun) -> Axis | None:
         return None
     rule = run.manifest.rule
     marks = [0, rule.bar, 0 if rule.bar else rule.margin, scores.gain, *scores.paired_ci_vs_baseline]
-    room = (max(marks) - min(marks)) / 25
-    return _gain_axis([min(marks) - room, max(marks) + room])
+    room = (max(marks) - min(marks)) / 10
+    return replace(_gain_axis(marks), low=min(marks) - room, high=max(marks) + room)
 
 
 def score_by_spend(run: StoredRun) -> SpendChart | None:
@@ -69,7 +69,7 @@ def score_by_spend(run: StoredRun) -> SpendChart | None:
     spends = [0, *(climb.corners[-1][0] for climb in climbs)]
     scores = [score for climb in climbs for _, score in climb.corners]
     return SpendChart(
-        x=Axis.around(spends, "${:,g}".format, 0.0001) if in_dollars else _count_axis(spends),
+        x=Axis.around(spends, _dollar_label, 0.0001) if in_dollars else _count_axis(spends),
         y=_score_axis([baseline, *scores, *(s.validation for s in run.seeds if s.validation is not None)]),
         unit="spend" if in_dollars else "calls",
         baseline=baseline,
@@ -98,6 +98,10 @@ def _gain_axis(gains: Iterable[float]) -> Axis:
 
 def _score_axis(scores: Iterable[float]) -> Axis:
     return Axis.around(scores, "{:.0%}".format, 0.01, upward=True)
+
+
+def _dollar_label(usd: float) -> str:
+    return f"${usd:,.2f}" if usd % 1 and round(usd, 2) == round(usd, 6) else f"${usd:,g}"
 
 
 def _count_axis(counts: Iterable[float]) -> Axis:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 
 from promptsearch.evidence.run_records import Fate, TrialRecord
@@ -20,8 +21,10 @@ class Lineage:
     nodes: list[tuple[TrialRecord, int, int]]
     edges: list[tuple[str, bool]]
     """An SVG path, and whether it leads to the winner."""
-    ancestry: list[TrialRecord]
-    """The winner and all that it descends from, oldest first."""
+    ancestry: set[int]
+    """The winner and all that it descends from."""
+    origins: Counter[str]
+    """How those were made."""
 
 
 def lineage(seed: Seed) -> Lineage:
@@ -47,7 +50,8 @@ def lineage(seed: Seed) -> Lineage:
         root=places[0],
         nodes=[(trial, *places[trial.trial]) for trial in seed.trials],
         edges=sorted(edges, key=lambda edge: edge[1]),
-        ancestry=[trial for trial in seed.trials if trial.trial in line],
+        ancestry=line,
+        origins=Counter(trial.origin for trial in seed.trials if trial.trial in line),
     )
 
 

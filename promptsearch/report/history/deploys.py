@@ -1,0 +1,102 @@
+"""What the base branch's git history says about a target: candidates merged, and rollbacks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from promptsearch.errors import InputError
+from promptsearch.evidence.manifest import Manifest
+from promptsearch.files import decode
+from promptsearch.git import Repo
+from promptsearch.git.command import Commands
+from promptsearch.prompt.location import MANIFEST_ENDING, Location
+
+WRITTEN = "the prompt before any candidate"
+"""The name of a one-file prompt's revision while it has no manifest."""
+
+
+@dataclass(frozen=True)
+class Rollback:
+    time: datetime
+    commit: str
+    left: str
+    restored: str
+    note: str
+    """The commit's message."""
+
+
+@dataclass
+class Deploys:
+    merged: dict[str, str] = field(default_factory=dict)
+    """Each merged candidate's revision, by the hash of its opening in the ledger."""
+    rollbacks: list[Rollback] = field(default_factory=list)
+    withdrawn: set[str] = field(default_factory=set)
+    """Revisions that were rolled back and have not been live since."""
+    ever_live: list[str] = field(default_factory=list)
+    """In the order in which each first went live."""
+
+
+class _Change(NamedTuple):
+    commit: str
+    time: datetime
+    path: str
+    exists: bool
+
+
+def deploys(repo: Repo, base: str, location: Location) -> Deploys:
+    """A one-file prompt has no pointer: its manifest tells which candidate is live."""
+    found, live = Deploys(), None if location.pointer else WRITTEN
+    found.ever_live += filter(None, [live])
+    signal = location.pointer or location.candidate_files(0).manifest
+    for change in _changes(repo, base, location.folder or signal):
+        name = WRITTEN
+        if (
+            change.exists
+            and change.path.endswith(MANIFEST_ENDING)
+            and (files := location.files_of(change.path))
+        ):
+            with suppress(InputError):
+                manifest = Manifest.parse(repo.tree(change.commit).read(change.path), change.path)
+                name = PurePosixPath(files.prompt).name if location.folder else manifest.run_id
+                if manifest.ledger:
+                    found.merged[manifest.ledger.opening] = name
+        if change.path != signal or (location.pointer and not change.exists):
+            continue
+        if location.pointer and change.exists:
+            name = decode(repo.tree(change.commit).read(change.path), signal).strip()
+        if name not in found.ever_live:
+            found.ever_live.append(name)
+        elif live and (
+            undone := found.ever_live[found.ever_live.index(name) + 1 : found.ever_live.index(live) + 1]
+        ):
+            found.withdrawn.update(undone)
+            found.rollbacks.append(Rollback(change.time, change.commit, live, name, _note(repo, change)))
+        found.withdrawn.discard(name)
+        live = name
+    return found
+
+
+def _changes(repo: Repo, base: str, path: str) -> Iterator[_Change]:
+    """Oldest first, as the base branch itself saw them: a merge counts as one change."""
+    flags = ("--first-parent", "-m", "--root", "--reverse", "--raw", "--no-abbrev", "--no-renames", "-z")
+    records = iter(_log(repo, *flags, "--format=%H %cI", base, "--", path).split("\0"))
+    commit = time = ""
+    for record in filter(None, map(str.strip, records)):
+        if record.startswith(":"):
+            yield _Change(commit, datetime.fromisoformat(time), next(records), not record.endswith("D"))
+        else:
+            commit, time = record.split()
+
+
+def _note(repo: Repo, change: _Change) -> str:
+    """The message of the commit that made the change, rather than of the merge that brought it in."""
+    return _log(repo, "-1", "--format=%B", change.commit, "--", change.path).strip()
+
+
+def _log(repo: Repo, *arguments: str) -> str:
+    return Commands(repo.root).run("log", "--no-show-signature", "--no-follow", *arguments).text

@@ -1,0 +1,189 @@
+"""Joins the sources into each target's runs, what became of them, and their totals."""
+
+from __future__ import annotations
+
+import math
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from promptsearch.evidence.claims import claims
+from promptsearch.evidence.entries import Scoring
+from promptsearch.evidence.manifest import Spend
+from promptsearch.evidence.record import rounded
+from promptsearch.evidence.run_records import RunEntry
+from promptsearch.forge import PullRequest
+from promptsearch.prompt.location import locate
+from promptsearch.report.history.deploys import Deploys, Rollback, deploys
+from promptsearch.report.runs_log import read_runs
+from promptsearch.report.sources import HoldoutUse, Sources
+from promptsearch.review.branches import PREFIX, read_base
+from promptsearch.review.closing import reason_in
+
+
+@dataclass(frozen=True)
+class Run:
+    run_id: str
+    time: datetime
+    verdict: str
+    """Or `unfinished`, for an opening that lacks scores."""
+    spend: Spend | None = None
+    opening: str | None = None
+    gain: float | None = None
+    interval: tuple[float, float] | None = None
+    added_cost_per_1k_usd: float | None = None
+    fate: str | None = None
+    """What became of a proposal, when that is known."""
+    pull_request: int | None = None
+    hours_to_first_review: float | None = None
+
+
+@dataclass(frozen=True)
+class Totals:
+    verdicts: dict[str, int]
+    fates: dict[str, int]
+    median_hours_to_first_review: float | None
+    merged_gain: float
+    live_gain: float
+    """Of the merged candidates that went live and were not rolled back."""
+    live_added_cost_per_1k_usd: float | None
+    calls: int
+    usd: float
+    runs_of_unknown_cost: int
+
+
+@dataclass(frozen=True)
+class TargetHistory:
+    target: str
+    runs: list[Run]
+    totals: Totals
+    rollbacks: list[Rollback]
+    holdout: HoldoutUse | None
+
+
+@dataclass(frozen=True)
+class History:
+    targets: list[TargetHistory]
+    unchecked: dict[str, str]
+
+
+LIVE, NOT_LIVE, ROLLED_BACK = "merged", "merged, not promoted", "merged, rolled back"
+
+
+def history(config: Path, target: str | None) -> History:
+    sources = Sources(config)
+    names = sources.project.target_names(target)
+    entries: list[RunEntry] = []
+    with sources.checking("runs that never opened the holdout, and all spend"):
+        entries = read_runs(sources.repo)
+    scorings = [s for s in sources.log.scorings if s.opening.purpose == "search"] if sources.log else []
+    pulls = {pull.head_branch: pull for pull in sources.candidates(only_open=False) or ()}
+    targets = []
+    for name in names:
+        deployed = _deploys(sources, name)
+        runs = _runs(
+            [e for e in entries if e.target == name], [s for s in scorings if s.opening.target == name]
+        )
+        runs = [_followed(run, pulls.get(PREFIX + run.run_id), deployed, sources) for run in runs]
+        targets.append(
+            TargetHistory(name, runs, _totals(runs), deployed.rollbacks, sources.holdout_use(name))
+        )
+    return History(targets, sources.unchecked)
+
+
+def _deploys(sources: Sources, name: str) -> Deploys:
+    project, settings = sources.project, sources.project.config.targets[name]
+    with sources.checking(f"merges and rollbacks of `{name}`"):
+        sources.repo.deepen()
+        base, _ = read_base(sources.repo, project)
+        return deploys(
+            sources.repo, base, locate(project.tree, project.path(settings.prompt), settings.template)
+        )
+    return Deploys()
+
+
+def _runs(entries: Sequence[RunEntry], scorings: Sequence[Scoring]) -> list[Run]:
+    """A run that reused a recorded verdict adds its spend, but not the gain again."""
+    unclaimed = {scoring.hash: _scored(scoring) for scoring in scorings}
+    known, runs = set(unclaimed), []
+    for entry in entries:
+        if entry.opening in unclaimed:
+            runs.append(replace(unclaimed.pop(entry.opening), time=entry.time, spend=entry.spend))
+        else:
+            verdict = "repeat" if entry.opening in known else entry.verdict
+            runs.append(Run(entry.run_id, entry.time, verdict, entry.spend))
+    return sorted([*runs, *unclaimed.values()], key=lambda run: run.time)
+
+
+def _scored(scoring: Scoring) -> Run:
+    run = Run(scoring.opening.run_id, scoring.opening.time, "unfinished", opening=scoring.hash)
+    if scoring.missing:
+        return run
+    claimed = claims(scoring, 0)
+    scores, costs = claimed["scores"], claimed["budget"]
+    before, after = costs.baseline_cost_per_1k_usd, costs.cost_per_1k_usd
+    return replace(
+        run,
+        verdict=claimed["verdict"],
+        gain=scores.gain,
+        interval=scores.paired_ci_vs_baseline,
+        added_cost_per_1k_usd=None if before is None or after is None else rounded(after - before),
+    )
+
+
+def _followed(run: Run, pull: PullRequest | None, deployed: Deploys, sources: Sources) -> Run:
+    """The run with what became of its proposal. Git knows of a merge even when the forge is out of reach."""
+    if run.verdict != "proposed":
+        return run
+    if pull:
+        with sources.checking("reviews and closing reasons"):
+            times = [
+                each.submitted_at for each in sources.forge.reviews(pull.number) if each.state != "PENDING"
+            ]
+            first = min(filter(None, times), default=None)
+            hours = round((first - pull.created_at).total_seconds() / 3600, 2) if first else None
+            run = replace(
+                run, pull_request=pull.number, hours_to_first_review=hours, fate=_fate(pull, sources)
+            )
+    if revision := deployed.merged.get(run.opening or ""):
+        fate = (
+            ROLLED_BACK
+            if revision in deployed.withdrawn
+            else LIVE
+            if revision in deployed.ever_live
+            else NOT_LIVE
+        )
+        return replace(run, fate=fate)
+    return run
+
+
+def _fate(pull: PullRequest, sources: Sources) -> str:
+    if pull.merged or pull.state == "open":
+        return NOT_LIVE if pull.merged else "open"
+    reason = reason_in(sources.forge.comments(pull.number))
+    return f"closed as {reason.name.lower()}" if reason else "closed by a person"
+
+
+def _totals(runs: Sequence[Run]) -> Totals:
+    live = [run for run in runs if run.fate == LIVE]
+    added = [run.added_cost_per_1k_usd for run in live]
+    hours = [run.hours_to_first_review for run in runs if run.hours_to_first_review is not None]
+    prices = [run.spend.usd if run.spend else None for run in runs]
+    return Totals(
+        verdicts=dict(Counter(run.verdict for run in runs).most_common()),
+        fates=dict(Counter(run.fate for run in runs if run.fate).most_common()),
+        median_hours_to_first_review=statistics.median(hours) if hours else None,
+        merged_gain=_sum([run.gain for run in runs if run.fate in (LIVE, NOT_LIVE, ROLLED_BACK)]),
+        live_gain=_sum([run.gain for run in live]),
+        live_added_cost_per_1k_usd=None if None in added else _sum(added),
+        calls=sum(run.spend.calls for run in runs if run.spend),
+        usd=_sum(prices),
+        runs_of_unknown_cost=prices.count(None),
+    )
+
+
+def _sum(numbers: Sequence[float | None]) -> float:
+    return rounded(math.fsum(filter(None, numbers)))

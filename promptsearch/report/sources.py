@@ -1,0 +1,86 @@
+"""What `status` and `history` read beyond the working tree. A source that is out of reach is named, not fatal."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from promptsearch.config.project import open_project
+from promptsearch.errors import InputError, ServiceError
+from promptsearch.evidence.record import now
+from promptsearch.forge import Forge, PullRequest
+from promptsearch.git import Repo
+from promptsearch.ledger import Ledger, Log, quarter_of
+from promptsearch.review.branches import PREFIX
+from promptsearch.target import load_target
+
+
+@dataclass(frozen=True)
+class HoldoutUse:
+    target: str
+    quarter: str
+    used: int
+    allowed: int
+    lifetime: int
+
+    def __str__(self) -> str:
+        return f"{self.used} of {self.allowed} scorings used in {self.quarter}, {self.lifetime} in its life"
+
+
+class Sources:
+    def __init__(self, config: Path) -> None:
+        self.project = open_project(config)
+        self.unchecked: dict[str, str] = {}
+        """Why not, by what could not be checked."""
+        self._config = config
+
+    @contextlib.contextmanager
+    def checking(self, what: str) -> Iterator[None]:
+        """A tampered ledger is a finding, not a gap, so that error passes."""
+        try:
+            yield
+        except (InputError, ServiceError) as error:
+            self.unchecked[what] = str(error)
+
+    @cached_property
+    def repo(self) -> Repo:
+        return Repo.containing(self._config)
+
+    @cached_property
+    def forge(self) -> Forge:
+        if not self.repo.has_origin:
+            raise InputError("This repository has no `origin`.")
+        return Forge.from_environment(self.repo)
+
+    @cached_property
+    def log(self) -> Log | None:
+        with self.checking("the ledger"):
+            return Ledger(self.repo, self.project).read()
+        return None
+
+    def candidates(self, *, only_open: bool) -> list[PullRequest] | None:
+        with self.checking("pull requests"):
+            pulls = self.forge.pulls("open" if only_open else "all")
+            return [pull for pull in pulls if pull.same_repository and pull.head_branch.startswith(PREFIX)]
+        return None
+
+    def holdout_use(self, target: str) -> HoldoutUse | None:
+        if self.log is not None:
+            with self.checking(f"the holdout of `{target}`"):
+                hashes = load_target(self.project, target).evalset.holdout.hashes
+                allowed = self.project.config.holdout.scorings_per_quarter
+                return HoldoutUse(
+                    target,
+                    quarter_of(now()),
+                    self.log.used(hashes, now()),
+                    allowed,
+                    self.log.lifetime(hashes),
+                )
+        return None
+
+
+def unchecked_lines(unchecked: dict[str, str]) -> list[str]:
+    return ["", "Not checked", *(f"  {what}: {why}" for what, why in unchecked.items())] if unchecked else []
