@@ -51,7 +51,7 @@ def _target_name(prompt: str) -> str:
     names = (
         re.sub(r"[^a-z0-9_]+", "-", each.lower())[:40].strip("-_") for each in (path.stem, path.parent.name)
     )
-    return next((name for name in names if name and name not in _GENERIC_NAMES), "prompt")
+    return next((name for name in names if name and name not in _GENERIC_NAMES), "default")
 
 
 def _budget(target: Target) -> dict[str, int]:

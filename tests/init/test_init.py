@@ -130,7 +130,7 @@ def test_files_that_do_not_load_leave_a_config_to_correct(workspace, server):
     workspace.write("cases.csv", "a,b,c\n" + "".join(f"{n},x{n},y{n}\n" for n in range(20)))
     assert "run `promptsearch init` again" in newcomer.init(workspace, server, code=2).stderr
 
-    workspace.configure({"targets.prompt.columns": {"input": "a", "expected": "b"}})
+    workspace.configure({"targets.default.columns": {"input": "a", "expected": "b"}})
     assert re.search(r"Add about \d+ more cases", workspace.cli("init").stderr)
     assert (workspace.root / SEARCH_WORKFLOW).exists()
 
@@ -159,7 +159,7 @@ def test_the_workflows_take_the_secrets_and_extras_that_the_config_needs(workspa
     (workspace.root / SEARCH_WORKFLOW).unlink()
     own = {"provider": "openai", "model": "m", "base_url": server.url, "api_key_env": "OWN_KEY"}
     local = {"provider": "local", "model": "some/model"}
-    workspace.configure({"models.proposer": own, "targets.prompt.models": {"task": local}})
+    workspace.configure({"models.proposer": own, "targets.default.models": {"task": local}})
 
     done = workspace.cli("init", "--from-url", newcomer.FROM_URL)
 

@@ -32,7 +32,7 @@ def model(serve):
 def act(workspace, model, gitea, tmp_path):
     newcomer.write_files(workspace)
     newcomer.init(workspace, model, "--api-key-env", "MODEL_KEY", "--from-url", newcomer.FROM_URL)
-    workspace.configure({"targets.prompt.threshold": 0.9, "search.seeds": [7, 13]})
+    workspace.configure({"targets.default.threshold": 0.9, "search.seeds": [7, 13]})
     workspace.commit("Add promptsearch")
     (tmp_path / "act").mkdir()
     return Act(workspace, gitea, tmp_path / "act")
@@ -59,8 +59,8 @@ def test_schedule_pull_request_status_and_closer(workspace, model, gitea, act):
     [pull] = gitea.pulls()
     assert states(gitea, pull["head"]["sha"]) == PENDING, "the verifier reports with no workflow of its own"
     artifacts = act.artifacts()
-    assert set(artifacts) == {"part.prompt.7", "part.prompt.13", "run.prompt"}
-    manifest = json.loads((artifacts["run.prompt"] / "manifest.json").read_text())
+    assert set(artifacts) == {"part.default.7", "part.default.13", "run.default"}
+    manifest = json.loads((artifacts["run.default"] / "manifest.json").read_text())
     assert (manifest["verdict"], manifest["seeds"]) == ("proposed", [7, 13])
     assert {call.headers["authorization"] for call in model.calls} == {f"Bearer {KEY}"}
     installed = set((act.folder / "installed").read_text().splitlines())
@@ -103,7 +103,7 @@ def test_a_dispatch_with_an_app_token_goes_on_past_a_refused_target(workspace, g
     )
 
     assert "Not searched: few." in log
-    assert set(act.artifacts()) == {"part.prompt.5", "run.prompt"}, log
+    assert set(act.artifacts()) == {"part.default.5", "run.default"}, log
     [pull] = gitea.pulls()
     assert pull["user"]["login"] == "reviewer"
     assert states(gitea, pull["head"]["sha"]) == PENDING

@@ -59,3 +59,16 @@ def test_a_rerun_of_all_jobs_does_not_search_for_a_holdout_that_it_has_opened(wo
 def test_an_origin_that_cannot_be_reached_is_an_outside_failure(workspace, model, tmp_path):
     workspace.git("remote", "set-url", "origin", tmp_path / "gone.git")
     assert workspace.cli("matrix", code=3).stdout == ""
+
+
+def test_the_jobs_of_a_target_that_is_above_its_goal_all_succeed(workspace, model):
+    workspace.configure({"targets.triage.goal": 0.1})
+    workspace.commit()
+    run_id = matrix(workspace)["run_id"]
+
+    workspace.cli("run", "--search-only", "--run-id", run_id, "--seeds", 7, "--all-seeds", 7, "--out", "part")
+    workspace.cli("run", "--from", "part")
+
+    assert "nothing to propose" in workspace.cli("open-pr").stdout
+    assert workspace.cli("report", "--markdown").stdout
+    assert not workspace.ledger()
