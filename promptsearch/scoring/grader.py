@@ -1,24 +1,101 @@
-"""Applies a target's evals to an output."""
+"""Applies a target's evals, and a case's own checks, to an output."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+from promptsearch.config.evals import CASE_CHECKS, CASE_RUBRICS, EvalConfig
+from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.models.tab import Tab
-from promptsearch.scoring.evals.equals import Equals
-from promptsearch.scoring.evals.interface import Grade
+from promptsearch.scoring.evals.build import build_eval
+from promptsearch.scoring.evals.interface import BuiltIn, Eval, Grade, Unfit
+from promptsearch.scoring.evals.labels import Labels
 from promptsearch.scoring.task import Output
 from promptsearch.target import Target
 
 
+class _Step(NamedTuple):
+    label: str
+    weight: float
+    eval: Eval
+
+
 class Grader:
-    def __init__(self, target: Target) -> None:
-        self._evals = [(config, Equals(config)) for config in target.settings.evals]
+    """Making one refuses, before any call, each eval that cannot be used and each case that cannot be graded."""
+
+    def __init__(self, target: Target, extra: Mapping[str, Eval] | None = None) -> None:
+        """An `extra` eval takes the place of the target's eval of that label, or else is added with weight 1."""
+        self._target = target
+        seen = (*target.evalset.tuning, *target.evalset.validation)
+        # Reasons reach the proposer, so nothing in them may come from the holdout.
+        self._labels = Labels(seen)
+        self._built: dict[str, BuiltIn] = {}
+
+        extra, configs = extra or {}, target.settings.evals
+        weights = {config.label: config.weight for config in configs}
+        place = f"{target.project.config_path}: targets.{target.name}.evals"
+        self._extra = [_Step(label, weights.get(label, 1), each) for label, each in extra.items()]
+        self._evals = [(each, self._build(each, place)) for each in configs if each.label not in extra]
+
+        for case in seen:
+            self._check(case)
+        target.evalset.holdout.check_each(self._check)
 
     async def grade(self, output: Output, case: Case, tab: Tab) -> tuple[float, dict[str, Grade]]:
-        """The case's score, and each eval's grade."""
-        graded = [(config, await each.grade(output.text, case, tab)) for config, each in self._evals]
-        weight = math.fsum(config.weight for config, _ in graded)
-        score = math.fsum(config.weight * grade.score for config, grade in graded) / weight
-        return score, {config.label: grade for config, grade in graded}
+        """The case's score, and the grades by label."""
+        graded = [(step, await step.eval.grade(output.text, case, tab)) for step in self._steps(case)]
+        labels = dict.fromkeys(step.label for step, _ in graded)
+        grades = {label: _merged([pair for pair in graded if pair[0].label == label]) for label in labels}
+        return _weighted(graded), grades
+
+    def _steps(self, case: Case) -> list[_Step]:
+        built_in = (_Step(label, config.weight, each) for label, config, each in self._built_in(case))
+        return [*built_in, *self._extra]
+
+    def _built_in(self, case: Case) -> list[tuple[str, EvalConfig, BuiltIn]]:
+        has_only_checks = bool(case.checks) and not case.expected
+        return [
+            *((c.label, c, each) for c, each in self._evals if not (c.needs_expected and has_only_checks)),
+            *(
+                (CASE_RUBRICS if c.judged else CASE_CHECKS, c, self._build(c, case.place))
+                for c in case.checks
+            ),
+        ]
+
+    def _check(self, case: Case) -> None:
+        for _, config, each in self._built_in(case):
+            try:
+                each.check(case)
+            except Unfit as unfit:
+                raise InputError(f"{case.place}: `{config.type}` {unfit}") from None
+        if any(check.floor is not None for check in case.checks):
+            raise InputError(
+                f"{case.place}: a `floor` is for a target's eval. Mark the case `must_not_regress`."
+            )
+        if case.checks and not any(step.weight for step in self._steps(case)):
+            raise InputError(f"{case.place}: nothing with a weight grades this case. Give a check a weight.")
+
+    def _build(self, config: EvalConfig, place: str) -> BuiltIn:
+        if (key := config.model_dump_json()) not in self._built:
+            try:
+                self._built[key] = build_eval(config, self._target, self._labels)
+            except Unfit as unfit:
+                raise InputError(f"{place}: `{config.type}` {unfit}") from None
+        return self._built[key]
+
+
+def _weighted(graded: Sequence[tuple[_Step, Grade]]) -> float:
+    if not (weight := math.fsum(step.weight for step, _ in graded)):
+        return math.fsum(grade.score for _, grade in graded) / len(graded)
+    return math.fsum(step.weight * grade.score for step, grade in graded) / weight
+
+
+def _merged(graded: Sequence[tuple[_Step, Grade]]) -> Grade:
+    """A case's own checks share a label."""
+    if len(graded) == 1:
+        return graded[0][1]
+    faults = [grade.reason for _, grade in graded if grade.score < 1]
+    return Grade(_weighted(graded), "; ".join(faults) or "correct")

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from promptsearch.evidence.statistics import mean
 from promptsearch.models.cost import Cost
 from promptsearch.scoring.evals.interface import Grade
 from promptsearch.scoring.task import Output
@@ -28,3 +29,13 @@ class Result:
         faults = {name: grade.reason for name, grade in self.grades.items() if grade.score < 1}
         named = [reason if len(self.grades) == 1 else f"{name}: {reason}" for name, reason in faults.items()]
         return "; ".join(filter(None, [self.output.note, *named]))
+
+
+def eval_means(results: Sequence[Result]) -> dict[str, float]:
+    """The mean score by label, over the cases that it grades. A crash is a 0 on each, or it would dodge a floor."""
+    labels = dict.fromkeys(label for result in results for label in result.grades)
+    crashes = [0.0 for result in results if result.output.crashed]
+    return {
+        label: mean([*(result.grades[label].score for result in results if label in result.grades), *crashes])
+        for label in labels
+    }

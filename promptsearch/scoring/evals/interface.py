@@ -7,13 +7,32 @@ from typing import NamedTuple, Protocol
 from promptsearch.evalset.case import Case
 from promptsearch.models.tab import Tab
 
+EXCERPT = 200
+
 
 class Grade(NamedTuple):
     score: float
     """From 0 to 1."""
     reason: str
-    """What was wrong, in words that a proposer or a person can act on."""
+    """What was found, in few words: a proposer reads them, and each costs money."""
 
 
 class Eval(Protocol):
     async def grade(self, output: str, case: Case, tab: Tab) -> Grade: ...
+
+
+class BuiltIn(Eval, Protocol):
+    def check(self, case: Case) -> None:
+        """Raises Unfit when no output could be graded on this case."""
+
+
+class Unfit(Exception):
+    """What a case lacks, and the cure. It quotes nothing of the case, which may be in the holdout."""
+
+
+def clipped(text: str, length: int = EXCERPT) -> str:
+    return text if len(text) <= length else f"{text[:length]}..."
+
+
+def quoted(*texts: str) -> str:
+    return ", ".join(f'"{clipped(text)}"' for text in texts)

@@ -1,0 +1,89 @@
+"""Makes an eval from its config."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from promptsearch import user_code, yaml_document
+from promptsearch.config.evals import CONTAINS, EvalConfig
+from promptsearch.config.project import Project
+from promptsearch.evalset.case import Case
+from promptsearch.files import read_text
+from promptsearch.models.tab import Tab
+from promptsearch.scoring.evals.contains import Contains, Regex, StartsWith
+from promptsearch.scoring.evals.equals import Equals
+from promptsearch.scoring.evals.interface import BuiltIn, Grade, Unfit
+from promptsearch.scoring.evals.json_match import JsonMatch
+from promptsearch.scoring.evals.json_text import NotJson, parse
+from promptsearch.scoring.evals.labels import Labels
+from promptsearch.scoring.evals.numeric import Numeric
+from promptsearch.scoring.evals.overlap import EditDistance, RougeL, TokenF1
+from promptsearch.scoring.evals.python import PythonEval
+from promptsearch.scoring.evals.rubric import Rubric
+from promptsearch.target import Target
+
+_COMPARISONS: dict[str, Callable[[EvalConfig, Labels], BuiltIn]] = {
+    "equals": Equals,
+    **dict.fromkeys(CONTAINS, Contains),
+    "starts-with": StartsWith,
+    "regex": Regex,
+    "json-match": JsonMatch,
+    "numeric": Numeric,
+    "token-f1": TokenF1,
+    "rouge-l": RougeL,
+    "levenshtein": EditDistance,
+}
+
+
+def build_eval(config: EvalConfig, target: Target, labels: Labels) -> BuiltIn:
+    """Raises Unfit for a value that cannot be used."""
+    plain = _plain(config, target, labels)
+    return _Adjusted(plain, config) if config.negated or config.threshold is not None else plain
+
+
+def _plain(config: EvalConfig, target: Target, labels: Labels) -> BuiltIn:
+    if config.kind == "python":
+        return PythonEval(user_code.load(target.project, config.function), config.function)
+    if config.files:
+        config = config.model_copy(update={"value": _read_value(target.project, config.files[0])})
+    if config.judged:
+        scenario = ("persona", "goal") if target.settings.conversation else ()
+        return Rubric(config, {*target.prompt.variables, *scenario})
+    if config.kind in _COMPARISONS:
+        return _COMPARISONS[config.kind](config, labels)
+
+    from promptsearch.scoring.evals.json_schema import IsJson  # jsonschema is slow to import
+
+    return IsJson(config)
+
+
+def _read_value(project: Project, file: str) -> object:
+    path = project.path(file)
+    if not (text := read_text(project.tree, path).strip()):
+        raise Unfit(f"reads {path}, which is empty. Fill it in.")
+    if path.endswith((".yaml", ".yml")) and (node := yaml_document.compose(text, path)):
+        return yaml_document.construct(node, path)
+    try:
+        return parse(text) if path.endswith(".json") else text
+    except NotJson as fault:
+        raise Unfit(f"reads {path}, which is {fault}. Correct it.") from None
+
+
+class _Adjusted:
+    """Applies `threshold`, and then `not-`."""
+
+    def __init__(self, plain: BuiltIn, config: EvalConfig) -> None:
+        self._plain = plain
+        self._negated = config.negated
+        self._least = None if config.kind == "levenshtein" else config.threshold
+
+    def check(self, case: Case) -> None:
+        self._plain.check(case)
+
+    async def grade(self, output: str, case: Case, tab: Tab) -> Grade:
+        score, reason = await self._plain.grade(output, case, tab)
+        if self._least is not None:
+            score = float(round(score, 9) >= self._least)
+        if self._negated:
+            return Grade(1 - score, f"not allowed: {reason}" if score else "correct")
+        return Grade(score, reason)

@@ -1,0 +1,89 @@
+"""`python`: a user's function of the output and the whole row."""
+
+from __future__ import annotations
+
+import asyncio
+import copy
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any, SupportsFloat
+
+from promptsearch.concurrency import in_thread
+from promptsearch.errors import InputError
+from promptsearch.evalset.case import Case
+from promptsearch.models.tab import Tab
+from promptsearch.scoring.evals.interface import Grade, Unfit, clipped
+from promptsearch.user_code import describe
+
+SECONDS = 300
+AT_ONCE = 8
+
+
+class PythonEval:
+    def __init__(self, function: Callable[..., Any], name: str) -> None:
+        self._function = function
+        self._name = name
+        self._slots = asyncio.Semaphore(AT_ONCE)
+
+    def check(self, case: Case) -> None:
+        try:
+            inspect.signature(self._function).bind("", {})
+        except TypeError:
+            raise Unfit(
+                f"calls {self._name} with two arguments. Define it as taking (output, row)."
+            ) from None
+
+    async def grade(self, output: str, case: Case, tab: Tab) -> Grade:
+        row = copy.deepcopy(dict(case.row))
+        if self._name.endswith(":get_assert"):  # written for promptfoo, which passes the variables so
+            row = {"vars": {**row, **copy.deepcopy(dict(case.variables))}, **row}
+        try:
+            async with self._slots, asyncio.timeout(SECONDS):
+                returned = await self._call(output, row, case.place)
+        except TimeoutError:
+            raise InputError(
+                f"{case.place}: the eval {self._name} ran for over {SECONDS} s. Make it return."
+            ) from None
+        return as_grade(returned, self._name)
+
+    async def _call(self, output: str, row: dict[str, Any], place: str) -> Any:
+        def crashed(error: BaseException) -> InputError:
+            return InputError(
+                f"{place}: the eval {self._name} crashed, which is no score. Fix it.", describe(error)
+            )
+
+        def start() -> Any:
+            try:
+                return self._function(output, row)
+            except (Exception, SystemExit) as error:
+                raise crashed(error) from None
+
+        # In a thread, so that a slow function adds nothing to the latency of the calls in flight.
+        returned = await in_thread(start)
+        try:
+            return await returned if inspect.isawaitable(returned) else returned
+        except (Exception, SystemExit) as error:
+            raise crashed(error) from None
+
+
+def as_grade(returned: object, name: str) -> Grade:
+    score: object = returned
+    reason: object = None
+    if isinstance(returned, Mapping):
+        score = next(
+            (returned[key] for key in ("score", "pass", "pass_") if returned.get(key) is not None), None
+        )
+        reason = returned.get("reason")
+    elif isinstance(returned, tuple | list) and len(returned) == 2:
+        score, reason = returned
+    if not (
+        isinstance(score, SupportsFloat)
+        and getattr(score, "ndim", 0) == 0
+        and 0 <= round(float(score), 9) <= 1
+    ):
+        raise InputError(
+            f"The eval {name} must return a number from 0 to 1, a bool, (score, reason), or a dict with `score`.",
+            clipped(repr(returned)),
+        )
+    number = min(1.0, max(0.0, float(score)))
+    return Grade(number, str(reason) if reason else f"scored {number:g}")

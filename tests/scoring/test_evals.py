@@ -1,0 +1,213 @@
+import json
+
+import pytest
+
+from tests.support.grading import evaluated, grades, use_outputs
+
+SCHEMA = {
+    "type": "object",
+    "required": ["age"],
+    "properties": {"age": {"$ref": "#/$defs/age"}},
+    "$defs": {"age": {"type": "integer"}},
+}
+SLOTS = '{"city": "Oslo", "when": {"day": "Monday"}}'
+
+# By eval: the expected answer, the output, the score, and words of the reason.
+TABLE = [
+    (
+        {"type": "equals"},
+        [
+            ("4", " 4\n", 1, ""),
+            ("4", "14", 0, 'wrong answer; expected "4"'),
+            ("Paris", "paris", 0, "malformed: wrong letter case"),
+            ("Rome", "It is Rome.", 0, "malformed: extra text"),
+            ("Oslo", "", 0, "empty answer"),
+            (["NYC", "New York"], "New York", 1, ""),
+            ("caf\u00e9", "cafe\u0301", 1, ""),
+            ('{"a": 1, "b": true}', '{"b":true,"a":1}', 1, ""),
+            ('{"a": 1}', '{"a": true}', 0, "wrong answer"),
+        ],
+    ),
+    (
+        {"type": "contains"},
+        [
+            ("4", "It is 4.", 1, ""),
+            *(("4", output, 0, 'lacks "4"') for output in ("14", "4.5", "0.4", "-4", "4,000")),
+            ("北京", "答案是北京市", 1, ""),
+            ("cat", "category", 0, "lacks"),
+            ("Rome", "rome", 0, "lacks"),
+            ("Oslo", "Not Bergen: Oslo", 1, ""),
+            ("C++", "Use C++.", 1, ""),
+            ("Bern", "Bern", 1, ""),
+        ],
+    ),
+    ({"type": "contains", "value": "fund"}, [(None, "refunds", 1, ""), (None, "FUND", 0, 'lacks "fund"')]),
+    ({"type": "icontains", "value": "Straße"}, [(None, "STRASSE 1", 1, ""), (None, "Weg", 0, "lacks")]),
+    (
+        {"type": "contains-any", "value": "a1, b2"},
+        [(None, "xb2", 1, ""), (None, "c", 0, 'none of "a1", "b2"')],
+    ),
+    ({"type": "icontains-all", "value": ["A1", 22]}, [(None, "22 a1", 1, ""), (None, "a1", 0, 'lacks "22"')]),
+    ({"type": "not-icontains", "value": "sorry"}, [(None, "Done", 1, ""), (None, "Sorry", 0, "not allowed")]),
+    (
+        {"type": "contains", "value": "{{expected}}"},
+        [("4", "14", 1, ""), ("{{input}}", "case 1", 0, "lacks")],
+    ),
+    ({"type": "starts-with"}, [("no", "no, never", 1, ""), ("no", "nothing, no", 0, "does not start")]),
+    ({"type": "regex", "value": r"^\d{3}$"}, [(None, "123", 1, ""), (None, "1234", 0, "does not match")]),
+    ({"type": "regex", "value": "^{{expected}}!"}, [("a.c", "a.c!", 1, ""), ("a.c", "abc!", 0, "does not")]),
+    (
+        {"type": "is-json", "value": SCHEMA},
+        [
+            (None, '{"age": 3}', 1, ""),
+            (None, '{"age": "3"}', 0, "breaks the schema at $.age"),
+            (None, '```json\n{"age": 3}\n```', 0, "malformed: a code fence"),
+            (None, 'Sure: {"age": 3}', 0, "malformed: text around"),
+            (None, '{"age": NaN}', 0, "malformed: not JSON"),
+            (None, "[" * 5000, 0, "malformed"),
+        ],
+    ),
+    ({"type": "contains-json"}, [(None, 'See {this}: {"a": 1}', 1, ""), (None, "{no}", 0, "no JSON")]),
+    (
+        {"type": "json-match"},
+        [
+            (SLOTS, '{"when": {"day": "Monday"}, "city": "Oslo", "who": null}', 1, ""),
+            (SLOTS, '{"city": "Oslo"}', 0.5, 'missing when.day (expected "Monday")'),
+            (
+                SLOTS,
+                '{"city": "Rome", "when": {"day": "Monday"}, "n": 2}',
+                1 / 3,
+                'wrong city (expected "Oslo"), extra n',
+            ),
+            (SLOTS, "[]", 0, "malformed: not a JSON object"),
+            ("{}", "{}", 1, ""),
+            ("{}", '{"city": "Oslo"}', 0, "extra city"),
+        ],
+    ),
+    (
+        {"type": "numeric", "tolerance": 0.1},
+        [
+            ("1", "1.1", 1, ""),
+            ("1", "1.11", 0, "wrong number 1.11"),
+            ("1234.5", "2 times 617.25 is $1,234.50.", 1, ""),
+            ("-3", "It is \u22123", 1, ""),
+            ("3", "-$3", 0, "wrong number -3"),
+            ("2", "1/2", 0, "wrong number"),
+            ("5", "3,5", 0, "malformed"),
+            ("5", "1e99999999999", 0, "malformed"),
+            ("5", "five", 0, "malformed"),
+        ],
+    ),
+    ({"type": "numeric", "relative_tolerance": 0.01}, [("200", "202", 1, ""), ("20", "22", 0, "wrong")]),
+    (
+        {"type": "token-f1"},
+        [("red fox", "Fox, red!", 1, ""), ("a b c", "a d", 0.4, "1 of 3 words"), ("北京市", "北京", 0.8, "")],
+    ),
+    ({"type": "token-f1", "threshold": 0.8}, [("a b c", "a b", 1, ""), ("a b c", "a", 0, "1 of 3")]),
+    ({"type": "rouge-l"}, [("a b c d", "a c b d", 0.75, "3 of 4"), ("a b", "", 0, "0 of 2")]),
+    ({"type": "levenshtein"}, [("kitten", "sitting", 4 / 7, "edit distance 3")]),
+    ({"type": "levenshtein", "threshold": 2}, [("abcd", "ab", 1, ""), ("abcd", "a", 0, "edit distance 3")]),
+]
+
+
+@pytest.mark.parametrize(("config", "rows"), TABLE, ids=[config["type"] for config, _ in TABLE])
+def test_scores_and_reasons(workspace, model, config, rows):
+    use_outputs(workspace, model, [config], [{"expected": row[0], "says": row[1]} for row in rows])
+    for row, (score, reason) in zip(rows, grades(workspace, len(rows)), strict=True):
+        assert score == pytest.approx(row[2], abs=1e-6), row
+        assert row[3] in reason, row
+
+
+def labelled_rows(outputs):
+    rows = [{"expected": "billing", "says": output} for output in outputs]
+    others = [{"expected": label, "says": label} for label in ("shipping", "not billing") * 2]
+    return [*rows, *others, {"expected": "secret", "split": "holdout"}]
+
+
+def test_equals_tells_a_wrong_label_from_an_invented_one_and_from_a_malformed_one(workspace, model):
+    reasons = {
+        "shipping": "wrong label",
+        "not billing": "wrong label",
+        "payments": "no such label",
+        "secret": "no such label",
+        "Billing": "malformed: wrong letter case",
+        "Label: billing.": "malformed: extra text",
+        "billing, shipping": "malformed: several labels",
+    }
+    use_outputs(workspace, model, "equals", labelled_rows(reasons))
+    assert grades(workspace, 11)[:7] == [(0, f'{each}; expected "billing"') for each in reasons.values()]
+
+
+@pytest.mark.parametrize("evals", [None, "contains", "icontains-any"])
+def test_listing_every_label_does_not_pass(workspace, model, evals):
+    use_outputs(workspace, model, evals, labelled_rows(["billing, shipping, not billing", "billing"]))
+    assert [score for score, _ in grades(workspace, 6)] == [0, 1, 1, 1, 1, 1]
+
+
+def test_evals_of_one_type_keep_their_own_weights_and_floors(workspace, model):
+    evals = [
+        {"type": "contains", "value": "a", "weight": 3},
+        {"type": "contains", "value": "b", "floor": 0.5},
+    ]
+    use_outputs(workspace, model, evals, [{"says": "a"}], {"targets.triage.threshold": 0.7})
+    (result,) = evaluated(workspace, code=1)
+    assert (result["score"], result["evals"]) == (0.75, {"contains": 1, "contains-2": 0})
+    assert result["reason"] == "`contains-2` is below its floor of 50.0%"
+
+
+def test_a_case_with_its_own_checks_skips_the_evals_that_need_an_expected_answer(workspace, model):
+    checks = [{"type": "contains", "value": "a"}, {"type": "contains", "value": "b", "weight": 2}]
+    rows = [{"checks": checks, "says": "a"}, {"checks": checks, "expected": "a", "says": "a"}]
+    use_outputs(workspace, model, ["equals", {"type": "not-contains", "value": "z"}], rows)
+    assert grades(workspace, 2) == [(0.5, 'case-checks: lacks "b"'), (0.6, 'case-checks: lacks "b"')]
+
+
+@pytest.mark.parametrize("split", ["validation", "holdout"])
+@pytest.mark.parametrize(
+    ("config", "expected", "problem"),
+    [
+        ("equals", None, "needs an expected answer"),
+        ("numeric", "private", "needs one number"),
+        ("json-match", "private", "needs a JSON object"),
+        ("regex", "private(", "no valid regular expression"),
+        ({"type": "contains", "value": "{{expected}}"}, None, "no such column"),
+    ],
+)
+def test_a_case_that_cannot_be_graded_is_refused_before_any_call(
+    workspace, model, split, config, expected, problem
+):
+    rows = [{"expected": '{"a": 1}'}, {"input": "private", "expected": expected, "split": split}]
+    use_outputs(workspace, model, [config], rows)
+    said = workspace.cli("eval", code=2).output
+    assert "cases.jsonl:2: " in said and problem in said and "private" not in said
+    assert not model.calls
+
+
+@pytest.mark.parametrize(
+    ("config", "problem"),
+    [
+        ({"type": "equal"}, "unknown eval type `equal`. Did you mean `equals`?"),
+        ({"type": "javascript", "value": "true"}, "`javascript` is not supported. The nearest is `python`"),
+        ({"type": "not-similar"}, "`similar` is not supported. The nearest is `llm-rubric`"),
+        ({"type": "latency"}, "constraints.max_added_p95_ms"),
+        ({"type": "python", "value": "len(output) > 3"}, "inline code is not run"),
+        ({"type": "llm-rubric"}, "needs its criteria"),
+        ({"type": "regex", "value": "("}, "not a valid regular expression"),
+        ({"type": "contains", "value": ""}, "checks nothing"),
+        ({"type": "equals", "threshold": 0.5}, "takes no threshold"),
+        ({"type": "is-json", "value": {"type": "thing"}}, "invalid JSON Schema at $.type"),
+    ],
+)
+def test_a_bad_eval_is_refused_by_name(workspace, model, config, problem):
+    workspace.configure({"targets.triage.evals": [config]})
+    said = workspace.cli("eval", code=2).stderr
+    assert "search.yaml:" in said and problem in said
+    assert not model.calls
+
+
+def test_a_schema_is_read_from_a_file_and_no_reference_is_fetched(workspace, model):
+    workspace.write("schema.json", json.dumps(SCHEMA))
+    use_outputs(workspace, model, [{"type": "is-json", "value": "file://schema.json"}], [{"says": "{}"}])
+    assert "'age' is a required property" in grades(workspace, 1)[0][1]
+    workspace.write("schema.json", json.dumps({"items": {"$ref": f"{model.url}/schema.json"}}))
+    assert "never fetched" in workspace.cli("eval", code=2).stderr
