@@ -1,0 +1,134 @@
+"""Scores a target's prompts on one split, within the budget."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from promptsearch import terminal
+from promptsearch.concurrency import in_thread
+from promptsearch.errors import InputError
+from promptsearch.evalset.case import Case, Split
+from promptsearch.evidence.record import BASELINE, rounded
+from promptsearch.evidence.run_id import for_target, next_run_id
+from promptsearch.evidence.statistics import mean
+from promptsearch.gate.options import Options
+from promptsearch.gate.outcome import Failure, Outcome
+from promptsearch.holdout.keeper import Declaration, Keeper
+from promptsearch.holdout.scoring import score_on_holdout
+from promptsearch.models.cost import Cost, total
+from promptsearch.models.gateway import Gateway
+from promptsearch.models.meter import Meter, OutOfBudget
+from promptsearch.models.model import Model
+from promptsearch.prompt.prompt import Prompt
+from promptsearch.scoring.grader import Grader
+from promptsearch.scoring.result import Result, eval_means
+from promptsearch.scoring.scorer import Scorer
+from promptsearch.scoring.setup import make_scorer
+from promptsearch.search.plan import budget_of, estimate_case_cost
+from promptsearch.target import Target, check_sizes, check_target
+
+
+def check_before_calls(
+    target: Target, prompts: Sequence[Prompt], models: Mapping[str, Model], split: Split
+) -> None:
+    """These need no key, so a pull request from a fork gets them too."""
+    check_sizes(target, {split: getattr(target.settings.min_cases, split)})
+    Grader(target)
+    seen = (*target.evalset.tuning, *target.evalset.validation)
+    for prompt in prompts:
+        check_target(replace(target, prompt=prompt))
+        if prompt != target.prompt and not target.settings.application:
+            _check_columns(prompt, seen)
+
+    each = [Cost(1)] * len(prompts)
+    if seen:
+        case_cost = estimate_case_cost(replace(target, evalset=replace(target.evalset, tuning=seen)), models)
+        each = [case_cost.of(prompt) for prompt in prompts]
+    needed = total(each) * (target.evalset.sizes()[split] * target.repeats)
+    if not needed.within(_meter(target, models).cap):
+        raise InputError(
+            f"{target.project.config_path}: search.budget is too small to score `{target.name}` on {split}. "
+            f"That takes about {math.ceil(needed.calls)} calls and {terminal.dollars(needed.usd)}. Raise it."
+        )
+
+
+async def measure(
+    target: Target, prompts: Sequence[Prompt], models: Mapping[str, Model], options: Options
+) -> list[Outcome]:
+    keeper = Keeper(target, options.config) if options.split == "holdout" else None
+    outcomes = []
+    async with Gateway(models, _meter(target, models), target.project.config.search.concurrency) as gateway:
+        scorer = make_scorer(target, gateway)
+        for prompt in prompts:
+            terminal.note(f"Scoring {prompt.path} on the {options.split} cases of `{target.name}`.")
+            work = (
+                _on_holdout(keeper, prompt, scorer)
+                if keeper
+                else _on_seen(target, prompt, scorer, options.split)
+            )
+            outcomes.append((await work).held_to(target.settings))
+    return outcomes
+
+
+async def _on_seen(target: Target, prompt: Prompt, scorer: Scorer, split: Split) -> Outcome:
+    cases, repeats = getattr(target.evalset, split), target.repeats
+    try:
+        results = await scorer.score((prompt, case, f"eval/{n}") for case in cases for n in range(repeats))
+    except OutOfBudget as cap:
+        raise InputError(f"search.budget.{cap} ran out before {prompt.path} was scored. Raise it.") from None
+    failures = (_failure(case, results[i * repeats : (i + 1) * repeats]) for i, case in enumerate(cases))
+    return Outcome(
+        target.name,
+        split,
+        "scored",
+        prompt=prompt.path,
+        score=rounded(mean(result.score for result in results)),
+        cases=len(cases),
+        repeats=repeats,
+        evals={label: rounded(score) for label, score in eval_means(results).items()},
+        failures=tuple(sorted((each for each in failures if each.score < 1), key=lambda each: each.score)),
+    )
+
+
+async def _on_holdout(keeper: Keeper, prompt: Prompt, scorer: Scorer) -> Outcome:
+    target, log = keeper.target, await in_thread(keeper.ledger.read)
+    run_id = next_run_id({scoring.opening.run_id for scoring in log.scorings}, "eval")
+    run_id = for_target(run_id, target.project.config, target.name)
+    logged = await score_on_holdout(keeper, Declaration(run_id, {BASELINE: prompt}, BASELINE, "eval"), scorer)
+    opening = logged.scoring.opening
+    if logged.was_recorded:
+        terminal.note(f"Run {opening.run_id} scored this prompt; its score stands.")
+    entry = logged.scoring.scores[opening.chosen]
+    return Outcome(
+        target.name,
+        "holdout",
+        "scored",
+        prompt=prompt.path,
+        score=entry.score,
+        cases=len(entry.cases),
+        repeats=opening.repeats,
+        evals=entry.evals,
+        scorings_used=logged.scorings_used,
+    )
+
+
+def _failure(case: Case, repeats: Sequence[Result]) -> Failure:
+    worst, score = min(repeats, key=lambda result: result.score), mean(result.score for result in repeats)
+    return Failure(case.place, case.id, rounded(score), case.input, worst.output.text, worst.reason)
+
+
+def _check_columns(prompt: Prompt, cases: Sequence[Case]) -> None:
+    """The evalset was checked against the live prompt only."""
+    for case in cases:
+        if missing := (prompt.variables or {"input"}) - case.variables.keys():
+            raise InputError(
+                f"{prompt.path} needs `{min(missing)}`, which the case at {case.place} does not give it. "
+                "Add the column, or change the prompt. A prompt never sees the expected answer."
+            )
+
+
+def _meter(target: Target, models: Mapping[str, Model]) -> Meter:
+    budget = budget_of(target, models)
+    return Meter(Cost(budget.calls or math.inf, budget.usd or math.inf), budget.minutes or math.inf)

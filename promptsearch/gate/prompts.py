@@ -1,0 +1,80 @@
+"""Which prompts the gate scores."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path, PurePosixPath
+
+from promptsearch.config.project import Project, read_project
+from promptsearch.errors import InputError
+from promptsearch.files import Tree, project_of, read_text
+from promptsearch.gate.options import Options
+from promptsearch.git import Repo
+from promptsearch.prompt.location import ANNOTATION_ENDING, MANIFEST_ENDING, locate
+from promptsearch.prompt.prompt import Prompt
+from promptsearch.target import Target
+
+
+def targets_to_score(project: Project, options: Options) -> list[str]:
+    names = project.target_names(options.target)
+    if options.prompt is None or len(names) == 1:
+        return names
+    enabled = [name for name in names if project.config.targets[name].enabled]
+    if len(enabled) != 1:
+        raise InputError(f"--prompt is for one target. Name one of {', '.join(names)} with --target.")
+    return enabled
+
+
+def prompts_to_score(target: Target, options: Options) -> list[Prompt]:
+    if options.prompt:
+        return [_given(target, options.prompt, options)]
+    if options.base is None:
+        return [target.prompt]
+    base = Repo.containing(options.config).tree(options.base)
+    live = [] if _live_prompt_in(base, target) == target.prompt else [target.prompt]
+    revisions = (target.location.read(target.project.tree, path) for path in _new_revisions(base, target))
+    return list(dict.fromkeys([*live, *revisions]))
+
+
+def _given(target: Target, file: Path, options: Options) -> Prompt:
+    root = project_of(options.config)[0].root
+    path = Path(os.path.relpath(file.absolute().parent.resolve() / file.name, root)).as_posix()
+    prompt = target.location.read(target.project.tree, path)
+    if options.split != "holdout":
+        return prompt
+    if path.startswith("../") or Repo.containing(options.config).uncommitted([path]):
+        raise InputError(f"Not committed: {file}. A holdout score must trace to a commit. Commit it first.")
+    return prompt
+
+
+def _live_prompt_in(base: Tree, target: Target) -> Prompt | None:
+    """None when the base has no such target, or none that can be read."""
+    try:
+        project = read_project(base, target.project.config_path)
+        project.target_names(target.name)
+        settings = project.config.targets[target.name]
+        return locate(base, project.path(settings.prompt), settings.template).read(base)
+    except InputError:
+        return None
+
+
+def _new_revisions(base: Tree, target: Target) -> list[str]:
+    """Those that the base lacks or has otherwise. A folder that is new as a whole brings history, not changes."""
+    folder, tree = target.location.folder, target.project.tree
+    if folder is None or not base.files(folder):
+        return []
+    return [
+        path
+        for path in tree.files(folder)
+        if _is_revision(PurePosixPath(path), PurePosixPath(target.location.path))
+        and (base.size(path) is None or read_text(base, path) != read_text(tree, path))
+    ]
+
+
+def _is_revision(file: PurePosixPath, live: PurePosixPath) -> bool:
+    if file.parent != live.parent or file.name.endswith((MANIFEST_ENDING, ANNOTATION_ENDING)):
+        return False
+    if file.suffix == live.suffix:
+        return not re.match(r"\.|current$|readme|changelog", file.name, re.IGNORECASE)
+    return bool(re.fullmatch(r"v\d[\w-]*\.(txt|md|json|ya?ml|j2|jinja2?)", file.name))
