@@ -7,13 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
-from pydantic import AwareDatetime, Field, ValidationError
+from pydantic import AwareDatetime, Field
 
 from promptsearch.config.evals import CASE_RUBRICS, EvalConfig
 from promptsearch.config.models import ModelConfig
 from promptsearch.config.project import Project
 from promptsearch.digests import digest_data
-from promptsearch.errors import InputError
 from promptsearch.evidence.entries import ModelSettings
 from promptsearch.evidence.record import Record, rounded
 from promptsearch.evidence.statistics import mean
@@ -77,14 +76,7 @@ def read_calibrations(project: Project) -> CalibrationFile:
     path = calibration_path(project)
     if project.tree.size(path) is None:
         return CalibrationFile()
-    try:
-        return CalibrationFile.model_validate_json(read_text(project.tree, path))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise InputError(
-            f"{path}: {'.'.join(map(str, fault['loc'])) or 'the file'}: {fault['msg']}. "
-            "Restore the file from git, or delete it and run `promptsearch calibrate`."
-        ) from None
+    return CalibrationFile.parse(read_text(project.tree, path), path)
 
 
 def judges_of(evals: Iterable[EvalConfig], checks: Iterable[EvalConfig]) -> Judges:

@@ -1,0 +1,139 @@
+"""`promptsearch calibrate`: has a judge grade pairs of known quality, exactly as it grades in a run."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from promptsearch.calibrate.pairs import Pair, read_pairs
+from promptsearch.concurrency import together
+from promptsearch.config.models import ModelConfig
+from promptsearch.config.project import Project, open_project
+from promptsearch.errors import InputError, suggest
+from promptsearch.evidence import calibration as measures
+from promptsearch.evidence.calibration import BAND_PAIRS, Calibration, CalibrationFile, Ranking
+from promptsearch.evidence.record import now
+from promptsearch.files import write_text
+from promptsearch.models.cost import Cost
+from promptsearch.models.gateway import Gateway
+from promptsearch.models.meter import Meter, OutOfBudget
+from promptsearch.models.model import connect
+from promptsearch.models.tab import Tab
+from promptsearch.scoring.evals.build import build_eval
+from promptsearch.scoring.evals.interface import BuiltIn, Unfit
+from promptsearch.scoring.evals.labels import Labels
+from promptsearch.search.plan import budget_of
+from promptsearch.target import Target, load_target
+from promptsearch.terminal import percent
+
+NOTICEABLY_LONGER = 1.1
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    label: str
+    calibration: Calibration
+    path: str
+
+    def lines(self) -> list[str]:
+        found = self.calibration
+        resolution = (
+            f"{found.resolution * 100:g} points" if found.resolution else "none: no gap was ranked reliably"
+        )
+        length = "unknown: give pairs whose better answer is the longer, and others where it is the shorter"
+        if found.length_preference is not None:
+            length = f"{found.length_preference:+.2f} (-1: the shorter always wins, +1: the longer)"
+        return [
+            f"Judge `{self.label}`, on {found.pairs} pairs with {found.repeats} repeats:",
+            *(
+                f"  gap {band.gap:<6g} {percent(band.agreement):>6} ranked right, of {band.pairs} pairs"
+                + (" (too few to count)" if band.pairs < BAND_PAIRS else "")
+                for band in found.bands
+            ),
+            f"Resolution: {resolution}",
+            f"Agreement with your ranking: {percent(found.agreement)}",
+            f"Preference for length: {length}",
+            f"Written to {self.path}. Commit it.",
+        ]
+
+
+def calibrate(config: Path, pairs_file: Path, target_name: str | None, label: str | None) -> Calibrated:
+    project = open_project(config)
+    target, label = _choose_judge(project, target_name, label)
+    if (model := target.models.judge) is None:
+        raise InputError(f"{project.config_path}: `{label}` needs a judge model. Add `models.judge`.")
+    measures.read_calibrations(project)  # a damaged file is refused before anything is paid for
+    rubric = target.judges[label]
+    digest = measures.judge_digest(project, model, rubric)
+    rankings = asyncio.run(_rank(target, model, read_pairs(pairs_file, rubric)))
+    bands = measures.bands_of(rankings)
+    calibration = Calibration(
+        digest=digest,
+        judge=model.public(),
+        time=now(),
+        pairs=len(rankings),
+        repeats=target.repeats,
+        resolution=measures.resolution_of(bands),
+        agreement=measures.agreement_of(rankings),
+        length_preference=measures.length_preference_of(rankings),
+        bands=bands,
+    )
+    stored, path = measures.read_calibrations(project).targets, measures.calibration_path(project)
+    stored = stored | {target.name: stored.get(target.name, {}) | {label: calibration}}
+    write_text(project.on_disk(PurePosixPath(path).name), CalibrationFile(targets=stored).to_json())
+    return Calibrated(label, calibration, path)
+
+
+def _choose_judge(project: Project, target_name: str | None, label: str | None) -> tuple[Target, str]:
+    targets = [load_target(project, name) for name in project.target_names(target_name)]
+    judges = [(target, each) for target in targets for each in target.judges]
+    if not judges:
+        raise InputError(f"{project.config_path}: no eval here has a judge. Only `llm-rubric` is calibrated.")
+    if not (named := [(target, each) for target, each in judges if label in (None, each)]):
+        raise InputError(
+            f"No judged eval is called `{label}`. {suggest(label or '', {each for _, each in judges})}"
+        )
+    if len(named) > 1:
+        choices = "; ".join(f"--target {target.name} --eval {each}" for target, each in named)
+        raise InputError(f"There are several judges. Choose one: {choices}.")
+    return named[0]
+
+
+async def _rank(target: Target, model: ModelConfig, pairs: Sequence[Pair]) -> list[Ranking]:
+    rubrics = [_rubric_for(pair, target) for pair in pairs]
+    models = {"judge": connect("judge", model)}
+    budget, calls = budget_of(target, models), 2 * len(pairs) * target.repeats
+    if budget.calls and calls > budget.calls:
+        raise InputError(
+            f"These pairs take {calls} calls, and search.budget allows {budget.calls}. Raise it."
+        )
+    meter = Meter(Cost(budget.calls or math.inf, budget.usd or math.inf), budget.minutes or math.inf)
+
+    async def rank(pair: Pair, rubric: BuiltIn, gateway: Gateway) -> Ranking:
+        leads = []
+        for repeat in range(target.repeats):
+            tab = Tab(gateway, f"calibrate/{repeat}")
+            better, worse = await together(
+                rubric.grade(each, pair.case, tab) for each in (pair.better, pair.worse)
+            )
+            leads.append(better.score - worse.score)
+        ratio = len(pair.better) / len(pair.worse)
+        return Ranking(pair.gap, leads, (ratio >= NOTICEABLY_LONGER) - (ratio <= 1 / NOTICEABLY_LONGER))
+
+    async with Gateway(models, meter, target.project.config.search.concurrency) as gateway:
+        try:
+            return await together(rank(*each, gateway) for each in zip(pairs, rubrics, strict=True))
+        except OutOfBudget as cap:
+            raise InputError(f"search.budget.{cap} ran out before every pair was graded. Raise it.") from None
+
+
+def _rubric_for(pair: Pair, target: Target) -> BuiltIn:
+    try:
+        rubric = build_eval(pair.rubric, target, Labels(()))
+        rubric.check(pair.case)
+    except Unfit as unfit:
+        raise InputError(f"{pair.case.place}: `llm-rubric` {unfit}") from None
+    return rubric
