@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -56,8 +57,12 @@ def paired_interval(gains: Sequence[float], clusters: Sequence[Hashable] | None 
     return Interval(max(-1.0, centre - reach), min(1.0, centre + reach))
 
 
+@lru_cache
 def t_quantile(freedom: float) -> float:
-    """Student's t at 97.5%, by the expansion in Abramowitz and Stegun, 26.7.5."""
+    """Student's t at 97.5%, by the expansion in Abramowitz and Stegun, 26.7.5.
+
+    With few degrees of freedom the expansion falls short (11.3 for 12.7 at one), so Newton's method finishes.
+    """
     z = _Z_95
     terms = (
         (z**3 + z) / 4,
@@ -65,7 +70,11 @@ def t_quantile(freedom: float) -> float:
         (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
         (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
     )
-    return z + sum(term / freedom**power for power, term in enumerate(terms, 1))
+    t = z + sum(term / freedom**power for power, term in enumerate(terms, 1))
+    for _ in range(4 if freedom < 15 else 0):
+        tail, density = _t_tail(t, freedom)
+        t += (tail - 0.025) / density
+    return t
 
 
 def detectable_gain(clusters: int, disagreement: float = TYPICAL_DISAGREEMENT) -> float:
@@ -81,6 +90,16 @@ def cases_needed(gain: float, disagreement: float = TYPICAL_DISAGREEMENT, bar: f
         middle = (low + high) // 2
         low, high = (low, middle) if _detects(gain, gain - bar, middle, disagreement) else (middle + 1, high)
     return low
+
+
+def _t_tail(t: float, freedom: float) -> tuple[float, float]:
+    """The chance of exceeding `t`, by the incomplete beta function's power series, and the density at `t`."""
+    x, a = freedom / (freedom + t * t), freedom / 2
+    density = math.gamma(a + 0.5) / math.gamma(a) / math.sqrt(freedom * math.pi) * x ** (a + 0.5)
+    series, term, n = 0.0, 1.0, 0
+    while term > 1e-12:
+        series, term, n = series + term, term * x * (a + 0.5 + n) / (a + 1 + n), n + 1
+    return density * t / freedom * series, density
 
 
 def _detects(gain: float, lead: float, count: int, disagreement: float) -> bool:
