@@ -70,6 +70,7 @@ def next_steps(project: Project, config: Path, paths: Sequence[Path]) -> str:
         '  - Actions > General: turn on "Allow GitHub Actions to create and approve pull requests".',
         *(f"  - Secrets and variables > Actions: add the secret {key}." for key in keys),
         f"  - Rules, for {base}: require the checks {VERIFY_STATUS}, {ANNOTATION_STATUS} and promptsearch/eval.",
+        "    Require a review too, and that branches are up to date or pass a merge queue.",
         f"  - Rules, for {BRANCH}: restrict deletions and block force pushes.",
     ]
     return "\n".join(lines)

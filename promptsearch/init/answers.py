@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,12 +30,11 @@ class Answers:
     base_url: str | None = None
     api_key_env: str | None = None
 
-    def paths(self, folder: Path, root: Path) -> tuple[str, str]:
+    def paths(self, folder: Path, root: Path) -> tuple[str, str | dict[str, str]]:
         """The prompt and the evalset, from the config's `folder`."""
-        return (
-            _path("prompt", self.prompt, discovery.likely_prompts, folder, root),
-            _path("evalset", self.evalset, discovery.likely_evalsets, folder, root),
-        )
+        prompt = _path("prompt", self.prompt, discovery.likely_prompts(folder), folder, root)
+        tables = [] if self.evalset else discovery.likely_evalsets(folder)
+        return prompt, discovery.by_split(tables) or _path("evalset", self.evalset, tables, folder, root)
 
     def models(self) -> tuple[dict[str, object], dict[str, object] | None]:
         """The settings of the task model, and of the proposer if there is one."""
@@ -70,9 +69,9 @@ class Answers:
         return {key: value for key, value in given.items() if value}
 
 
-def _path(kind: str, given: str | None, find: Callable[[Path], list[str]], folder: Path, root: Path) -> str:
+def _path(kind: str, given: str | None, likely: Sequence[str], folder: Path, root: Path) -> str:
     if not given:
-        found = [os.path.relpath(folder / each) for each in find(folder)]
+        found = [os.path.relpath(folder / each) for each in likely]
         listed = ", ".join(found[:MOST_LISTED]) + (", ..." if found[MOST_LISTED:] else "")
         problem = f"The {kind} could be any of {listed}." if found else f"No {kind} was found."
         if len(found) == 1:

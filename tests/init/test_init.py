@@ -115,6 +115,14 @@ def test_it_finds_the_prompt(workspace, server, paths, name, prompt):
     assert workspace.git("check-attr", "eol", paths[0]).endswith("eol: lf")
 
 
+def test_it_finds_one_file_for_each_split(workspace, server):
+    (workspace.root / "cases.csv").unlink()
+    for name, split in (("train", "tuning"), ("dev", "validation"), ("test", "holdout")):
+        cases = [case for case in parity.cases() if case.pop("split") == split]
+        workspace.write_cases(cases, f"data/{name}.jsonl")
+    assert "16 tuning, 16 validation, 32 holdout" in newcomer.init(workspace, server).stdout
+
+
 def test_it_does_not_guess_between_two_files(workspace, server):
     workspace.write("evals.csv", "input,expected\n")
     assert "cases.csv, evals.csv. Name it with --evalset" in newcomer.init(workspace, server, code=2).stderr
