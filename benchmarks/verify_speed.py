@@ -68,13 +68,26 @@ def build(folder, count):
     proposed.claim({"ledger": citation, "holdout_scorings_used": log.used_by(scoring)})
 
 
+def clone(workspace, folder, *options):
+    """A checkout as a workflow has it: the base branch's tip, and nothing of the ledger."""
+    origin = workspace.root.parent / "origin.git"
+    workspace.git("-C", origin, "config", "uploadpack.allowFilter", "true")
+    workspace.git("clone", "-q", "--depth=1", *options, origin.as_uri(), folder)
+    return Workspace(folder)
+
+
 def seconds_to_verify(workspace):
-    branch = workspace.git("branch", "--list", "--format=%(refname)", "opt/*")
+    head = workspace.git("ls-remote", "origin", "opt/*").split()[0]
     start = time.perf_counter()
-    output = "".join(workspace.start("verify", "--base", "main", "--head", branch).communicate())
+    output = "".join(workspace.start("verify", "--base", "main", "--head", head).communicate())
     if "Verified:" not in output:
         raise SystemExit(output)
     return time.perf_counter() - start
+
+
+def report(label, workspaces):
+    times = list(map(seconds_to_verify, workspaces))
+    print(f"{label}: {statistics.median(times):.2f} s, the median of {len(times)}", flush=True)
 
 
 def main():
@@ -89,15 +102,15 @@ def main():
         workspace = Workspace(folder / "repo")
         if not workspace.root.exists():
             build(folder, arguments.scorings)
-            print(
-                f"First verify, which fetches the ledger's whole history: {seconds_to_verify(workspace):.2f} s"
-            )
-        times = [seconds_to_verify(workspace) for _ in range(TIMINGS)]
         size = int(workspace.git("-C", folder / "origin.git", "cat-file", "-s", f"{BRANCH}:{FILE}"))
-        print(
-            f"Ledger of {size / 1e6:.1f} MB, already fetched: median {statistics.median(times):.2f} s", end=""
+        print(f"The ledger has {size / 1e6:.1f} MB.")
+        partial = (
+            clone(workspace, Path(scratch, f"partial{n}"), "--filter=blob:none") for n in range(TIMINGS)
         )
-        print(f" of {TIMINGS} ({min(times):.2f} to {max(times):.2f})")
+        report("A new partial clone", partial)
+        full = clone(workspace, Path(scratch, "full"))
+        report("A new full clone", [full])
+        report("That clone again", [full] * TIMINGS)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import tempfile
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -32,11 +32,10 @@ class Commit(NamedTuple):
 
 
 class Version(NamedTuple):
-    """A file as one commit has it."""
+    """A file as one commit left it."""
 
-    commit: Commit
+    commit: str
     blob: str | None
-    size: int
 
 
 class Repo:
@@ -87,15 +86,15 @@ class Repo:
         return sha
 
     def tree(self, ref: str) -> CommitTree:
-        return CommitTree(self._git, self._known(ref))
+        # A partial clone fetches a blob when it is first read.
+        return CommitTree(
+            self._git, self._known(ref), token_environment(self._git) if self._is_partial else {}
+        )
 
     def _known(self, ref: str) -> str:
         if (sha := self.resolve(ref)) is None:
             raise InputError(f"`{ref}` is no commit in {self.root}. Check the name, or fetch it.")
         return sha
-
-    def blob(self, sha: str) -> bytes:
-        return self._git.run("cat-file", "blob", sha).data
 
     def uncommitted(self, paths: Iterable[str]) -> list[str]:
         """Those of `paths`, and of the files below them, that are not as HEAD has them."""
@@ -140,27 +139,36 @@ class Repo:
             raise InputError(f"`{a}` and `{b}` share no history. Name two commits of one project.")
         return found.text
 
-    def versions(self, tip: str, path: str) -> list[Version]:
-        """`path` in every commit from the first up to `tip`, without reading any of its content."""
-        commits = self.commits(tip)
-        if self._shallow_ends() & {sha for sha, _, _ in commits}:
-            self.deepen()
-            commits = self.commits(tip)
-        names = "".join(f"{sha}:{path}\n" for sha, _, _ in commits).encode()
-        answers = self._git.run("cat-file", "--batch-check", "--buffer", stdin=names).text.split("\n")
-        blobs = (
-            (each[0], int(each[2])) if each[1] == "blob" else (None, 0) for each in map(str.split, answers)
-        )
-        return [Version(commit, *blob) for commit, blob in zip(commits, blobs, strict=True)]
-
     def commits(self, tip: str, since: str | None = None) -> list[Commit]:
         """The history of `tip` that `since` lacks, oldest first."""
         span = f"{since}..{tip}" if since else tip
         log = ("rev-list", "--reverse", "--topo-order", "--format=%P%n%B%x00", "--end-of-options", span, "--")
         parts = (record.lstrip("\n").split("\n", 2) for record in self._git.run(*log).records)
-        return [
-            Commit(header.split()[1], tuple(parents.split()), message) for header, parents, message in parts
-        ]
+        found = [Commit(header.split()[1], tuple(parents.split()), text) for header, parents, text in parts]
+        if self._shallow_ends() & {commit.sha for commit in found} and self.deepen():
+            return self.commits(tip, since)
+        return found
+
+    def versions(self, tip: str, path: str) -> list[Version]:
+        """From each commit that changed `path`, oldest first."""
+        self.deepen()
+        changed = self._git.run("rev-list", "--reverse", "--topo-order", "--end-of-options", tip, "--", path)
+        return [Version(sha, self.tree(sha).blob(path)) for sha in changed.text.split()]
+
+    def blob(self, sha: str) -> bytes:
+        return self._git.run("cat-file", "blob", sha).data
+
+    def sizes(self, commits: Sequence[Commit], path: str) -> Sequence[int | None]:
+        """Of `path` in each commit, 0 where it is absent. Unknown in a partial clone, which would fetch each."""
+        if self._is_partial:
+            return [None] * len(commits)
+        names = "".join(f"{commit.sha}:{path}\n" for commit in commits).encode()
+        answers = self._git.run("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin=names).text
+        return [int(answer) if answer.isdigit() else 0 for answer in answers.split("\n")]
+
+    @cached_property
+    def _is_partial(self) -> bool:
+        return self._git.attempt("config", "--type=bool", "remote.origin.promisor").text == "true"
 
     def _shallow_ends(self) -> set[str]:
         listing = self._git_dir / "shallow"
@@ -179,7 +187,7 @@ class Repo:
                 blob = self._git.run("hash-object", "-w", "--stdin", stdin=content).text
                 mode = EXECUTABLE if before and before.mode(path) == EXECUTABLE else PLAIN
                 self._git.run(*plain_index, "update-index", "--add", "--cacheinfo", mode, blob, path, env=env)
-            tree = self._git.run("write-tree", env=env).text
+            tree = self._git.run("write-tree", "--missing-ok", env=env).text
         parents = ("-p", before.commit) if before else ()
         return self._git.run("commit-tree", tree, *parents, stdin=message.encode(), env=self._identity).text
 
@@ -263,13 +271,16 @@ class Repo:
             raise _unreachable("push to", pushed)
         self._remote("push", *_PUSH_FLAGS, "origin", f":{ref}")
 
-    def deepen(self) -> None:
-        """Fetches the history that a shallow clone lacks."""
+    def deepen(self) -> bool:
+        """Fetches the history that a shallow clone lacks. False when there was no more."""
         with FileLock(self.state_dir / "fetch.lock"):
-            if self._shallow_ends():
-                fetched = self._remote("fetch", *_FETCH_FLAGS, "--unshallow", "origin")
-                if not fetched.ok:
-                    raise _unreachable("fetch the history of this shallow clone from", fetched)
+            if not (ends := self._shallow_ends()):
+                return False
+            # Naming the commits spares us every other branch, but an old server refuses it.
+            for wanted in (sorted(ends), []):
+                if (fetched := self._remote("fetch", *_FETCH_FLAGS, "--unshallow", "origin", *wanted)).ok:
+                    return self._shallow_ends() != ends
+        raise _unreachable("fetch the history of this shallow clone from", fetched)
 
     def _remote(self, *arguments: str) -> Outcome:
         if not self.has_origin:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import posixpath
 import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import NamedTuple
 
-from promptsearch.errors import InputError
+from promptsearch.errors import InputError, ServiceError
 from promptsearch.git.command import Commands
 
 PLAIN, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
@@ -21,7 +23,7 @@ class _Entry(NamedTuple):
 class CommitTree:
     """A `files.Tree`. Links are followed within the commit only; a submodule reads as its commit's name."""
 
-    def __init__(self, git: Commands, commit: str) -> None:
+    def __init__(self, git: Commands, commit: str, env: Mapping[str, str]) -> None:
         self.commit = commit
         self._entries: dict[str, _Entry] = {}
         for record in git.run("ls-tree", "-r", "-z", "--full-tree", commit).records:
@@ -30,6 +32,7 @@ class CommitTree:
             self._entries[path] = _Entry(mode, sha)
         # One `git cat-file` process answers every read, so they take turns.
         self._objects = git.session()
+        self._objects.update_environment(**env)
         self._turn = threading.Lock()
 
     def size(self, path: str) -> int | None:
@@ -37,7 +40,7 @@ class CommitTree:
             return None
         if entry.mode == SUBMODULE:
             return len(entry.sha)
-        with self._turn:
+        with self._reading():
             return self._objects.get_object_header(entry.sha)[2]
 
     def read(self, path: str) -> bytes:
@@ -85,8 +88,19 @@ class CommitTree:
     def _file(self, path: str) -> _Entry | None:
         return self._entries.get(self.real_path(path) or "")
 
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            with self._turn:
+                yield
+        except ValueError:
+            raise ServiceError(
+                f"A file of commit {self.commit[:12]} is not in this clone and could not be fetched. "
+                "Check the connection to origin."
+            ) from None
+
     def _content(self, entry: _Entry) -> bytes:
         if entry.mode == SUBMODULE:
             return entry.sha.encode()
-        with self._turn:
+        with self._reading():
             return self._objects.get_object_data(entry.sha)[3]

@@ -11,7 +11,7 @@ from promptsearch.errors import InputError, ServiceError
 from promptsearch.evidence.entries import OpenEntry, ScoreEntry
 from promptsearch.git import Repo
 from promptsearch.ledger.citations import citations
-from promptsearch.ledger.history import check_appends, commit_message
+from promptsearch.ledger.history import commit_message, read_history
 from promptsearch.ledger.log import FILE, BrokenLedger, Log
 
 BRANCH = "promptsearch/ledger"
@@ -65,7 +65,7 @@ class Ledger:
     def _fresh(self) -> tuple[str | None, Log]:
         tip = self._tip()
         if tip != self._checked[0]:
-            self._checked = (tip, self._load(tip) if tip else Log())
+            self._checked = (tip, read_history(self._repo, tip) if tip else Log())
         self._check_citations(*self._checked)
         return self._checked
 
@@ -77,12 +77,6 @@ class Ledger:
         if tip is None and self._repo.resolve(local):
             raise InputError(f"The ledger is here but not on origin. Run `git push origin {BRANCH}`.")
         return tip
-
-    def _load(self, tip: str) -> Log:
-        versions = self._repo.versions(tip, FILE)
-        log = Log(self._repo.blob(blob) if (blob := versions[-1].blob) else b"")
-        check_appends(self._repo, versions, log)
-        return log
 
     def _check_citations(self, tip: str | None, log: Log) -> None:
         for path, citation in citations(self._project).items():

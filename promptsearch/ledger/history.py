@@ -10,7 +10,7 @@ import re
 from collections.abc import Sequence
 
 from promptsearch.evidence.entries import OpenEntry, ScoreEntry
-from promptsearch.git import Repo, Version
+from promptsearch.git import Commit, Repo
 from promptsearch.ledger.log import FILE, BrokenLedger, Log
 
 _TRAILER = re.compile(r"^Last-entry: ([0-9a-f]{64})$", re.MULTILINE)
@@ -22,25 +22,35 @@ def commit_message(entries: Sequence[OpenEntry | ScoreEntry], last_hash: str | N
     return f"{action} of {first.target} for {first.run_id}\n\nLast-entry: {last_hash}\n"
 
 
-def check_appends(repo: Repo, versions: Sequence[Version], log: Log) -> None:
-    """Raises BrokenLedger unless each version, oldest first, is a longer start of `log`."""
-    size = 0
-    for version in versions:
-        if len(version.commit.parents) > 1:
-            raise _broken(f"commit {version.commit.sha[:12]} is a merge")
-        if version.size < size:
-            raise _broken(f"commit {version.commit.sha[:12]} removed entries")
-        size = version.size
-    for version in reversed(versions):
-        if not _starts(repo, version, log):
-            raise _broken(f"entries that commit {version.commit.sha[:12]} holds were later changed")
+def read_history(repo: Repo, tip: str) -> Log:
+    """The log at `tip`. Raises BrokenLedger unless each commit up to it holds a longer start of that log."""
+    commits = repo.commits(tip)
+    log = Log(_content(repo, tip))
+    later, later_length = tip, len(log.data)
+    for commit, size in zip(reversed(commits), reversed(repo.sizes(commits, FILE)), strict=True):
+        if len(commit.parents) > 1:
+            raise _broken(f"commit {commit.sha[:12]} is a merge")
+        length, is_start = _version(repo, commit, size, log)
+        if length > later_length:
+            raise _broken(f"commit {later[:12]} removed entries")
+        if not is_start:
+            raise _broken(f"entries that commit {commit.sha[:12]} holds were later changed")
+        later, later_length = commit.sha, length
+    return log
 
 
-def _starts(repo: Repo, version: Version, log: Log) -> bool:
-    trailer = _TRAILER.search(version.commit.message)
-    if trailer and log.ends.get(trailer[1]) == version.size:
-        return True
-    return version.blob is None or log.data.startswith(repo.blob(version.blob))
+def _version(repo: Repo, commit: Commit, size: int | None, log: Log) -> tuple[int, bool]:
+    """The length of the file in `commit`, and whether `log` starts with it."""
+    trailer = _TRAILER.search(commit.message)
+    if trailer and (end := log.ends.get(trailer[1])) and size in (end, None):
+        return end, True
+    content = _content(repo, commit.sha)
+    return len(content), log.data.startswith(content)
+
+
+def _content(repo: Repo, commit: str) -> bytes:
+    tree = repo.tree(commit)
+    return tree.read(FILE) if tree.files(FILE) == [FILE] else b""
 
 
 def _broken(fault: str) -> BrokenLedger:

@@ -51,7 +51,7 @@ class Overview:
 
     def as_text(self) -> str:
         header = ("Opened (UTC)", "Run", "Target", "Cases", "Baseline", "Chosen", "Outcome")
-        intact = f"The ledger is intact: the chain holds and commits only append."
+        intact = "The ledger is intact: the chain holds and commits only append."
         budgets = (
             f"{each.target}: {each.left} of {each.allowed} scorings left in {self.quarter}; {each.lifetime} "
             f"used in all. {each.unseen_cases:,} holdout cases are unseen, {each.left_out_cases:,} left out."

@@ -15,7 +15,7 @@ from promptsearch.review.results import Result, Verification
 _SELF_REPORTED = Result(
     "run figures",
     "self-reported",
-    "Latency, cost, rejection counts, validation results, and which seeds converged.",
+    "Latency, cost, rejection counts and validation results cannot be recomputed.",
 )
 
 

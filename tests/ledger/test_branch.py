@@ -114,11 +114,13 @@ def test_an_append_by_other_means_is_accepted(workspace):
     assert runs(workspace) == ["a", "b"]
 
 
-def test_a_shallow_copy_of_the_branch_hides_no_cut(workspace, tmp_path):
+@pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none"])
+def test_a_shallow_or_partial_copy_of_the_branch_hides_no_cut(workspace, tmp_path, option):
+    workspace.git("-C", tmp_path / "origin.git", "config", "uploadpack.allowFilter", "true")
     add(workspace, "a")
     overwrite(workspace, b"")
     origin = (tmp_path / "origin.git").as_uri()
-    workspace.git("clone", "-q", "--depth=1", "--no-single-branch", origin, tmp_path / "shallow")
+    workspace.git("clone", "-q", option, "--no-single-branch", origin, tmp_path / "shallow")
     workspace.root = tmp_path / "shallow"
     with pytest.raises(BrokenLedger, match="removed entries"):
         runs(workspace)

@@ -1,5 +1,6 @@
 """What the verifier tells a forge, and what it does when it cannot check."""
 
+import re
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 
 from promptsearch.ledger import BRANCH
 from tests.support.proposed import ANNOTATION, PROMPT
+from tests.support.workspace import Workspace
 
 
 @pytest.fixture
@@ -48,6 +50,26 @@ def test_a_pull_request_from_proposal_to_closing(workspace, forge, model):
     assert forge.pull(1)["state"] == "closed"
     assert comment.startswith("Closed as untraceable.")
     assert "`scores.baseline` is 0.1, but the ledger gives 0.5" in comment
+
+
+def test_a_partial_clone_with_no_credential_of_its_own(workspace, gitea, model, tmp_path):
+    origin = workspace.git("remote", "get-url", "origin")
+    gitea.api("PATCH", f"/repos/{gitea.repository}", private=True)
+
+    def runner(name):
+        workspace.git("clone", "-q", "--depth=1", "--filter=blob:none", origin, tmp_path / name)
+        clone = Workspace(tmp_path / name, workspace.env)
+        clone.git("remote", "set-url", "origin", re.sub("//.*@", "//", origin))
+        return clone
+
+    searcher = runner("search")
+    searcher.cli("run")
+    searcher.cli("open-pr", "--manifest", "out/manifest.json")
+    workspace.commit("Move the base on")
+    workspace = runner("verify")
+    assert "Verified" in workspace.cli("verify", "--pr", 1).stdout
+    missing = workspace.git("rev-list", "--objects", "--all", "--missing=print")
+    assert "\n?" in missing, "the ledger's older version was fetched"
 
 
 def test_another_pull_request_gets_both_statuses(workspace, github):

@@ -91,7 +91,7 @@ def roll_twice(p):
 
 
 def convergent(text, seeds=(7, 13)):
-    return claim("convergent_instructions", [{"text": text, "seeds": seeds}])
+    return lambda p: p.relog({"convergent": [{"text": text, "seeds": seeds}]})
 
 
 def constrain(**constraints):
@@ -124,9 +124,11 @@ TAMPERINGS = {
     "holdout reference": (claim("holdout_cases", "evalset@0#holdout"), "provenance", STAYS_OPEN),
     "pipeline sha": (claim("pipeline_sha", "0" * 40), "provenance", STAYS_OPEN),
     "citation": (claim("ledger.last", "0" * 64), "provenance", STAYS_OPEN),
-    "invented convergence": (convergent("Always be polite."), "convergence", STAYS_OPEN),
-    "convergence of one seed": (convergent(parity.RULE, (7, 7)), "convergence", STAYS_OPEN),
-    "convergence on the baseline": (convergent(parity.BASELINE), "convergence", STAYS_OPEN),
+    "convergence": (
+        claim("convergent_instructions", [{"text": "digit", "seeds": [7, 13]}]),
+        "convergence",
+        STAYS_OPEN,
+    ),
     "unknown field": (claim("approved", True), "manifest", STAYS_OPEN),
     "not JSON": (edit(MANIFEST, "{"), "manifest", STAYS_OPEN),
     "manifest elsewhere": (move_the_manifest, "manifest", STAYS_OPEN),
@@ -170,6 +172,9 @@ TAMPERINGS = {
     "an eval, not a search": (lambda p: p.relog({"purpose": "eval"}), "scoring", CLOSES),
     "chosen against the rule": (lambda p: p.relog({"chosen": rival(p)[0]}), "selection", STAYS_OPEN),
     "a laxer margin": (lambda p: p.relog({"rule.margin": 0}), "selection", STAYS_OPEN),
+    "invented convergence": (convergent("Always be polite."), "convergence", STAYS_OPEN),
+    "convergence of one seed": (convergent(parity.RULE, (7, 7)), "convergence", STAYS_OPEN),
+    "convergence on the baseline": (convergent(parity.BASELINE), "convergence", STAYS_OPEN),
     "over budget": (lambda p: p.relog(earlier=[p.another_opening()] * 6), "budget", STAYS_OPEN),
     "second roll": (roll_twice, "budget", STAYS_OPEN),
     "another holdout": (lambda p: p.relog({"cases.holdout": lambda old: f"x{old}"}), "splits", STAYS_OPEN),

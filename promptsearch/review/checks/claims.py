@@ -4,12 +4,22 @@ from __future__ import annotations
 
 from promptsearch.evidence.decision import choose
 from promptsearch.evidence.manifest import Scores
+from promptsearch.evidence.record import seed_name
+from promptsearch.prompt.blocks import fold
 from promptsearch.review.checks.check import Check, Faults, Skip, mismatches
 from promptsearch.review.checks.trace import Trace
+from promptsearch.review.markdown import shorten
 
 _SCORES = ("baseline", "winners", "gain", "evals")
 _SELECTION = ("rule", "selection_axis", "finalists")
-_CHECKED_BY_NAME = {"prompt_digest", "scores", "verdict", "holdout_scorings_used", *_SELECTION}
+_CHECKED_BY_NAME = {
+    "prompt_digest",
+    "scores",
+    "verdict",
+    "holdout_scorings_used",
+    "convergent_instructions",
+    *_SELECTION,
+}
 
 
 def prompt_was_chosen(trace: Trace) -> Faults:
@@ -45,7 +55,9 @@ def selection_follows(trace: Trace) -> Faults:
     opening = trace.scoring.opening
     yield from _fields(trace, *_SELECTION)
     yield from _score_fields(trace, "proposed")
-    yield from mismatches("rule", opening.rule, trace.candidate.target.rule, "the base branch's config")
+    # Calibrating the judge again does not undo a decision that was made before.
+    rule = trace.candidate.target.rule.model_copy(update={"resolutions": opening.rule.resolutions})
+    yield from mismatches("rule", opening.rule, rule, "the base branch's config")
     if (due := choose(opening.finalists, opening.rule)) != opening.chosen:
         yield f"The run chose {opening.chosen}, but its validation scores choose {due or 'none'}."
     if opening.finalists[opening.chosen].tokens != trace.scoring.scores[opening.chosen].tokens:
@@ -100,6 +112,20 @@ def holdout_was_unseen(trace: Trace) -> Faults:
         yield f"Only {len(holdout)} cases were scored; the least is {target.settings.min_cases.holdout}."
 
 
+def convergence_holds(trace: Trace) -> Faults:
+    """The other seeds' texts are not kept, so which of them agreed is taken from the opening."""
+    candidate, opening = trace.candidate, trace.scoring.opening
+    yield from _fields(trace, "convergent_instructions")
+    for each in opening.convergent:
+        quoted, seeds = f'"{shorten(each.text, 60)}"', set(map(seed_name, each.seeds))
+        if fold(each.text) not in fold(candidate.prompt.content):
+            yield f"{quoted} is not in the prompt."
+        elif not candidate.moved and fold(each.text) in fold(candidate.target.prompt.content):
+            yield f"{quoted} was in the baseline already."
+        if len(seeds) < 2 or not seeds <= opening.finalists.keys():
+            yield f"{quoted} is not credited to two or more of the run's seeds."
+
+
 def provenance_follows(trace: Trace) -> Faults:
     """Every claim that no other check covers, so that a new one cannot go unchecked."""
     yield from _fields(trace, *(name for name in trace.claims if name not in _CHECKED_BY_NAME))
@@ -128,5 +154,6 @@ CHECKS = (
     Check("selection", "The choice follows from validation, under the config's rule.", selection_follows),
     Check("budget", "The scoring was within the quarter's budget, and no second roll.", within_budget),
     Check("splits", "The splits are the evalset's, and the holdout was unseen.", holdout_was_unseen),
+    Check("convergence", "The convergent instructions are as logged, new and present.", convergence_holds),
     Check("provenance", "Models, seeds, digests and citation are as logged.", provenance_follows),
 )

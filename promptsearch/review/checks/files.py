@@ -6,14 +6,11 @@ from dataclasses import astuple
 from fnmatch import fnmatchcase
 
 from promptsearch.evidence.constraints import check_constraints
-from promptsearch.evidence.record import seed_name
 from promptsearch.files import decode, read_text
 from promptsearch.git.tree import EXECUTABLE, PLAIN
-from promptsearch.prompt.blocks import fold
 from promptsearch.prompt.tokens import TOKEN_COUNTER
 from promptsearch.review.candidate import Candidate
 from promptsearch.review.checks.check import Check, Faults, Skip, mismatches
-from promptsearch.review.markdown import shorten
 
 
 def only_its_files(candidate: Candidate) -> Faults:
@@ -70,19 +67,6 @@ def constraints_hold(candidate: Candidate) -> Faults:
         yield "`constraints.max_added_p95_ms` is not the config's."
 
 
-def convergent_present(candidate: Candidate) -> Faults:
-    manifest = candidate.manifest
-    for each in manifest.convergent_instructions:
-        quoted = f'"{shorten(each.text, 60)}"'
-        if not fold(each.text) or fold(each.text) not in fold(candidate.prompt.content):
-            yield f"{quoted} is not in the prompt."
-        elif not _baseline_moved(candidate) and fold(each.text) in fold(candidate.target.prompt.content):
-            yield f"{quoted} was in the baseline already."
-        seeds = set(map(seed_name, each.seeds))
-        if len(seeds) < 2 or not seeds <= manifest.finalists.keys():
-            yield f"{quoted} is not credited to two or more of the run's seeds."
-
-
 def not_stale(candidate: Candidate) -> Faults:
     if candidate.moved:
         yield (
@@ -99,6 +83,5 @@ CHECKS = (
     Check("files", "Only the candidate's files and their companions change.", only_its_files),
     Check("tokens", "The token estimates recompute.", tokens_recount),
     Check("constraints", "The prompt meets the base branch's constraints.", constraints_hold),
-    Check("convergence", "The convergent instructions are new, and stand in the prompt.", convergent_present),
     Check("freshness", "Nothing that the result depends on has changed.", not_stale),
 )
