@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from promptsearch.evalset.case import Case
+from promptsearch.models.provider import Reply
 from promptsearch.models.tab import Tab
+from promptsearch.prompt.message import Chat, Message
 from promptsearch.prompt.prompt import Prompt
 
 _NOTES = {"length": "the answer was cut off at max_tokens", "refusal": "the model refused"}
@@ -25,9 +28,23 @@ class Task(Protocol):
     async def perform(self, prompt: Prompt, case: Case, tab: Tab) -> Output: ...
 
 
+class Assistant(Protocol):
+    async def respond(self, prompt: Prompt, case: Case, turns: Sequence[Message], tab: Tab) -> Output:
+        """The next reply in a conversation. `turns` start with the case's opening line."""
+
+
 class ModelTask:
     """One call to the task model. A refusal or a cut-off answer is that prompt's result."""
 
     async def perform(self, prompt: Prompt, case: Case, tab: Tab) -> Output:
-        reply = await tab.ask("task", prompt.render(case.variables))
-        return Output(reply.text, _NOTES.get(reply.finish, ""))
+        return _output(await tab.ask("task", prompt.render(case.variables)))
+
+    async def respond(self, prompt: Prompt, case: Case, turns: Sequence[Message], tab: Tab) -> Output:
+        shown = (case.variables[name] for name in prompt.variables or ["input"])
+        opening = case.variables["input"]
+        later = turns[1:] if isinstance(opening, Chat) or opening in shown else turns
+        return _output(await tab.ask("task", (*prompt.render(case.variables), *later)))
+
+
+def _output(reply: Reply) -> Output:
+    return Output(reply.text, _NOTES.get(reply.finish, ""))

@@ -1,0 +1,93 @@
+"""An application as the task model, which gives it the journal, the caps and the concurrency limit."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import AliasChoices, BaseModel, Field, ValidationError
+
+from promptsearch.config.application import ApplicationConfig
+from promptsearch.config.models import Price
+from promptsearch.errors import InputError
+from promptsearch.models.model import Model
+from promptsearch.models.provider import Reply, Request
+from promptsearch.prompt.message import Message
+from promptsearch.prompt.prompt import Prompt, as_text
+from promptsearch.scoring.application.command import Command
+from promptsearch.scoring.application.function import Function
+from promptsearch.scoring.application.process import Crash, Runner, without_secrets
+from promptsearch.target import Target
+
+OUTAGE = "a service that it uses failed: "
+"""How a crash's text starts when the prompt cannot be to blame."""
+
+
+class _Usage(BaseModel, allow_inf_nan=False, defer_build=True):
+    usd: float | None = Field(None, ge=0)
+    sent: int | None = Field(None, ge=0, validation_alias=AliasChoices("input_tokens", "prompt_tokens"))
+    received: int = Field(0, ge=0, validation_alias=AliasChoices("output_tokens", "completion_tokens"))
+
+
+def application_model(target: Target, config: ApplicationConfig) -> Model:
+    """Runs none of the application's code yet."""
+    place = f"{target.project.config_path}: targets.{target.name}.application"
+    most = config.max_usd_per_call
+    if most is None and target.project.config.search.budget.usd:
+        raise InputError(
+            f"{place}: search.budget.usd cannot be kept without knowing the most that one call can cost. "
+            "Add `max_usd_per_call` (0 if it is free), or cap `calls` instead."
+        )
+    folder = target.project.on_disk(".")
+    runner: Runner = (
+        Function(config.function, folder, config.timeout, place)
+        if config.function
+        else Command(config.command, folder, config.timeout, place)
+    )
+    # A call is booked as a reply of one token that costs the stated most, and settled at what it reports.
+    price = None if most is None else Price(input=0, output=most * 1e6)
+    return Model(config.name, Application(runner, config), price=price, stated_max_tokens=1)
+
+
+def request_for(prompt: Prompt, variables: Mapping[str, Any]) -> Message:
+    """All that an application is given, as the one message of a request."""
+    return Message("user", json.dumps({"prompt": prompt.text, "case": dict(variables)}, default=str))
+
+
+class Application:
+    def __init__(self, runner: Runner, config: ApplicationConfig) -> None:
+        self._runner, self._config = runner, config
+
+    async def complete(self, request: Request) -> Reply:
+        try:
+            return self._reply(await self._runner.call(f"{request.messages[0].content}\n".encode()))
+        except Crash as crash:
+            # It may have paid for any of its steps before it crashed.
+            return Reply((OUTAGE if crash.outage else "") + crash.excerpt, "crash", usd=self._usd(None))
+
+    async def close(self) -> None:
+        self._runner.close()
+
+    def _reply(self, value: Any) -> Reply:
+        fields = value if isinstance(value, dict) and "output" in value else {"output": value}
+        if fields["output"] is None:
+            raise Crash("it returned no output")
+        trace = fields.get("trace") or []
+        steps = "\n".join(map(as_text, trace if isinstance(trace, list) else [trace]))
+        output = as_text(fields["output"])
+        return Reply(output, usd=self._usd(fields.get("usage")), trace=without_secrets(steps))
+
+    def _usd(self, reported: Any) -> float:
+        try:
+            usage = _Usage.model_validate(reported or {})
+        except ValidationError:
+            raise InputError(
+                f"The `usage` that `{self._config.name}` returned cannot be read. "
+                'Return {"usd": 0.002}, or {"input_tokens": 900, "output_tokens": 40}.'
+            ) from None
+        if usage.usd is not None:
+            return usage.usd
+        if usage.sent is not None and self._config.price:
+            return self._config.price.of(usage.sent, usage.received)
+        return self._config.max_usd_per_call or 0.0

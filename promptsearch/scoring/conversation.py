@@ -1,0 +1,70 @@
+"""A simulated user plays a scenario against the prompt. The transcript is the output."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from promptsearch.errors import ServiceError
+from promptsearch.evalset.case import Case
+from promptsearch.models.tab import Tab
+from promptsearch.prompt.message import Message
+from promptsearch.prompt.prompt import Prompt, as_text
+from promptsearch.scoring.task import Assistant, Output
+
+END = "[END]"
+ATTEMPTS = 3
+
+_BRIEF = f"""\
+You play a person who is talking to an assistant. You get the conversation so far; your lines are marked User.
+
+Write only your next message, as that person would type it, in the language of your first one.
+- Give details when you are asked for them, and invent none that contradict the scenario.
+- Never do the assistant's work, and never say that this is a simulation.
+- When your goal is met, or it is clear that it will not be, reply with {END} alone.
+"""
+
+
+class ConversationTask:
+    def __init__(self, assistant: Assistant, turns: int) -> None:
+        self._assistant = assistant
+        self._most_turns = turns
+
+    async def perform(self, prompt: Prompt, case: Case, tab: Tab) -> Output:
+        scenario = _scenario(case)
+        turns = [Message("user", as_text(case.variables["input"]))]
+        replies: list[Output] = []
+        while True:
+            replies.append(reply := await self._assistant.respond(prompt, case, turns, tab))
+            turns.append(Message("assistant", reply.text))
+            # Nobody can answer silence, and some providers refuse a history that holds an empty turn.
+            if not reply.text.strip() or len(replies) == self._most_turns:
+                break
+            if END in (line := await _next_line(scenario, turns, tab)):
+                break
+            turns.append(Message("user", line))
+        notes = dict.fromkeys(each.note for each in replies if each.note)
+        traces = [f"Reply {number}: {each.trace}" for number, each in enumerate(replies, 1) if each.trace]
+        return Output(transcript(turns), "; ".join(notes), "\n".join([scenario, *traces]), reply.crashed)
+
+
+def transcript(turns: Sequence[Message]) -> str:
+    """Further lines of a turn are indented, so that neither side can write a turn for the other."""
+    return "\n".join(f"{role.title()}: " + "\n  ".join(text.strip().splitlines()) for role, text in turns)
+
+
+def _scenario(case: Case) -> str:
+    given = ((name, case.variables.get(name)) for name in ("persona", "goal"))
+    return "\n".join(f"The user's {name}: {as_text(value)}" for name, value in given if value)
+
+
+async def _next_line(scenario: str, turns: Sequence[Message], tab: Tab) -> str:
+    """The user sees its scenario and what was said, and never the prompt or the expected answer."""
+    messages = [Message("system", f"{_BRIEF}\n{scenario}"), Message("user", transcript(turns))]
+    for attempt in range(ATTEMPTS):
+        reply = await tab.ask("user", messages, attempt)
+        if reply.finish != "refusal" and (line := reply.text.strip().removeprefix("User:").strip()):
+            return line
+    raise ServiceError(
+        f"The user model refused or said nothing {ATTEMPTS} times, so a conversation has no score. "
+        "Raise models.user.max_tokens, or choose another model."
+    )

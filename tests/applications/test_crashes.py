@@ -1,0 +1,100 @@
+"""A crash is a score only when it is the prompt's doing."""
+
+import pytest
+
+from tests.support import parity
+from tests.support.applications import calls, everything_shown, has_ended, results, use_application
+
+
+def baseline_score(workspace):
+    return workspace.json("out/manifest.json")["validation"]["baseline"]
+
+
+def test_a_broken_application_stops_the_run_early_and_shows_no_key(workspace, model):
+    workspace.env["SHOP_API_KEY"] = "sk-not-a-real-key"
+    code = """
+        def answer(prompt, case):
+            log(prompt, case)
+            raise KeyError("no index for " + os.environ["SHOP_API_KEY"])
+    """
+    use_application(workspace, code)
+    done = workspace.cli("run", code=3)
+    assert "crashed on every call" in done.stderr
+    assert "KeyError (app.py, line" in done.stderr
+    assert "sk-not-a-real-key" not in everything_shown(workspace, done)
+    assert len(calls(workspace)) < 16
+    assert model.calls == workspace.ledger() == []
+
+
+@pytest.mark.parametrize(
+    "outage",
+    [
+        "if number <= 6: raise RuntimeError('down')",
+        "if 5 < number <= 11: raise RuntimeError('down')",
+        "if number < 30 and number % 3 == 0: os._exit(1)",
+        # Only one case needs the failing service, so every control passes.
+        "if '117' in case['input'] and next(TRIES) < 4: raise OSError('no index') from ConnectionError()",
+    ],
+)
+def test_an_outage_during_the_baseline_is_retried_and_gives_no_gain(workspace, model, outage):
+    code = f"""
+        TRIES = iter(range(99))
+
+        def answer(prompt, case):
+            number = log(prompt, case)
+            {outage}
+            return truth(case) if "8" not in case["input"] else "wrong"
+    """
+    use_application(workspace, code, changes={"search.concurrency": 1 if "TRIES" in outage else 2})
+    workspace.cli("run")
+    assert baseline_score(workspace) == 14 / 16
+    assert workspace.json("out/manifest.json")["verdict"] == "no_candidate"
+    assert not [each for trial in results(workspace).values() for each in trial if each["note"]]
+
+
+def test_a_lasting_outage_stops_the_run_and_its_crashes_are_not_scores_after_a_resume(workspace, model):
+    code = """
+        def answer(prompt, case):
+            if log(prompt, case) > 5 and not (OUTSIDE / "mended").exists():
+                raise RuntimeError("down")
+            return truth(case)
+    """
+    use_application(workspace, code, {"retry_minutes": 0.005})
+    assert "the prompt is not the cause" in workspace.cli("run", code=3).stderr
+    (workspace.root.parent / "mended").touch()
+    workspace.cli("run")
+    assert baseline_score(workspace) == 1
+
+
+def test_a_crash_that_a_candidate_causes_scores_zero_and_is_told_from_a_wrong_answer(workspace, model):
+    code = """
+        def answer(prompt, case):
+            if is_better(prompt):
+                raise ValueError("cannot parse the reply")
+            return "even"
+    """
+    use_application(workspace, code)
+    workspace.cli("run")
+    assert workspace.json("out/manifest.json")["verdict"] == "no_candidate"
+    found = results(workspace)
+    assert {(each["score"], each["note"]) for each in found[parity.BASELINE]} == {(0, ""), (1, "")}
+    for each in found[parity.BETTER]:
+        assert each["score"] == 0
+        assert each["note"].startswith("the application crashed: it raised ValueError")
+
+
+def test_a_case_that_always_hangs_is_stopped_and_costs_each_prompt_the_same(workspace, model):
+    code = """
+        def answer(prompt, case):
+            log(prompt, case)
+            time.sleep(600 if "116" in case["input"] else 0)
+            return parity(prompt, case)
+    """
+    use_application(workspace, code, {"timeout": 0.5})
+    workspace.cli("run", "--search-only")
+    for trial in results(workspace).values():
+        assert [each["note"] for each in trial if each["note"]] == [
+            "the application crashed: it gave no output within 0.5 s"
+        ]
+    assert baseline_score(workspace) == 7 / 16
+    assert all(map(has_ended, {call["pid"] for call in calls(workspace)}))
