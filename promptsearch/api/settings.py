@@ -1,0 +1,59 @@
+"""The API's arguments as the target that a `search.yaml` would describe."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from promptsearch.api.plain_prompt import PlainPrompt
+from promptsearch.config.project import Project
+from promptsearch.config.root import Config
+from promptsearch.config.section import BadKey, Section
+from promptsearch.errors import InputError
+from promptsearch.evalset.splits import Evalset
+from promptsearch.prompt.location import Location
+from promptsearch.target import Target
+
+S = TypeVar("S", bound=Section)
+
+NAME = "instructions"
+_ARGUMENTS = {"trials": "n_candidates"}
+
+
+def target_of(
+    instructions: str,
+    evalset: Evalset,
+    *,
+    models: Mapping[str, Any],
+    settings: Mapping[str, Any],
+    search: Mapping[str, Any],
+) -> Target:
+    targets = {NAME: {"prompt": NAME, "evalset": "evalset", **settings}}
+    config = validated(Config, {"models": models, "targets": targets, "search": search})
+    project = Project(_NoFiles(), "optimize", config)
+    return Target(NAME, project, Location(NAME, "jinja"), PlainPrompt(instructions, path=NAME), evalset)
+
+
+def validated(section: type[S], data: Mapping[str, Any], argument: str = "") -> S:
+    """A fault is named by the argument that holds it. Its value is not quoted: it may be a key."""
+    try:
+        return section.model_validate(data)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = fault.get("ctx", {}).get("error")
+        keys = [argument, *map(str, fault["loc"]), cause.key if isinstance(cause, BadKey) else ""]
+        shown = [_ARGUMENTS.get(key, key) for key in keys if key not in ("", "search", "targets", NAME)]
+        raise InputError(f"{'.'.join(shown)}: {cause or fault['msg']}") from None
+
+
+class _NoFiles:
+    def size(self, path: str) -> int | None:
+        return None
+
+    def read(self, path: str) -> bytes:
+        raise FileNotFoundError(path)
+
+    def files(self, path: str) -> list[str]:
+        return []
