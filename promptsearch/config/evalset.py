@@ -57,6 +57,8 @@ class EvalsetFiles(Section):
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
+        if len(set(self.by_split.values())) < len(self.by_split):
+            raise ValueError("two splits name one file. Give it once, as `evalset: FILE`, to have it split.")
         if not self.by_split or (self.file and len(self.by_split) > 1):
             raise ValueError("give either `file`, or files for `tuning`, `validation` and `holdout`.")
         return self

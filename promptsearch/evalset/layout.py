@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -35,77 +35,79 @@ def find_layout(
     """`written` are the file's column names, and `used` the prompt's variables."""
     names = {plain(name): name for name in written}
     in_prompt = {plain(name) for name in used}
-    stated = {part: plain(name) for part, name in columns if name}
-    for part, name in stated.items():
-        if name not in names:
-            raise InputError(
-                f"{path}: there is no column `{getattr(columns, part)}`. "
-                f"Set `columns.{part}` to one of {listed(names.values())}."
-            )
-    checks = tuple(sorted(name for name in names if CHECKS.fullmatch(name)))
+    checks = sorted(name for name in names if CHECKS.fullmatch(name))
     numbered = sorted(name for name in names if re.fullmatch(r"expected\d+", name))
-    giveaways = {stated.get("expected", "expected" if "expected" in names else ""), *numbered, *checks}
-    if leaks := in_prompt & giveaways:
+    parts = _stated(columns, names, path)
+    if leaks := in_prompt & names.keys() & {parts.get("expected", "expected"), *numbered, *checks}:
         raise InputError(
             f"{path}: the prompt's variable `{names[min(leaks)]}` is the expected answer or its checks, so the "
             "model would read it. Take it out of the prompt, or rename the column if it is an input."
         )
 
-    parts = dict(stated)
     for part, tiers in (USUAL_NAMES | (SCENARIO_NAMES if reading == "conversation" else {})).items():
-        free = {name: names[name] for name in names if name not in parts.values()}
+        free = names.keys() - parts.values()
         if part == "expected":
             # Beside promptfoo's checks an ordinary column, such as `category`, is a variable.
-            free = {
-                n: free[n] for n in free if n not in in_prompt and (n in ANSWERS or not (checks or numbered))
-            }
-        elif part == "input" and (sent := in_prompt & free.keys()) and "input" not in free:
-            tiers = tuple(tier & sent for tier in tiers if len(tier & sent) == 1) + tiers
-        if part not in parts and (found := _usual(part, tiers, free, path)):
-            parts[part] = found
-    answers = (*filter(None, [parts.get("expected")]), *numbered)
-    metadata = {name for name in names if name.startswith("__") or name == "metadata"}
-    withheld = {
-        *answers,
-        *checks,
-        *metadata,
-        *ANSWERS,
-        parts.get("split", ""),
-        parts.get("must_not_regress", ""),
-    }
-    withheld -= {*in_prompt, *(parts.get(part) for part in SCENARIO_NAMES)}
+            free = (free & ANSWERS if checks or numbered else free) - in_prompt
+        found = _usual(tiers, free)
+        if part == "input" and len(found) > 1 and "input" not in in_prompt and in_prompt & free:
+            found = _usual(tiers, in_prompt & free)[:1]  # the prompt says which columns it wants
+        if part in parts or not found:
+            continue
+        if len(found) > 1:
+            cure = f"Choose with `columns.{part}`" if part in Columns.model_fields else "Rename one"
+            raise InputError(
+                f"{path}: any of {listed(map(names.__getitem__, found))} could be the {part}. {cure}."
+            )
+        parts[part] = found[0]
 
-    others = sorted(names.keys() - withheld - {*parts.values(), *(in_prompt - {"input"})})
+    answers = (*filter(None, [parts.get("expected")]), *numbered)
+    metadata = (name for name in names if name.startswith("__") or name == "metadata")
+    bookkeeping = (parts[part] for part in ("split", "must_not_regress") if part in parts)
+    withheld = {*answers, *ANSWERS, *checks, *metadata, *bookkeeping}
+    withheld -= {*in_prompt, *(parts.get(part) for part in SCENARIO_NAMES)}
+    others = sorted(names.keys() - withheld - {*parts.values(), *in_prompt})
     if "input" not in parts and len(others) == 1 and not in_prompt & names.keys():
         parts["input"] = others[0]
-    variables = {name: parts.get("input", "") if plain(name) == "input" else plain(name) for name in used}
-    if reading == "application":
-        variables = {name: column for name, column in variables.items() if column in names}
-    for name, column in sorted(variables.items()):
-        if column not in names:
-            cure = "Name it as `columns.input`" if plain(name) == "input" else "Add it, or change the prompt"
-            raise InputError(
-                f"{path}: the prompt needs `{name}`, and the columns are {listed(names.values())}. {cure}."
-            )
-    if reading == "model" and "choices" in names and "choices" not in in_prompt:
-        raise InputError(f"{path}: the model would not see the `choices`. Add that variable to the prompt.")
+
+    variables = _variables(used, parts, names, reading, path)
     identity = _identity(parts, variables.values(), reading) or (others if reading == "application" else [])
     if not identity or (reading == "conversation" and "input" not in parts):
         raise InputError(
             f"{path}: no column is the {'opening line' if reading == 'conversation' else 'input'}. Name one of "
             f"{listed(names.values())} as `columns.input`, or add a header row if there is none."
         )
-    return Layout(parts, answers, checks, variables, frozenset(withheld), tuple(identity))
+    return Layout(parts, answers, tuple(checks), variables, frozenset(withheld), tuple(identity))
 
 
-def _usual(part: str, tiers: Sequence[frozenset[str]], names: Mapping[str, str], path: str) -> str | None:
-    found = next(filter(None, (sorted(tier & names.keys()) for tier in tiers)), [])
-    if len(found) > 1:
-        cure = f"Choose with `columns.{part}`" if part in Columns.model_fields else "Rename one"
-        raise InputError(
-            f"{path}: any of {listed(names[name] for name in found)} could be the {part}. {cure}."
-        )
-    return found[0] if found else None
+def _stated(columns: Columns, names: Mapping[str, str], path: str) -> dict[str, str]:
+    for part, name in columns:
+        if name and plain(name) not in names:
+            raise InputError(
+                f"{path}: there is no column `{name}`. Set `columns.{part}` to one of {listed(names.values())}."
+            )
+    return {part: plain(name) for part, name in columns if name}
+
+
+def _usual(tiers: Iterable[frozenset[str]], free: set[str]) -> list[str]:
+    return next(filter(None, (sorted(tier & free) for tier in tiers)), [])
+
+
+def _variables(
+    used: Iterable[str], parts: Mapping[str, str], names: Mapping[str, str], reading: Reading, path: str
+) -> dict[str, str]:
+    variables = {name: parts.get("input", "") if plain(name) == "input" else plain(name) for name in used}
+    if reading == "application":
+        return {name: column for name, column in variables.items() if column in names}
+    for name, column in sorted(variables.items()):
+        if column not in names:
+            cure = "Name it as `columns.input`" if plain(name) == "input" else "Add it, or change the prompt"
+            raise InputError(
+                f"{path}: the prompt needs `{name}`, and the columns are {listed(names.values())}. {cure}."
+            )
+    if reading == "model" and "choices" in names and "choices" not in variables.values():
+        raise InputError(f"{path}: the model would not see the `choices`. Add that variable to the prompt.")
+    return variables
 
 
 def _identity(parts: Mapping[str, str], variables: Iterable[str], reading: Reading) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -12,7 +13,7 @@ from promptsearch.evalset.case import Split
 @lru_cache(maxsize=1024)
 def plain(name: str) -> str:
     """One spelling for `Expected Output`, `expected_output` and `expectedOutput`."""
-    return re.sub(r"(?<=[^\W_])[\s_-]+", "", name.strip().casefold())
+    return re.sub(r"(?<=[^\W_])[\s_-]+", "", unicodedata.normalize("NFKC", name).strip().casefold())
 
 
 def _names(words: str) -> frozenset[str]:
@@ -21,7 +22,7 @@ def _names(words: str) -> frozenset[str]:
 
 ANSWERS = _names(
     "expected expected_output expected_answer expected_response expected_result expected_label answer answers "
-    "correct_answer ideal ground_truth reference reference_answer gold gold_label solution label target"
+    "correct_answer ideal ground_truth reference reference_answer gold gold_label solution label labels target"
 )
 """Such a column may give the answer away, so it is withheld even when another column is the expected one."""
 

@@ -7,7 +7,7 @@ it is the live prompt only until somebody edits the column.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import quote
 
 from promptsearch.config.project import Project
@@ -18,29 +18,34 @@ from promptsearch.evalset.cells import as_word
 from promptsearch.evalset.loading import evalset_paths, prompt_column, rows_of
 from promptsearch.evalset.names import plain
 from promptsearch.files import Tree
-from promptsearch.prompt.location import Location, locate
+from promptsearch.prompt.location import CandidateFiles, Location, locate
 from promptsearch.prompt.prompt import Prompt, unix
 
 
 @dataclass(frozen=True, kw_only=True)
 class ColumnLocation(Location):
-    """`path` is the file that takes the column's place, whether or not it exists yet."""
+    """`path` is `successor` once that exists, and `evalset` until then."""
 
     evalset: str
     column: str
     text: str = field(repr=False)
+    successor: str
+    """The file that takes the column's place."""
 
     @property
     def stem(self) -> str:
         return f"{self.evalset}.{quote(self.column, safe='')}"
 
     def read(self, tree: Tree, path: str | None = None) -> Prompt:
-        if path is None and tree.size(self.path) is None:
+        if (path or self.path) == self.evalset:
             return Prompt(self.text, ".txt", self.syntax, f"{self.evalset}:{self.column}")
         return super().read(tree, path)
 
     def with_prompt(self, tree: Tree, prompt: Prompt) -> bytes:
-        return prompt.text.encode() if tree.size(self.path) is None else super().with_prompt(tree, prompt)
+        return prompt.text.encode() if self.path == self.evalset else super().with_prompt(tree, prompt)
+
+    def candidate_files(self, number: int) -> CandidateFiles:
+        return replace(super().candidate_files(number), prompt=self.successor)
 
 
 def locate_prompt(project: Project, settings: TargetConfig) -> Location:
@@ -49,8 +54,11 @@ def locate_prompt(project: Project, settings: TargetConfig) -> Location:
     if (column := prompt_column(project, settings)) is None:
         return location
     if (text := _agreed_text(project, settings, column)) is not None:
-        path = f"{location.stem}.{digest_text(text)[:8]}.txt"
-        return ColumnLocation(path, settings.template, evalset=location.path, column=column, text=text)
+        successor = f"{location.stem}.{digest_text(text)[:8]}.txt"
+        path = location.path if project.tree.size(successor) is None else successor
+        return ColumnLocation(
+            path, settings.template, evalset=location.path, column=column, text=text, successor=successor
+        )
     if location.path.lower().endswith((".yaml", ".yml")):
         return location  # a string beside the cases, as in a promptfoo config
     raise InputError(f"{location.path}: no row has a prompt in a column `{column}`. Check the column's name.")

@@ -32,7 +32,7 @@ def read_json(data: bytes, path: str, options: Options) -> Iterator[Row]:
         value, at = _decode(text, at, path, line)
         at = _after_gap(text, at)
         if counted == start and at == end:
-            yield from document_rows(value, path)
+            yield from document_rows(value, path, line)
         else:
             yield from case_rows(value, f"{path}:{line}")
 
@@ -60,7 +60,7 @@ def _decode(text: str, at: int, path: str, line: int) -> tuple[Any, int]:
         raise too_deep(f"{path}:{line}") from None
     except ValueError as error:
         problem = getattr(error, "msg", str(error)).removesuffix(" at")
-        # A line that is cut short is noticed only on the next.
-        is_one_line = text[at : at + 2] != "{\n"
-        place = f"{path}:{line if is_one_line else getattr(error, 'lineno', line)}"
+        # In JSON Lines, a line that is cut short is noticed only on the next.
+        is_laid_out = re.compile(r".*[{\[] *\n").match(text, at)
+        place = f"{path}:{getattr(error, 'lineno', line) if is_laid_out else line}"
         raise InputError(f"{place}: not valid JSON: {problem}. Write each case as one object.") from None

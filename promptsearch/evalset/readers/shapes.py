@@ -9,7 +9,7 @@ from typing import Any
 
 from promptsearch.config.evals import FILE
 from promptsearch.errors import InputError
-from promptsearch.evalset.names import SPLIT_NAMES, plain
+from promptsearch.evalset.names import KNOWN_NAMES, SPLIT_NAMES, plain
 from promptsearch.evalset.readers.interface import Row
 
 _LISTS = ("tests", "cases", "examples", "data", "rows", "samples", "items", "records", "testdata")
@@ -22,16 +22,21 @@ class Placed(dict[str, Any]):
     line: int
 
 
-def document_rows(document: Any, path: str) -> Iterator[Row]:
+def document_rows(document: Any, path: str, line: int = 1) -> Iterator[Row]:
+    """`line` is where the document starts."""
     settings = document if isinstance(document, dict) else {}
     lists = {name: value for name, value in settings.items() if isinstance(value, list)}
     lists = {name: items for name, items in lists.items() if all(isinstance(item, dict) for item in items)}
     by_split = {name: items for name, items in lists.items() if plain(name) in SPLIT_NAMES}
     named = [items for name, items in lists.items() if plain(name) in _LISTS]
+    if len(settings) == 1 and not named and plain(next(iter(settings))) not in KNOWN_NAMES:
+        named = list(lists.values())
     if len(named) > 1 or ("tests" in settings and "tests" not in lists):
         raise InputError(f"{path}: expected one list of cases. If they are in another file, name that file.")
-    whole = named[0] if named else document if isinstance(document, list) else [document]
-    for split, items in (by_split or {"": whole}).items():
+    if not (by_split or named or isinstance(document, list)):
+        yield from case_rows(document, f"{path}:{line}")
+        return
+    for split, items in (by_split or {"": named[0] if named else document}).items():
         for number, item in enumerate(items, 1):
             place = (
                 f"{path}:{item.line}" if isinstance(item, Placed) else f"{path}: {split or 'case'} {number}"

@@ -1,0 +1,95 @@
+"""Prompts that live inside other files, from `run` to a verified candidate."""
+
+import csv
+import io
+import runpy
+
+from promptsearch.config.project import open_project
+from promptsearch.target import load_target
+from tests.support import parity
+
+APP = '''\
+"""Le tri des colis."""
+
+PROMPT = """\\
+Dis si le numéro est pair ou impair (奇偶).
+
+{question}"""  # keep this
+OTHER = "untouched"
+'''
+ADDED = 'Look only at the last digit. Never reply {"a": {"b": 1}}, même à 雨天.'
+
+
+def propose(workspace):
+    """Runs to a verified candidate, merges it, and returns its manifest and changed files."""
+    workspace.commit()
+    workspace.cli("run", "--seeds", "7")
+    manifest = workspace.json("out/manifest.json")
+    assert manifest["verdict"] == "proposed"
+    workspace.cli("open-pr", "--branch-only")
+    workspace.git("fetch", "-q")
+    branch = f"origin/opt/{manifest['run_id']}"
+    assert "not a candidate" not in workspace.cli("verify", "--base", "main", "--head", branch).output.lower()
+    changed = workspace.git("diff", "--name-only", "main", branch).split("\n")
+    workspace.git("merge", "-q", branch)
+    return manifest, changed
+
+
+def target_of(workspace):
+    return load_target(open_project(workspace.root / "search.yaml"), "triage")
+
+
+def test_a_python_string_is_measured_exactly_as_the_application_formats_it(workspace, model):
+    questions = [case | {"input": case["input"] + " {# é {{name}} {0}"} for case in parity.cases()]
+    workspace.write_cases(
+        {"Question" if k == "input" else k: v for k, v in case.items()} for case in questions
+    )
+    workspace.write("app.py", APP.replace("\n", "\r\n"))
+    workspace.configure({"targets.triage.prompt": "app.py:PROMPT", "targets.triage.template": "format"})
+    draft = f"Dis si le numéro est pair ou impair (奇偶).\n\n{ADDED}\n\n{{question}}"
+    model.answer = lambda call: f"```\n{draft}\n```" if call.model == "proposer" else parity.answer(call)
+
+    _, changed = propose(workspace)
+
+    escaped = ADDED.replace("{", "{{").replace("}", "}}")
+    assert changed == ["app.py", "app.py.PROMPT-annotation.md", "app.py.PROMPT-manifest.json"]
+    expected = APP.replace("{question}", f"{escaped}\n\n{{question}}").replace("\n", "\r\n")
+    assert (workspace.root / "app.py").read_bytes() == expected.encode()
+    prompt = runpy.run_path(str(workspace.root / "app.py"))["PROMPT"]
+    assert workspace.read("out/winner.txt") == prompt
+    sent = [call.messages for call in model.calls_to("task")]
+    for case in questions[16:]:
+        assert [{"role": "user", "content": prompt.format(question=case["input"])}] in sent
+    assert "numéro est pair ou impair (奇偶)" in model.calls_to("proposer")[0].text
+    assert "même à 雨天" in workspace.read("out/pr_body.md")
+
+
+def write_sheet(workspace, prompts):
+    text = io.StringIO()
+    writer = csv.DictWriter(text, ["System Prompt", *parity.cases()[0]])
+    writer.writeheader()
+    writer.writerows(case | {"System Prompt": prompts(n)} for n, case in enumerate(parity.cases()))
+    workspace.write("cases.csv", text.getvalue())
+    workspace.configure({"targets.triage": {"prompt": "cases.csv:system_prompt", "evalset": "cases.csv"}})
+
+
+def test_a_prompt_in_a_column_gets_a_file_that_stands_until_the_column_changes(workspace, model):
+    write_sheet(workspace, lambda n: parity.BASELINE)
+    manifest, changed = propose(workspace)
+
+    assert len(changed) == 3
+    assert "cases.csv" not in changed
+    assert target_of(workspace).prompt.text == parity.BETTER.strip()
+    write_sheet(workspace, lambda n: "" if n else "Say odd or even.")
+    assert target_of(workspace).prompt.text == "Say odd or even."
+    assert target_of(workspace).evalset.digest == manifest["inputs"]["evalset"]
+
+
+def test_rows_that_disagree_on_the_prompt_are_refused(workspace, model):
+    write_sheet(workspace, lambda n: "Another." if n == 3 else "One.")
+    workspace.commit()
+    assert (
+        "cases.csv:5: `system_prompt` differs from the prompt at cases.csv:2"
+        in workspace.cli("run", code=2).stderr
+    )
+    assert model.calls == []

@@ -1,0 +1,119 @@
+import ast
+import random
+
+import pytest
+import yaml
+
+from promptsearch.errors import InputError
+from promptsearch.files import Folder
+from promptsearch.prompt.location import locate
+
+PIECES = [*"\"'\\\n\t é中😀\x00\x85\u2028#", '"""', "'''", ": ", "\n\n", "no", "Route it."]
+LITERALS = [
+    '"Route it."',
+    "'Route\\n'",
+    'r"""Route \\d\n"""',
+    "'''\\\nRoute \\\nit.'''",
+    '("Route " # a\n "it.")',
+]
+SCALARS = [
+    "Route it. # why",
+    "'Route it.'",
+    '"Route it."',
+    "| # why\n    Route it.",
+    "&a >-\n    Route\n    it.",
+]
+
+
+@pytest.fixture
+def place(tmp_path):
+    def write(name, source):
+        (tmp_path / name.partition(":")[0]).write_bytes(source.encode())
+        return Folder(tmp_path), locate(Folder(tmp_path), name, "jinja")
+
+    return write
+
+
+@pytest.fixture
+def revised(place):
+    def revise(name, source, change):
+        tree, location = place(name, source)
+        prompt = location.read(tree)
+        winner = prompt.revise(change(prompt.instructions))
+        return winner, location.with_prompt(tree, winner).decode()
+
+    return revise
+
+
+def drafts():
+    rng = random.Random(0)
+    return ["".join(rng.choices(PIECES, k=rng.randint(1, 6))).strip() or "x" for _ in range(50)]
+
+
+@pytest.mark.parametrize("literal", LITERALS)
+def test_python_reads_back_any_winner_and_the_rest_stays(revised, literal):
+    before, after = "raise SystemExit('é')\r\né = 1; PROMPT: str = ", "  # keep\nB = 'Route it.'\r\n"
+    for draft in drafts():
+        winner, source = revised("app.py:PROMPT", before + literal + after, lambda _, draft=draft: draft)
+        assert ast.parse(source).body[2].value.value == winner.text
+        assert source.startswith("raise SystemExit('é')\r\né = 1; PROMPT: str = ")
+        assert source.endswith("B = 'Route it.'\r\n")
+
+
+@pytest.mark.parametrize("scalar", SCALARS)
+def test_yaml_reads_back_any_winner_and_the_rest_stays(revised, scalar):
+    before, after = "# é\ntriage:\n  system: ", "\n\n  # keep\n  n: 1\n"
+    for draft in drafts():
+        winner, source = revised(
+            "a.yaml:triage.system", before + scalar + after, lambda _, draft=draft: draft
+        )
+        assert yaml.safe_load(source) == {"triage": {"system": winner.text, "n": 1}}
+        assert source.startswith(before)
+        assert source.endswith(after)
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("a.py:P", '\ufeffP = """\\\r\nOne \\\r\nline, caf\\xe9.\r\nOld.\r\n"""\r\nx = 1\n'),
+        ("a.py:P", 'P = (\n    "One "  # why\n    "line.\\n"\n    "Old."\n)\n'),
+        ("a.py:P", "P = r'''\\d+\nOld.'''"),
+        ("a.py:Bot.P", "P = 'x'\nclass Bot:\n    P = 'Old.'\n"),
+        ("a.py:agent.instructions", "agent = Agent(name='x', instructions='Old.')"),
+        ("a.py:ALL.triage", 'ALL = {"other": "x", "triage": "Old."}'),
+        ("a.yaml:p", "p: >\n  One\n  line.\n\n  Old.\nq: 1\n"),
+        ("a.yaml:p", "p: &shared 'Old.' # why\nq: *shared\n"),
+        ("a.yaml:p.1", "p:\n- x\n- Old.\n"),
+    ],
+)
+def test_the_diff_shows_only_the_change(revised, name, source):
+    assert revised(name, source, lambda text: text.replace("Old", "Né"))[1] == source.replace("Old", "Né")
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "cause"),
+    [
+        ("a.py:P", "\nP = f'Hi {name}'", "a.py:2: `P` is an f-string.*Drop the `f`"),
+        ("a.py:P", "P = dedent('Hi')", "is computed.*a name of its own"),
+        ("a.py:P", "P = 'Hi'\nif x:\n    P += '!'", "a.py:3: `P` is set again"),
+        ("a.py:promt", "prompt = 'Hi'", "Did you mean `prompt`"),
+        ("a.py:P", "P = (", "a.py:1: not valid Python"),
+        ("a.py", "P = 'Hi'", "such as `a.py:PROMPT`"),
+        ("a.yaml:t.sistem", "t: {system: Hi}", "Did you mean `system`"),
+        ("a.yaml:t", "t: {system: Hi}", "is not a string"),
+        ("a.yaml:b", "a: &x Hi\nb: *x", "is an alias of line 1"),
+        ("a.js:P", "const P = 'Hi'", "a Python or YAML file"),
+    ],
+)
+def test_what_is_no_plain_string_is_refused_with_the_cure(place, name, source, cause):
+    tree, location = place(name, source)
+    with pytest.raises(InputError, match=cause):
+        location.read(tree)
+
+
+def test_two_strings_of_one_file_have_their_own_digests_and_manifests(place):
+    tree, first = place("app.py:A", "A = 'One'\nB = 'Two'")
+    digest, second = first.read(tree).digest, place("app.py:B", "import os\nA = '''One'''\nB = 'Three'")[1]
+    assert first.read(tree).digest == digest != second.read(tree).digest
+    assert first.candidate_files(0).manifest == "app.py.A-manifest.json"
+    assert second.files_of("app.py.A-manifest.json") is None
