@@ -17,12 +17,14 @@ from promptsearch.config.target import TargetConfig
 from promptsearch.digests import digest_data
 from promptsearch.errors import InputError
 from promptsearch.evalset.loading import evalset_paths, load_evalset
+from promptsearch.evalset.prompt_column import locate_prompt
 from promptsearch.evalset.splits import Evalset
+from promptsearch.evidence.calibration import Judges, calibration_path, judges_of, resolutions_of
 from promptsearch.evidence.decision import Rule
 from promptsearch.evidence.entries import ModelSettings
 from promptsearch.evidence.fingerprint import Fingerprint
 from promptsearch.prompt.blocks import fold
-from promptsearch.prompt.location import ANNOTATION_ENDING, MANIFEST_ENDING, Location, locate
+from promptsearch.prompt.location import ANNOTATION_ENDING, MANIFEST_ENDING, Location
 from promptsearch.prompt.prompt import Prompt
 
 SAMPLED_REPEATS = 3
@@ -50,8 +52,12 @@ class Target:
         return (*self.settings.evals, *self.evalset.checks)
 
     @cached_property
+    def judges(self) -> Judges:
+        return judges_of(self.settings.evals, self.evalset.checks)
+
+    @property
     def judged(self) -> bool:
-        return any(each.judged for each in self.evals)
+        return bool(self.judges)
 
     @property
     def task_settings(self) -> ModelSettings:
@@ -69,17 +75,29 @@ class Target:
         noisy = self.judged or task is None or task.samples
         return self.project.config.search.repeats or (SAMPLED_REPEATS if noisy else 1)
 
-    @property
+    @cached_property
     def rule(self) -> Rule:
-        floors = {each.label: each.floor for each in self.settings.evals if each.floor is not None}
-        return Rule(margin=self.settings.margin, floors=floors)
+        settings = self.settings
+        floors = {each.label: each.floor for each in settings.evals if each.floor is not None}
+        return Rule(
+            objective=settings.objective,
+            tolerance=settings.tolerance,
+            min_saving=settings.min_saving if settings.objective == "cost" else None,
+            margin=settings.margin,
+            floors=floors,
+            resolutions=resolutions_of(self.project, self.models.judge, self.judges),
+        )
 
     @property
     def input_paths(self) -> list[str]:
         """The files and folders that a measurement reads."""
         prompt = filter(None, (self.location.path, self.location.pointer))
         cases = evalset_paths(self.project, self.settings)
-        return [self.project.config_path, *prompt, *cases, *self._eval_code, *self._pipeline]
+        calibration = self.project.tree.files(calibration_path(self.project)) if self.judged else []
+        return [self.project.config_path, *calibration, *prompt, *cases, *self._eval_code, *self._pipeline]
+
+    def is_above_goal(self, score: float) -> bool:
+        return self.settings.goal is not None and score > self.settings.goal
 
     def fingerprint(self) -> Fingerprint:
         return Fingerprint(
@@ -138,7 +156,7 @@ class Target:
 def load_target(project: Project, name: str) -> Target:
     project.target_names(name)
     settings = project.config.targets[name]
-    location = locate(project.tree, project.path(settings.prompt), settings.template)
+    location = locate_prompt(project, settings)
     prompt = location.read(project.tree)
     return Target(name, project, location, prompt, load_evalset(project, settings, prompt))
 

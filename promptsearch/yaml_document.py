@@ -52,6 +52,8 @@ def _invalid(error: Exception, path: str) -> InputError:
     mark = getattr(error, "problem_mark", None)
     place = f"{path}:{mark.line + 1}" if mark else path
     problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+    if "nesting depth" in problem:
+        return InputError(f"{place}: values are nested over {limits.NESTING} deep. Flatten them.")
     return InputError(
         f"{place}: not valid YAML: {problem}. Indent with spaces, and quote text with `:` or `{{`."
     )

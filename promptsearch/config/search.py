@@ -26,6 +26,13 @@ class SearchConfig(Section):
         tuple[NonNegativeInt, ...], BeforeValidator(as_list), AfterValidator(_distinct), Field(min_length=1)
     ] = (7, 13, 29)
     algorithm: str = "reflect"
+    """`reflect`, `rewrite`, `examples`, `gepa`, or your own class as `file.py:Name`."""
+    trials: PositiveInt | None = None
+    """The most candidates that one seed may make."""
+    max_rows: PositiveInt | None = None
+    """The most tuning cases that one trial is scored on."""
+    max_attempts: PositiveInt = 3
+    """The number of rewrites that `rewrite` makes."""
     concurrency: Annotated[int, Field(ge=1, le=256)] = 8
     """The most calls in flight at once."""
     repeats: PositiveInt | None = None

@@ -17,11 +17,12 @@ from pydantic import (
 
 from promptsearch import patterns
 from promptsearch.config.application import ApplicationConfig, ConversationConfig
-from promptsearch.config.evals import EvalConfig
+from promptsearch.config.evals import EvalConfig, Evals
 from promptsearch.config.evalset import Columns, EvalsetFiles, Splits
 from promptsearch.config.models import Models
 from promptsearch.config.section import BadKey, Reference, Section, Share, Texts, as_list
 
+Objective = Literal["quality", "cost"]
 Syntax = Literal["jinja", "format"]
 
 
@@ -56,9 +57,7 @@ class TargetConfig(Section):
     columns: Columns = Columns()
     splits: Splits = Splits()
     min_cases: MinimumCases = MinimumCases()
-    evals: Annotated[tuple[EvalConfig, ...], BeforeValidator(as_list), Field(min_length=1)] = (
-        EvalConfig(type="equals"),
-    )
+    evals: Evals = (EvalConfig(type="equals"),)
     models: Models = Models()
     """Overrides the top-level models for this target."""
     application: ApplicationConfig | None = None
@@ -72,6 +71,12 @@ class TargetConfig(Section):
     """`run` skips a target whose validation score is already above this."""
     threshold: Share | None = None
     """`eval` fails below this."""
+    objective: Objective = "quality"
+    """`cost` looks for a cheaper prompt that is no worse than `tolerance`."""
+    tolerance: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """The loss that is accepted for a saving or a new model: 0.02 is two points."""
+    min_saving: Annotated[float, Field(gt=0, lt=1)] = 0.1
+    """For `objective: cost`: the least part of a task call's cost that a candidate must save."""
     margin: Share = 0.01
     """The least gain worth a pull request: 0.01 is one point."""
     max_examples: NonNegativeInt = 0
@@ -84,6 +89,10 @@ class TargetConfig(Section):
     def _consistent(self) -> Self:
         if not math.fsum(each.weight for each in self.evals):
             raise BadKey("evals", "every weight is 0. Give at least one eval a weight.")
+        if self.objective == "cost" and self.tolerance is None:
+            raise BadKey(
+                "objective", "declare the loss that you accept for the saving, such as `tolerance: 0.03`."
+            )
         if self.application and not self.pipeline:
             raise BadKey(
                 "application",

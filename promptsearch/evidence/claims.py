@@ -8,6 +8,7 @@ from promptsearch.evidence.decision import SELECTION_AXIS, Rule, verdict_of
 from promptsearch.evidence.entries import ScoreEntry, Scoring
 from promptsearch.evidence.manifest import Citation, Costs, Scores, split_reference
 from promptsearch.evidence.record import BASELINE, rounded
+from promptsearch.evidence.resolution import check_resolution, is_below_resolution
 from promptsearch.evidence.statistics import detectable_gain, differences, mean, paired_interval
 
 
@@ -20,10 +21,16 @@ def claims(scoring: Scoring, scorings_used: int) -> dict[str, Any]:
     disagreement = mean(gain**2 for gain in gains)
     breaches = _breaches(baseline, chosen, opening.rule)
     timed = chosen.p95_ms is not None and baseline.p95_ms is not None
+    resolution = check_resolution(baseline.judged, chosen.judged, opening.rule.resolutions)
+    verdict = "regression" if breaches else verdict_of(mean(gains), interval, opening.rule)
+    if verdict == "proposed" and opening.strict_resolution and is_below_resolution(resolution):
+        verdict = "below_resolution"
     return {
         "run_id": opening.run_id,
         "target": opening.target,
-        "verdict": "regression" if breaches else verdict_of(mean(gains), interval, opening.rule),
+        "verdict": verdict,
+        "resolution": resolution,
+        "convergent_instructions": opening.convergent,
         "unproven": False,
         "seeds": opening.seeds,
         "task": opening.task,

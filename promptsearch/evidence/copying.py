@@ -7,13 +7,12 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from promptsearch.evalset.case import Case, normalise
+from promptsearch.evidence.words import words
 
 PASSAGE_WORDS = 8
 WHOLE_CASE_WORDS = 5
 """A shorter case counts when all of it is quoted. Below this it is a keyword or a label, and allowed."""
 
-# In scripts without spaces each character counts as a word.
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+")
 _IDENTIFIER = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|\d(?:[ -]?\d){5,}")
 
 
@@ -27,14 +26,13 @@ def copied_passage(instructions: str, baseline: str, cases: Iterable[Case]) -> s
 
 @lru_cache(maxsize=4096)
 def _case_marks(text: str) -> frozenset[str]:
-    length = len(_WORD.findall(normalise(text)))
+    length = len(words(text))
     return _marks(text, max(WHOLE_CASE_WORDS, min(length, PASSAGE_WORDS)), exact=True)
 
 
 def _marks(text: str, shortest: int, *, exact: bool = False) -> frozenset[str]:
     """Runs of words, from `shortest` up to a passage, and anything that identifies a person or an order."""
-    text = normalise(text)
-    words = _WORD.findall(text)
+    found = words(text)
     sizes = [shortest] if exact else range(shortest, PASSAGE_WORDS + 1)
-    runs = (" ".join(words[i : i + size]) for size in sizes for i in range(len(words) - size + 1))
-    return frozenset((*runs, *_IDENTIFIER.findall(text)))
+    runs = (" ".join(found[i : i + size]) for size in sizes for i in range(len(found) - size + 1))
+    return frozenset((*runs, *_IDENTIFIER.findall(normalise(text))))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from promptsearch.config.target import Objective
 from promptsearch.evidence.record import Record, rounded
 from promptsearch.evidence.statistics import Interval, differences, mean, standard_error
 
@@ -24,9 +25,21 @@ SELECTION_AXIS = "shortest within one standard error of the best on validation"
 class Rule(Record):
     """The terms of the decision. They are logged before the holdout is seen."""
 
+    objective: Objective = "quality"
     margin: float
     floors: dict[str, float] = {}
     """The least mean score, by eval."""
+    resolutions: dict[str, float | None] = {}
+    """By calibrated judge: the smallest gap that it ranks reliably, if there is one."""
+    tolerance: float | None = None
+    """The loss that is accepted for a saving or a new model. Without one, a candidate must be better."""
+    min_saving: float | None = None
+    """For the cost objective: the part of a call's cost that must be saved."""
+
+    @property
+    def bar(self) -> float:
+        """What the interval's lower end must exceed."""
+        return -self.tolerance if self.tolerance else 0.0
 
 
 class Finalist(Record):

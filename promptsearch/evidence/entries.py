@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field, JsonValue
 
+from promptsearch.evidence.convergence import Convergent
 from promptsearch.evidence.decision import Finalist, Rule
 from promptsearch.evidence.fingerprint import Fingerprint
 from promptsearch.evidence.record import Record
@@ -52,7 +53,9 @@ class OpenEntry(Entry):
     """The name, among `prompts`, of the one that this scoring judges."""
     finalists: dict[str, Finalist] = {}
     rule: Rule
+    strict_resolution: bool = False
     repeats: int
+    convergent: tuple[Convergent, ...] = ()
     seeds: tuple[int, ...] = ()
     task: ModelSettings
     judge: ModelSettings | None = None

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import Literal
 
+from promptsearch.evidence.convergence import Convergent
 from promptsearch.evidence.decision import SELECTION_AXIS, Finalist, Rule, Verdict
 from promptsearch.evidence.entries import Family, ModelSettings
 from promptsearch.evidence.fingerprint import Fingerprint
 from promptsearch.evidence.record import Record
+from promptsearch.evidence.resolution import ResolutionCheck
 from promptsearch.evidence.statistics import INTERVAL_METHOD
 from promptsearch.prompt.tokens import TOKEN_COUNTER
 
@@ -50,13 +52,6 @@ class ConstraintReport(Record):
     rejected_candidates: int = 0
     reject_reasons: dict[str, int] = {}
     max_added_p95_ms: float | None = None
-
-
-class Convergent(Record):
-    """An instruction that several seeds reached on their own, as the proposed prompt words it."""
-
-    text: str
-    seeds: tuple[int, ...]
 
 
 class BlockWorth(Record):
@@ -106,6 +101,8 @@ class Manifest(Record):
     spb_risk: bool = False
     """Self-preference bias: proposer and judge are of one family."""
     family: Family | None = None
+    resolution: dict[str, ResolutionCheck] = {}
+    """By judge: whether any answer gained as much as it can resolve."""
     tuning_cases: str
     holdout_cases: str
     holdout_scorings_used: int | None = None

@@ -10,6 +10,7 @@ from typing import Literal
 
 from promptsearch.errors import InputError
 from promptsearch.evalset.sealed import SealedHoldout
+from promptsearch.evidence.convergence import Convergent
 from promptsearch.evidence.decision import Finalist
 from promptsearch.evidence.entries import CaseHashes, Family, ModelSettings, OpenEntry, Scoring
 from promptsearch.evidence.fingerprint import Fingerprint
@@ -33,6 +34,8 @@ class Declaration:
     seeds: tuple[int, ...] = ()
     proposer: ModelSettings | None = None
     family: Family | None = None
+    convergent: tuple[Convergent, ...] = ()
+    strict_resolution: bool = False
     id_is_fixed: bool = False
     """The user gave the run id, so it may not be changed when another run has taken it."""
 
@@ -55,6 +58,9 @@ class Keeper:
             self._check_budget(log, holdout)
             self.ledger.check_push()
         return log
+
+    def has_opened(self, run_id: str) -> bool:
+        return self._own(self.ledger.read(), run_id) is not None
 
     def open(self, declared: Declaration) -> tuple[Scoring, SealedHoldout]:
         """Lands the `open` entry, unless the ledger already has this scoring."""
@@ -135,6 +141,8 @@ class Keeper:
             judge=target.judge_settings,
             proposer=declared.proposer,
             family=declared.family,
+            convergent=declared.convergent,
+            strict_resolution=declared.strict_resolution,
             inputs=self.inputs,
             pipeline_sha=self.commit,
             workflow_run=os.environ.get("GITHUB_RUN_ID"),

@@ -5,22 +5,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy
-
 from promptsearch.concurrency import in_thread
 from promptsearch.errors import InputError, PromptsearchError
 from promptsearch.evalset.sealed import SealedHoldout
-from promptsearch.evalset.unseal import unseal
 from promptsearch.evidence.entries import ScoreEntry, Scoring
+from promptsearch.evidence.latency import p95_ms
 from promptsearch.evidence.record import BASELINE, now, rounded
 from promptsearch.evidence.statistics import mean
 from promptsearch.holdout.keeper import Declaration, Keeper
+from promptsearch.holdout.measure import measure
 from promptsearch.ledger import Log
 from promptsearch.models.journal import Journal
 from promptsearch.models.meter import OutOfBudget
 from promptsearch.models.model import Model
 from promptsearch.prompt.prompt import Prompt
-from promptsearch.scoring.result import Result
+from promptsearch.scoring.result import Result, eval_means
 from promptsearch.scoring.scorer import Scorer
 
 
@@ -61,19 +60,8 @@ async def score_on_holdout(keeper: Keeper, declared: Declaration, scorer: Scorer
 async def _measure(
     scorer: Scorer, prompts: Sequence[Prompt], holdout: SealedHoldout, scoring: Scoring
 ) -> dict[Prompt, list[list[Result]]]:
-    """Each prompt's results by case and repeat.
-
-    The prompts take turns on each case, and turns at going first, so that drift and load fall on all alike.
-    """
-    cases, repeats = unseal(holdout), range(scoring.opening.repeats)
-    order = [
-        (prompts[(turn + index + repeat) % len(prompts)], index, repeat)
-        for repeat in repeats
-        for index in range(len(cases))
-        for turn in range(len(prompts))
-    ]
     try:
-        results = await scorer.score((p, cases[i], f"holdout/{scoring.hash}/{n}") for p, i, n in order)
+        return await measure(scorer, prompts, holdout, scoring.opening.repeats, f"holdout/{scoring.hash}")
     except PromptsearchError as error:
         # A server's or an eval's complaint may quote the case.
         raise type(error)(error.public) from None
@@ -82,8 +70,6 @@ async def _measure(
             f"search.budget.{cap} ran out while the holdout was being scored. Raise it, commit, and run the "
             "same command: it scores only what is missing."
         ) from None
-    found = dict(zip(order, results, strict=True))
-    return {p: [[found[p, i, n] for n in repeats] for i in range(len(cases))] for p in prompts}
 
 
 def _entry(
@@ -97,9 +83,12 @@ def _entry(
 ) -> ScoreEntry:
     opening, results = scoring.opening, [result for repeats in by_case for result in repeats]
     cases = tuple(rounded(mean(result.score for result in repeats)) for repeats in by_case)
-    labels = [each.label for each in keeper.target.settings.evals]
-    graded = {label: [r.grades[label].score for r in results if label in r.grades] for label in labels}
-    p95_ms = float(numpy.percentile([result.seconds for result in results], 95)) * 1000
+    judged = {
+        label: tuple(
+            tuple(rounded(r.grades[label].score) for r in each if label in r.grades) for each in by_case
+        )
+        for label in keeper.target.judges
+    }
     is_live = name == BASELINE and prompt == keeper.target.prompt
     return ScoreEntry(
         time=now(),
@@ -117,8 +106,9 @@ def _entry(
         cases=cases,
         clusters=holdout.clusters,
         must_not_regress=holdout.must_not_regress,
-        evals={label: rounded(mean(scores)) for label, scores in graded.items() if scores},
+        evals={label: rounded(score) for label, score in eval_means(results).items()},
+        judged=judged,
         tokens=prompt.tokens,
-        p95_ms=round(p95_ms, 1) if model.is_timed else None,
+        p95_ms=round(p95_ms([result.seconds for result in results]), 1) if model.is_timed else None,
         cost_per_1k_usd=rounded(mean(result.task_usd for result in results) * 1000) if model.price else None,
     )

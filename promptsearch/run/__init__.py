@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import signal
+from dataclasses import replace
 
 from promptsearch import terminal
-from promptsearch.config.project import open_project
+from promptsearch.config.project import Project, open_project
 from promptsearch.errors import PromptsearchError
-from promptsearch.report.folder import RunFolder
+from promptsearch.report.folder import RunFolder, queued
 from promptsearch.report.outcome import outcome_lines
 from promptsearch.run.options import Options
 from promptsearch.run.target_run import run_target
@@ -18,26 +20,51 @@ __all__ = ["Options", "run"]
 
 
 def run(options: Options) -> int:
-    """Runs each target in turn, and returns the worst exit code. One target's failure does not stop the next."""
-    project = open_project(options.config)
-    names = project.target_names(options.target)
-    top = RunFolder(options.out)
-    if len(names) > 1:
-        with top.claimed():
-            top.archive()
+    """Runs each target in turn, and returns the worst exit code. One's failure does not stop the next."""
+    project = _with_options(open_project(options.config), options)
+    names = _to_optimize(project, options.target)
+    top, is_several = RunFolder(options.out), len(names) > 1
+    folders = {name: RunFolder(options.out / name) if is_several else top for name in names}
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    code = 0
-    for name in names:
-        folder = RunFolder(options.out / name) if len(names) > 1 else top
-        try:
-            asyncio.run(run_target(load_target(project, name), options, folder))
-        except PromptsearchError as error:
-            terminal.note(f"error: {name}: {error}" if len(names) > 1 else f"error: {error}")
-            code = max(code, error.exit_code)
-        except KeyboardInterrupt:
-            terminal.note("Cancelled. The same command continues the run.")
-            return 128 + signal.SIGINT
+    try:
+        with contextlib.ExitStack() as stack:
+            if is_several and not options.dry_run:
+                with top.claimed():
+                    top.archive()
+                stack.enter_context(queued(options.out, names[1:]))
+            return max((_run_one(project, name, options, folders[name]) for name in names), default=0)
+    except KeyboardInterrupt:
+        terminal.note("Cancelled. The same command continues the run.")
+        return 128 + signal.SIGINT
+
+
+def _run_one(project: Project, name: str, options: Options, folder: RunFolder) -> int:
+    try:
+        asyncio.run(run_target(load_target(project, name), options, folder))
+    except PromptsearchError as error:
+        terminal.note(f"error: {error}" if folder.path == options.out else f"error: {name}: {error}")
+        return error.exit_code
+    if not options.dry_run:
+        terminal.say("\n".join(outcome_lines(folder)))
+    return 0
+
+
+def _to_optimize(project: Project, only: str | None) -> list[str]:
+    names = []
+    for name in project.target_names(only):
+        settings = project.config.targets[name]
+        if settings.enabled and settings.optimize:
+            names.append(name)
         else:
-            terminal.say("\n".join(outcome_lines(folder)))
-    return code
+            terminal.say(
+                f"{name}: left alone, because it has `{'optimize' if settings.enabled else 'enabled'}: false`"
+            )
+    return names
+
+
+def _with_options(project: Project, options: Options) -> Project:
+    if options.max_attempts is None:
+        return project
+    search = project.config.search.model_copy(update={"max_attempts": options.max_attempts})
+    return replace(project, config=project.config.model_copy(update={"search": search}))

@@ -13,6 +13,10 @@ class Options:
     target: str | None = None
     seeds: tuple[int, ...] | None = None
     search_only: bool = False
+    dry_run: bool = False
+    allow_same_family: bool = False
+    strict_resolution: bool = False
+    max_attempts: int | None = None
     run_id: str | None = None
     all_seeds: tuple[int, ...] | None = None
     """For one part of a run on several machines: the whole run's seeds, among which the budget is shared."""

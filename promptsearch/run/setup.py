@@ -7,15 +7,19 @@ from dataclasses import dataclass
 from promptsearch import terminal
 from promptsearch.digests import digest_data
 from promptsearch.errors import InputError
+from promptsearch.evidence.entries import Family, ModelSettings
 from promptsearch.evidence.record import now
+from promptsearch.evidence.resolution import resolution_notes
 from promptsearch.evidence.run_id import for_target, next_run_id
 from promptsearch.evidence.run_records import Status
 from promptsearch.evidence.statistics import detectable_gain
 from promptsearch.ledger import Log
-from promptsearch.models.model import connect
+from promptsearch.models.model import check_key, connect
 from promptsearch.report.folder import RunFolder
 from promptsearch.run.options import Options
 from promptsearch.run.parts import Parts, gather_parts
+from promptsearch.run.roles import proposer_of
+from promptsearch.scoring.grader import Grader
 from promptsearch.scoring.setup import scoring_models
 from promptsearch.search.algorithms import Algorithm, algorithm_of
 from promptsearch.search.plan import Mode, Plan, make_plan
@@ -26,10 +30,20 @@ from promptsearch.target import Target, check_sizes, check_target
 class Setup:
     plan: Plan
     algorithm: type[Algorithm]
+    proposer: ModelSettings | None
+    family: Family | None
     digest: str
     run_id: str | None
     """When the user or the parts gave one."""
     parts: Parts | None
+
+    def check_keys(self) -> None:
+        """Otherwise a missing proposer key would show only after the baseline was paid for."""
+        target = self.plan.target
+        unused = {"proposer": self.parts, "task": target.settings.application}
+        for role, config in target.models:
+            if config and role in self.plan.models and not unused.get(role):
+                check_key(role, config)
 
     def unfinished_in(self, folder: RunFolder) -> Status | None:
         """The run that this command continues."""
@@ -50,6 +64,12 @@ class Setup:
         if log:
             gain = detectable_gain(len(set(log.unseen(target.evalset).clusters)))
             terminal.note(f"This holdout can detect a gain of about {gain * 100:.0f} points or more.")
+        for line in resolution_notes(list(target.judges), target.rule.resolutions, target.rule.margin):
+            terminal.note(line)
+        if self.family == "unchecked":
+            terminal.note(
+                "Whether proposer and judge share a model family is unchecked. Give each a `family`."
+            )
         return Status(run_id=run_id, target=target.name, setup=self._identity, started=now(), updated=now())
 
     @property
@@ -68,24 +88,27 @@ def set_up(target: Target, options: Options) -> Setup:
     )
     config = target.project.config
     models = scoring_models(target)
-    if target.models.proposer:
-        models["proposer"] = connect("proposer", target.models.proposer)
-    algorithm = algorithm_of(target)
+    Grader(target)  # refuses a case that nothing can grade
+    proposer, family = proposer_of(target, options.allow_same_family)
+    if proposer:
+        models["proposer"] = connect("proposer", proposer)
+    algorithm = algorithm_of(target, has_proposer=proposer is not None)
     digest = digest_data(
         [
             target.name,
             target.fingerprint().model_dump(),
             target.settings.stated(without={"models"}),
-            target.models.proposer.behaviour() if target.models.proposer else None,
+            proposer.behaviour() if proposer else None,
             config.search.stated(without={"seeds", "budget", "concurrency"}),
         ]
     )
     run_id = for_target(options.run_id, config, target.name) if options.run_id else None
+    public = proposer.public() if proposer else None
     seeds = options.seeds or config.search.seeds
     if mode == "final":
         parts = gather_parts(options.parts, target.name, digest, options.seeds, run_id)
         plan = make_plan(target, models, mode, (), parts.record.all_seeds)
-        return Setup(plan, algorithm, digest, parts.record.run_id, parts)
+        return Setup(plan, algorithm, public, family, digest, parts.record.run_id, parts)
     all_seeds = seeds
     if mode == "part":
         all_seeds = options.all_seeds or (
@@ -95,7 +118,9 @@ def set_up(target: Target, options: Options) -> Setup:
             raise InputError(
                 "--seeds names a seed that --all-seeds does not. List the whole run's seeds there."
             )
-    return Setup(make_plan(target, models, mode, seeds, all_seeds), algorithm, digest, run_id, None)
+    return Setup(
+        make_plan(target, models, mode, seeds, all_seeds), algorithm, public, family, digest, run_id, None
+    )
 
 
 def _mode(options: Options) -> Mode:

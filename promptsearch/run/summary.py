@@ -1,10 +1,12 @@
-"""The manifest as it stands before the holdout has spoken."""
+"""What a run says before the holdout has spoken: its manifest so far, and its declaration."""
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 
 from promptsearch.evidence.manifest import (
+    BlockWorth,
     ConstraintReport,
     Costs,
     Manifest,
@@ -15,8 +17,9 @@ from promptsearch.evidence.manifest import (
 from promptsearch.evidence.record import rounded
 from promptsearch.evidence.run_records import SearchRecord
 from promptsearch.evidence.statistics import mean
-from promptsearch.holdout.keeper import Keeper
+from promptsearch.holdout.keeper import Declaration, Keeper
 from promptsearch.models.meter import Meter
+from promptsearch.run.options import Options
 from promptsearch.run.setup import Setup
 from promptsearch.search.choice import Choice
 from promptsearch.search.plan import Plan
@@ -28,18 +31,27 @@ def spend_of(meter: Meter, plan: Plan) -> Spend:
 
 
 def unproven_manifest(
-    setup: Setup, run_id: str, found: SearchRecord, choice: Choice, keeper: Keeper | None
+    setup: Setup,
+    run_id: str,
+    found: SearchRecord,
+    choice: Choice,
+    worth: tuple[BlockWorth, ...],
+    keeper: Keeper | None,
 ) -> Manifest:
-    target, proposer = setup.plan.target, setup.plan.target.models.proposer
+    target = setup.plan.target
+    baseline = rounded(mean(choice.baseline_scores))
     rejections = sum((Counter(outcome.rejections) for outcome in found.outcomes), Counter[str]())
     return Manifest(
         run_id=run_id,
         target=target.name,
-        verdict="skipped" if choice.chosen else "no_candidate",
+        verdict="skipped" if choice.chosen or target.is_above_goal(baseline) else "no_candidate",
         unproven=keeper is None,
         seeds=tuple(outcome.seed for outcome in found.outcomes),
         task=target.task_settings,
-        proposer=proposer.public() if proposer else None,
+        proposer=setup.proposer,
+        family=setup.family,
+        spb_risk=setup.family == "same",
+        convergent_instructions=choice.convergent,
         judge=target.judge_settings,
         tuning_cases=split_reference(target.evalset.digest, "tuning"),
         holdout_cases=split_reference(target.evalset.digest, "holdout"),
@@ -53,12 +65,33 @@ def unproven_manifest(
             max_added_p95_ms=target.settings.constraints.max_added_p95_ms,
         ),
         validation=ValidationReport(
-            baseline=rounded(mean(choice.baseline_scores)),
+            baseline=baseline,
             cases=len(choice.gains),
             fixed=sum(gain > 0 for gain in choice.gains),
             broken=sum(gain < 0 for gain in choice.gains),
+            block_worth=worth,
         ),
         prompt_digest=choice.winner.digest,
         inputs=keeper.inputs if keeper else target.fingerprint(),
         pipeline_sha=keeper.commit if keeper else None,
+    )
+
+
+def declaration(
+    setup: Setup, manifest: Manifest, choice: Choice, chosen: str, options: Options, versions: Iterable[str]
+) -> Declaration:
+    """`versions` are the models that have answered, each with its role."""
+    proposer = manifest.proposer
+    answered = [each.removeprefix("proposer: ") for each in sorted(versions) if each.startswith("proposer: ")]
+    return Declaration(
+        manifest.run_id,
+        choice.prompts,
+        chosen,
+        finalists=choice.finalists,
+        seeds=manifest.seeds,
+        proposer={**proposer, "answered_by": [*answered]} if proposer and answered else proposer,
+        family=manifest.family,
+        convergent=choice.convergent,
+        strict_resolution=options.strict_resolution,
+        id_is_fixed=setup.run_id is not None,
     )

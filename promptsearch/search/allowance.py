@@ -8,29 +8,30 @@ from __future__ import annotations
 
 from promptsearch.models.cost import Cost
 from promptsearch.models.meter import Meter, OutOfBudget
-from promptsearch.prompt.prompt import Prompt
 from promptsearch.search.plan import Plan
 
 
 class Allowance:
     def __init__(self, plan: Plan, meter: Meter, name: str) -> None:
-        self._plan, self._meter, self._name = plan, meter, name
+        self._share, self._meter, self._name = plan.share, meter, name
         self.spent = Cost()
         self.kept = Cost()
-        """What the leader's validation and holdout will take."""
+        """What it will take to bring the leader to a verdict."""
 
     @property
     def spare(self) -> Cost:
-        return self._plan.share - self.spent - self.kept
+        return self._share - self.spent - self.kept
 
     @property
     def used(self) -> float:
         """From 0 to 1."""
-        return 1 / max(1.0, self.spent.times_in(self._plan.share - self.kept))
+        return 1 / max(1.0, self.spent.times_in(self._share - self.kept))
 
     def require(self, cost: Cost) -> None:
-        if not cost.within(self.spare):
-            raise OutOfBudget("calls" if cost.calls > self.spare.calls else "usd")
+        if cost.calls > max(0.0, self.spare.calls):
+            raise OutOfBudget("calls")
+        if cost.usd > max(0.0, self.spare.usd):
+            raise OutOfBudget("usd")
 
     def charge(self, cost: Cost) -> None:
         self.spent += cost
@@ -38,7 +39,3 @@ class Allowance:
     def keep(self, cost: Cost) -> None:
         self.kept = cost
         self._meter.reserve(self._name, cost)
-
-    def finishing(self, prompt: Prompt, validations_left: int) -> Cost:
-        """What it takes to bring `prompt` to a verdict."""
-        return self._plan.case_cost.of(prompt) * (validations_left * 1.02) + self._plan.holdout_cost(prompt)

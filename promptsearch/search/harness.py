@@ -1,112 +1,83 @@
-"""One seed's search as an algorithm sees it. Budget, constraints and records are kept here."""
+"""One seed's search as an algorithm sees it. Budget, constraints and records are kept behind it."""
 
 from __future__ import annotations
 
+import math
 import random
 from collections.abc import Sequence
 
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
-from promptsearch.evidence.constraints import Rejection, check_constraints
-from promptsearch.evidence.record import rounded, seed_name
-from promptsearch.evidence.run_records import Fate, SeedStatus
-from promptsearch.evidence.statistics import mean
-from promptsearch.models.cost import Cost, total
-from promptsearch.prompt.message import Example
+from promptsearch.evidence.constraints import Rejection
+from promptsearch.evidence.record import seed_name
+from promptsearch.prompt.message import Example, Message
 from promptsearch.prompt.prompt import Prompt
-from promptsearch.scoring.result import Result
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.search.allowance import Allowance
+from promptsearch.search.bench import Bench, Work
+from promptsearch.search.logbook import Logbook
+from promptsearch.search.objections import objection_to_latency, objection_to_results, objection_to_text
 from promptsearch.search.observer import Observer
 from promptsearch.search.plan import Plan
-from promptsearch.search.proposer import Proposer
-from promptsearch.search.trial import Trial, case_record
-
-LESSONS_TOLD = 3
-BARREN_PROPOSALS = 6
-"""After this many unusable proposals in a row, the proposer is given up on."""
-
-
-class Stop(Exception):
-    """Ends a seed. Its text says why."""
+from promptsearch.search.proposer import Proposer, Stop
+from promptsearch.search.trial import PROBE, Trial
 
 
 class Search:
     """Any method may raise `Stop` or `OutOfBudget`. Let them pass: the leader then becomes the winner."""
 
     def __init__(self, plan: Plan, scorer: Scorer, observer: Observer, seed: int, baseline: Trial) -> None:
-        self.plan, self.seed, self.baseline = plan, seed, baseline
-        self.settings = plan.target.settings
-        self.options = plan.target.project.config.search
-        self.tuning = plan.target.evalset.tuning
-        self.validation = plan.target.evalset.validation
+        self.target, self.seed, self.baseline = plan.target, seed, baseline
+        self.options = self.target.project.config.search
         self.rng = random.Random(seed)
         """The only source of chance that an algorithm may use."""
-        self.trials = [baseline]
-        self.leader = baseline
+        self.tuning = self._tuning_cases()
+        self.validation = self.target.evalset.validation
         self.allowance = Allowance(plan, scorer.gateway.meter, seed_name(seed))
-        self.allowance.keep(self._finishing(Trial(0, baseline.prompt)))
-        self._scorer, self._observer = scorer, observer
-        self._proposer = Proposer(scorer.gateway, self.allowance, seed) if "proposer" in plan.models else None
-        self._validation = frozenset(self.validation)
-        self._shown: dict[Case, None] = {}
-        self._reported: set[Case] = set()
-        self._lessons: list[str] = []
-        self._barren = 0
-        self._gain = 0.0
+        self.proposer = Proposer(scorer.gateway, self.allowance, self.target, seed)
+        self.bench = Bench(plan, scorer, self.allowance, baseline)
+        self.log = Logbook(observer, seed, baseline, frozenset(self.validation), self.allowance)
+        self._is_timed = plan.timed_pairs > 0
+        self._tuning = frozenset(self.tuning)
+        self._by_prompt = {baseline.prompt: baseline}
+        self._probes: dict[Prompt, Trial] = {}
 
     @property
-    def can_propose(self) -> bool:
-        return self._proposer is not None and self._barren < BARREN_PROPOSALS
+    def leader(self) -> Trial:
+        return self.bench.leader
+
+    @property
+    def trials(self) -> Sequence[Trial]:
+        return self.log.trials
+
+    @property
+    def trials_left(self) -> float:
+        return (self.options.trials or math.inf) - (len(self.trials) - 1)
 
     def affordable(self, trial: Trial) -> float:
         """How many more cases the budget lets this trial be scored on, and still lead."""
-        spare = self.allowance.spare - self._extra_to_lead(trial)
-        return self.plan.case_cost.of(trial.prompt).times_in(spare)
+        return self.bench.affordable(trial)
 
-    def example(self, case: Case) -> Example:
-        self._check_tuning([case])
-        return Example(self.baseline.prompt.question(case.variables), case.expected[0])
-
-    async def score(self, trial: Trial, cases: Sequence[Case], repeats: int = 1) -> list[float]:
-        """The trial's score on each case. Results that it already has cost nothing."""
-        if trial.fate == "rejected":
-            raise ValueError("a rejected trial cannot be scored")
-        jobs = [
-            (case, n)
-            for case in dict.fromkeys(cases)
-            for n in range(len(trial.results.get(case, ())), repeats)
-        ]
-        if jobs:
-            # The leader's validation is already reserved.
-            reserved = sum(case in self._validation for case, _ in jobs) if trial is self.leader else 0
-            if reserved < len(jobs):
-                self.allowance.require(self.plan.case_cost.of(trial.prompt) * (len(jobs) - reserved))
-            if reserved:
-                self.allowance.keep(self._finishing(trial, less=reserved))
-            results = await self._scorer.score((trial.prompt, case, f"search/{n}") for case, n in jobs)
-            for (case, _), result in zip(jobs, results, strict=True):
-                trial.results.setdefault(case, []).append(result)
-            self.allowance.charge(total(result.cost for result in results))
-            self.report()
-        return trial.scores(cases)
+    # Making trials. Each may come back with the fate "rejected", and then cannot be scored.
 
     async def propose(self, parent: Trial, failures: Sequence[Case]) -> Trial:
-        """Shows the proposer the parent's results on these tuning cases. The trial may come back rejected."""
-        self._check_tuning(failures)
-        if self._proposer is None or not self.can_propose:
-            raise Stop(self.why_no_proposals())
-        await self.score(parent, failures)
-        self._shown.update(dict.fromkeys(failures))
-        shown = [(case, self._worst(parent, case)) for case in failures]
-        text, rejection = await self._proposer.propose(
-            parent.prompt, shown, self.settings, self._lessons[-LESSONS_TOLD:]
-        )
-        child = self._admit([parent], "proposal", text, None, rejection)
-        self._barren = self._barren + 1 if child.fate == "rejected" else 0
-        if child.fate == "rejected":
-            self.teach(f"A reply was discarded because {child.detail}.")
-        return child
+        """Shows the proposer the parent's results on these tuning cases."""
+        return (await self.propose_all([(parent, failures)]))[0]
+
+    async def propose_all(
+        self, work: Sequence[tuple[Trial, Sequence[Case]]], *, shorter: bool = False
+    ) -> list[Trial]:
+        """Several proposals at once. `shorter` asks for the same behaviour in fewer words."""
+        self._check_tuning([case for _, cases in work for case in cases])
+        self._check_room(len(work))
+        await self.score_all(work)
+        requests = [self.proposer.request(parent, cases, shorter=shorter) for parent, cases in work]
+        return await self._proposals([parent for parent, _ in work], requests)
+
+    async def propose_with(self, parent: Trial, request: Sequence[Message]) -> Trial:
+        """For an algorithm that words its own request. It must quote tuning cases only."""
+        self._check_room(1)
+        return (await self._proposals([parent], [request]))[0]
 
     def derive(
         self,
@@ -116,58 +87,90 @@ class Search:
         instructions: str | None = None,
         examples: Sequence[Example] | None = None,
     ) -> Trial:
-        """A trial made without the proposer, from the first parent. It may come back rejected."""
+        """The first parent with other instructions or examples, or the trial that already has that prompt."""
+        if twin := self._twin(parents[0], instructions, examples):
+            return twin
+        self._check_room(1)
         return self._admit(parents, origin, instructions, examples, None)
 
-    def teach(self, lesson: str) -> None:
-        """Tells the proposer, in its next requests, of something that did not work."""
-        self._lessons = [*(known for known in self._lessons if known != lesson), lesson]
+    def probe(
+        self, parent: Trial, instructions: str | None = None, examples: Sequence[Example] | None = None
+    ) -> Trial | None:
+        """A variant that is scored to learn something, and is no candidate. None if it breaks a constraint."""
+        try:
+            prompt = parent.prompt.revise(instructions, examples)
+        except InputError:
+            return None
+        if known := self._by_prompt.get(prompt) or self._probes.get(prompt):
+            return None if known.fate == "rejected" else known
+        if objection_to_text(prompt, self.target, self.proposer.shown):
+            return None
+        return self._probes.setdefault(prompt, Trial(PROBE, prompt))
 
-    def lead(self, trial: Trial, detail: str = "", gain: float = 0.0) -> None:
-        """Makes the trial the seed's winner so far. `gain` is its estimated lead over the last one."""
-        if trial.fate == "rejected":
-            raise ValueError("a rejected trial cannot lead")
-        self.allowance.require(self._extra_to_lead(trial))
-        self.allowance.keep(self._finishing(trial))
-        self.leader, self._gain = trial, self._gain + gain
-        self.judge(trial, "accepted", detail)
+    def example(self, case: Case) -> Example:
+        self._check_tuning([case])
+        return Example(self.baseline.prompt.question(case.variables), case.expected[0])
+
+    # Scoring. A result that a trial already has costs nothing.
+
+    async def score(self, trial: Trial, cases: Sequence[Case]) -> list[float]:
+        await self.score_all([(trial, cases)])
+        return trial.scores(cases)
+
+    async def score_all(self, work: Work) -> None:
+        await self.bench.score(work)
+        self.log.report()
+
+    # Judging
+
+    async def lead(self, trial: Trial, detail: str = "", gain: float = 0.0) -> bool:
+        """Makes the trial the winner so far, unless its results break a constraint.
+
+        `gain` is its estimated lead over the last leader, for the progress display.
+        """
+        if trial.fate == "rejected" or trial.number == PROBE:
+            raise ValueError("neither a rejected trial nor a probe can lead")
+        if trial is not self.baseline and (rejection := await self._objection(trial)):
+            self.reject(trial, rejection)
+            self.proposer.teach(f"A candidate was discarded because {rejection.detail}.")
+            return False
+        self.bench.crown(trial)
+        self.log.best = min(1.0, max(0.0, self.log.best + gain))
+        self.log.judge(trial, "accepted", detail)
+        return True
 
     def drop(self, trial: Trial, detail: str) -> None:
-        self.judge(trial, "dropped", detail)
+        if trial.fate == "open":
+            self.log.judge(trial, "dropped", detail)
 
-    def judge(self, trial: Trial, fate: Fate, detail: str) -> None:
-        if trial is not self.baseline:
-            trial.fate, trial.detail, trial.spent = fate, detail, self.allowance.spent
-        self.record(trial)
+    def reject(self, trial: Trial, rejection: Rejection) -> None:
+        trial.reason = rejection.reason
+        self.log.judge(trial, "rejected", rejection.detail)
 
-    def record(self, trial: Trial) -> None:
-        new = [case for case in trial.results if case not in self._reported]
-        self._reported.update(new)
-        cases = [case_record(case, self.baseline.prompt, self._validation) for case in new]
-        self._observer.trial(trial.record(self.seed, self._validation), cases)
-        self.report()
+    async def _proposals(
+        self, parents: Sequence[Trial], requests: Sequence[Sequence[Message]]
+    ) -> list[Trial]:
+        children = []
+        for parent, (text, rejection) in zip(
+            parents, await self.proposer.ask(parents, requests), strict=True
+        ):
+            children.append(self._admit([parent], "proposal", text, None, rejection))
+            self.proposer.hear(children[-1])
+        return children
 
-    def report(self, stopped: str | None = None) -> None:
-        spent = self.allowance.spent
-        validated = self.validation and self._validation <= self.leader.results.keys()
-        known = self.leader if validated else self.baseline
-        gain = 0.0 if validated else self._gain
-        status = SeedStatus(
-            seed=self.seed,
-            trials=len(self.trials) - 1,
-            best=rounded(min(1.0, mean(known.scores(self.validation)) + gain)) if self.validation else None,
-            calls=round(spent.calls),
-            usd=rounded(spent.usd),
-            used=1.0 if stopped else rounded(self.allowance.used),
-            stopped=stopped,
-        )
-        self._observer.seed(status)
+    def _tuning_cases(self) -> tuple[Case, ...]:
+        """In this seed's own order. Under a cap on rows every trial meets the same sample."""
+        cases, conversation = self.target.evalset.tuning, self.target.settings.conversation
+        most = self.options.max_rows or (conversation.scenarios if conversation else len(cases))
+        return tuple(self.rng.sample(cases, min(most, len(cases))))
 
-    def why_no_proposals(self) -> str:
-        if self._proposer is None:
-            return "there is no proposer"
-        last = next(trial for trial in reversed(self.trials) if trial.origin == "proposal")
-        return f"the proposer's last {self._barren} replies were unusable; the last because {last.detail}"
+    def _twin(
+        self, parent: Trial, instructions: str | None, examples: Sequence[Example] | None
+    ) -> Trial | None:
+        try:
+            return self._by_prompt.get(parent.prompt.revise(instructions, examples))
+        except InputError:
+            return None
 
     def _admit(
         self,
@@ -178,40 +181,42 @@ class Search:
         rejection: Rejection | None,
     ) -> Trial:
         trial = Trial(len(self.trials), parents[0].prompt, tuple(parents), origin)
+        self.log.trials.append(trial)
         try:
             trial.prompt = parents[0].prompt.revise(instructions, examples)
         except InputError as error:
             trial.rejected_text = instructions
-            rejection = rejection or Rejection("template_tags", f"it is {str(error).partition(': ')[2]}")
-        rejection = rejection or self._objection(trial.prompt)
-        self.trials.append(trial)
+            rejection = rejection or Rejection(
+                "template_tags", f"it is {str(error).partition(': ')[2].rstrip('.')}"
+            )
+        rejection = rejection or objection_to_text(trial.prompt, self.target, self.proposer.shown)
+        if not rejection and (twin := self._by_prompt.get(trial.prompt)):
+            rejection = Rejection("duplicate", f"it repeats trial {twin.number}")
         if rejection:
-            trial.reason = rejection.reason
-            self.judge(trial, "rejected", rejection.detail)
+            self.reject(trial, rejection)
+        else:
+            self._by_prompt[trial.prompt] = trial
+            if probe := self._probes.pop(trial.prompt, None):
+                trial.results = probe.results
         return trial
 
-    def _objection(self, prompt: Prompt) -> Rejection | None:
-        if twin := self.find(prompt):
-            return Rejection("duplicate", f"it repeats trial {twin.number}")
-        return check_constraints(prompt, self.baseline.prompt, self.settings, self._shown)
-
-    def find(self, prompt: Prompt) -> Trial | None:
-        """The trial that already has this prompt."""
-        return next((t for t in self.trials if t.prompt == prompt and t.fate != "rejected"), None)
-
-    def _finishing(self, trial: Trial, less: int = 0) -> Cost:
-        repeats = self.plan.target.repeats
-        left = sum(max(0, repeats - len(trial.results.get(case, ()))) for case in self.validation)
-        return self.allowance.finishing(trial.prompt, left - less)
-
-    def _extra_to_lead(self, trial: Trial) -> Cost:
-        extra = self._finishing(trial) - self.allowance.kept
-        return Cost(max(0.0, extra.calls), max(0.0, extra.usd))
+    async def _objection(self, trial: Trial) -> Rejection | None:
+        guarded = [case for case in self.tuning if case.must_not_regress]
+        await self.score_all([(trial, guarded), (self.baseline, guarded)])
+        common = [case for case in trial.results if case in self.baseline.results]
+        if rejection := objection_to_results(trial, self.baseline, common, self.target, is_sample=True):
+            return rejection
+        cap = self.target.settings.constraints.max_added_p95_ms
+        if cap is None or not (self._is_timed and common):
+            return None
+        # Timings taken at different moments can raise a suspicion, but only a fair measurement rejects.
+        new, old = ([each.results[case][0] for case in common] for each in (trial, self.baseline))
+        return objection_to_latency(new, old, cap) and await self.bench.time(trial, cap)
 
     def _check_tuning(self, cases: Sequence[Case]) -> None:
-        if self._validation.intersection(cases):
+        if not self._tuning.issuperset(cases):
             raise ValueError("only tuning cases may be shown to the proposer or used as examples")
 
-    @staticmethod
-    def _worst(trial: Trial, case: Case) -> Result:
-        return min(trial.results[case], key=lambda result: result.score)
+    def _check_room(self, trials: int) -> None:
+        if self.trials_left < trials:
+            raise Stop(f"it has made its {self.options.trials} trials")

@@ -9,13 +9,14 @@ from typing import Literal
 
 from promptsearch.config.search import Budget
 from promptsearch.errors import InputError
+from promptsearch.evalset.case import Case
 from promptsearch.evidence.statistics import mean
 from promptsearch.models.cost import Cost, total
 from promptsearch.models.journal import Journal
 from promptsearch.models.meter import Meter
 from promptsearch.models.model import Model
-from promptsearch.prompt.prompt import Prompt
-from promptsearch.prompt.tokens import count_message_tokens, count_tokens
+from promptsearch.prompt.prompt import Prompt, as_text
+from promptsearch.prompt.tokens import count_tokens
 from promptsearch.scoring.result import Result
 from promptsearch.target import Target
 
@@ -27,6 +28,8 @@ HEADROOM = 1.1
 """Reserved work may cost more than estimated: longer answers, a retry."""
 LEAST_ROUNDS, CASES_PER_ROUND = 2, 16
 """A seed that cannot pay for this much search is starved."""
+EVIDENCE_SHARE = 0.1
+TIMED_PAIRS = 60
 OPEN_ANSWER_TOKENS, JUDGE_TOKENS, PROPOSAL_REQUEST_TOKENS = 200, (350, 80), 700
 
 
@@ -73,15 +76,37 @@ class Plan:
     def validation_cost(self, prompt: Prompt) -> Cost:
         return self.case_cost.of(prompt) * (len(self.target.evalset.validation) * self.target.repeats)
 
+    @property
+    def holdout_scores(self) -> int:
+        """How many times one prompt is scored on the holdout."""
+        return 0 if self.mode == "search_only" else len(self.target.evalset.holdout) * self.target.repeats
+
     def holdout_cost(self, prompt: Prompt) -> Cost:
-        cases = 0 if self.mode == "search_only" else len(self.target.evalset.holdout)
-        return self.case_cost.of(prompt) * (cases * self.target.repeats * HEADROOM)
+        return self.case_cost.of(prompt) * (self.holdout_scores * HEADROOM)
+
+    @property
+    def timed_pairs(self) -> int:
+        """Calls on each side of a latency measurement; none without a cap on latency."""
+        is_capped = self.target.settings.constraints.max_added_p95_ms is not None
+        return TIMED_PAIRS if is_capped and self.models["task"].is_timed else 0
+
+    def timing_cost(self, prompt: Prompt) -> Cost:
+        return (self.case_cost.of(prompt) + self.case_cost.base) * self.timed_pairs
 
     @property
     def last_call(self) -> Cost:
         """A call is sent only if its worst case fits, so the very last one needs that much to spare."""
         models = [model for role, model in self.models.items() if role != "proposer"]
         return Cost(0, 4 * self.case_cost.base.usd + max(model.usd(0, model.max_tokens) for model in models))
+
+    @property
+    def evidence_cost(self) -> Cost:
+        """Set aside to measure what each block of the chosen prompt is worth."""
+        return self.cap * EVIDENCE_SHARE
+
+    @property
+    def _evidence_share(self) -> float:
+        return 0.0 if self.mode == "search_only" else EVIDENCE_SHARE
 
     @property
     def shared_cost(self) -> Cost:
@@ -93,7 +118,7 @@ class Plan:
     @property
     def share(self) -> Cost:
         """One seed's part. It pays for the seed's search and for its winner's validation and holdout."""
-        return (self.cap - self.shared_cost) * (1 / len(self.all_seeds))
+        return (self.cap * (1 - self._evidence_share) - self.shared_cost) * (1 / len(self.all_seeds))
 
     @property
     def portion(self) -> float:
@@ -114,16 +139,18 @@ class Plan:
         baseline = self.target.prompt
         cases = 2 * min(CASES_PER_ROUND, len(self.target.evalset.tuning))
         search = (self.case_cost.of(baseline) * cases + self.proposal_cost(baseline) * 2) * LEAST_ROUNDS
-        finish = self.validation_cost(baseline) + self.holdout_cost(baseline)
-        return self.shared_cost + (search + finish) * len(self.all_seeds)
+        finish = self.validation_cost(baseline) + self.timing_cost(baseline) + self.holdout_cost(baseline)
+        return (self.shared_cost + (search + finish) * len(self.all_seeds)) * (1 / (1 - self._evidence_share))
 
 
 def make_plan(
     target: Target, models: Mapping[str, Model], mode: Mode, seeds: Sequence[int], all_seeds: Sequence[int]
 ) -> Plan:
     """Raises InputError for a budget that cannot be kept or would starve the search."""
-    budget = _budget(target, models)
-    plan = Plan(target, models, mode, tuple(seeds), tuple(all_seeds), budget, _estimate(target, models))
+    budget = budget_of(target, models)
+    plan = Plan(
+        target, models, mode, tuple(seeds), tuple(all_seeds), budget, estimate_case_cost(target, models)
+    )
     least = plan.minimum
     short = [
         *([f"calls: {math.ceil(least.calls)}"] if least.calls > plan.cap.calls else []),
@@ -140,7 +167,7 @@ def make_plan(
     return plan
 
 
-def _budget(target: Target, models: Mapping[str, Model]) -> Budget:
+def budget_of(target: Target, models: Mapping[str, Model]) -> Budget:
     stated = target.project.config.search.budget
     unpriced = next((role for role, model in models.items() if model.price is None), None)
     if stated.usd and unpriced:
@@ -162,14 +189,28 @@ def _budget(target: Target, models: Mapping[str, Model]) -> Budget:
     )
 
 
-def _estimate(target: Target, models: Mapping[str, Model]) -> CaseCost:
+def estimate_case_cost(target: Target, models: Mapping[str, Model]) -> CaseCost:
     """Before any call. The baseline's own results replace it."""
     sample, task = target.evalset.tuning[:200], models["task"]
-    sent = mean(count_message_tokens(target.prompt.render(case.variables)) for case in sample)
+    sent = (
+        target.prompt.tokens
+        + task.option_tokens
+        + mean(count_tokens(_filled_in(case, target)) for case in sample)
+    )
     answers = (count_tokens(case.expected[0]) + 1 if case.expected else OPEN_ANSWER_TOKENS for case in sample)
     received = min(task.max_tokens, mean(answers))
     cost = Cost(1, task.usd(sent, received))
+    if conversation := target.settings.conversation:
+        so_far, turns = sent + received * conversation.turns, conversation.turns
+        cost = Cost(1, task.usd(so_far, received)) * turns + Cost(1, models["user"].usd(so_far, received)) * (
+            turns - 1
+        )
     if "judge" in models:
         judged = mean(sum(each.judged for each in (*target.settings.evals, *case.checks)) for case in sample)
         cost += Cost(1, models["judge"].usd(JUDGE_TOKENS[0] + sent + 2 * received, JUDGE_TOKENS[1])) * judged
     return CaseCost(cost, target.prompt.tokens, task.usd(HEADROOM, 0))
+
+
+def _filled_in(case: Case, target: Target) -> str:
+    """What a case adds to the prompt. An application fills in some variables by itself."""
+    return " ".join(as_text(case.variables.get(name, "")) for name in target.prompt.variables) or case.input

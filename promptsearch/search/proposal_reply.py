@@ -4,19 +4,46 @@ from __future__ import annotations
 
 import re
 
-_FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})[ \t]*([\w+-]*)[ \t]*$", re.MULTILINE)
+_FENCE = re.compile(
+    r"^ {0,3}(?P<mark>`{3,}|~{3,})[ \t]*(?P<language>[\w+-]*)[ \t]*$|(?<=[^`\s])```\Z", re.MULTILINE
+)
 _TAGGED = re.compile(r"<instructions>(.*)</instructions>", re.DOTALL)
+_PROSE = (
+    "",
+    "text",
+    "txt",
+    "plaintext",
+    "plain",
+    "markdown",
+    "md",
+    "prompt",
+    "instructions",
+    "jinja",
+    "jinja2",
+)
 
 
 def extract_instructions(reply: str, current: str) -> str:
     """Removes chatter and the outer wrapper. Fences inside the instructions stay."""
+    reply = reply.replace("\r\n", "\n").strip()
     fences = list(_FENCE.finditer(reply))
-    # A reply without a wrapper starts as the instructions do, and any fence in it is their own.
-    is_bare = (
-        bool(fences) and bool(before := reply[: fences[0].start()].strip()) and before[:40] == current[:40]
-    )
-    if len(fences) >= 2 and not is_bare:
-        reply = reply[fences[0].end() : fences[-1].start()]
+    if fences and not _is_bare(reply, fences[0], current):
+        reply = _wrapped(reply, fences)
     if "<instructions>" not in current and (tagged := _TAGGED.search(reply)):
         reply = tagged[1]
     return reply.strip()
+
+
+def _is_bare(reply: str, first: re.Match[str], current: str) -> bool:
+    """Without a wrapper, a reply starts as the instructions do, or its first fence holds code."""
+    before = reply[: first.start()].strip()[:40]
+    return bool(before) and (current.startswith(before) or (first["language"] or "").lower() not in _PROSE)
+
+
+def _wrapped(reply: str, fences: list[re.Match[str]]) -> str:
+    """From the first fence to the last, unless the reply quotes something before it gives its answer."""
+    opening = fences[0]
+    for before, fence in zip(fences[1::2], fences[2::2], strict=False):
+        if fence["language"] and fence["language"].lower() in _PROSE and not before["language"]:
+            opening = fence
+    return reply[opening.end() : None if fences[-1] is opening else fences[-1].start()]

@@ -1,50 +1,110 @@
-"""Asks the proposer model for new instructions."""
+"""Asks the proposer model for new instructions, and remembers what to tell it next time."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from promptsearch.config.target import TargetConfig
+from promptsearch.concurrency import together
 from promptsearch.evalset.case import Case
 from promptsearch.evidence.constraints import Rejection
-from promptsearch.models.cost import Cost
+from promptsearch.models.cost import Cost, total
 from promptsearch.models.gateway import Gateway
+from promptsearch.models.provider import Reply
+from promptsearch.prompt.message import Message
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.tokens import count_message_tokens, count_tokens
-from promptsearch.scoring.result import Result
 from promptsearch.search.allowance import Allowance
 from promptsearch.search.proposal_reply import extract_instructions
 from promptsearch.search.proposal_request import proposal_request
+from promptsearch.search.trial import Trial
+from promptsearch.target import Target
 
-FIRST_ROOM, MOST_ROOM = 1024, 16384
+LEAST_ROOM, FIRST_ROOM, MOST_ROOM = 256, 1024, 16384
 """Reply tokens beyond the prompt's own length. A call's worst case must fit the budget, so the room starts
 small, and grows when a model that reasons first is cut off."""
+LESSONS_TOLD = 3
+PATIENCE = 6
+"""Unusable replies in a row after which the proposer is given up on."""
+
+Draft = tuple[str, Rejection | None]
+
+
+class Stop(Exception):
+    """Ends a seed. Its text says why."""
 
 
 class Proposer:
-    def __init__(self, gateway: Gateway, allowance: Allowance, seed: int) -> None:
-        self._gateway, self._allowance, self._seed = gateway, allowance, seed
+    def __init__(self, gateway: Gateway, allowance: Allowance, target: Target, seed: int) -> None:
+        self._gateway, self._allowance, self._target, self._seed = gateway, allowance, target, seed
         self._asked = 0
         self._room = FIRST_ROOM
+        self._lessons: list[str] = []
+        self._unusable: list[Trial] = []
+        self.shown: dict[Case, None] = {}
+        """The cases that it has seen, in order."""
 
-    async def propose(
-        self,
-        prompt: Prompt,
-        failures: Sequence[tuple[Case, Result]],
-        settings: TargetConfig,
-        lessons: Sequence[str],
-    ) -> tuple[str, Rejection | None]:
-        model = self._gateway.models["proposer"]
-        messages = proposal_request(prompt, failures, settings, lessons)
-        max_tokens = model.stated_max_tokens or count_tokens(prompt.instructions) * 3 // 2 + self._room
-        self._allowance.require(Cost(1, model.usd(count_message_tokens(messages), max_tokens)))
-        self._asked += 1
-        answer = await self._gateway.ask("proposer", messages, f"{self._seed}/{self._asked}", max_tokens)
-        self._allowance.charge(answer.cost)
-        reply = answer.reply
-        if reply.finish == "length":
+    @property
+    def exists(self) -> bool:
+        return "proposer" in self._gateway.models
+
+    def teach(self, lesson: str) -> None:
+        """Mentions, in the next requests, something that did not work."""
+        self._lessons = [*(known for known in self._lessons if known != lesson), lesson][-LESSONS_TOLD:]
+
+    def hear(self, proposal: Trial) -> None:
+        if proposal.fate != "rejected":
+            self._unusable.clear()
+            return
+        self._unusable.append(proposal)
+        is_repeat = proposal.reason == "duplicate"
+        self.teach(
+            "A reply repeated an earlier one."
+            if is_repeat
+            else f"A reply was discarded because {proposal.detail}."
+        )
+
+    def request(self, parent: Trial, cases: Sequence[Case], *, shorter: bool) -> list[Message]:
+        self.shown.update(dict.fromkeys(cases))
+        results = [(case, min(parent.results[case], key=lambda each: each.score)) for case in cases]
+        return proposal_request(parent.prompt, results, self._target, self._lessons, shorter=shorter)
+
+    async def ask(self, parents: Sequence[Trial], requests: Sequence[Sequence[Message]]) -> list[Draft]:
+        if not self.exists:
+            raise Stop("there is no proposer")
+        if len(self._unusable) >= PATIENCE:
+            raise Stop(
+                f"the proposer's last {len(self._unusable)} replies were unusable, "
+                f"the last because {self._unusable[-1].detail}"
+            )
+        length = max(count_tokens(parent.prompt.instructions) for parent in parents)
+        max_tokens = self._affordable_tokens([count_message_tokens(each) for each in requests], length)
+        first, self._asked = self._asked, self._asked + len(requests)
+        answers = await together(
+            self._gateway.ask("proposer", messages, f"{self._seed}/{number}", max_tokens)
+            for number, messages in enumerate(requests, first)
+        )
+        self._allowance.charge(total(answer.cost for answer in answers))
+        if any(answer.reply.finish == "length" for answer in answers):
             self._room = min(MOST_ROOM, self._room * 4)
-            return reply.text, Rejection("cut_off", f"it was cut off at {max_tokens} tokens")
+        return [self._draft(each.reply, parent.prompt) for each, parent in zip(answers, parents, strict=True)]
+
+    def _affordable_tokens(self, sent: Sequence[int], length: int) -> int:
+        """The last call must fit at its worst, after the others at their likely cost."""
+        model = self._gateway.models["proposer"]
+        others = total(Cost(1, model.usd(tokens, length + LEAST_ROOM / 2)) for tokens in sent[1:])
+        rooms = (self._room, LEAST_ROOM) if self._room == FIRST_ROOM else (self._room,)
+        for room in rooms:
+            max_tokens = model.stated_max_tokens or length * 5 // 4 + room
+            cost = others + Cost(1, model.usd(4 * max(sent) + 64 + model.option_tokens, max_tokens))
+            if cost.within(self._allowance.spare):
+                break
+        self._allowance.require(cost)
+        return max_tokens
+
+    @staticmethod
+    def _draft(reply: Reply, parent: Prompt) -> Draft:
+        if reply.finish == "length":
+            return reply.text, Rejection("cut_off", "it was cut off at max_tokens")
         if reply.finish == "refusal":
             return reply.text, Rejection("refused", "the proposer refused")
-        return extract_instructions(reply.text, prompt.instructions), None
+        return extract_instructions(reply.text, parent.instructions), None

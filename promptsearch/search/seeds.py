@@ -3,29 +3,29 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 from promptsearch.concurrency import together
 from promptsearch.errors import InputError
 from promptsearch.evidence.record import BASELINE, rounded
 from promptsearch.evidence.run_records import SeedOutcome
+from promptsearch.evidence.statistics import mean
 from promptsearch.models.meter import OutOfBudget
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.search.algorithms import Algorithm
-from promptsearch.search.harness import Search, Stop
+from promptsearch.search.harness import Search
+from promptsearch.search.objections import objection_to_results
 from promptsearch.search.observer import Observer
 from promptsearch.search.plan import Plan
+from promptsearch.search.proposer import Stop
 from promptsearch.search.trial import Trial
 
 
 async def score_baseline(plan: Plan, scorer: Scorer) -> tuple[Trial, Plan]:
     """Trial 0 on validation, and the plan corrected by what that really cost."""
     target, trial = plan.target, Trial(0, plan.target.prompt, fate="baseline")
-    jobs = [
-        (target.prompt, case, f"search/{n}")
-        for case in target.evalset.validation
-        for n in range(target.repeats)
-    ]
+    repeats = range(target.repeats)
+    jobs = [(target.prompt, case, f"search/{n}") for case in target.evalset.validation for n in repeats]
     try:
         results = await scorer.score(jobs)
     except OutOfBudget as cap:
@@ -41,51 +41,68 @@ async def search_seeds(
     plan: Plan, scorer: Scorer, baseline: Trial, algorithm: type[Algorithm], observer: Observer
 ) -> list[SeedOutcome]:
     scorer.gateway.meter.reserve(BASELINE, plan.holdout_cost(baseline.prompt) * plan.portion)
-    searches = [
-        # Each seed pays for the baseline's tuning results as if alone, so that none depends on another.
-        Search(
-            plan,
-            scorer,
-            observer,
-            seed,
-            replace(baseline, results={c: [*r] for c, r in baseline.results.items()}),
-        )
-        for seed in plan.seeds
-    ]
-    searches[0].record(searches[0].baseline)
-    outcomes = await together(_run_seed(search, algorithm()) for search in searches)
+    # Each seed pays for the baseline's tuning results as if alone, so that none depends on another.
+    searches = [Search(plan, scorer, observer, seed, baseline.copy()) for seed in plan.seeds]
+    first = searches[0]
+    first.log.record(first.baseline)
+    outcomes = await together(_run_seed(search, algorithm(), plan) for search in searches)
     for search in searches[1:]:
-        searches[0].baseline.results.update(search.baseline.results)
-    searches[0].record(searches[0].baseline)
+        first.baseline.results.update(search.baseline.results)
+    first.log.record(first.baseline)
+    first.log.report(outcomes[0].stopped)
     return outcomes
 
 
-async def _run_seed(search: Search, algorithm: Algorithm) -> SeedOutcome:
+async def _run_seed(search: Search, algorithm: Algorithm, plan: Plan) -> SeedOutcome:
     try:
+        if search.target.is_above_goal(rounded(search.log.best)):
+            raise Stop(f"the baseline is already above the goal of {search.target.settings.goal:g}")
         stopped = await algorithm.search(search) or "the algorithm finished"
     except Stop as stop:
         stopped = str(stop)
     except OutOfBudget as cap:
         stopped = f"its share of the budget ({cap}) is spent"
-    winner = search.leader
     try:
-        await search.score(winner, search.validation, search.plan.target.repeats)
+        winner = await _validated_winner(search, plan)
     except OutOfBudget as cap:
-        winner, stopped = search.baseline, f"the budget ({cap}) ran out before its winner was validated"
+        winner, stopped = search.baseline, f"the budget ({cap}) ran out before a winner was validated"
+    search.bench.keep_for_holdout(winner)
+    search.log.best = mean(winner.scores(search.validation))
     for trial in search.trials[1:]:
         if trial is winner:
-            search.judge(trial, "winner", trial.detail)
+            trial.fate = "winner"
+            search.log.record(trial)
         elif trial.fate == "open":
             search.drop(trial, "the search ended first")
         elif trial.results:
-            search.record(trial)
-    search.report(stopped)
+            search.log.record(trial)
+    search.log.report(stopped)
     return SeedOutcome(
         seed=search.seed,
         trial=winner.number,
         prompt=winner.prompt.text,
         scores=tuple(map(rounded, winner.scores(search.validation))),
         baseline=tuple(map(rounded, search.baseline.scores(search.validation))),
+        case_cost=astuple(search.bench.case_cost(winner)),
+        baseline_case_cost=astuple(search.bench.case_cost(search.baseline)),
         stopped=stopped,
         rejections=Counter(trial.reason for trial in search.trials if trial.fate == "rejected"),
     )
+
+
+async def _validated_winner(search: Search, plan: Plan) -> Trial:
+    """The leader, or else the latest leader before it, that keeps the constraints on validation."""
+    target, leader = search.target, search.leader
+    earlier = [trial for trial in reversed(search.trials) if trial.fate == "accepted" and trial is not leader]
+    for trial in [] if leader is search.baseline else [leader, *earlier]:
+        if trial is not leader:
+            search.bench.crown(trial)
+        await search.bench.score([(trial, search.validation)], target.repeats)
+        rejection = objection_to_results(trial, search.baseline, search.validation, target, is_sample=False)
+        if not rejection and plan.timed_pairs:
+            cap = target.settings.constraints.max_added_p95_ms or 0.0
+            rejection = await search.bench.time(trial, cap, is_kept=True)
+        if not rejection:
+            return trial
+        search.reject(trial, rejection)
+    return search.baseline

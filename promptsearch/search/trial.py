@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from promptsearch.evalset.case import Case
 from promptsearch.evidence.record import rounded
@@ -13,6 +13,8 @@ from promptsearch.models.cost import Cost
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.scoring.result import Result
 
+PROBE = -1
+"""The number of a variant that is scored but not recorded."""
 KEY_LENGTH = 12
 STORED_CHARACTERS = 4000
 
@@ -27,10 +29,14 @@ class Trial:
     reason: str = ""
     detail: str = ""
     spent: Cost = field(default_factory=Cost)
+    best: float | None = None
     results: dict[Case, list[Result]] = field(default_factory=dict)
     """Each case's repeats."""
     rejected_text: str | None = None
     """What was proposed, when no valid prompt could be made of it."""
+
+    def copy(self) -> Trial:
+        return replace(self, results={case: [*repeats] for case, repeats in self.results.items()})
 
     def score(self, case: Case) -> float:
         return mean(result.score for result in self.results[case])
@@ -64,6 +70,7 @@ class Trial:
             tokens=self.prompt.tokens,
             tuning=rounded(mean(tuned)) if tuned else None,
             validation=rounded(mean(self.scores(validation))) if validated else None,
+            best=None if self.best is None else rounded(self.best),
             calls=round(self.spent.calls),
             usd=rounded(self.spent.usd),
             results=tuple(results),

@@ -23,12 +23,29 @@ def _run_id(context: click.Context, option: click.Parameter, value: str | None) 
     return value
 
 
+def _no_split(context: click.Context, option: click.Parameter, value: str | None) -> None:
+    """`eval` has this option, so people try it here."""
+    if value:
+        raise click.UsageError(
+            "`run` learns from tuning, chooses on validation, and never searches on the holdout."
+        )
+
+
 @click.command("run")
 @options.config
 @options.target
 @options.out
 @click.option("--seeds", metavar="7,13,29", callback=_seeds, help="Seeds, in place of the config's.")
+@click.option(
+    "--dry-run", is_flag=True, help="Make no call: show the splits, the cost and the detectable gain."
+)
+@click.option("--max-attempts", type=click.IntRange(1), help="The number of rewrites that `rewrite` makes.")
+@click.option(
+    "--allow-same-family", is_flag=True, help="Let proposer and judge share a model family, flagged."
+)
+@click.option("--strict-resolution", is_flag=True, help="Propose no gain that the judge cannot resolve.")
 @click.option("--search-only", is_flag=True, help="Stop before the holdout. The result is unproven.")
+@click.option("--split", hidden=True, expose_value=False, callback=_no_split)
 @click.option("--run-id", metavar="ID", callback=_run_id, help="Name the run. Parts of one run share an id.")
 @click.option("--all-seeds", metavar="7,13,29", callback=_seeds, help="For a part: the whole run's seeds.")
 @click.option(

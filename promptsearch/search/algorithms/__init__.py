@@ -2,23 +2,48 @@
 
 from __future__ import annotations
 
+import importlib.util
+import inspect
+
+from promptsearch import user_code
 from promptsearch.errors import InputError, suggest
+from promptsearch.search.algorithms.examples import Examples
+from promptsearch.search.algorithms.gepa import Gepa
 from promptsearch.search.algorithms.interface import Algorithm
 from promptsearch.search.algorithms.reflect import Reflect
+from promptsearch.search.algorithms.rewrite import Rewrite
 from promptsearch.target import Target
 
 __all__ = ["Algorithm", "algorithm_of"]
 
-_BUILT_IN: dict[str, type[Algorithm]] = {"reflect": Reflect}
+_BUILT_IN: dict[str, type[Algorithm]] = {
+    "reflect": Reflect,
+    "rewrite": Rewrite,
+    "examples": Examples,
+    "gepa": Gepa,
+}
 
 
-def algorithm_of(target: Target) -> type[Algorithm]:
-    name, place = target.project.config.search.algorithm, target.project.config_path
+def algorithm_of(target: Target, *, has_proposer: bool = True) -> type[Algorithm]:
+    name = target.project.config.search.algorithm
+    place = f"{target.project.config_path}: search.algorithm"
+    if ".py:" in name:
+        own: type[Algorithm] = user_code.load(target.project, name)
+        if not inspect.iscoroutinefunction(getattr(own, "search", None)):
+            raise InputError(
+                f"{place}: `{name}` is no algorithm. Give the class `async def search(self, search)`."
+            )
+        return own
     if name not in _BUILT_IN:
-        raise InputError(f"{place}: search.algorithm: unknown algorithm `{name}`. {suggest(name, _BUILT_IN)}")
-    if target.models.proposer is None and not target.settings.max_examples:
+        raise InputError(f"{place}: unknown algorithm `{name}`. {suggest(name, _BUILT_IN)}")
+    can_rewrite = has_proposer and name != "examples"
+    can_choose = target.settings.max_examples and name in ("reflect", "examples")
+    if not (can_rewrite or can_choose or (name == "reflect" and target.rule.tolerance is not None)):
+        cures = {"reflect": "Add `models.proposer`, or set `max_examples`", "examples": "Set `max_examples`"}
         raise InputError(
-            f"{place}: nothing may change the prompt of `{target.name}`. Add `models.proposer` to have its "
-            "instructions rewritten, or set `max_examples` on the target."
+            f"{place}: `{name}` has no way to change the prompt of `{target.name}`. "
+            f"{cures.get(name, 'Add `models.proposer`')}."
         )
+    if name == "gepa" and not importlib.util.find_spec("gepa"):
+        raise InputError(f'{place}: `gepa` is an optional extra. In a clone, run `pip install ".[gepa]"`.')
     return _BUILT_IN[name]

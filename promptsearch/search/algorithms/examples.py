@@ -1,57 +1,68 @@
-"""`examples`: chooses which tuning cases stand in the prompt. It needs no proposer."""
+"""`examples`: chooses which tuning cases stand in the prompt. It needs no proposer.
+
+Label-balanced draws are raced by successive halving. The best then swaps in cases that it still gets wrong.
+"""
 
 from __future__ import annotations
 
 import itertools
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 
 from promptsearch.evalset.case import Case
 from promptsearch.prompt.message import Example
-from promptsearch.search.algorithms.racing import lead_of
+from promptsearch.search.algorithms.racing import lead_of, race
 from promptsearch.search.harness import Search
 from promptsearch.search.trial import Trial
 
-FIRST_CASES = 16
-MOST_DRAWS = 16
+DRAWS_SHARE = 0.6
+FIRST_CASES = 20
+MOST_DRAWS = 15
+SWAPPED = 2
+SWAP_CASES = 96
+CONVINCING = 1.0
+"""The z at which a swap takes the lead."""
+PATIENCE = 8
 
 
 class Examples:
     async def search(self, search: Search) -> str:
-        await choose_examples(search, 1.0)
-        return "the best set of examples is chosen"
+        return await choose_examples(search, 1.0)
 
 
-async def choose_examples(search: Search, share: float) -> None:
-    """Successive halving over label-balanced draws, within `share` of what the seed can still spend."""
+async def choose_examples(search: Search, share: float) -> str:
+    """Spends at most `share` of what the seed has left."""
+    until = search.allowance.used + share * (1 - search.allowance.used)
+    await _race_draws(search, share * DRAWS_SHARE, math.ceil(min(MOST_DRAWS, search.trials_left * share)))
+    idle = 0
+    while idle < PATIENCE and search.leader.prompt.examples and (share == 1 or search.allowance.used < until):
+        idle = 0 if await _swap(search) else idle + 1
+        if share < 1 and (idle > 1 or search.options.trials):
+            break
+    return "no other examples did better"
+
+
+async def _race_draws(search: Search, share: float, most: int) -> None:
     parent = search.leader
     draws = [_draw(search, parent)]
-    if draws[0].fate == "rejected":
-        return
     spend = search.affordable(draws[0]) * share
-    count = max(n for n in range(1, MOST_DRAWS + 1) if n == 1 or _halving_cost(n) <= spend)
-    draws += [_draw(search, parent) for _ in range(count - 1)]
-    field = [parent, *(trial for trial in draws if trial.fate != "rejected")]
-    taken = {example for trial in field for example in trial.prompt.examples}
-    cases = search.rng.sample(search.tuning, len(search.tuning))
-    # A case that is one trial's example would flatter that trial, so those come last.
-    cases.sort(key=lambda case: bool(case.expected) and search.example(case) in taken)
-    size = FIRST_CASES
+    draws += [_draw(search, parent) for count in range(2, most + 1) if _halving_cost(count) <= spend]
+    field, size = [parent, *dict.fromkeys(each for each in draws if each.fate == "open")], FIRST_CASES
     while len(field) > 1:
-        for trial in field:
-            await search.score(trial, cases[:size])
-        field.sort(key=lambda trial: -sum(trial.scores(cases[:size])))
+        cases = sorted(_unseen_by(search, field), key=lambda case: case not in field[0].results)[:size]
+        await search.score_all((trial, cases) for trial in field)
+        field.sort(key=lambda trial: -math.fsum(trial.scores(cases)))
         if field[0] is not search.leader:
-            lead = lead_of(field[0], search.leader, [c for c in cases[:size] if c in search.leader.results])
-            search.lead(field[0], str(lead), lead.gain)
+            lead = lead_of(field[0], search.leader, [case for case in cases if case in search.leader.results])
+            await search.lead(field[0], str(lead), lead.gain)
         for trial in field[len(field) // 2 :]:
-            if trial is not parent:
-                search.drop(trial, f"other examples did better on {min(size, len(cases))} tuning cases")
-        field, size = field[: len(field) // 2], size * 2
+            search.drop(trial, f"other examples did better on {len(cases)} tuning cases")
+        field, size = [each for each in field[: len(field) // 2] if each.fate != "rejected"], size * 2
 
 
 def _halving_cost(draws: int) -> float:
+    """Each stage scores half as many trials on twice as many cases, half of which they have met."""
     return FIRST_CASES * (draws + 1) * (1 + (math.floor(math.log2(draws + 1)) - 1) / 2)
 
 
@@ -61,14 +72,58 @@ def _draw(search: Search, parent: Trial) -> Trial:
         if case.expected:
             by_answer[case.expected[0]].append(case)
     in_turn = (case for row in itertools.zip_longest(*by_answer.values()) for case in row if case)
-    examples = [search.example(case) for case in itertools.islice(in_turn, search.settings.max_examples)]
-    examples = _fitting(search, parent, examples)
+    count = min(search.target.settings.max_examples, math.ceil(len(search.tuning) / 2))
+    examples = _fitting(search, parent, map(search.example, itertools.islice(in_turn, count)))
     search.rng.shuffle(examples)
     return search.derive([parent], "examples", examples=examples)
 
 
-def _fitting(search: Search, parent: Trial, examples: Sequence[Example]) -> list[Example]:
-    cap, kept = search.settings.constraints.max_tokens or math.inf, list(examples)
+async def _swap(search: Search) -> bool:
+    """Failures take the place of examples of the answers that the model gives too readily."""
+    leader, rng = search.leader, search.rng
+    cases = _unseen_by(search, [leader])
+    await search.score(leader, cases[:FIRST_CASES])
+    failures = [case for case in cases if case.expected and case in leader.results and leader.score(case) < 1]
+    if not failures:
+        return False
+    need = Counter(case.expected[0] for case in failures)
+    need.subtract(leader.results[case][0].output.text.strip() for case in failures)
+    examples = list(leader.prompt.examples)
+    for new in map(search.example, rng.sample(failures, min(SWAPPED, len(failures)))):
+        counts = Counter(each.output for each in examples)
+        if len(examples) >= search.target.settings.max_examples:
+            # An answer's only example goes last: small models stop giving an answer that they are not shown.
+            examples.remove(
+                min(
+                    examples,
+                    key=lambda e: (
+                        counts[e.output] < 2 and e.output != new.output,
+                        need[e.output] + 3 * rng.random(),
+                    ),
+                )
+            )
+        examples.insert(rng.randint(0, len(examples)), new)
+    child = search.derive([leader], "examples", examples=_fitting(search, leader, examples))
+    if child.fate != "open":
+        return False
+    cases = sorted(_unseen_by(search, [leader, child]), key=lambda case: case not in leader.results)
+    affordable = max(FIRST_CASES, min(SWAP_CASES, search.affordable(child)))
+    lead = await race(search, child, leader, cases[: int(affordable)], give_up=-0.5)
+    if lead.z >= CONVINCING:
+        return await search.lead(child, str(lead), lead.gain)
+    search.drop(child, str(lead))
+    return False
+
+
+def _unseen_by(search: Search, trials: Sequence[Trial]) -> list[Case]:
+    """A case that is a trial's own example would flatter it, so those count only when there is no other."""
+    taken = {example for trial in trials for example in trial.prompt.examples}
+    unseen = [case for case in search.tuning if not (case.expected and search.example(case) in taken)]
+    return unseen if len(unseen) >= min(FIRST_CASES, len(search.tuning) / 4) else list(search.tuning)
+
+
+def _fitting(search: Search, parent: Trial, examples: Iterable[Example]) -> list[Example]:
+    cap, kept = search.target.settings.constraints.max_tokens or math.inf, list(examples)
     while kept and parent.prompt.revise(examples=kept).tokens > cap:
         kept.pop()
     return kept

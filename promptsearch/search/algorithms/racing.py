@@ -6,13 +6,13 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from promptsearch.concurrency import together
 from promptsearch.evalset.case import Case
 from promptsearch.evidence.statistics import differences, mean
 from promptsearch.search.harness import Search
 from promptsearch.search.trial import Trial
 
 BATCH = 16
+CLEAR = 2.0
 
 
 class Lead(NamedTuple):
@@ -33,13 +33,15 @@ def lead_of(child: Trial, parent: Trial, cases: Sequence[Case]) -> Lead:
     return Lead(mean(gains) if gains else 0.0, math.fsum(gains) / spread if spread else 0.0, len(gains))
 
 
-async def race(search: Search, child: Trial, parent: Trial, cases: Sequence[Case]) -> Lead:
+async def race(
+    search: Search, child: Trial, parent: Trial, cases: Sequence[Case], give_up: float = -CLEAR
+) -> Lead:
     """Scores both on more and more of `cases`, those that the parent has met first."""
     cases = sorted(cases, key=lambda case: case not in parent.results)
     lead = Lead(0.0, 0.0, 0)
     for end in range(BATCH, len(cases) + BATCH, BATCH):
-        await together(search.score(trial, cases[:end]) for trial in (child, parent))
+        await search.score_all((trial, cases[:end]) for trial in (child, parent))
         lead = lead_of(child, parent, cases[:end])
-        if lead.z <= (-0.5 if end == BATCH else 0) or lead.z >= 2:
+        if not give_up < lead.z < CLEAR:
             break
     return lead

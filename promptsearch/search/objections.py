@@ -1,0 +1,66 @@
+"""Every reason to reject a candidate: those seen in its text, and those seen only in its results."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+
+from promptsearch import user_code
+from promptsearch.errors import InputError
+from promptsearch.evalset.case import Case
+from promptsearch.evidence.constraints import Rejection, check_constraints
+from promptsearch.evidence.latency import added_p95_ms
+from promptsearch.evidence.statistics import mean
+from promptsearch.prompt.prompt import Prompt
+from promptsearch.scoring.result import Result, eval_means
+from promptsearch.search.trial import Trial
+from promptsearch.target import Target
+
+
+def objection_to_text(prompt: Prompt, target: Target, shown: Iterable[Case]) -> Rejection | None:
+    """`shown` are the cases that the proposer has seen, and so could have copied."""
+    if rejection := check_constraints(prompt, target.prompt, target.settings, shown):
+        return rejection
+    if not (reference := target.settings.constraints.function):
+        return None
+    check = user_code.load(target.project, reference)
+    try:
+        said = check(prompt.text)
+    except Exception as error:
+        raise InputError(
+            f"The constraint `{reference}` crashed. Fix it.", user_code.describe(error)
+        ) from None
+    if said is None or said is True or said == "":
+        return None
+    return Rejection("function", f"`{reference}` refused it" + (f": {said}" if said is not False else ""))
+
+
+def objection_to_results(
+    trial: Trial, baseline: Trial, cases: Collection[Case], target: Target, *, is_sample: bool
+) -> Rejection | None:
+    """A sample of tuning cases leans to the hard ones, so there a floor counts only if the baseline did better."""
+    if not cases:
+        return None
+    if worse := sum(case.must_not_regress and trial.score(case) < baseline.score(case) for case in cases):
+        return Rejection("must_not_regress", f"it does worse on {worse} of the cases that must not regress")
+    ours, theirs = (
+        eval_means([r for case in cases for r in each.results[case]]) for each in (trial, baseline)
+    )
+    for label, floor in target.rule.floors.items():
+        new, old = ours.get(label, 1.0), theirs.get(label, 1.0)
+        if new < floor and not (is_sample and new >= old):
+            return Rejection("floor", f"it scores {new:.2f} on `{label}`, whose floor is {floor:g}")
+    cap = target.settings.constraints.max_cost_per_1k_usd
+    cost = 1000 * mean(result.task_usd for case in cases for result in trial.results[case])
+    if cap is not None and cost > cap:
+        return Rejection("cost", f"1,000 calls cost ${cost:.3g}; the cap is ${cap:g}")
+    return None
+
+
+def objection_to_latency(
+    candidate: Sequence[Result], baseline: Sequence[Result], cap: float
+) -> Rejection | None:
+    """Only the interval's lower end counts: identical prompts often differ by more than a usual cap."""
+    low = added_p95_ms([each.seconds for each in candidate], [each.seconds for each in baseline]).low
+    if low > cap:
+        return Rejection("latency", f"it adds at least {low:.0f} ms to the p95 latency; the cap is {cap:g}")
+    return None

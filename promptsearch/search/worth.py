@@ -1,0 +1,64 @@
+"""What each changed block is worth: how much validation loses when it is left out."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator
+
+from promptsearch.errors import InputError
+from promptsearch.evidence.manifest import BlockWorth
+from promptsearch.evidence.record import rounded
+from promptsearch.evidence.statistics import differences, mean, paired_interval
+from promptsearch.models.meter import OutOfBudget
+from promptsearch.prompt.prompt import Prompt, example_block
+from promptsearch.scoring.scorer import Scorer
+from promptsearch.search.algorithms.edits import apply, edits_between
+from promptsearch.search.choice import Choice
+from promptsearch.search.plan import HEADROOM, Plan
+
+LEAST_CASES = 20
+"""Fewer say nothing. When the budget is short, fewer blocks are measured instead."""
+
+
+async def block_worth(plan: Plan, scorer: Scorer, choice: Choice) -> tuple[BlockWorth, ...]:
+    """Spends the part of the budget that was set aside for it, and never the holdout's."""
+    winner, validation = choice.winner, plan.target.evalset.validation
+    scorer.gateway.meter.release()
+    scorer.gateway.meter.reserve("holdout", choice.cost_per_case * (plan.holdout_scores * HEADROOM))
+    calls = int(min(choice.case_costs[winner].times_in(plan.evidence_cost), 1e9))
+    variants = list(_variants(winner, plan.target.prompt))[: calls // min(LEAST_CASES, len(validation))]
+    if not variants:
+        return ()
+    sample = random.Random(0).sample(range(len(validation)), min(len(validation), calls // len(variants)))
+    try:
+        results = await scorer.score(
+            (prompt, validation[i], "search/0") for _, prompt in variants for i in sample
+        )
+    except OutOfBudget:
+        return ()
+    whole, clusters = [choice.winner_scores[i] for i in sample], [validation[i].cluster for i in sample]
+    found = []
+    for index, (block, _) in enumerate(variants):
+        without = results[index * len(sample) : (index + 1) * len(sample)]
+        gains = differences(whole, [result.score for result in without])
+        low, high = map(rounded, paired_interval(gains, clusters))
+        found.append(
+            BlockWorth(block=block, worth=rounded(mean(gains)), interval=(low, high), cases=len(gains))
+        )
+    return tuple(found)
+
+
+def _variants(winner: Prompt, baseline: Prompt) -> Iterator[tuple[str, Prompt]]:
+    """Each change, with the winner as it would be without it."""
+    for edit in edits_between(baseline.instructions, winner.instructions):
+        try:
+            variant = winner.revise(apply(winner.instructions, [edit.undone()]))
+        except InputError:
+            continue
+        if variant.instructions and variant.tags == winner.tags:
+            yield edit.new or f"Removed: {edit.old}", variant
+    for example in (each for each in winner.examples if each not in baseline.examples):
+        yield (
+            example_block(example),
+            winner.revise(examples=[each for each in winner.examples if each != example]),
+        )
