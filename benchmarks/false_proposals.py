@@ -6,6 +6,7 @@ Prints a Markdown table, and exits 1 if a no-better prompt is proposed more ofte
 """
 
 import argparse
+import math
 import sys
 from collections.abc import Callable
 from typing import NamedTuple
@@ -87,6 +88,16 @@ def proposal_rates(name, size, gain, simulations):
     return proposed / simulations
 
 
+def exact_rate(size, share):
+    """For a no-better prompt that breaks `share` of the cases and gains just enough on the rest."""
+    rate = 0.0
+    for losses in range(size + 1):
+        gains = [share - 1] * losses + [share] * (size - losses)
+        if verdict_of(mean(gains), paired_interval(gains), RULE) == "proposed":
+            rate += math.comb(size, losses) * share**losses * (1 - share) ** (size - losses)
+    return rate
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--simulations", type=int, default=10_000)
@@ -100,6 +111,12 @@ def main():
             print(f"| {name} | {size} | {' | '.join(cells)} |", flush=True)
             if rates[0][0] > scenario.bound:
                 missed.append(f"{name}, {size} cases: {rates[0][0]:.2%} is over {scenario.bound:.0%}")
+    print()
+    for size in SIZES:
+        rate, share = max((exact_rate(size, percent / 100), percent) for percent in range(1, 31))
+        print(
+            f"On {size} cases, the worst share of large losses is {share}%: proposed {rate:.1%} of the time."
+        )
     sys.exit("\n".join(missed) or 0)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 from statistics import NormalDist
@@ -77,6 +77,12 @@ def t_quantile(freedom: float) -> float:
     return t
 
 
+def effective_clusters(clusters: Iterable[Hashable]) -> int:
+    """How many equal clusters would tell as much as these."""
+    sizes = Counter(clusters).values()
+    return round(_effective(list(sizes))) if sizes else 0
+
+
 def detectable_gain(clusters: int, disagreement: float = TYPICAL_DISAGREEMENT) -> float:
     """The smallest true gain that passes the interval four times in five, for pass-or-fail scores."""
     gains = (step / 1000 for step in range(1, 1000))
@@ -124,6 +130,10 @@ def _estimate(totals: Sequence[tuple[float, float]]) -> _Estimate:
     cases = math.fsum(size for _, size in totals)
     centre = math.fsum(total for total, _ in totals) / cases
     variance = math.fsum((total - size * centre) ** 2 / (1 - size / cases) for total, size in totals)
-    # A few large clusters carry less information than their number suggests (Kish's effective size).
-    effective = cases**2 / math.fsum(size**2 for _, size in totals)
-    return _Estimate(centre, math.sqrt(variance) / cases, max(1.0, effective - 1))
+    freedom = _effective([size for _, size in totals]) - 1
+    return _Estimate(centre, math.sqrt(variance) / cases, max(1.0, freedom))
+
+
+def _effective(sizes: Sequence[float]) -> float:
+    """A few large clusters carry less information than their number suggests (Kish's effective size)."""
+    return math.fsum(sizes) ** 2 / math.fsum(size**2 for size in sizes)

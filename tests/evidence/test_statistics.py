@@ -8,6 +8,7 @@ from benchmarks.false_proposals import SCENARIOS, proposal_rates
 from promptsearch.evidence.statistics import (
     cases_needed,
     detectable_gain,
+    effective_clusters,
     paired_interval,
     standard_error,
     t_quantile,
@@ -69,6 +70,11 @@ def test_neither_order_nor_copies_within_a_cluster_add_certainty(seed):
     assert paired_interval(list(gains[::-1]), clusters[::-1]) == interval
     assert paired_interval(list(gains) * 5, clusters * 5) == pytest.approx(interval)
     assert paired_interval(list(-gains), clusters) == pytest.approx((-interval.high, -interval.low))
+
+
+def test_a_large_cluster_makes_the_others_count_for_less():
+    assert effective_clusters([*range(40)] * 3) == 40
+    assert effective_clusters([*range(40), *["large"] * 40]) == 4
 
 
 def test_one_cluster_proves_nothing():
