@@ -5,9 +5,6 @@ from __future__ import annotations
 from promptsearch.evidence.manifest import Spend
 from promptsearch.evidence.run_records import Status
 
-LEAST_PART = 0.02
-"""Before this much is done, the pace says nothing."""
-
 
 def paced(status: Status, start: Spend) -> Status:
     """`start` is what had been spent when the present step or batch began."""
@@ -15,7 +12,7 @@ def paced(status: Status, start: Spend) -> Status:
     most = minutes_to_cap(status)
 
     def left(part: float) -> float | None:
-        if part < LEAST_PART or minutes <= 0:
+        if part <= 0 or minutes <= 0:
             return None
         estimate = minutes * max(0.0, 1 - part) / part
         return round(estimate if most is None else min(estimate, most), 2)

@@ -139,12 +139,15 @@ def find_runs(out: Path, wanted: str | None, target: str | None) -> list[RunFold
         (status, each) for each in RunFolder(out).stored() if (status := each.status()) and status.run_id
     ]
     for status, folder in sorted(known, key=lambda pair: (not pair[1].is_archived, pair[0].updated)):
-        if wanted in (None, status.run_id) and target in (None, status.target):
+        if wanted in (None, status.run_id, status.run_id.removesuffix(f"-{status.target}")) and target in (
+            None,
+            status.target,
+        ):
             latest[status.target] = folder
     if not latest:
         ids = sorted({status.run_id for status, _ in known})
         what = "".join([f" `{wanted}`" if wanted else "", f" of `{target}`" if target else ""])
         cure = f"Its latest are {', '.join(ids[-5:])}." if ids else "Name the run's folder, or start a run."
         raise InputError(f"{out} holds no run{what}. {cure}")
-    current = [folder for folder in latest.values() if not folder.is_archived]
+    current = [folder for folder in latest.values() if wanted or not folder.is_archived]
     return current or list(latest.values())

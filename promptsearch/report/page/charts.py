@@ -68,8 +68,9 @@ def score_by_spend(run: StoredRun) -> SpendChart | None:
         climbs.append(Climb(seed, [*corners, (end, corners[-1][1])]))
     spends = [0, *(climb.corners[-1][0] for climb in climbs)]
     scores = [score for climb in climbs for _, score in climb.corners]
+    x = Axis.around(spends, _dollar_label, 0.0001) if in_dollars else _count_axis(spends)
     return SpendChart(
-        x=Axis.around(spends, _dollar_label, 0.0001) if in_dollars else _count_axis(spends),
+        x=replace(x, high=min(x.high, max(spends) * 1.03) or x.high),
         y=_score_axis([baseline, *scores, *(s.validation for s in run.seeds if s.validation is not None)]),
         unit="spend" if in_dollars else "calls",
         baseline=baseline,
@@ -97,7 +98,11 @@ def _gain_axis(gains: Iterable[float]) -> Axis:
 
 
 def _score_axis(scores: Iterable[float]) -> Axis:
-    return Axis.around(scores, "{:.0%}".format, 0.01, upward=True)
+    """At least ten points high, so that noise does not look like a leap."""
+    listed = list(scores)
+    middle = (min(listed) + max(listed)) / 2
+    span = [max(0.0, middle - 0.05), min(1.0, middle + 0.05)]
+    return Axis.around([*listed, *span], "{:.0%}".format, 0.01, upward=True)
 
 
 def _dollar_label(usd: float) -> str:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import regex
 from rapidfuzz.distance import LCSseq
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+_TOKEN = regex.compile(rf"\s+|[^\s{_UNSPACED}]+|\X")
+"""A word with its punctuation; in a script that has no spaces, one character."""
 
 LEAST_LIKENESS = 0.5
 """In passages less alike than this, the shared words are chance, and marking around them is only noise."""
@@ -35,7 +39,7 @@ def side_by_side(before: str, after: str) -> list[Row]:
 
 
 def _changed(before: str, after: str) -> Row:
-    old, new = (re.findall(r"\w+|\s+|[^\w\s]", text) for text in (before, after))
+    old, new = (_TOKEN.findall(text) for text in (before, after))
     words = [[token for token in side if token.strip()] for side in (old, new)]
     if LCSseq.similarity(*words) < LEAST_LIKENESS * min(map(len, words)):
         return Row([Piece(before, True)], [Piece(after, True)], True)
