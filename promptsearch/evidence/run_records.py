@@ -80,6 +80,8 @@ class SeedOutcome(Record):
     case_cost: tuple[float, float] = (0.0, 0.0)
     baseline_case_cost: tuple[float, float] = (0.0, 0.0)
     """Calls and dollars to score one case once."""
+    saving: float = 0.0
+    """The part of a task call's cost that the winner saves."""
 
 
 class SearchRecord(Record):
