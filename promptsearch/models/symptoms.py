@@ -18,15 +18,18 @@ _REPETITION = re.compile(r"(\W)\1+")
 
 def check_not_truncated(role: str, request: Request, reply: Reply) -> None:
     """Some servers cut a request to their context window in silence."""
-    if (reply.input_tokens or 0) < SMALLEST_WINDOW:
+    read = reply.input_tokens or 0
+    if read < SMALLEST_WINDOW:
         return
     words = [word for message in request.messages for word in message.content.split()]
+    # A word is nearly always a token or more. A count that just fills a window gets no benefit of the doubt.
+    fills_a_window = (read + 2) % 512 <= 4
     # The second bound is for scripts that put no spaces between words.
     length = len(_REPETITION.sub(r"\1", "".join(words)).encode(errors="replace"))
-    if (reply.input_tokens or 0) < max(0.75 * len(words), length / BYTES_IN_A_LONG_TOKEN):
+    if read < max(len(words) * (1 if fills_a_window else 0.75), length / BYTES_IN_A_LONG_TOKEN):
         raise InputError(
             f"The {role} model was sent about {count_message_tokens(request.messages):,} tokens but read only "
-            f"{reply.input_tokens:,}: the server truncated the request, so its answers say nothing about the "
+            f"{read:,}: the server truncated the request, so its answers say nothing about the "
             "prompt. Raise its context window (in Ollama, OLLAMA_CONTEXT_LENGTH)."
         )
 

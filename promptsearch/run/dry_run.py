@@ -23,11 +23,12 @@ def dry_run(setup: Setup, folder: RunFolder) -> None:
     rows = {
         "Splits": f"{sizes} cases; repeats: {target.repeats}",
         **{
-            role.capitalize(): model.name + ("" if model.price else " (price unknown)")
+            role.replace("_", " ").capitalize(): model.name + ("" if model.price else " (price unknown)")
             for role, model in plan.models.items()
         },
         "Caps": caps,
         "Baseline": f"{_amount(plan.shared_cost, plan)}, set aside first",
+        "Block worth": _evidence(plan),
         "Each seed": f"{_amount(_affordable(plan.share, plan), plan)}, its winner's scoring included; "
         f"seeds {', '.join(map(str, plan.all_seeds))}",
         "Least budget": _amount(plan.minimum, plan),
@@ -48,9 +49,18 @@ def _affordable(cap: Cost, plan: Plan) -> Cost:
     return case * count if math.isfinite(count) else Cost()
 
 
+def _evidence(plan: Plan) -> str:
+    if plan.mode == "search_only":
+        return "not measured"
+    return (
+        f"up to {_amount(_affordable(plan.evidence_cost, plan), plan)}, to measure each change of the winner"
+    )
+
+
 def _most(plan: Plan) -> Cost:
     if plan.mode == "final":
-        return plan.holdout_cost(plan.target.prompt) * (len(plan.all_seeds) + 1)
+        holdout = plan.holdout_cost(plan.target.prompt) * (len(plan.all_seeds) + 1)
+        return holdout + _affordable(plan.evidence_cost, plan)
     return _affordable(plan.cap * plan.portion, plan)
 
 

@@ -245,6 +245,13 @@ def test_a_truncated_request_is_said_plainly(server, text):
         ask(server, text)
 
 
+def test_a_request_that_is_only_a_little_over_the_window_is_noticed(server):
+    server.answer = lambda call: completion(call, "even") | {"usage": {"prompt_tokens": 2048}}
+    ask(server, "The parcel arrived late and the box was damaged. " * 204)
+    with pytest.raises(InputError, match="truncated"):
+        ask(server, "The parcel arrived late and the box was damaged. " * 260)
+
+
 def test_a_price_is_known_only_at_the_providers_address():
     def price(**settings):
         return price_of(ModelConfig(**{"provider": "openai", "model": "gpt-4.1-mini"} | settings))
