@@ -9,7 +9,7 @@ from typing import Literal
 
 from promptsearch.config.evalset import Columns
 from promptsearch.errors import InputError
-from promptsearch.evalset.names import ANSWERS, CHECKS, SCENARIO_NAMES, USUAL_NAMES, listed, plain
+from promptsearch.evalset.names import ANSWERS, CHECKS, SCENARIO_NAMES, USUAL_NAMES, is_name, listed, plain
 
 Reading = Literal["model", "application", "conversation"]
 """Who is given the case. An application may fill some of the prompt's variables itself."""
@@ -67,7 +67,12 @@ def find_layout(
     withheld = {*answers, *ANSWERS, *checks, *metadata, *bookkeeping}
     withheld -= {*in_prompt, *(parts.get(part) for part in SCENARIO_NAMES)}
     others = sorted(names.keys() - withheld - {*parts.values(), *in_prompt})
-    if "input" not in parts and len(others) == 1 and not in_prompt & names.keys():
+    if (
+        "input" not in parts
+        and len(others) == 1
+        and is_name(names[others[0]])
+        and not in_prompt & names.keys()
+    ):
         parts["input"] = others[0]
 
     variables = _variables(used, parts, names, reading, path)

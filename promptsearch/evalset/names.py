@@ -60,9 +60,11 @@ SPLIT_NAMES: dict[str, Split] = {
 }
 
 
+def is_name(name: str) -> bool:
+    """In a file without a header, the names are the text of its first case."""
+    return re.fullmatch(r"[\w:\[\]-]{1,40}( [\w-]{1,20})?", name) is not None
+
+
 def listed(names: Iterable[str]) -> str:
-    """For a message. In a file without a header the names are a case's text, which must not be shown."""
-    return ", ".join(
-        f"`{name}`" if re.fullmatch(r"[\w:\[\]-]{1,40}( [\w-]{1,20})?", name) else f"column {number}"
-        for number, name in enumerate(names, 1)
-    )
+    """For a message, which must not show a case's text."""
+    return ", ".join(f"`{name}`" if is_name(name) else f"column {n}" for n, name in enumerate(names, 1))

@@ -122,6 +122,7 @@ FAULTS = [
     ("c.csv", "input,label\na secret\nin two lines,b\n", "c.csv:2: the row's cells do not match"),
     ("c.csv", "input,label,label\na,b,c\n", "`label` is in the header twice"),
     ("c.csv", "This is a secret,b\nAnd so is this,c\n", "add a header row"),
+    ("c.csv", "This is a secret\nAnd so is this\n", "add a header row"),
     ("c.csv", "input,split\na,secret\n", "c.csv:2: unknown split"),
     ("c.csv", "input,label\n,secret\n", "c.csv:2: the case has no input"),
     ("c.csv", "input,label\n", "there are no cases"),
