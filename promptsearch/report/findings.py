@@ -42,7 +42,25 @@ def holdout(scores: Scores) -> str:
     )
 
 
-def risks(manifest: Manifest) -> list[str]:
+def remarks(run: StoredRun) -> list[tuple[str, str]]:
+    """What bears on the verdict beside the interval, each with a label."""
+    if (manifest := run.manifest) is None:
+        return []
+    found = []
+    if manifest.rule.min_saving and manifest.budget and manifest.budget.saving is not None:
+        saved, asked = percent(manifest.budget.saving), percent(manifest.rule.min_saving)
+        found.append(("saving", f"{saved} of a call's cost, where {asked} is asked for"))
+    if drift := manifest.drift:
+        change = f"{points(drift.gain)} points, 95% interval {interval(drift.interval)}"
+        found.append(("drift", f"since the last prompt that was not a saving: {change}"))
+    if move := manifest.migration:
+        scores = f"{percent(move.old.score)} on the old model, {percent(move.unchanged.score)} on the new one"
+        tuned = f"; tuned for it, {percent(move.tuned.score)}" if move.tuned else ""
+        found.append(("models", f"the live prompt scores {scores}{tuned}"))
+    return found + [("risk", risk) for risk in _risks(manifest)]
+
+
+def _risks(manifest: Manifest) -> list[str]:
     found = []
     if is_below_resolution(manifest.resolution):
         found.append("no answer improved by as much as the judge can tell apart, so the gain is not evidence")
@@ -82,6 +100,8 @@ def next_steps(run: StoredRun) -> list[str]:
 def _after_holdout(run: StoredRun, manifest: Manifest, scores: Scores) -> list[str]:
     if scores.breaches:
         return ["add tuning cases like those that it broke, so that the search sees the loss"]
+    if manifest.verdict == "below_margin" and manifest.rule.min_saving:
+        return ["lower the target's `min_saving`, if a smaller saving is worth a review"]
     if manifest.verdict == "below_resolution":
         return ["make the judge steadier, or raise `search.repeats`, and run `promptsearch calibrate` again"]
     if manifest.verdict != "within_noise" or scores.gain <= manifest.rule.bar:

@@ -16,7 +16,7 @@ def outcome_lines(folder: RunFolder) -> list[str]:
     facts = [("why", findings.reason(run))]
     if scores:
         facts += [("holdout", findings.holdout(scores)), *(("breach", each) for each in scores.breaches)]
-    facts += [("risk", risk) for risk in findings.risks(run.manifest)] if run.manifest else []
+    facts += findings.remarks(run)
     if verdict != "proposed":
         facts += _search(run)
     facts += [("spent", spent(run.spend)), ("report", str(folder.path / REPORT))]

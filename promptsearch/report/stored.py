@@ -62,9 +62,16 @@ class StoredRun:
         return (self.manifest or self.status).spend
 
     @property
+    def chosen(self) -> str | None:
+        """The finalist that the holdout judged, or would have."""
+        if (manifest := self.manifest) is None:
+            return None
+        return manifest.scores.proposed if manifest.scores else choose(manifest.finalists, manifest.rule)
+
+    @property
     def is_unproven(self) -> bool:
         """It found a candidate and stopped before the holdout."""
-        return bool(self.manifest and self.manifest.unproven) and any(seed.chosen for seed in self.seeds)
+        return bool(self.manifest and self.manifest.unproven) and self.chosen is not None
 
     @property
     def baseline(self) -> TrialRecord | None:
@@ -101,7 +108,6 @@ class StoredRun:
         search, manifest = self.folder.search(), self.manifest
         stopped = {each.seed: each.stopped for each in (search.outcomes if search else self.status.seeds)}
         finalists, scores = (manifest.finalists, manifest.scores) if manifest else ({}, None)
-        chosen = scores.proposed if scores else choose(finalists, manifest.rule) if manifest else None
         seeds = []
         for seed, why in stopped.items():
             name = seed_name(seed)
@@ -114,7 +120,7 @@ class StoredRun:
                     validation=finalist.score if finalist else None,
                     holdout=scores.winners.get(name) if scores else None,
                     tokens=finalist.tokens if finalist else None,
-                    chosen=name == chosen,
+                    chosen=name == self.chosen,
                 )
             )
         return seeds

@@ -47,7 +47,7 @@ def _facts(run: StoredRun) -> list[str]:
     if manifest and manifest.scores:
         facts.append(f"Holdout: {findings.holdout(manifest.scores)}")
         facts += [f"Breach: {code(breach)}" for breach in manifest.scores.breaches]
-        facts += [f"Risk: {risk}" for risk in findings.risks(manifest)]
+        facts += [f"{label.capitalize()}: {text}" for label, text in findings.remarks(run)]
         used, allowed = manifest.holdout_scorings_used, manifest.holdout_scorings_per_quarter
         facts.append(f"Holdout scorings used: {used} of {allowed} this quarter")
     if manifest and (report := manifest.validation):

@@ -87,3 +87,19 @@ def test_a_page_too_large_keeps_the_baseline_and_the_winner(workspace, model, mo
     kept = [block["prompt"] for block in map(json.loads, blocks) if block["results"]]
     assert len(blocks) > 2
     assert kept == [parity.BASELINE, parity.BETTER]
+
+
+def test_a_saving_is_shown_against_the_tolerance(workspace, model):
+    workspace.cli("run")
+    manifest = workspace.json("out/manifest.json")
+    manifest["rule"] |= {"objective": "cost", "tolerance": 0.2, "min_saving": 0.1}
+    manifest["budget"]["saving"] = 0.25
+    workspace.write("out/manifest.json", json.dumps(manifest))
+    summary = workspace.cli("report", "--markdown").stdout
+    assert "no worse than the baseline, to within 20.0 points" in summary
+    assert "Saving: 25.0% of a call's cost" in summary
+    workspace.cli("report")
+    page = workspace.read("out/report.html")
+    bar, zero = (float(re.search(f'class="{name}" x1="([0-9.]+)%', page)[1]) for name in ("bar", "dashed"))
+    assert 0 < bar < zero
+    assert "above the tolerance of -20.0 points" in page
