@@ -69,7 +69,7 @@ class Function:
             cure = (
                 "It did load once: if it cannot run in several processes, set `search.concurrency: 1`."
                 if self._has_loaded
-                else "It must import in the Python that runs promptsearch; for another, use `command`."
+                else "Fix the error. If it needs another Python environment, use `command`."
             )
             raise InputError(
                 f"{self._place}: `{self._reference}` cannot be loaded. {cure}", crash.excerpt

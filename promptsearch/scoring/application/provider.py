@@ -47,7 +47,13 @@ def application_model(target: Target, config: ApplicationConfig) -> Model:
     )
     # A call is booked as a reply of one token that costs the stated most, and settled at what it reports.
     price = None if most is None else Price(input=0, output=most * 1e6)
-    return Model(config.name, Application(runner, config), price=price, stated_max_tokens=1)
+    return Model(
+        config.name,
+        Application(runner, config),
+        price=price,
+        stated_max_tokens=1,
+        retry_minutes=config.retry_minutes,
+    )
 
 
 def request_for(prompt: Prompt, variables: Mapping[str, Any]) -> Message:

@@ -111,7 +111,7 @@ class ApplicationTask:
 
     async def _pause(self, failures: int, since: float, last: Reply) -> None:
         pause = min(LONGEST_PAUSE, FIRST_PAUSE * 2 ** min(failures - 1, 20))
-        if time.monotonic() + pause > since + self._config.retry_minutes * 60:
+        if time.monotonic() + pause > since + self._gateway.models["task"].retry_minutes * 60:
             raise ServiceError(
                 f"The application `{self._config.name}` keeps failing, and the prompt is not the cause. "
                 "Check the services that it uses. The same command continues the run.",
