@@ -31,11 +31,14 @@ def run(seed):
     latency = 0.02 * min(concurrency, 16) if kind == "minutes" else 0.002
     with stage(search, seed=seed, sizes=SIZES, latency=latency, fault=fault) as each:
         code = each.run()
-        if "Traceback" in each.log or each.arena.usage["peak"] > concurrency:
+        # The server goes on with a call that was abandoned when the minutes ran out.
+        if "Traceback" in each.log or (kind != "minutes" and each.arena.usage["peak"] > concurrency):
             sys.exit(f"Run {seed} broke.\n{each.log}")
         minutes = (arrivals[-1] - arrivals[0] + latency) / 60 if arrivals else 0
         used = {"calls": len(arrivals), "usd": each.arena.usage["usd"], "minutes": minutes}[kind]
         ending = "a verdict" if code == 0 else each.log.rpartition("error: ")[2][:70].strip()
+        if "before a winner was validated" in each.log:
+            ending += ", though a seed's winner was lost"
         return kind, used / cap, ending
 
 

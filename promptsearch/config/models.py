@@ -140,6 +140,3 @@ class Models(Section):
     """The model that grades outputs, when an eval needs one."""
     user: ModelConfig | None = None
     """The model that plays the user in a conversation."""
-
-    def overridden_by(self, other: Models) -> Models:
-        return self.model_copy(update={role: model for role, model in other if model is not None})

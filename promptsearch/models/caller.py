@@ -117,6 +117,9 @@ class Caller:
             usd = {"timeout": worst, "dropped": likely, "garbled": likely}.get(outage.kind, 0.0)
             failed = outage.kind != "adapted"
             raise
+        except OutOfBudget:
+            usd = worst  # abandoned as the minutes ran out
+            raise
         except PromptsearchError:
             usd = 0.0
             raise

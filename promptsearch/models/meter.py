@@ -12,6 +12,9 @@ from promptsearch.models.journal import Journal
 UNLIMITED = Cost(math.inf, math.inf)
 PACE_CALLS = 16
 """Calls after which the pace so far is trusted to predict the time that reserved work will take."""
+HARD_MARGIN, SOFT_TIME_MARGIN, SOFT_RETRY_MARGIN = 1.25, 1.75, 2.5
+"""Reserved work is allowed this multiple of its likely time and retries. At the hard margin calls are refused;
+at the soft ones the search is asked to stop, which leaves it room to finish its batch and validate."""
 
 
 class OutOfBudget(Exception):
@@ -24,6 +27,8 @@ class Meter:
     ) -> None:
         self.cap = cap
         self.max_minutes = minutes
+        self.running_out: str | None = None
+        """The cap that time or retries have come close to. No more searching should start."""
         self._journal = journal or Journal()
         earlier = list(self._journal.read())
         self.spent = total(Cost(entry["calls"], entry["usd"]) for entry in earlier)
@@ -41,9 +46,7 @@ class Meter:
     @property
     def seconds_left(self) -> float:
         """Until the cap, less what the reserved calls are likely to take."""
-        paced = self._answered >= PACE_CALLS
-        pace = (time.monotonic() - self._first_answer) / self._answered if paced else 0.0
-        return (self.max_minutes - self.minutes) * 60 - 1.5 * pace * total(self._reserved.values()).calls
+        return self._seconds_left(HARD_MARGIN)
 
     def reserve(self, purpose: str, cost: Cost) -> None:
         """Keeps `cost` out of reach until the same purpose is given another."""
@@ -61,14 +64,13 @@ class Meter:
     async def book(self, likely_usd: float, worst_usd: float) -> None:
         """Waits until the worst case fits. Should the process die, the call stays counted at its likely cost."""
         while True:
-            reserved = total(self._reserved.values())
-            # Reserved calls will need retries as often as the others did.
-            retries = 1.25 * self._failed / max(self._answered, PACE_CALLS)
-            if self.spent.calls + 1 + reserved.calls * (1 + min(retries, 1)) > self.cap.calls:
-                raise OutOfBudget("calls")
-            if self.seconds_left <= 0:
-                raise OutOfBudget("minutes")
-            if self.spent.usd + self._at_risk + worst_usd + reserved.usd <= self.cap.usd:
+            self.running_out = self.running_out or self._short_of(SOFT_RETRY_MARGIN, SOFT_TIME_MARGIN)
+            if cap := self._short_of(HARD_MARGIN, HARD_MARGIN):
+                raise OutOfBudget(cap)
+            if (
+                self.spent.usd + self._at_risk + worst_usd + total(self._reserved.values()).usd
+                <= self.cap.usd
+            ):
                 break
             if not self._in_flight:
                 raise OutOfBudget("usd")
@@ -90,6 +92,19 @@ class Meter:
             self._first_answer = time.monotonic()
         self._settled.set()
         self._record(Cost(0, usd - likely_usd))
+
+    def _short_of(self, retry_margin: float, time_margin: float) -> str | None:
+        """The cap, of calls and minutes, that leaves no room for one more call beside the reserved ones."""
+        # Reserved calls will need retries as often as the others did.
+        retries = retry_margin * min(1, self._failed / max(self._answered, PACE_CALLS))
+        if self.spent.calls + 1 + total(self._reserved.values()).calls * (1 + retries) > self.cap.calls:
+            return "calls"
+        return "minutes" if self._seconds_left(time_margin) <= 0 else None
+
+    def _seconds_left(self, margin: float) -> float:
+        paced = self._answered >= PACE_CALLS
+        pace = (time.monotonic() - self._first_answer) / self._answered if paced else 0.0
+        return (self.max_minutes - self.minutes) * 60 - margin * pace * total(self._reserved.values()).calls
 
     def _record(self, cost: Cost) -> None:
         self.spent += cost

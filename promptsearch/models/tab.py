@@ -11,14 +11,16 @@ from promptsearch.prompt.message import Message
 
 
 class Tab:
-    def __init__(self, gateway: Gateway, draw: str) -> None:
+    def __init__(self, gateway: Gateway, draw: str, task_role: str = "task") -> None:
+        self._task_role = task_role
         self._gateway = gateway
         self._draw = draw
         self._answers: list[tuple[str, Answer]] = []
 
     async def ask(self, role: str, messages: Sequence[Message], attempt: int = 0) -> Reply:
         """Another `attempt` gets a fresh reply to the same messages."""
-        answer = await self._gateway.ask(role, messages, f"{self._draw}/{attempt}")
+        played_by = self._task_role if role == "task" else role
+        answer = await self._gateway.ask(played_by, messages, f"{self._draw}/{attempt}")
         self._answers.append((role, answer))
         return answer.reply
 

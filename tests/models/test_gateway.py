@@ -137,3 +137,16 @@ def test_a_journal_cut_at_any_byte_loses_only_the_torn_entry(tmp_path):
     file.write_text('{"schema_version": 2}')
     with pytest.raises(InputError, match="another version"):
         list(journal.read())
+
+
+def test_retries_ask_the_search_to_stop_before_they_take_what_is_reserved(server):
+    def spend(answer):
+        meter, warned = Meter(Cost(140, 1)), []
+        meter.reserve("holdout", Cost(80))
+        server.answer = lambda call: warned.append(meter.running_out) or answer(call)
+        ask_all(server, MANY, meter=meter, concurrency=1)
+        return meter.spent.calls, warned
+
+    assert spend(lambda call: "even") == (60, [None] * 60)
+    spent, warned = spend(lambda call: "even" if len(server.calls) % 8 else failure(503))
+    assert spent < 50 and warned[0] is None and warned[-10:] == ["calls"] * 10
