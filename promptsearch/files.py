@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import codecs
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -74,6 +76,21 @@ def decode(data: bytes, path: str) -> str:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def saved_like(old: bytes, text: str) -> bytes:
+    """`text` with the BOM and line ends of `old`. The lines above and below the change keep their own ends."""
+    bom = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
+    was, now = old.removeprefix(bom).splitlines(keepends=True), text.encode().splitlines(keepends=True)
+    usual_end = max((b"\n", b"\r\n", b"\r"), key=[line[len(line.rstrip(b"\r\n")) :] for line in was].count)
+    lines = [line.replace(b"\n", usual_end) for line in now]
+    shared = min(len(was), len(now))
+    for positions in (range(-1, -shared - 1, -1), range(shared)):
+        for at in positions:
+            if re.sub(rb"\r\n?", b"\n", was[at]) != now[at]:
+                break
+            lines[at] = was[at]
+    return bom + b"".join(lines)
 
 
 def write_text(file: Path, text: str) -> None:

@@ -11,14 +11,16 @@ from functools import cached_property
 from typing import Any
 
 from promptsearch.config.evals import EvalConfig
-from promptsearch.config.models import Models
+from promptsearch.config.models import ModelConfig, Models
 from promptsearch.config.project import Project
 from promptsearch.config.target import TargetConfig
 from promptsearch.digests import digest_data
 from promptsearch.errors import InputError
 from promptsearch.evalset.loading import evalset_paths, load_evalset
+from promptsearch.evalset.names import plain
 from promptsearch.evalset.prompt_column import locate_prompt
 from promptsearch.evalset.splits import Evalset
+from promptsearch.evidence.anchor import anchor_of
 from promptsearch.evidence.calibration import Judges, calibration_path, judges_of, resolutions_of
 from promptsearch.evidence.decision import Rule
 from promptsearch.evidence.entries import ModelSettings
@@ -44,7 +46,17 @@ class Target:
 
     @property
     def models(self) -> Models:
-        return self.project.config.models.overridden_by(self.settings.models)
+        return self.project.config.models_of(self.settings)
+
+    @property
+    def migrate_to(self) -> ModelConfig | None:
+        return self.settings.models.migrate_to
+
+    @cached_property
+    def anchor(self) -> Prompt:
+        """What a candidate is held against, beside the baseline. Mostly that is the baseline too."""
+        is_saving = self.settings.objective == "cost"
+        return anchor_of(self.project.tree, self.location, self.prompt) if is_saving else self.prompt
 
     @property
     def evals(self) -> tuple[EvalConfig, ...]:
@@ -72,7 +84,7 @@ class Target:
     @property
     def repeats(self) -> int:
         task = None if self.settings.application or self.settings.conversation else self.models.task
-        noisy = self.judged or task is None or task.samples
+        noisy = self.judged or task is None or task.samples or (self.migrate_to or task).samples
         return self.project.config.search.repeats or (SAMPLED_REPEATS if noisy else 1)
 
     @cached_property
@@ -81,7 +93,7 @@ class Target:
         floors = {each.label: each.floor for each in settings.evals if each.floor is not None}
         return Rule(
             objective=settings.objective,
-            tolerance=settings.tolerance,
+            tolerance=settings.tolerance if settings.objective == "cost" or self.migrate_to else None,
             min_saving=settings.min_saving if settings.objective == "cost" else None,
             margin=settings.margin,
             floors=floors,
@@ -104,6 +116,9 @@ class Target:
             prompt=self.prompt.digest,
             evalset=self.evalset.digest,
             config=digest_data(self._measurement()),
+            old_task=digest_data(self.models.task.behaviour())
+            if self.migrate_to and self.models.task
+            else None,
             eval_code=self._digests(self._eval_code),
             pipeline=self._digests(self._pipeline),
         )
@@ -114,7 +129,9 @@ class Target:
             "application": settings.application.stated() if settings.application else None,
             "conversation": settings.conversation.stated() if settings.conversation else None,
             "user": models.user.behaviour() if models.user and settings.conversation else None,
-            "task": models.task.behaviour() if models.task and not settings.application else None,
+            "task": task.behaviour()
+            if (task := self.migrate_to or models.task) and not settings.application
+            else None,
             "judge": models.judge.behaviour() if models.judge and self.judged else None,
             "evals": [each.stated() for each in settings.evals],
             "columns": settings.columns.stated(),
@@ -165,8 +182,9 @@ def check_target(target: Target) -> None:
     """Refuses a set-up that would measure something other than what was meant."""
     prompt, settings = target.prompt, target.settings
     place = f"{target.project.config_path}: targets.{target.name}"
-    columns = {name for case in target.evalset.tuning[:100] for name in case.variables}
-    unfilled = columns.intersection(re.findall(r"(?<!\{)\{(\w+)\}(?!\})", prompt.instructions))
+    columns = {plain(name) for case in target.evalset.tuning[:100] for name in case.variables}
+    braced = re.findall(r"(?<!\{)\{(\w+)\}(?!\})", prompt.instructions)
+    unfilled = {name for name in braced if plain(name) in columns}
     if prompt.syntax == "jinja" and unfilled:
         name = min(unfilled)
         line = prompt.text.count("\n", 0, prompt.text.find(f"{{{name}}}")) + 1

@@ -35,3 +35,7 @@ class Config(Section):
     search: SearchConfig = SearchConfig()
     holdout: HoldoutConfig = HoldoutConfig()
     pull_request: PullRequestConfig = PullRequestConfig()
+
+    def models_of(self, target: TargetConfig) -> Models:
+        own = {role: model for role in Models.model_fields if (model := getattr(target.models, role))}
+        return self.models.model_copy(update=own)

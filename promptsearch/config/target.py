@@ -19,7 +19,7 @@ from promptsearch import patterns
 from promptsearch.config.application import ApplicationConfig, ConversationConfig
 from promptsearch.config.evals import EvalConfig, Evals
 from promptsearch.config.evalset import Columns, EvalsetFiles, Splits
-from promptsearch.config.models import Models
+from promptsearch.config.models import ModelConfig, Models
 from promptsearch.config.section import BadKey, Reference, Section, Share, Texts, as_list
 
 Objective = Literal["quality", "cost"]
@@ -49,6 +49,11 @@ class MinimumCases(Section):
     holdout: PositiveInt = 30
 
 
+class TargetModels(Models):
+    migrate_to: ModelConfig | None = None
+    """A new task model. A migration's pull request makes it the target's `task`."""
+
+
 class TargetConfig(Section):
     prompt: str
     """A folder of revisions, or one file."""
@@ -58,7 +63,7 @@ class TargetConfig(Section):
     splits: Splits = Splits()
     min_cases: MinimumCases = MinimumCases()
     evals: Evals = (EvalConfig(type="equals"),)
-    models: Models = Models()
+    models: TargetModels = TargetModels()
     """Overrides the top-level models for this target."""
     application: ApplicationConfig | None = None
     """A function or command that answers in place of the task model."""
@@ -92,6 +97,14 @@ class TargetConfig(Section):
         if self.objective == "cost" and self.tolerance is None:
             raise BadKey(
                 "objective", "declare the loss that you accept for the saving, such as `tolerance: 0.03`."
+            )
+        if self.models.migrate_to and self.tolerance is None:
+            raise BadKey(
+                "models", "declare the loss that you accept for the new model, such as `tolerance: 0.03`."
+            )
+        if self.models.migrate_to and (self.objective == "cost" or self.application):
+            raise BadKey(
+                "models", "`migrate_to` goes with neither `objective: cost` nor `application`. Remove one."
             )
         if self.application and not self.pipeline:
             raise BadKey(

@@ -5,12 +5,16 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any, Literal
 
 from promptsearch.config.evals import EvalConfig
 from promptsearch.digests import digest_text
 
 Split = Literal["tuning", "validation", "holdout"]
+
+MOST_ALIASED = 4
+"""With more variables than this, only single ones are tried: the subsets would be too many."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -42,6 +46,16 @@ class Case:
     def cluster(self) -> str:
         """Cases with one cluster share a split and count as one in an interval."""
         return self.hash if self.group is None else short_hash(f"group:{normalise(self.group)}")
+
+    @property
+    def aliases(self) -> set[str]:
+        """The hashes that it had under a prompt with fewer of its variables."""
+        if len(self.passages) > MOST_ALIASED:
+            return {self.hash, *(short_hash(normalise(passage)) for passage in self.passages)}
+        subsets = (
+            each for size in range(1, len(self.passages)) for each in combinations(self.passages, size)
+        )
+        return {self.hash, *(short_hash(normalise(" ".join(each))) for each in subsets)}
 
     @property
     def id_hash(self) -> str | None:

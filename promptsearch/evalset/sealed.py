@@ -48,6 +48,10 @@ class SealedHoldout:
         for case in self._cases:
             check(case)
 
+    def known_as(self, hashes: Collection[str]) -> set[str]:
+        """The hashes of the cases that had one of these, perhaps before the prompt got another variable."""
+        return {case.hash for case in self._cases if any(alias in hashes for alias in case.aliases)}
+
     def with_ids(self, id_hashes: Collection[str]) -> set[str]:
         """The hashes of the cases that have one of these ids."""
         wanted = set(id_hashes)

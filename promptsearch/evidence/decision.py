@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from promptsearch.config.target import Objective
-from promptsearch.evidence.record import Record, rounded
+from promptsearch.evidence.record import UNCHANGED, Record, rounded
 from promptsearch.evidence.statistics import Interval, differences, mean, standard_error
 
 Verdict = Literal[
@@ -50,11 +50,13 @@ class Finalist(Record):
     tokens: int
     error_to_best: float
     """The paired standard error of its distance from the best finalist."""
+    saving: float = 0.0
 
 
 class Contender(NamedTuple):
     scores: Sequence[float]
     tokens: int
+    saving: float = 0.0
 
 
 def rank(
@@ -67,14 +69,15 @@ def rank(
             gain=rounded(mean(differences(scores, baseline))),
             tokens=tokens,
             error_to_best=rounded(standard_error(differences(best, scores), clusters)),
+            saving=saving,
         )
-        for name, (scores, tokens) in winners.items()
+        for name, (scores, tokens, saving) in winners.items()
     }
 
 
 def choose(finalists: Mapping[str, Finalist], rule: Rule) -> str | None:
     """The finalist that the holdout will judge, or None when none is worth a scoring."""
-    kept = {name: finalist for name, finalist in finalists.items() if finalist.gain > rule.margin}
+    kept = {name: finalist for name, finalist in finalists.items() if _is_eligible(name, finalists, rule)}
     best = max((finalist.score for finalist in kept.values()), default=0.0)
     close = [
         name for name, finalist in kept.items() if rounded(best - finalist.score) <= finalist.error_to_best
@@ -82,12 +85,33 @@ def choose(finalists: Mapping[str, Finalist], rule: Rule) -> str | None:
     return min(close, key=lambda name: (kept[name].tokens, -kept[name].score, name), default=None)
 
 
-def verdict_of(gain: float, interval: Interval, rule: Rule) -> Verdict:
+def verdict_of(gain: float, interval: Interval, rule: Rule, saving: float | None = None) -> Verdict:
+    """Something must be worth having, and the interval must clear the bar."""
     gain = rounded(gain)
-    if gain < 0:
+    if gain < rule.bar:
         return "regression"
-    if gain == 0:
-        return "tie"
-    if gain <= rule.margin:
+    if rule.tolerance is None and gain <= rule.margin:
+        return "below_margin" if gain else "tie"
+    if rule.min_saving and (saving or 0.0) < rule.min_saving:
         return "below_margin"
-    return "proposed" if rounded(interval.low) > 0 else "within_noise"
+    return "proposed" if rounded(interval.low) > rule.bar else "within_noise"
+
+
+def saving_of(baseline: tuple[float | None, int], candidate: tuple[float | None, int]) -> float:
+    """Each is a call's cost and the prompt's tokens. Tokens stand in only where calls have no price."""
+    (old_usd, old_tokens), (new_usd, new_tokens) = baseline, candidate
+    return rounded(1 - (new_usd / old_usd if old_usd and new_usd is not None else new_tokens / old_tokens))
+
+
+def _is_eligible(name: str, finalists: Mapping[str, Finalist], rule: Rule) -> bool:
+    finalist = finalists[name]
+    if rule.tolerance is None:
+        return finalist.gain > rule.margin
+    # In a migration, a tuned prompt must earn its place over the one that people already know.
+    if (
+        name != UNCHANGED
+        and UNCHANGED in finalists
+        and rounded(finalist.score - finalists[UNCHANGED].score) <= rule.margin
+    ):
+        return False
+    return finalist.gain > rule.bar and (not rule.min_saving or finalist.saving >= rule.min_saving)

@@ -11,7 +11,7 @@ from pydantic import AwareDatetime, Field, JsonValue
 from promptsearch.evidence.convergence import Convergent
 from promptsearch.evidence.decision import Finalist, Rule
 from promptsearch.evidence.fingerprint import Fingerprint
-from promptsearch.evidence.record import Record
+from promptsearch.evidence.record import BASELINE, Record
 
 ModelSettings = dict[str, JsonValue]
 Family = Literal["different", "same", "unchecked"]
@@ -58,6 +58,8 @@ class OpenEntry(Entry):
     convergent: tuple[Convergent, ...] = ()
     seeds: tuple[int, ...] = ()
     task: ModelSettings
+    migrate_to: ModelSettings | None = None
+    """The model that every prompt but the baseline is scored on, in a migration."""
     judge: ModelSettings | None = None
     proposer: ModelSettings | None = None
     family: Family | None = None
@@ -67,6 +69,9 @@ class OpenEntry(Entry):
     """The commit that was measured."""
     workflow_run: str | None = None
     """The id of the Actions run, by which a re-run finds the opening that it already made."""
+
+    def task_of(self, name: str) -> ModelSettings:
+        return self.task if name == BASELINE else self.migrate_to or self.task
 
 
 class ScoreEntry(Entry):

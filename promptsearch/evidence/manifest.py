@@ -45,6 +45,33 @@ class Costs(Record):
     added_p95_ms: float | None = None
     cost_per_1k_usd: float | None = None
     baseline_cost_per_1k_usd: float | None = None
+    saving: float | None = None
+    """The part of a call's cost that is saved; of the prompt's tokens when calls have no price."""
+
+
+class Arm(Record):
+    """One prompt on one model, on the holdout."""
+
+    score: float
+    tokens: int
+    p95_ms: float | None
+    cost_per_1k_usd: float | None
+
+
+class Drift(Record):
+    """The change since the last prompt that was not a saving."""
+
+    anchor: Arm
+    gain: float
+    interval: tuple[float, float]
+
+
+class Migration(Record):
+    to: ModelSettings
+    old: Arm
+    unchanged: Arm
+    tuned: Arm | None
+    """None when no seed changed the prompt."""
 
 
 class ConstraintReport(Record):
@@ -112,6 +139,10 @@ class Manifest(Record):
     finalists: dict[str, Finalist] = {}
     scores: Scores | None = None
     budget: Costs | None = None
+    drift: Drift | None = None
+    anchor_prompt: str | None = None
+    """Under the cost objective: the text that this saving, and later ones, are held against."""
+    migration: Migration | None = None
     constraints: ConstraintReport = ConstraintReport()
     convergent_instructions: tuple[Convergent, ...] = ()
     validation: ValidationReport | None = None

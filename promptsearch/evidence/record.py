@@ -11,6 +11,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from promptsearch.errors import InputError
 
 BASELINE = "baseline"
+UNCHANGED = "unchanged"
+"""In a migration: the live prompt on the new model."""
+ANCHOR = "anchor"
+"""Under the cost objective: the prompt from before the earlier savings."""
 
 
 class Record(BaseModel):

@@ -138,6 +138,9 @@ class Keeper:
             repeats=target.repeats,
             seeds=declared.seeds,
             task=target.task_settings,
+            migrate_to=target.migrate_to.public()
+            if target.migrate_to and declared.purpose == "search"
+            else None,
             judge=target.judge_settings,
             proposer=declared.proposer,
             family=declared.family,

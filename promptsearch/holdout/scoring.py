@@ -19,6 +19,7 @@ from promptsearch.models.journal import Journal
 from promptsearch.models.meter import OutOfBudget
 from promptsearch.models.model import Model
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.scoring.migration import task_role
 from promptsearch.scoring.result import Result, eval_means
 from promptsearch.scoring.scorer import Scorer
 
@@ -33,17 +34,23 @@ class Logged:
 
 async def score_on_holdout(keeper: Keeper, declared: Declaration, scorer: Scorer) -> Logged:
     scoring, holdout = await in_thread(lambda: keeper.open(declared))
-    by_digest = {prompt.digest: prompt for prompt in declared.prompts.values()}
-    missing = {name: by_digest[scoring.opening.prompts[name]] for name in scoring.missing}
+    # An earlier run's scoring may know the same prompts by other seeds' names.
+    by_digest = {prompt.digest: prompt for name, prompt in declared.prompts.items() if name != BASELINE}
+    missing = {
+        name: declared.prompts[name]
+        if name == BASELINE
+        else by_digest.get(scoring.opening.prompts[name], keeper.target.prompt)
+        for name in scoring.missing
+    }
     # Holdout outputs are journalled inside .git, where no artifact upload finds them.
     replies = keeper.repo.state_dir / f"holdout-{scoring.hash[:16]}.jsonl"
     replies.parent.mkdir(parents=True, exist_ok=True)
     scorer.gateway.keep_replies_in(Journal(replies))
     scorer.gateway.meter.release()
     results = await _measure(scorer, list(dict.fromkeys(missing.values())), holdout, scoring)
-    model = scorer.gateway.models["task"]
+    models = scorer.gateway.models
     entries = [
-        _entry(keeper, scoring, name, prompt, holdout, results[prompt], model)
+        _entry(keeper, scoring, name, prompt, holdout, results[prompt], models[task_role(prompt)])
         for name, prompt in missing.items()
     ]
 
@@ -89,7 +96,7 @@ def _entry(
         )
         for label in keeper.target.judges
     }
-    is_live = name == BASELINE and prompt == keeper.target.prompt
+    is_live = name == BASELINE and prompt.digest == keeper.target.prompt.digest
     return ScoreEntry(
         time=now(),
         run_id=opening.run_id,
@@ -99,7 +106,7 @@ def _entry(
         revision=keeper.target.location.revision if is_live else f"{opening.run_id}/{name}",
         prompt=prompt.digest,
         evalset=opening.inputs.evalset,
-        task=opening.task,
+        task=opening.task_of(name),
         judge=opening.judge,
         answered_by=tuple(sorted(frozenset().union(*(result.versions for result in results)))),
         score=rounded(mean(cases)),

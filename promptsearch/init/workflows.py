@@ -38,7 +38,9 @@ def workflow_files(project: Project, source: Source) -> dict[str, str]:
 
 def models_of(project: Project) -> list[ModelConfig]:
     config = project.config
-    in_use = (config.models.overridden_by(target.models) for target in config.targets.values())
+    in_use = (
+        models for target in config.targets.values() for models in (config.models_of(target), target.models)
+    )
     return [model for models in in_use for _, model in models if model]
 
 

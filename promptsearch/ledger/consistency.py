@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from promptsearch.evidence.entries import Scoring
-from promptsearch.evidence.record import BASELINE, rounded
+from promptsearch.evidence.record import ANCHOR, BASELINE, UNCHANGED, rounded
 from promptsearch.evidence.statistics import mean
 
 
@@ -16,15 +16,17 @@ def contradiction(scoring: Scoring) -> str | None:
 def _contradictions(scoring: Scoring) -> Iterator[str]:
     opening = scoring.opening
     cases = len(opening.cases.holdout.split())
-    if opening.prompts.keys() != {BASELINE, *opening.finalists}:
+    if opening.prompts.keys() - {ANCHOR} != {BASELINE, *opening.finalists}:
         yield "it does not score the baseline and each finalist"
     if opening.purpose == "search" and opening.chosen not in opening.finalists:
         yield "its choice is not one of its finalists"
     if opening.purpose == "search" and opening.prompts.get(BASELINE) != opening.inputs.prompt:
         yield "its baseline is not the live prompt"
+    if opening.prompts.get(UNCHANGED) != (opening.prompts.get(BASELINE) if opening.migrate_to else None):
+        yield "it is a migration without the live prompt on the new model, or the reverse"
     for name, entry in scoring.scores.items():
         measured = (entry.prompt, entry.evalset, entry.task, entry.judge)
-        if measured != (opening.prompts[name], opening.inputs.evalset, opening.task, opening.judge):
+        if measured != (opening.prompts[name], opening.inputs.evalset, opening.task_of(name), opening.judge):
             yield f"{name} was not measured as the opening says"
         if not 0 < cases == len(entry.cases) == len(entry.clusters):
             yield f"{name} has no score for some holdout cases"
@@ -32,5 +34,8 @@ def _contradictions(scoring: Scoring) -> Iterator[str]:
             yield f"the score of {name} is not the mean of its cases"
         if not set(entry.must_not_regress) <= set(range(cases)):
             yield f"{name} marks a case that the holdout lacks"
-        if any(entry.evals.keys() != other.evals.keys() for other in scoring.scores.values()):
+        # A prompt that crashed the application on every case has no grades at all.
+        if entry.evals and any(
+            entry.evals.keys() != other.evals.keys() for other in scoring.scores.values() if other.evals
+        ):
             yield "its prompts were scored on different evals"

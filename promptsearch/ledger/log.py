@@ -79,17 +79,16 @@ class Log:
 
     def unseen(self, evalset: Evalset, before: Scoring | None = None) -> SealedHoldout:
         """The evalset's holdout, less the cases that earlier runs tuned or validated on."""
-        holdout = set(evalset.holdout.hashes)
-        ours = holdout | {case.hash for case in (*evalset.tuning, *evalset.validation)}
+        ours = {*evalset.holdout.hashes} | {case.hash for case in (*evalset.tuning, *evalset.validation)}
         exposed: set[str] = set()
         ids: set[str] = set()
         for cases in {each.opening.cases for each in self._before(before)}:
             seen = f"{cases.tuning} {cases.validation}".split()
-            exposed |= holdout.intersection(seen)
+            exposed.update(seen)
             # Unrelated files both number their cases from 0, so an id counts only within one evalset.
             if not ours.isdisjoint(seen) or not ours.isdisjoint(f"{cases.holdout} {cases.left_out}".split()):
                 ids.update(cases.seen_ids.split())
-        return evalset.holdout.without(exposed | evalset.holdout.with_ids(ids))
+        return evalset.holdout.without(evalset.holdout.known_as(exposed) | evalset.holdout.with_ids(ids))
 
     def same_as(self, opening: OpenEntry) -> Scoring | None:
         """The scoring that first answered the same question, or else first asked it. No second roll."""
@@ -130,7 +129,7 @@ def _question(opening: OpenEntry) -> tuple[object, ...]:
     inputs = opening.inputs
     prompts = (opening.prompts.get(opening.chosen), opening.prompts.get(BASELINE))
     code = (sorted(inputs.eval_code.values()), sorted(inputs.pipeline.values()))
-    return (opening.purpose, *prompts, opening.holdout_digest, inputs.config, *code)
+    return (opening.purpose, *prompts, opening.holdout_digest, inputs.config, inputs.old_task, *code)
 
 
 def _hash(line: bytes) -> str:

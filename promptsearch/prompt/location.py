@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -10,7 +9,7 @@ from urllib.parse import quote
 
 from promptsearch.config.target import Syntax
 from promptsearch.errors import InputError
-from promptsearch.files import Tree, decode, read_bytes, read_text
+from promptsearch.files import Tree, decode, read_bytes, read_text, saved_like
 from promptsearch.prompt.prompt import Prompt, unix
 from promptsearch.prompt.strings import HOLDERS
 from promptsearch.prompt.strings.interface import StringHolder
@@ -70,12 +69,15 @@ class Location:
         old, text = read_bytes(tree, self.path), prompt.text
         if self.key:
             text = self._holder.replace(decode(old, self.path), self.key, self.path, text)
-        return _saved_like(old, text)
+        return saved_like(old, text)
+
+    def numbers(self, tree: Tree) -> list[int]:
+        """The revision numbers in the folder, in order. A prompt that is edited in place has just 0."""
+        names = (PurePosixPath(path).name for path in tree.files(self.folder)) if self.folder else ()
+        return sorted({0, *(int(found[1]) for name in names if (found := re.match(r"v(\d+)", name)))})
 
     def last_number(self, tree: Tree) -> int:
-        """The highest revision number in the folder."""
-        names = (PurePosixPath(path).name for path in tree.files(self.folder)) if self.folder else ()
-        return max((int(found[1]) for name in names if (found := re.match(r"v(\d+)", name))), default=0)
+        return self.numbers(tree)[-1]
 
     def candidate_files(self, number: int) -> CandidateFiles:
         """`number` is the new revision's; a prompt that is edited in place has no use for it."""
@@ -116,18 +118,3 @@ def locate(tree: Tree, path: str, syntax: Syntax) -> Location:
     if f"{path}/{name}" not in revisions:
         raise InputError(f"{pointer}:1: `{name[:60]}` is not in {path}. Write the live revision's file name.")
     return Location(f"{path}/{name}", syntax, path)
-
-
-def _saved_like(old: bytes, text: str) -> bytes:
-    """The lines above and below the change keep their own ends, even in a file that mixes them."""
-    bom = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
-    was, now = old.removeprefix(bom).splitlines(keepends=True), text.encode().splitlines(keepends=True)
-    usual_end = max((b"\n", b"\r\n", b"\r"), key=[line[len(line.rstrip(b"\r\n")) :] for line in was].count)
-    lines = [line.replace(b"\n", usual_end) for line in now]
-    shared = min(len(was), len(now))
-    for positions in (range(-1, -shared - 1, -1), range(shared)):
-        for at in positions:
-            if re.sub(rb"\r\n?", b"\n", was[at]) != now[at]:
-                break
-            lines[at] = was[at]
-    return bom + b"".join(lines)

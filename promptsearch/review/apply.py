@@ -27,7 +27,7 @@ def apply(config: Path, manifest: Path, *, unproven: bool) -> str:
             )
 
     target = load_target(open_project(config), run.target)
-    if existing := _holder_of(target, result):
+    if not (run.migration and target.migrate_to) and (existing := _holder_of(target, result)):
         return f"{run.target}: {existing} already holds this prompt."
     require_fresh(run, target, "the working tree")
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from promptsearch.evidence.entries import ModelSettings
 from promptsearch.evidence.manifest import Manifest
+from promptsearch.evidence.record import UNCHANGED
 from promptsearch.evidence.resolution import is_below_resolution
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.review.diff import diff
@@ -24,6 +25,12 @@ _WHY_NOT = {
     "no_candidate": "no seed beat the baseline by the margin on validation, so the holdout was not opened",
     "skipped": "the target was skipped, so nothing was searched",
 }
+_WHY_NOT_WITH_TOLERANCE = {
+    "regression": "the chosen prompt loses more than the tolerance",
+    "below_margin": "the saving is less than `min_saving`",
+    "within_noise": "a loss larger than the tolerance cannot be ruled out",
+    "no_candidate": "no candidate met the terms on validation, so the holdout was not opened",
+}
 _CHECKLIST = """\
 ### Before you merge
 
@@ -41,12 +48,19 @@ def title(manifest: Manifest) -> str:
     subject, scores = f"prompt({manifest.target})", manifest.scores
     if scores is None or not is_proposal(manifest):
         return f"{subject}: nothing proposed by {manifest.run_id}"
-    return f"{subject}: candidate {manifest.run_id} ({_seed(scores.proposed)}, {points(scores.gain)} pts)"
+    claim = f"{points(scores.gain)} pts"
+    if manifest.migration:
+        claim = f"new model, {claim}"
+    elif manifest.rule.objective == "cost" and manifest.budget:
+        claim = f"{manifest.budget.saving:.0%} cheaper, {claim}"
+    return f"{subject}: candidate {manifest.run_id} ({_seed(scores.proposed)}, {claim})"
 
 
 def body(manifest: Manifest, baseline: Prompt, proposed: Prompt) -> str:
     """`proposed` is the run's best prompt, which is the baseline when it found none."""
-    above = paragraphs(_headline(manifest), _risks(manifest), _comparison(manifest))
+    above = paragraphs(
+        _headline(manifest), _risks(manifest), _comparison(manifest), _drift(manifest), _migration(manifest)
+    )
     below = paragraphs(
         _convergence(manifest),
         _seeds(manifest),
@@ -70,7 +84,8 @@ def why_not(manifest: Manifest) -> str:
         return "the run stopped before the holdout, so its result is unproven"
     if manifest.scores and manifest.scores.breaches:
         return "the chosen prompt has a loss that no gain can offset"
-    return _WHY_NOT[manifest.verdict]
+    tolerant = _WHY_NOT_WITH_TOLERANCE if manifest.rule.tolerance else {}
+    return (_WHY_NOT | tolerant)[manifest.verdict]
 
 
 def _headline(manifest: Manifest) -> str:
@@ -79,11 +94,58 @@ def _headline(manifest: Manifest) -> str:
         return f"**Nothing is proposed for {target}:** {why_not(manifest)}."
     claim = f"gains {points(scores.gain)} points"
     if tolerance := manifest.rule.tolerance:
-        claim = f"loses no more than the tolerance of {tolerance * 100:.1f} points"
+        what = f"moves to {_model(manifest.migration.to)}" if manifest.migration else _saving(manifest)
+        claim = f"{what} and loses less than the tolerance of {tolerance * 100:.1f} points"
     return (
         f"**{target} {claim}** on {scores.cases:,} holdout cases that the search "
         f"never saw, from {percent(scores.baseline)} to {percent(scores.baseline + scores.gain)}."
     )
+
+
+def _saving(manifest: Manifest) -> str:
+    costs = manifest.budget
+    saving, is_priced = (costs.saving or 0, bool(costs.baseline_cost_per_1k_usd)) if costs else (0, False)
+    return f"costs {saving:.0%} less a call" if is_priced else f"is {saving:.0%} shorter"
+
+
+def _migration(manifest: Manifest) -> str:
+    if not (migration := manifest.migration):
+        return ""
+    is_tuned = manifest.scores is not None and manifest.scores.proposed != UNCHANGED
+    arms = (
+        (manifest.task, "live", migration.old),
+        (migration.to, "live" if is_tuned else "**live, chosen**", migration.unchanged),
+        (migration.to, "**tuned, chosen**" if is_tuned else "tuned", migration.tuned),
+    )
+    rows = [
+        (_model(model), prompt, percent(arm.score), dollars(arm.cost_per_1k_usd), _milliseconds(arm.p95_ms))
+        for model, prompt, arm in arms
+        if arm
+    ]
+    header = (
+        "Model",
+        "Prompt",
+        "Holdout",
+        f"Per 1,000 calls {SELF_REPORTED}",
+        f"p95 latency {SELF_REPORTED}",
+    )
+    untuned = "" if migration.tuned else " No seed found a better prompt for it."
+    return paragraphs(
+        "### The new model", table(header, rows), f"Merging changes the model in the config.{untuned}"
+    )
+
+
+def _drift(manifest: Manifest) -> str:
+    if not (drift := manifest.drift):
+        return ""
+    return (
+        f"Together with the earlier savings, from the prompt of {drift.anchor.tokens:,} tokens before them: "
+        f"**{points(drift.gain)} pts** (95% interval {_interval(drift.interval)}). The tolerance holds for this too."
+    )
+
+
+def _milliseconds(latency: float | None) -> str:
+    return "not measured" if latency is None else f"{latency:,.0f} ms"
 
 
 def _risks(manifest: Manifest) -> str:
@@ -196,8 +258,11 @@ def _record(manifest: Manifest) -> str:
         used, allowed = manifest.holdout_scorings_used, manifest.holdout_scorings_per_quarter
         facts.append(f"Holdout scorings used: {used} of {allowed} this quarter")
     if scores:
+        tolerance = manifest.rule.tolerance
         facts.append(
-            f"Margin: {points(manifest.rule.margin)} pts; smallest gain this holdout can detect: "
+            f"Tolerance: {tolerance * 100:.1f} pts, declared before the run"
+            if tolerance
+            else f"Margin: {points(manifest.rule.margin)} pts; smallest gain this holdout can detect: "
             f"{points(scores.detectable_gain)} pts"
         )
         facts.append(f"Paired interval: {code(scores.interval)}")
@@ -224,7 +289,7 @@ def _record(manifest: Manifest) -> str:
 
 
 def _seed(name: str) -> str:
-    return name.replace("seed", "seed ")
+    return "live prompt" if name == UNCHANGED else name.replace("seed", "seed ")
 
 
 def _model(settings: ModelSettings) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from promptsearch.config.migration import migrated_config
 from promptsearch.config.project import Project
 from promptsearch.errors import InputError
 from promptsearch.evidence.manifest import Manifest
@@ -39,9 +40,15 @@ class RunResult:
         return winner
 
     def candidate(self, target: Target, number: int) -> dict[str, bytes]:
-        """The prompt, manifest and annotation, by their paths in the target's tree."""
+        """The prompt, manifest and annotation, and a migration's config, by their paths in the target's tree."""
         files, winner = target.location.candidate_files(number), self.winner(target)
+        project = target.project
         return {
+            **(
+                {project.config_path: migrated_config(project, target.name)}
+                if self.manifest.migration
+                else {}
+            ),
             files.prompt: target.location.with_prompt(target.project.tree, winner),
             files.manifest: self.manifest_bytes,
             files.annotation: skeleton(target.prompt, winner).encode(),

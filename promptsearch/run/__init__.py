@@ -12,7 +12,9 @@ from promptsearch.config.project import Project, open_project
 from promptsearch.errors import PromptsearchError
 from promptsearch.report.folder import RunFolder, queued
 from promptsearch.report.outcome import outcome_lines
+from promptsearch.run.dry_run import dry_run
 from promptsearch.run.options import Options
+from promptsearch.run.setup import set_up
 from promptsearch.run.target_run import run_target
 from promptsearch.target import load_target
 
@@ -41,12 +43,15 @@ def run(options: Options) -> int:
 
 def _run_one(project: Project, name: str, options: Options, folder: RunFolder) -> int:
     try:
-        asyncio.run(run_target(load_target(project, name), options, folder))
+        setup = set_up(load_target(project, name), options)
+        if options.dry_run:
+            dry_run(setup, folder)
+        else:
+            asyncio.run(run_target(setup, options, folder))
+            terminal.say("\n".join(outcome_lines(folder)))
     except PromptsearchError as error:
         terminal.note(f"error: {error}" if folder.path == options.out else f"error: {name}: {error}")
         return error.exit_code
-    if not options.dry_run:
-        terminal.say("\n".join(outcome_lines(folder)))
     return 0
 
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from promptsearch import terminal
+from promptsearch.config.migration import migrated_config
 from promptsearch.digests import digest_data
 from promptsearch.errors import InputError
 from promptsearch.evidence.entries import Family, ModelSettings
+from promptsearch.evidence.power import what_it_can_show
 from promptsearch.evidence.record import now
 from promptsearch.evidence.resolution import resolution_notes
 from promptsearch.evidence.run_id import for_target, next_run_id
 from promptsearch.evidence.run_records import Status
-from promptsearch.evidence.statistics import detectable_gain
 from promptsearch.ledger import Log
 from promptsearch.models.model import check_key, connect
 from promptsearch.report.folder import RunFolder
@@ -20,6 +21,7 @@ from promptsearch.run.options import Options
 from promptsearch.run.parts import Parts, gather_parts
 from promptsearch.run.roles import proposer_of
 from promptsearch.scoring.grader import Grader
+from promptsearch.scoring.migration import OLD_TASK
 from promptsearch.scoring.setup import scoring_models
 from promptsearch.search.algorithms import Algorithm, algorithm_of
 from promptsearch.search.plan import Mode, Plan, make_plan
@@ -44,6 +46,8 @@ class Setup:
         for role, config in target.models:
             if config and role in self.plan.models and not unused.get(role):
                 check_key(role, config)
+        if target.migrate_to:
+            check_key("migrate_to", target.migrate_to)
 
     def unfinished_in(self, folder: RunFolder) -> Status | None:
         """The run that this command continues."""
@@ -62,8 +66,7 @@ class Setup:
         sizes = ", ".join(f"{size} {split}" for split, size in target.evalset.sizes().items())
         terminal.note(f"Run {run_id} of `{target.name}`: {sizes} cases.")
         if log:
-            gain = detectable_gain(len(set(log.unseen(target.evalset).clusters)))
-            terminal.note(f"This holdout can detect a gain of about {gain * 100:.0f} points or more.")
+            terminal.note(what_it_can_show(log.unseen(target.evalset), target.rule))
         for line in resolution_notes(list(target.judges), target.rule.resolutions, target.rule.margin):
             terminal.note(line)
         if self.family == "unchecked":
@@ -88,6 +91,9 @@ def set_up(target: Target, options: Options) -> Setup:
     )
     config = target.project.config
     models = scoring_models(target)
+    if target.migrate_to:
+        migrated_config(target.project, target.name)  # refuses a config that `open-pr` could not edit
+        models |= {"task": connect("migrate_to", target.migrate_to), OLD_TASK: models["task"]}
     Grader(target)  # refuses a case that nothing can grade
     proposer, family = proposer_of(target, options.allow_same_family)
     if proposer:

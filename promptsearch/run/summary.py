@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
 
 from promptsearch.evidence.manifest import (
     BlockWorth,
@@ -71,6 +70,7 @@ def unproven_manifest(
             broken=sum(gain < 0 for gain in choice.gains),
             block_worth=worth,
         ),
+        anchor_prompt=target.anchor.text if target.rule.objective == "cost" else None,
         prompt_digest=choice.winner.digest,
         inputs=keeper.inputs if keeper else target.fingerprint(),
         pipeline_sha=keeper.commit if keeper else None,
@@ -78,11 +78,12 @@ def unproven_manifest(
 
 
 def declaration(
-    setup: Setup, manifest: Manifest, choice: Choice, chosen: str, options: Options, versions: Iterable[str]
+    setup: Setup, manifest: Manifest, choice: Choice, chosen: str, options: Options
 ) -> Declaration:
-    """`versions` are the models that have answered, each with its role."""
     proposer = manifest.proposer
-    answered = [each.removeprefix("proposer: ") for each in sorted(versions) if each.startswith("proposer: ")]
+    answered = [
+        each.removeprefix("proposer: ") for each in manifest.answered_by if each.startswith("proposer: ")
+    ]
     return Declaration(
         manifest.run_id,
         choice.prompts,

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import dataclass
 
 from promptsearch import terminal
 from promptsearch.concurrency import in_thread
 from promptsearch.errors import InputError
 from promptsearch.evidence.claims import claims
+from promptsearch.evidence.manifest import Manifest
 from promptsearch.evidence.run_records import SearchRecord
 from promptsearch.holdout.keeper import Declaration, Keeper
 from promptsearch.holdout.scoring import score_on_holdout
@@ -17,23 +18,18 @@ from promptsearch.report.folder import JOURNALS, RunFolder
 from promptsearch.report.recorder import Recorder
 from promptsearch.report.runs_log import log_run
 from promptsearch.review.pull_request import body
-from promptsearch.run.dry_run import dry_run
 from promptsearch.run.options import Options
-from promptsearch.run.setup import Setup, set_up
+from promptsearch.run.setup import Setup
 from promptsearch.run.summary import declaration, spend_of, unproven_manifest
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.setup import make_scorer
 from promptsearch.search.choice import Choice
-from promptsearch.search.seeds import score_baseline, search_seeds
+from promptsearch.search.seeds import score_baseline, score_old_model, search_seeds
 from promptsearch.search.worth import block_worth
-from promptsearch.target import Target
 
 
-async def run_target(target: Target, options: Options, folder: RunFolder) -> None:
-    setup = set_up(target, options)
-    if options.dry_run:
-        dry_run(setup, folder)
-        return
+async def run_target(setup: Setup, options: Options, folder: RunFolder) -> None:
+    plan, target = setup.plan, setup.plan.target
     setup.check_keys()
     keeper = None if options.search_only else Keeper(target, options.config)
     with folder.claimed():
@@ -43,75 +39,89 @@ async def run_target(target: Target, options: Options, folder: RunFolder) -> Non
         status = setup.start(folder, unfinished, log)
 
         replies, spending = (Journal(folder.path / name) for name in JOURNALS)
-        meter = setup.plan.meter(spending)
-        recorder = Recorder(
-            folder, status, lambda: spend_of(meter, setup.plan), setup.plan.seeds, setup.plan.minutes
-        )
-        gateway = Gateway(setup.plan.models, meter, target.project.config.search.concurrency)
+        gateway = Gateway(plan.models, plan.meter(spending), target.project.config.search.concurrency)
         gateway.keep_replies_in(replies)
+        recorder = Recorder(folder, status, lambda: spend_of(gateway.meter, plan), plan.seeds, plan.minutes)
         async with recorder.running(), gateway:
-            scorer = make_scorer(target, gateway)
-            found = await _search(setup, scorer, recorder)
-
-            recorder.step("finalising")
-            choice = Choice.among(found.outcomes, target)
-            worth = await block_worth(setup.plan, scorer, choice) if keeper and choice.chosen else ()
-            manifest = unproven_manifest(setup, status.run_id, found, choice, worth, keeper)
-            if keeper and choice.chosen:
-                declared = declaration(setup, manifest, choice, choice.chosen, options, gateway.versions)
-                manifest = manifest.model_copy(
-                    update=await _judge(keeper, declared, choice, setup, scorer, recorder)
-                )
-
-            answered_by = manifest.answered_by or tuple(sorted(gateway.versions))
-            manifest = manifest.model_copy(
-                update={"spend": spend_of(meter, setup.plan), "answered_by": answered_by}
-            )
-            recorder.finish(manifest, choice.winner, body(manifest, target.prompt, choice.winner))
+            manifest = await _Run(setup, options, make_scorer(target, gateway), recorder, keeper).to_verdict()
         if keeper:
             await in_thread(lambda: log_run(keeper.repo, manifest))
 
 
-async def _search(setup: Setup, scorer: Scorer, recorder: Recorder) -> SearchRecord:
-    """The seeds' winners: from other machines, from before an interruption, or searched for now."""
-    if setup.parts:
-        setup.parts.adopt(recorder, scorer.gateway.meter)
-        return setup.parts.record
-    if finished := recorder.folder.search():
-        return finished
-    recorder.restart_trials()
-    recorder.batch("baseline", "validation", setup.plan.validation_cost(setup.plan.target.prompt).calls)
-    baseline, plan = await score_baseline(setup.plan, scorer)
-    recorder.step("trials")
-    outcomes = await search_seeds(plan, scorer, baseline, setup.algorithm, recorder)
-    record = SearchRecord(
-        run_id=recorder.status.run_id,
-        target=plan.target.name,
-        setup=setup.digest,
-        budget=plan.budget.stated(),
-        all_seeds=plan.all_seeds,
-        outcomes=tuple(outcomes),
-        spend=spend_of(scorer.gateway.meter, plan),
-    )
-    recorder.searched(record)
-    return record
+@dataclass(frozen=True)
+class _Run:
+    setup: Setup
+    options: Options
+    scorer: Scorer
+    recorder: Recorder
+    keeper: Keeper | None
+    """None when the holdout stays closed."""
 
+    async def to_verdict(self) -> Manifest:
+        setup, keeper, gateway = self.setup, self.keeper, self.scorer.gateway
+        plan, target = setup.plan, setup.plan.target
 
-async def _judge(
-    keeper: Keeper, declared: Declaration, choice: Choice, setup: Setup, scorer: Scorer, recorder: Recorder
-) -> dict[str, Any]:
-    """Opens the holdout, and returns the manifest's fields that follow from the ledger."""
-    meter, needed = scorer.gateway.meter, choice.cost_per_case * setup.plan.holdout_scores
-    # A scoring that the budget cannot finish would be spent for nothing. One already open is partly paid for.
-    if not needed.within(meter.cap - meter.spent) and not await in_thread(
-        lambda: keeper.has_opened(declared.run_id)
-    ):
-        raise InputError(
-            f"The holdout needs {needed.calls:,.0f} calls and {terminal.dollars(needed.usd)}, which is more than is "
-            "left of search.budget, so it stays closed. Raise the budget, commit, and run the same command."
+        found = await self._search()
+
+        self.recorder.step("finalising")
+        old = await score_old_model(plan, self.scorer) if keeper and target.migrate_to else None
+        choice = Choice.among(found.outcomes, target, old)
+        worth = await block_worth(plan, self.scorer, choice) if keeper and choice.chosen else ()
+        manifest = unproven_manifest(setup, self.recorder.status.run_id, found, choice, worth, keeper)
+        manifest = manifest.model_copy(update={"answered_by": tuple(sorted(gateway.versions))})
+
+        if keeper and choice.chosen:
+            declared = declaration(setup, manifest, choice, choice.chosen, self.options)
+            manifest = await self._judge(keeper, declared, choice, manifest)
+
+        manifest = manifest.model_copy(update={"spend": spend_of(gateway.meter, plan)})
+        self.recorder.finish(manifest, choice.winner, body(manifest, target.prompt, choice.winner))
+        return manifest
+
+    async def _search(self) -> SearchRecord:
+        """The seeds' winners: from other machines, from before an interruption, or searched for now."""
+        setup, scorer, recorder = self.setup, self.scorer, self.recorder
+        if setup.parts:
+            setup.parts.adopt(recorder, scorer.gateway.meter)
+            return setup.parts.record
+        if finished := recorder.folder.search():
+            return finished
+        recorder.restart_trials()
+        recorder.batch("baseline", "validation", setup.plan.validation_cost(setup.plan.target.prompt).calls)
+        baseline, plan = await score_baseline(setup.plan, scorer)
+        recorder.step("trials")
+        outcomes = await search_seeds(plan, scorer, baseline, setup.algorithm, recorder)
+        record = SearchRecord(
+            run_id=recorder.status.run_id,
+            target=plan.target.name,
+            setup=setup.digest,
+            budget=plan.budget.stated(),
+            all_seeds=plan.all_seeds,
+            outcomes=tuple(outcomes),
+            spend=spend_of(scorer.gateway.meter, plan),
         )
-    recorder.batch("finalising", "holdout", needed.calls)
-    logged = await score_on_holdout(keeper, declared, scorer)
-    if logged.was_recorded:
-        terminal.note(f"Run {logged.scoring.opening.run_id} scored this candidate; its verdict stands.")
-    return claims(logged.scoring, logged.scorings_used)
+        recorder.searched(record)
+        return record
+
+    async def _judge(
+        self, keeper: Keeper, declared: Declaration, choice: Choice, manifest: Manifest
+    ) -> Manifest:
+        """Opens the holdout, and fills in what follows from the ledger."""
+        meter, needed = self.scorer.gateway.meter, choice.cost_per_case * self.setup.plan.holdout_scores
+        # A scoring that the budget cannot finish would be spent for nothing. One that is open is partly paid for.
+        is_affordable = needed.within(meter.cap - meter.spent)
+        if not (is_affordable or await in_thread(lambda: keeper.has_opened(declared.run_id))):
+            raise InputError(
+                f"The holdout needs {needed.calls:,.0f} calls and {terminal.dollars(needed.usd)}, more than is left "
+                "of search.budget, so it stays closed. Raise the budget, commit, and run the same command."
+            )
+        self.recorder.batch("finalising", "holdout", needed.calls)
+        logged = await score_on_holdout(keeper, declared, self.scorer)
+        opening = logged.scoring.opening
+        if logged.was_recorded:
+            terminal.note(f"Run {opening.run_id} scored this candidate; its verdict stands.")
+        if moved := opening.inputs.moved(keeper.inputs):
+            terminal.note(
+                f"Since then {', '.join(moved)} changed, so it is stale. Add holdout cases to score it anew."
+            )
+        return manifest.model_copy(update=claims(logged.scoring, logged.scorings_used))

@@ -12,6 +12,7 @@ from promptsearch.models.meter import OutOfBudget
 from promptsearch.models.tab import Tab
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.scoring.grader import Grader
+from promptsearch.scoring.migration import task_role
 from promptsearch.scoring.result import Result
 from promptsearch.scoring.task import Task
 
@@ -34,7 +35,7 @@ class Scorer:
 
     async def _try(self, prompt: Prompt, case: Case, draw: str) -> Result | OutOfBudget:
         """Running out is returned and not raised, so that calls already paid for are left to finish."""
-        tab = Tab(self.gateway, draw)
+        tab = Tab(self.gateway, draw, task_role(prompt))
         try:
             output = await self._task.perform(prompt, case, tab)
             score, grades = (0.0, {}) if output.crashed else await self._grader.grade(output, case, tab)

@@ -34,7 +34,7 @@ class Bench:
         estimate = self._plan.case_cost.of(trial.prompt)
         if len(trial.results) < TELLING_CASES:
             return estimate
-        seen = total(first.cost for first, *_ in trial.results.values()) * (1 / len(trial.results))
+        seen = trial.case_cost
         return Cost(max(estimate.calls, seen.calls), max(estimate.usd, seen.usd))
 
     def keep_for_holdout(self, trial: Trial) -> None:

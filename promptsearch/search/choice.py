@@ -7,26 +7,27 @@ from dataclasses import dataclass, replace
 
 from promptsearch.evidence.convergence import Convergent, convergent_blocks
 from promptsearch.evidence.decision import Contender, Finalist, choose, rank
-from promptsearch.evidence.record import BASELINE, rounded, seed_name
+from promptsearch.evidence.record import ANCHOR, BASELINE, UNCHANGED, rounded, seed_name
 from promptsearch.evidence.run_records import SeedOutcome
 from promptsearch.evidence.statistics import differences, mean
 from promptsearch.models.cost import Cost, total
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.search.trial import Trial
 from promptsearch.target import Target
 
 
 @dataclass(frozen=True)
 class Choice:
     prompts: dict[str, Prompt]
-    """The baseline and each seed's winner."""
-    by_seed: dict[int, Prompt]
+    """All that a scoring covers, by name."""
     finalists: dict[str, Finalist]
     chosen: str | None
     """The finalist that is worth a scoring, if any."""
     winner: Prompt
     """The chosen prompt, or else the best that the search found."""
-    baseline_scores: list[float]
+    baseline_scores: Sequence[float]
     winner_scores: Sequence[float]
+    convergent: tuple[Convergent, ...]
     case_costs: dict[Prompt, Cost]
     """What scoring one case once was seen to cost, for each distinct prompt."""
 
@@ -39,28 +40,34 @@ class Choice:
         """Of scoring every prompt on one holdout case once."""
         return total(self.case_costs.values())
 
-    @property
-    def convergent(self) -> tuple[Convergent, ...]:
-        return convergent_blocks(self.winner, self.prompts[BASELINE], self.by_seed)
-
     @classmethod
-    def among(cls, outcomes: Sequence[SeedOutcome], target: Target) -> Choice:
-        # Seeds that ran on different machines each measured the baseline.
-        baseline = [
-            rounded(mean(scores)) for scores in zip(*(each.baseline for each in outcomes), strict=True)
-        ]
-        winners = {seed_name(each.seed): replace(target.prompt, text=each.prompt) for each in outcomes}
+    def among(cls, outcomes: Sequence[SeedOutcome], target: Target, old: Trial | None = None) -> Choice:
+        """`old` is the live prompt on the model that a migration leaves. It is then the baseline."""
+        live, validation = target.prompt, target.evalset.validation
+        # Seeds that ran on different machines each measured the live prompt.
+        baseline = [rounded(mean(each)) for each in zip(*(each.baseline for each in outcomes), strict=True)]
+        winners = {each.seed: replace(live, text=each.prompt) for each in outcomes}
+        prompts = {BASELINE: live, **{seed_name(seed): prompt for seed, prompt in winners.items()}}
         contenders = {
-            name: Contender(each.scores if each.trial else baseline, prompt.tokens)
-            for each, (name, prompt) in zip(outcomes, winners.items(), strict=True)
+            seed_name(each.seed): Contender(
+                each.scores if each.trial else baseline, winners[each.seed].tokens, each.saving
+            )
+            for each in outcomes
         }
-        finalists = rank(contenders, baseline, [case.cluster for case in target.evalset.validation])
+        costs = {live: Cost(*outcomes[0].baseline_case_cost)}
+        costs |= {winners[each.seed]: Cost(*each.case_cost) for each in outcomes if each.trial}
+        if old:
+            contenders[UNCHANGED] = Contender(baseline, live.tokens)
+            prompts |= {BASELINE: old.prompt, UNCHANGED: live}
+            baseline, costs[old.prompt] = old.scores(validation), old.case_cost
+        if (anchor := target.anchor) != live:
+            prompts[ANCHOR] = anchor
+            costs[anchor] = Cost(costs[live].calls, costs[live].usd * max(1, anchor.tokens / live.tokens))
+
+        finalists = rank(contenders, baseline, [case.cluster for case in validation])
         chosen = choose(finalists, target.rule)
         best = chosen or max(finalists, key=lambda name: (finalists[name].score, -finalists[name].tokens))
-        prompts = {BASELINE: target.prompt, **winners}
-        costs = {target.prompt: Cost(*outcomes[0].baseline_case_cost)}
-        costs |= {winners[seed_name(each.seed)]: Cost(*each.case_cost) for each in outcomes if each.trial}
-        by_seed = {each.seed: winners[seed_name(each.seed)] for each in outcomes}
+        convergent = convergent_blocks(prompts[best], live, winners)
         return cls(
-            prompts, by_seed, finalists, chosen, winners[best], baseline, contenders[best].scores, costs
+            prompts, finalists, chosen, prompts[best], baseline, contenders[best].scores, convergent, costs
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from promptsearch.config.search import Budget
@@ -17,7 +17,7 @@ from promptsearch.models.meter import Meter
 from promptsearch.models.model import Model
 from promptsearch.prompt.prompt import Prompt, as_text
 from promptsearch.prompt.tokens import count_tokens
-from promptsearch.scoring.result import Result
+from promptsearch.scoring.migration import OLD_TASK
 from promptsearch.target import Target
 
 Mode = Literal["whole", "search_only", "part", "final"]
@@ -44,9 +44,6 @@ class CaseCost:
     def of(self, prompt: Prompt) -> Cost:
         added = self.usd_per_token * (prompt.tokens - self.baseline_tokens)
         return Cost(self.base.calls, max(self.base.usd / 4, self.base.usd + added))
-
-    def measured(self, results: Sequence[Result]) -> CaseCost:
-        return replace(self, base=total(result.cost for result in results) * (1 / len(results)))
 
 
 @dataclass(frozen=True)
@@ -109,11 +106,23 @@ class Plan:
         return 0.0 if self.mode == "search_only" else EVIDENCE_SHARE
 
     @property
+    def reference_cost(self) -> Cost:
+        """What the winners are held against after the search: the baseline, an anchor, an old model."""
+        target = self.target
+        cost = total(map(self.holdout_cost, {target.prompt, target.anchor}))
+        if OLD_TASK in self.models and self.mode != "search_only":
+            each = estimate_case_cost(target, {**self.models, "task": self.models[OLD_TASK]}).base
+            cost += each * (
+                (len(target.evalset.validation) * target.repeats + self.holdout_scores) * HEADROOM
+            )
+        return cost
+
+    @property
     def shared_cost(self) -> Cost:
         """The baseline's validation and holdout. Each part validates the baseline for itself."""
         baseline = self.target.prompt
         machines = len(self.all_seeds) if self.mode == "part" else 1
-        return (self.validation_cost(baseline) + self.last_call) * machines + self.holdout_cost(baseline)
+        return (self.validation_cost(baseline) + self.last_call) * machines + self.reference_cost
 
     @property
     def share(self) -> Cost:

@@ -7,10 +7,13 @@ from dataclasses import astuple, replace
 
 from promptsearch.concurrency import together
 from promptsearch.errors import InputError
+from promptsearch.evidence.decision import saving_of
 from promptsearch.evidence.record import BASELINE, rounded
 from promptsearch.evidence.run_records import SeedOutcome
 from promptsearch.evidence.statistics import mean
 from promptsearch.models.meter import OutOfBudget
+from promptsearch.prompt.prompt import Prompt
+from promptsearch.scoring.migration import OnOldModel
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.search.algorithms import Algorithm
 from promptsearch.search.harness import Search
@@ -23,9 +26,19 @@ from promptsearch.search.trial import Trial
 
 async def score_baseline(plan: Plan, scorer: Scorer) -> tuple[Trial, Plan]:
     """Trial 0 on validation, and the plan corrected by what that really cost."""
-    target, trial = plan.target, Trial(0, plan.target.prompt, fate="baseline")
-    repeats = range(target.repeats)
-    jobs = [(target.prompt, case, f"search/{n}") for case in target.evalset.validation for n in repeats]
+    trial = await _validate(plan.target.prompt, plan, scorer)
+    return trial, replace(plan, case_cost=replace(plan.case_cost, base=trial.case_cost))
+
+
+async def score_old_model(plan: Plan, scorer: Scorer) -> Trial:
+    """A migration's baseline on validation: the live prompt on the model being left."""
+    scorer.gateway.meter.release()
+    return await _validate(OnOldModel.of(plan.target.prompt), plan, scorer)
+
+
+async def _validate(prompt: Prompt, plan: Plan, scorer: Scorer) -> Trial:
+    trial, repeats = Trial(0, prompt, fate="baseline"), range(plan.target.repeats)
+    jobs = [(prompt, case, f"search/{n}") for case in plan.target.evalset.validation for n in repeats]
     try:
         results = await scorer.score(jobs)
     except OutOfBudget as cap:
@@ -34,13 +47,13 @@ async def score_baseline(plan: Plan, scorer: Scorer) -> tuple[Trial, Plan]:
         ) from None
     for (_, case, _), result in zip(jobs, results, strict=True):
         trial.results.setdefault(case, []).append(result)
-    return trial, replace(plan, case_cost=plan.case_cost.measured(results))
+    return trial
 
 
 async def search_seeds(
     plan: Plan, scorer: Scorer, baseline: Trial, algorithm: type[Algorithm], observer: Observer
 ) -> list[SeedOutcome]:
-    scorer.gateway.meter.reserve(BASELINE, plan.holdout_cost(baseline.prompt) * plan.portion)
+    scorer.gateway.meter.reserve(BASELINE, plan.reference_cost * plan.portion)
     # Each seed pays for the baseline's tuning results as if alone, so that none depends on another.
     searches = [Search(plan, scorer, observer, seed, baseline.copy()) for seed in plan.seeds]
     first = searches[0]
@@ -85,6 +98,7 @@ async def _run_seed(search: Search, algorithm: Algorithm, plan: Plan) -> SeedOut
         baseline=tuple(map(rounded, search.baseline.scores(search.validation))),
         case_cost=astuple(search.bench.case_cost(winner)),
         baseline_case_cost=astuple(search.bench.case_cost(search.baseline)),
+        saving=saving_of(*(_price(trial, search) for trial in (search.baseline, winner))),
         stopped=stopped,
         rejections=Counter(trial.reason for trial in search.trials if trial.fate == "rejected"),
     )
@@ -106,3 +120,7 @@ async def _validated_winner(search: Search, plan: Plan) -> Trial:
             return trial
         search.reject(trial, rejection)
     return search.baseline
+
+
+def _price(trial: Trial, search: Search) -> tuple[float, int]:
+    return mean(trial.results[case][0].task_usd for case in search.validation), trial.prompt.tokens

@@ -9,7 +9,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.evidence.record import rounded
 from promptsearch.evidence.run_records import CaseRecord, CaseResult, Fate, TrialRecord
 from promptsearch.evidence.statistics import mean
-from promptsearch.models.cost import Cost
+from promptsearch.models.cost import Cost, total
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.scoring.result import Result
 
@@ -43,6 +43,11 @@ class Trial:
 
     def scores(self, cases: Iterable[Case]) -> list[float]:
         return [self.score(case) for case in cases]
+
+    @property
+    def case_cost(self) -> Cost:
+        """What scoring one case once has cost on average."""
+        return total(first.cost for first, *_ in self.results.values()) * (1 / len(self.results))
 
     def record(self, seed: int | None, validation: frozenset[Case]) -> TrialRecord:
         results = [

@@ -7,13 +7,14 @@ import click
 
 from promptsearch import terminal
 from promptsearch.cli import options
-from promptsearch.cli.commands.run import _seeds
 
 
 @click.command("matrix")
 @options.config
 @options.target
-@click.option("--seeds", metavar="7,13,29", callback=_seeds, help="Seeds, in place of the config's.")
+@click.option(
+    "--seeds", metavar="7,13,29", callback=options.parse_seeds, help="Seeds, in place of the config's."
+)
 def command(config: Path, target: str | None, seeds: tuple[int, ...] | None) -> None:
     """Print, as JSON, the jobs of a search on several machines.
 

@@ -9,14 +9,6 @@ import click
 from promptsearch.cli import options
 
 
-def _seeds(context: click.Context, option: click.Parameter, value: str | None) -> tuple[int, ...] | None:
-    if not value:
-        return None
-    if not re.fullmatch(r"[\s,]*(\d{1,9}([\s,]+|$))+", value):
-        raise click.BadParameter("give whole numbers with commas between them, such as 7,13,29")
-    return tuple(sorted({int(seed) for seed in re.findall(r"\d+", value)}))
-
-
 def _run_id(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
     if value is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}", value):
         raise click.BadParameter("it becomes part of a branch name: use letters, digits, - and _")
@@ -35,7 +27,9 @@ def _no_split(context: click.Context, option: click.Parameter, value: str | None
 @options.config
 @options.target
 @options.out
-@click.option("--seeds", metavar="7,13,29", callback=_seeds, help="Seeds, in place of the config's.")
+@click.option(
+    "--seeds", metavar="7,13,29", callback=options.parse_seeds, help="Seeds, in place of the config's."
+)
 @click.option(
     "--dry-run", is_flag=True, help="Make no call: show the splits, the cost and the detectable gain."
 )
@@ -47,7 +41,9 @@ def _no_split(context: click.Context, option: click.Parameter, value: str | None
 @click.option("--search-only", is_flag=True, help="Stop before the holdout. The result is unproven.")
 @click.option("--split", hidden=True, expose_value=False, callback=_no_split)
 @click.option("--run-id", metavar="ID", callback=_run_id, help="Name the run. Parts of one run share an id.")
-@click.option("--all-seeds", metavar="7,13,29", callback=_seeds, help="For a part: the whole run's seeds.")
+@click.option(
+    "--all-seeds", metavar="7,13,29", callback=options.parse_seeds, help="For a part: the whole run's seeds."
+)
 @click.option(
     "--from", "from_parts", is_flag=True, help="Choose and open the holdout from the searches in DIR..."
 )

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from promptsearch.config.migration import migrated_config
+from promptsearch.config.project import read_project
 from promptsearch.evidence.decision import choose
 from promptsearch.evidence.manifest import Scores
-from promptsearch.evidence.record import seed_name
+from promptsearch.evidence.record import ANCHOR, seed_name
+from promptsearch.files import decode, read_text
 from promptsearch.prompt.blocks import fold
 from promptsearch.review.checks.check import Check, Faults, Skip, mismatches
 from promptsearch.review.checks.trace import Trace
 from promptsearch.review.markdown import shorten
 
+_TERMS = ("drift", "migration")
 _SCORES = ("baseline", "winners", "gain", "evals")
 _SELECTION = ("rule", "selection_axis", "finalists")
 _CHECKED_BY_NAME = {
@@ -19,6 +23,7 @@ _CHECKED_BY_NAME = {
     "holdout_scorings_used",
     "convergent_instructions",
     *_SELECTION,
+    *_TERMS,
 }
 
 
@@ -126,6 +131,30 @@ def convergence_holds(trace: Trace) -> Faults:
             yield f"{quoted} is not credited to two or more of the run's seeds."
 
 
+def terms_were_declared(trace: Trace) -> Faults:
+    """A saving was held against the right anchor, and a migration changes the model to the one scored."""
+    candidate, opening = trace.candidate, trace.scoring.opening
+    target, change = candidate.target, candidate.change
+    yield from _fields(trace, *_TERMS)
+    if candidate.moved:
+        return
+    anchor = target.anchor if opening.rule.objective == "cost" else None
+    yield from mismatches(
+        "anchor_prompt", candidate.manifest.anchor_prompt, anchor and anchor.text, "the base branch"
+    )
+    if opening.prompts.get(ANCHOR, opening.inputs.prompt) != target.anchor.digest:
+        yield "It was not held against the prompt from before the earlier savings."
+    declared = target.migrate_to.public() if target.migrate_to else None
+    yield from mismatches("migration.to", opening.migrate_to, declared, "the base branch's config")
+    if declared and opening.migrate_to:
+        # Like the prompt's file, the config may since have changed elsewhere on the base branch.
+        due = migrated_config(read_project(change.fork, change.config_path), target.name)
+        if change.head.size(change.config_path) is None or read_text(
+            change.head, change.config_path
+        ) != decode(due, ""):
+            yield f"{change.config_path} must change in just one way: `migrate_to` becomes `task`."
+
+
 def provenance_follows(trace: Trace) -> Faults:
     """Every claim that no other check covers, so that a new one cannot go unchecked."""
     yield from _fields(trace, *(name for name in trace.claims if name not in _CHECKED_BY_NAME))
@@ -150,10 +179,11 @@ CHECKS = (
     Check("prompt", "The prompt is the one that was chosen and scored.", prompt_was_chosen),
     SCORES,
     Check("interval", "The paired interval recomputes from the scores of the cases.", interval_follows),
-    Check("verdict", "The gain exceeds the margin, and the interval lies above zero.", verdict_is_proposed),
+    Check("verdict", "The result clears the declared rule, and so does its interval.", verdict_is_proposed),
     Check("selection", "The choice follows from validation, under the config's rule.", selection_follows),
     Check("budget", "The scoring was within the quarter's budget, and no second roll.", within_budget),
     Check("splits", "The splits are the evalset's, and the holdout was unseen.", holdout_was_unseen),
     Check("convergence", "The convergent instructions are as logged, new and present.", convergence_holds),
+    Check("objective", "Objective, anchor and any new model are the base branch's.", terms_were_declared),
     Check("provenance", "Models, seeds, digests and citation are as logged.", provenance_follows),
 )

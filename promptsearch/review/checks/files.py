@@ -16,8 +16,9 @@ from promptsearch.review.checks.check import Check, Faults, Skip, mismatches
 def only_its_files(candidate: Candidate) -> Faults:
     change, location, files = candidate.change, candidate.target.location, candidate.files
     own = astuple(files)
+    migrated = [change.config_path] if candidate.manifest.migration else []
     for path in change.paths:
-        if path not in own and not _is_companion(candidate, path):
+        if path not in (*own, *migrated) and not _is_companion(candidate, path):
             yield f"{path} is not one of the candidate's files. Change it in another pull request."
     for path in own:
         if path in change.paths and change.head.mode(path) not in (PLAIN, EXECUTABLE, None):

@@ -5,11 +5,13 @@ Label-balanced draws are raced by successive halving. The best then swaps in cas
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.prompt.message import Example
 from promptsearch.search.algorithms.racing import lead_of, race
@@ -123,7 +125,12 @@ def _unseen_by(search: Search, trials: Sequence[Trial]) -> list[Case]:
 
 
 def _fitting(search: Search, parent: Trial, examples: Iterable[Example]) -> list[Example]:
-    cap, kept = search.target.settings.constraints.max_tokens or math.inf, list(examples)
+    """Those that the prompt's format can hold, as far as its cap on length allows."""
+    cap, kept = search.target.settings.constraints.max_tokens or math.inf, []
+    for example in examples:
+        with contextlib.suppress(InputError):
+            parent.prompt.revise(examples=[example])
+            kept.append(example)
     while kept and parent.prompt.revise(examples=kept).tokens > cap:
         kept.pop()
     return kept

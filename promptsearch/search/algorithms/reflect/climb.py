@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 
 from promptsearch.evalset.case import Case
+from promptsearch.evidence.statistics import mean
 from promptsearch.models.meter import OutOfBudget
 from promptsearch.prompt.blocks import fold
 from promptsearch.search.algorithms.edits import Edit, apply, edits_between
@@ -33,6 +34,7 @@ class Climb:
         self._search, self._outlook = search, outlook
         self._failures = Failures(search, outlook)
         self._auditor = Auditor(search, outlook)
+        self._level = 1 - outlook.shortfall(outlook.cases)
         self._harmful: set[str] = set()
         self._specialists: list[Finding] = []
         """Dropped children, kept for the cases that they lead on."""
@@ -137,10 +139,14 @@ class Climb:
                 raise
         gain = sum(promise.gain for promise in promises if promise in outlook.promises)
         detail = f"it should fix about {gain:.0f} tuning cases" if gain else "it undoes an edit that did harm"
-        if candidate is search.leader or not await search.lead(candidate, detail, gain / len(outlook.cases)):
+        level = mean(
+            candidate.score(c) if c in candidate.results else outlook.score(c) for c in outlook.cases
+        )
+        if candidate is search.leader or not await search.lead(candidate, detail, level - self._level):
             outlook.promises = [promise for promise in outlook.promises if promise in standing]
             return False
         outlook.line.append(candidate)
+        self._level = level
         return True
 
     def _forswear(self, edits: Sequence[Edit]) -> None:
