@@ -44,7 +44,7 @@ def scores(folder, prompt, cases):
     said = subprocess.run(
         [sys.executable, "-m", "promptsearch", "eval", "--json"], cwd=folder, check=True, capture_output=True
     )
-    failed = {failure["id"] for failure in json.loads(said.stdout)[0]["failures"]}
+    failed = {failure["id"] for failure in json.loads(said.stdout)["results"][0]["failures"]}
     return [float(case["id"] not in failed) for case in cases]
 
 

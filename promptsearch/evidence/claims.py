@@ -10,6 +10,8 @@ from promptsearch.evidence.manifest import Arm, Citation, Costs, Drift, Migratio
 from promptsearch.evidence.record import ANCHOR, BASELINE, UNCHANGED, rounded
 from promptsearch.evidence.resolution import ResolutionCheck, check_resolution, is_below_resolution
 from promptsearch.evidence.statistics import (
+    INTERVAL_METHOD,
+    TOLERANCE_METHOD,
     Interval,
     detectable_gain,
     differences,
@@ -23,7 +25,7 @@ def claims(scoring: Scoring, scorings_used: int) -> dict[str, Any]:
     """Manifest fields by name, for a complete scoring of a search."""
     opening = scoring.opening
     baseline, chosen = scoring.scores[BASELINE], scoring.scores[opening.chosen]
-    drift = _drift(scoring.scores[ANCHOR], chosen) if ANCHOR in scoring.scores else None
+    drift = _drift(scoring.scores[ANCHOR], chosen, opening.rule) if ANCHOR in scoring.scores else None
     scores, costs = _scores(scoring, drift), _costs(baseline, chosen)
     # A judge's resolution bears on a claim to be better, not on a claim to be no worse.
     is_gain = opening.rule.tolerance is None
@@ -74,13 +76,14 @@ def _scores(scoring: Scoring, drift: Drift | None) -> Scores:
     opening = scoring.opening
     baseline, chosen = scoring.scores[BASELINE], scoring.scores[opening.chosen]
     gains = differences(chosen.cases, baseline.cases)
-    low, high = paired_interval(gains, baseline.clusters)
+    low, high = paired_interval(gains, baseline.clusters, opening.rule.bar)
     return Scores(
         baseline=rounded(mean(baseline.cases)),
         winners={name: rounded(mean(scoring.scores[name].cases)) for name in opening.finalists},
         proposed=opening.chosen,
         gain=rounded(mean(gains)),
         paired_ci_vs_baseline=(rounded(low), rounded(high)),
+        interval=TOLERANCE_METHOD if opening.rule.tolerance else INTERVAL_METHOD,
         cases=len(gains),
         left_out=len(opening.cases.left_out.split()),
         repeats=opening.repeats,
@@ -105,9 +108,9 @@ def _costs(baseline: ScoreEntry, chosen: ScoreEntry) -> Costs:
     )
 
 
-def _drift(anchor: ScoreEntry, chosen: ScoreEntry) -> Drift:
+def _drift(anchor: ScoreEntry, chosen: ScoreEntry, rule: Rule) -> Drift:
     gains = differences(chosen.cases, anchor.cases)
-    low, high = paired_interval(gains, anchor.clusters)
+    low, high = paired_interval(gains, anchor.clusters, rule.bar)
     return Drift(anchor=_arm(anchor), gain=rounded(mean(gains)), interval=(rounded(low), rounded(high)))
 
 

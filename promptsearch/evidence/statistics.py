@@ -10,6 +10,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 INTERVAL_METHOD = "paired-t-95/clustered/pseudo-differences"
+TOLERANCE_METHOD = f"{INTERVAL_METHOD}/extra-loss"
 TYPICAL_DISAGREEMENT = 0.10
 """The share of cases on which two similar prompts differ, assumed until it has been measured."""
 
@@ -44,15 +45,18 @@ def standard_error(gains: Sequence[float], clusters: Sequence[Hashable] | None =
     return _estimate(totals).error if len(totals) > 1 else 1.0
 
 
-def paired_interval(gains: Sequence[float], clusters: Sequence[Hashable] | None = None) -> Interval:
-    """The 95% interval of the mean gain.
+def paired_interval(
+    gains: Sequence[float], clusters: Sequence[Hashable] | None = None, bar: float = 0.0
+) -> Interval:
+    """The 95% interval of the mean gain, whose lower end is to be held against `bar`.
 
     A small sample may hold none of a prompt's rare large losses, and then looks falsely certain. Two
-    pseudo-clusters that gain +1 and -1 stand in for what was not seen.
+    pseudo-clusters that gain +1 and -1 stand in for what was not seen. Near a bar below zero the differences
+    are mostly losses, and t would pass such a skewed sample twice too often, so one more loses 1.
     """
     totals = _cluster_totals(gains, clusters)
     size = len(gains) / len(totals)
-    centre, error, freedom = _estimate([*totals, (size, size), (-size, size)])
+    centre, error, freedom = _estimate([*totals, *((gain * size, size) for gain in _pseudo_gains(bar))])
     reach = t_quantile(freedom) * error
     return Interval(max(-1.0, centre - reach), min(1.0, centre + reach))
 
@@ -86,7 +90,7 @@ def effective_clusters(clusters: Iterable[Hashable]) -> int:
 def detectable_gain(clusters: int, disagreement: float = TYPICAL_DISAGREEMENT) -> float:
     """The smallest true gain that passes the interval four times in five, for pass-or-fail scores."""
     gains = (step / 1000 for step in range(1, 1000))
-    return next((gain for gain in gains if _detects(gain, gain, clusters, disagreement)), 1.0)
+    return next((gain for gain in gains if _detects(gain, 0, clusters, disagreement)), 1.0)
 
 
 def cases_needed(gain: float, disagreement: float = TYPICAL_DISAGREEMENT, bar: float = 0.0) -> int:
@@ -94,7 +98,7 @@ def cases_needed(gain: float, disagreement: float = TYPICAL_DISAGREEMENT, bar: f
     low, high = 1, 10**8
     while low < high:
         middle = (low + high) // 2
-        low, high = (low, middle) if _detects(gain, gain - bar, middle, disagreement) else (middle + 1, high)
+        low, high = (low, middle) if _detects(gain, bar, middle, disagreement) else (middle + 1, high)
     return low
 
 
@@ -108,11 +112,16 @@ def _t_tail(t: float, freedom: float) -> tuple[float, float]:
     return density * t / freedom * series, density
 
 
-def _detects(gain: float, lead: float, count: int, disagreement: float) -> bool:
-    variance = max(disagreement, abs(gain)) - gain**2
-    padded = count + 2
-    reach = t_quantile(padded - 1) * math.sqrt((count * variance + 2) / (padded - 1) / padded)
-    return lead - gain * 2 / padded >= reach + _Z_POWER * math.sqrt(count * variance) / padded
+def _pseudo_gains(bar: float) -> tuple[int, ...]:
+    return (1, -1, -1) if bar < 0 else (1, -1)
+
+
+def _detects(gain: float, bar: float, count: int, disagreement: float) -> bool:
+    variance, pseudo = max(disagreement, abs(gain)) - gain**2, _pseudo_gains(bar)
+    padded = count + len(pseudo)
+    reach = t_quantile(padded - 1) * math.sqrt((count * variance + len(pseudo)) / (padded - 1) / padded)
+    centre = (gain * count + sum(pseudo)) / padded
+    return centre - bar >= reach + _Z_POWER * math.sqrt(count * variance) / padded
 
 
 def _cluster_totals(gains: Sequence[float], clusters: Sequence[Hashable] | None) -> list[tuple[float, float]]:

@@ -117,8 +117,8 @@ class Search:
         await self.score_all([(trial, cases)])
         return trial.scores(cases)
 
-    async def score_all(self, work: Work) -> None:
-        await self.bench.score(work)
+    async def score_all(self, work: Work, repeats: int = 1) -> None:
+        await self.bench.score(work, repeats)
         self.log.report()
 
     # Judging

@@ -14,10 +14,10 @@ from promptsearch.target import Target
 EXCERPT_CHARACTERS = 1500
 
 _IMPROVE = """\
-You improve the instructions that another model follows. Below are the instructions and cases where it fell short.
+You improve the instructions that another model follows. Below they stand with a few cases where it fell short.
 
-Find why each case failed, then edit the instructions so that unseen cases of the same kind succeed.
-- Write general rules. Never quote a case, or its names and numbers.
+Find why each case failed, then edit the instructions so that unseen cases of its kind succeed and no others break.
+- State the general rule or domain fact that the feedback reveals. Never quote a case or its personal details.
 - Give each new rule its own paragraph or list item, and keep the rest word for word: each edit is tested alone.
 - Correct a rule that misleads; do not add one that contradicts it.
 - No generic advice. Skip a case whose expected answer looks wrong.

@@ -10,7 +10,7 @@ from promptsearch.evidence.statistics import mean, paired_interval
 from tests.support import parity
 from tests.support.servers import model_config, use_arena
 
-COST = {"targets.triage.objective": "cost", "targets.triage.tolerance": 0.12}
+COST = {"targets.triage.objective": "cost", "targets.triage.tolerance": 0.15}
 PADDING = "\nBe thorough, careful and kind in everything that you do, as a good colleague would.\n"
 
 
@@ -58,7 +58,7 @@ def padded(workspace, model):
 def test_what_does_not_pay_goes_and_the_pull_request_says_what_is_saved(padded):
     padded.cli("run")
     assert padded.read("out/winner.txt") == parity.BETTER
-    assert "less a call and loses less than the tolerance of 12.0 points" in padded.read("out/pr_body.md")
+    assert "less a call and loses less than the tolerance of 15.0 points" in padded.read("out/pr_body.md")
     propose(padded)
 
 
@@ -93,7 +93,7 @@ def test_successive_savings_are_held_against_the_prompt_before_the_first(workspa
     workspace.write_cases(parity.cases(holdout=120))
     first, _ = hints
     workspace.configure(
-        {**COST, "targets.triage.tolerance": 0.16, "targets.triage.constraints.frozen": first}
+        {**COST, "targets.triage.tolerance": 0.17, "targets.triage.constraints.frozen": first}
     )
     workspace.configure({"models.proposer": None})
     workspace.commit()
@@ -111,16 +111,18 @@ def test_successive_savings_are_held_against_the_prompt_before_the_first(workspa
     workspace.cli("run")
 
     manifest = workspace.json("out/manifest.json")
-    assert manifest["scores"]["paired_ci_vs_baseline"][0] > -0.16
+    assert manifest["scores"]["paired_ci_vs_baseline"][0] > -0.17
     assert manifest["drift"]["gain"] == pytest.approx(-20 / 120, abs=1e-5)
     assert (manifest["verdict"], manifest["anchor_prompt"]) == ("regression", original)
     assert "earlier savings" in workspace.read("out/pr_body.md")
 
 
 def test_a_candidate_worse_by_exactly_the_tolerance_is_rarely_proposed():
-    rng, rule = random.Random(0), Rule(objective="cost", margin=0.01, tolerance=0.08, min_saving=0.1)
-    holdouts = [rng.choices((-1, 1, 0), (0.1, 0.02, 0.88), k=150) for _ in range(2000)]
-    verdicts = [verdict_of(mean(gains), paired_interval(gains), rule, saving=0.5) for gains in holdouts]
+    rng, rule = random.Random(0), Rule(objective="cost", margin=0.01, tolerance=0.05, min_saving=0.1)
+    holdouts = [rng.choices((-1, 0), (0.05, 0.95), k=150) for _ in range(2000)]
+    verdicts = [
+        verdict_of(mean(gains), paired_interval(gains, bar=rule.bar), rule, saving=0.5) for gains in holdouts
+    ]
     assert 0 < verdicts.count("proposed") <= 0.03 * len(holdouts)
 
 
@@ -133,7 +135,7 @@ def test_the_cost_objective_needs_a_tolerance(workspace, model):
 def migrating(workspace, model):
     """The old model needs no rule. The new one is as the parity world has it."""
     new = model_config(model, "new", temperature=0, max_tokens=16, price={"input": 0.1, "output": 0.1})
-    workspace.configure({"targets.triage.models.migrate_to": new, "targets.triage.tolerance": 0.12})
+    workspace.configure({"targets.triage.models.migrate_to": new, "targets.triage.tolerance": 0.15})
     workspace.commit()
     model.answer = lambda call: (
         ("even", "odd")[int(call.text.split()[-3]) % 2] if call.model == "task" else parity.answer(call)

@@ -1,3 +1,4 @@
+import itertools
 import random
 import time
 
@@ -82,6 +83,17 @@ def test_reflect_undoes_an_edit_that_breaks_more_than_it_fixes(workspace, model)
     model.answer = answer
     search(workspace)
     assert workspace.read("out/winner.txt") == f"{parity.BASELINE}\nWatch for a parcel.\n"
+
+
+def test_reflect_prunes_a_block_that_another_makes_needless(workspace, model):
+    steps = itertools.count()
+    model.answer = lambda call: (
+        f"{parity.BASELINE}\nStep {next(steps)}: {parity.RULE}"
+        if call.model == "proposer"
+        else parity.answer(call)
+    )
+    search(workspace)
+    assert workspace.read("out/winner.txt").count(parity.RULE) == 1
 
 
 def test_reflect_keeps_edits_that_only_work_together(workspace, model):

@@ -69,13 +69,15 @@ def _halving_cost(draws: int) -> float:
 
 
 def _draw(search: Search, parent: Trial) -> Trial:
-    by_answer: dict[str, list[Case]] = defaultdict(list)
-    for case in search.rng.sample(search.tuning, len(search.tuning)):
-        if case.expected:
-            by_answer[case.expected[0]].append(case)
-    in_turn = (case for row in itertools.zip_longest(*by_answer.values()) for case in row if case)
+    cases = [case for case in search.rng.sample(search.tuning, len(search.tuning)) if case.expected]
     count = min(search.target.settings.max_examples, math.ceil(len(search.tuning) / 2))
-    examples = _fitting(search, parent, map(search.example, itertools.islice(in_turn, count)))
+    by_answer: dict[str, list[Case]] = defaultdict(list)
+    for case in cases:
+        by_answer[case.expected[0]].append(case)
+    # With more answers than places they cannot take turns, and the common ones should get their share.
+    if len(by_answer) <= count:
+        cases = [case for row in itertools.zip_longest(*by_answer.values()) for case in row if case]
+    examples = _fitting(search, parent, map(search.example, cases[:count]))
     search.rng.shuffle(examples)
     return search.derive([parent], "examples", examples=examples)
 

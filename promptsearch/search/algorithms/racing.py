@@ -28,9 +28,13 @@ class Lead(NamedTuple):
 
 def lead_of(child: Trial, parent: Trial, cases: Sequence[Case]) -> Lead:
     gains = differences(child.scores(cases), parent.scores(cases))
-    # McNemar's statistic, which also serves graded scores. The half keeps one lucky case from deciding.
+    return Lead(mean(gains) if gains else 0.0, z_of(gains), len(gains))
+
+
+def z_of(gains: Sequence[float]) -> float:
+    """McNemar's statistic, which also serves graded scores. The half keeps one lucky case from deciding."""
     spread = math.sqrt(math.fsum(gain**2 for gain in gains) + max(map(abs, gains), default=0) ** 2 / 2)
-    return Lead(mean(gains) if gains else 0.0, math.fsum(gains) / spread if spread else 0.0, len(gains))
+    return math.fsum(gains) / spread if spread else 0.0
 
 
 async def race(

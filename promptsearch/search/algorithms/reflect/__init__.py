@@ -5,6 +5,7 @@ from __future__ import annotations
 from promptsearch.search.algorithms.examples import choose_examples
 from promptsearch.search.algorithms.reflect.climb import Climb
 from promptsearch.search.algorithms.reflect.outlook import Outlook
+from promptsearch.search.algorithms.reflect.proof import prune
 from promptsearch.search.algorithms.reflect.shrink import Shrink
 from promptsearch.search.harness import Search
 
@@ -28,4 +29,7 @@ class Reflect:
         cases = [c for c in search.tuning if not (c.expected and search.example(c) in leader.prompt.examples)]
         cases = cases[:size] or list(search.tuning)
         await search.score(leader, cases)
-        return await Climb(search, Outlook(cases, leader)).run()
+        outlook = Outlook(cases, leader)
+        stopped = await Climb(search, outlook).run()
+        await prune(search, outlook)
+        return stopped

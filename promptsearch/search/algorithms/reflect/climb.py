@@ -14,6 +14,7 @@ from promptsearch.search.algorithms.reflect.audit import SENTINELS, Auditor
 from promptsearch.search.algorithms.reflect.credit import Finding, examine
 from promptsearch.search.algorithms.reflect.failures import Failures
 from promptsearch.search.algorithms.reflect.outlook import Outlook, Promise
+from promptsearch.search.algorithms.reflect.proof import holds_again
 from promptsearch.search.harness import Search
 from promptsearch.search.proposal_request import excerpt
 from promptsearch.search.trial import Trial
@@ -64,6 +65,9 @@ class Climb:
         usable = [(self._salvage(child), shown) for child, shown in zip(proposals, groups, strict=True)]
         findings = await examine(search, self._outlook, [(child, shown) for child, shown in usable if child])
         candidate, promises = await self._best_of(findings)
+        if candidate and not await holds_again(search, candidate, promises):
+            search.drop(candidate, "its fixes did not show on a second repeat")
+            candidate = None
         has_led = candidate is not None and await self._put_forward(candidate, promises)
         for finding in (each for each in findings if each.child.fate == "open"):
             fixes = f"it fixed {len(finding.fixed)} of {len(finding.tested)} failures"
