@@ -51,7 +51,7 @@ if __name__ == "__main__":
         folder,
         PROMPT,
         cases,
-        models={"task": {"provider": "local", "model": public_data.SMALL, "max_tokens": 32}},
+        models={"task": {"provider": "local", "model": public_data.SMALL, "max_tokens": 96}},
         search={"seeds": [7], "concurrency": 32, "budget": {"calls": 800}},
         target={"evals": [{"type": "json-match"}], "max_examples": 12},
     )

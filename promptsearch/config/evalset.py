@@ -9,7 +9,7 @@ from pydantic import field_validator, model_validator
 
 from promptsearch.config.section import BadKey, Section, Share
 
-_OTHER_NAMES = {"train": "tuning", "val": "validation", "dev": "validation", "test": "holdout"}
+OTHER_NAMES = {"train": "tuning", "val": "validation", "dev": "validation", "test": "holdout"}
 
 
 class EvalsetFiles(Section):
@@ -41,7 +41,7 @@ class EvalsetFiles(Section):
             raise ValueError("give a file's path, or one for each of `tuning`, `validation` and `holdout`.")
         renamed: dict[str, Any] = {}
         for key, value in data.items():
-            if (name := _OTHER_NAMES.get(key, str(key))) in renamed:
+            if (name := OTHER_NAMES.get(key, str(key))) in renamed:
                 raise BadKey(key, f"the {name} file is given twice. Keep one.")
             renamed[name] = value
         return renamed

@@ -23,7 +23,7 @@ def _reference(value: str) -> str:
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Reference = Annotated[str, AfterValidator(_reference)]
-Texts = Annotated[tuple[str, ...], BeforeValidator(as_list, json_schema_input_type=list[str] | str)]
+Texts = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 
 
 class BadKey(ValueError):

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from promptsearch.evidence.entries import ModelSettings
 from promptsearch.evidence.manifest import Manifest
-from promptsearch.evidence.record import UNCHANGED
 from promptsearch.evidence.resolution import is_below_resolution
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.review.diff import diff
+from promptsearch.review.labels import SELF_REPORTED, interval_text, model_label, seed_label
 from promptsearch.review.markdown import BODY_LIMIT, bullets, code, paragraphs, table
+from promptsearch.review.tolerance import drift_line, migration_section, saving_claim
 from promptsearch.terminal import dollars, percent, points
 
 MOST_ITEMS = 12
-SELF_REPORTED = "†"
 
 _WHY_NOT = {
     "regression": "the chosen prompt did worse than the baseline",
@@ -53,13 +52,17 @@ def title(manifest: Manifest) -> str:
         claim = f"new model, {claim}"
     elif manifest.rule.objective == "cost" and manifest.budget:
         claim = f"{manifest.budget.saving:.0%} cheaper, {claim}"
-    return f"{subject}: candidate {manifest.run_id} ({_seed(scores.proposed)}, {claim})"
+    return f"{subject}: candidate {manifest.run_id} ({seed_label(scores.proposed)}, {claim})"
 
 
 def body(manifest: Manifest, baseline: Prompt, proposed: Prompt) -> str:
     """`proposed` is the run's best prompt, which is the baseline when it found none."""
     above = paragraphs(
-        _headline(manifest), _risks(manifest), _comparison(manifest), _drift(manifest), _migration(manifest)
+        _headline(manifest),
+        _risks(manifest),
+        _comparison(manifest),
+        drift_line(manifest),
+        migration_section(manifest),
     )
     below = paragraphs(
         _convergence(manifest),
@@ -94,58 +97,14 @@ def _headline(manifest: Manifest) -> str:
         return f"**Nothing is proposed for {target}:** {why_not(manifest)}."
     claim = f"gains {points(scores.gain)} points"
     if tolerance := manifest.rule.tolerance:
-        what = f"moves to {_model(manifest.migration.to)}" if manifest.migration else _saving(manifest)
+        what = (
+            f"moves to {model_label(manifest.migration.to)}" if manifest.migration else saving_claim(manifest)
+        )
         claim = f"{what} and loses less than the tolerance of {tolerance * 100:.1f} points"
     return (
         f"**{target} {claim}** on {scores.cases:,} holdout cases that the search "
         f"never saw, from {percent(scores.baseline)} to {percent(scores.baseline + scores.gain)}."
     )
-
-
-def _saving(manifest: Manifest) -> str:
-    costs = manifest.budget
-    saving, is_priced = (costs.saving or 0, bool(costs.baseline_cost_per_1k_usd)) if costs else (0, False)
-    return f"costs {saving:.0%} less a call" if is_priced else f"is {saving:.0%} shorter"
-
-
-def _migration(manifest: Manifest) -> str:
-    if not (migration := manifest.migration):
-        return ""
-    is_tuned = manifest.scores is not None and manifest.scores.proposed != UNCHANGED
-    arms = (
-        (manifest.task, "live", migration.old),
-        (migration.to, "live" if is_tuned else "**live, chosen**", migration.unchanged),
-        (migration.to, "**tuned, chosen**" if is_tuned else "tuned", migration.tuned),
-    )
-    rows = [
-        (_model(model), prompt, percent(arm.score), dollars(arm.cost_per_1k_usd), _milliseconds(arm.p95_ms))
-        for model, prompt, arm in arms
-        if arm
-    ]
-    header = (
-        "Model",
-        "Prompt",
-        "Holdout",
-        f"Per 1,000 calls {SELF_REPORTED}",
-        f"p95 latency {SELF_REPORTED}",
-    )
-    untuned = "" if migration.tuned else " No seed found a better prompt for it."
-    return paragraphs(
-        "### The new model", table(header, rows), f"Merging changes the model in the config.{untuned}"
-    )
-
-
-def _drift(manifest: Manifest) -> str:
-    if not (drift := manifest.drift):
-        return ""
-    return (
-        f"Together with the earlier savings, from the prompt of {drift.anchor.tokens:,} tokens before them: "
-        f"**{points(drift.gain)} pts** (95% interval {_interval(drift.interval)}). The tolerance holds for this too."
-    )
-
-
-def _milliseconds(latency: float | None) -> str:
-    return "not measured" if latency is None else f"{latency:,.0f} ms"
 
 
 def _risks(manifest: Manifest) -> str:
@@ -173,7 +132,7 @@ def _risks(manifest: Manifest) -> str:
 def _comparison(manifest: Manifest) -> str:
     scores, costs, rows = manifest.scores, manifest.budget, []
     if scores:
-        gain = f"**{points(scores.gain)} pts** (95% interval {_interval(scores.paired_ci_vs_baseline)})"
+        gain = f"**{points(scores.gain)} pts** (95% interval {interval_text(scores.paired_ci_vs_baseline)})"
         after = percent(scores.baseline + scores.gain)
         rows.append((f"Holdout, {scores.cases:,} cases", percent(scores.baseline), after, gain))
         if len(scores.evals) > 1:
@@ -222,7 +181,7 @@ def _seeds(manifest: Manifest) -> str:
         holdout = scores.winners.get(name) if scores else None
         rows.append(
             (
-                f"**{_seed(name)}, chosen**" if scores and name == scores.proposed else _seed(name),
+                f"**{seed_label(name)}, chosen**" if scores and name == scores.proposed else seed_label(name),
                 f"{percent(finalist.score)} ({points(finalist.gain)})",
                 "not scored" if holdout is None else percent(holdout),
                 f"{finalist.tokens:,}",
@@ -240,7 +199,7 @@ def _validation(manifest: Manifest) -> str:
     if report is None or not (report.fixed or report.broken or report.block_worth):
         return ""
     rows = [
-        (code(each.block, 120), f"{points(each.worth)} pts", _interval(each.interval))
+        (code(each.block, 120), f"{points(each.worth)} pts", interval_text(each.interval))
         for each in sorted(report.block_worth, key=lambda each: -each.worth)
     ]
     return paragraphs(
@@ -278,7 +237,7 @@ def _record(manifest: Manifest) -> str:
         f"Candidates rejected {SELF_REPORTED}: {rejections.rejected_candidates:,}"
         + (f" ({reasons})" if reasons else ""),
         f"Search {SELF_REPORTED}: {spend.calls:,} calls, {spend.minutes:,.1f} min, cost {dollars(spend.usd)}",
-        "Models: " + ", ".join(f"{role} {_model(model)}" for role, model in models.items() if model),
+        "Models: " + ", ".join(f"{role} {model_label(model)}" for role, model in models.items() if model),
         f"Run: {code(manifest.run_id)}",
     ]
     if manifest.pipeline_sha:
@@ -286,18 +245,6 @@ def _record(manifest: Manifest) -> str:
     return paragraphs(
         "### The run", bullets(facts), f"{SELF_REPORTED} Self-reported: the verifier cannot recompute it."
     )
-
-
-def _seed(name: str) -> str:
-    return "live prompt" if name == UNCHANGED else name.replace("seed", "seed ")
-
-
-def _model(settings: ModelSettings) -> str:
-    return code(str(settings.get("model", "unknown")))
-
-
-def _interval(bounds: tuple[float, float]) -> str:
-    return " to ".join(map(points, bounds))
 
 
 def _more(items: Sequence[object]) -> str:

@@ -1,0 +1,22 @@
+"""How a pull request names seeds, models and intervals."""
+
+from __future__ import annotations
+
+from promptsearch.evidence.entries import ModelSettings
+from promptsearch.evidence.record import UNCHANGED
+from promptsearch.review.markdown import code
+from promptsearch.terminal import points
+
+SELF_REPORTED = "†"
+
+
+def seed_label(name: str) -> str:
+    return "live prompt" if name == UNCHANGED else name.replace("seed", "seed ")
+
+
+def model_label(settings: ModelSettings) -> str:
+    return code(str(settings.get("model", "unknown")))
+
+
+def interval_text(bounds: tuple[float, float]) -> str:
+    return " to ".join(map(points, bounds))
