@@ -36,7 +36,7 @@ def run(seed):
             sys.exit(f"Run {seed} broke.\n{each.log}")
         minutes = (arrivals[-1] - arrivals[0] + latency) / 60 if arrivals else 0
         used = {"calls": len(arrivals), "usd": each.arena.usage["usd"], "minutes": minutes}[kind]
-        ending = "a verdict" if code == 0 else each.log.rpartition("error: ")[2][:70].strip()
+        ending = "a verdict" if code == 0 else f"exit {code}: {each.log.splitlines()[-1][:90]}"
         if "before a winner was validated" in each.log:
             ending += ", though a seed's winner was lost"
         return kind, used / cap, ending

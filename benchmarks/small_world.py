@@ -1,7 +1,7 @@
 """A small simulated world with a project around it, for benchmarks that need many whole runs."""
 
 import contextlib
-import multiprocessing
+import multiprocessing.connection
 import os
 import subprocess
 import tempfile
@@ -17,6 +17,8 @@ SIZES = (40, 30, 40)
 # Forking from a process that has done the imports saves a second on each run.
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(["promptsearch.cli", "promptsearch.run", "promptsearch.models.openai"])
+# Starting a process reaps the others, and two threads that reap the same one lose its exit code.
+_REAPING = threading.Lock()
 
 
 @dataclass
@@ -28,14 +30,17 @@ class Stage:
 
     def start(self):
         process = _PROCESSES.Process(target=_run, args=(self.folder,))
-        process.start()
+        with _REAPING:
+            process.start()
         return process
 
     def run(self):
         """The exit code of `promptsearch run`."""
         process = self.start()
-        process.join()
-        return process.exitcode
+        multiprocessing.connection.wait([process.sentinel])
+        with _REAPING:
+            process.join()
+            return process.exitcode
 
     @property
     def log(self):

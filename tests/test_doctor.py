@@ -2,6 +2,7 @@ import json
 
 from tests.support import parity
 from tests.support.calls import failure
+from tests.support.servers import model_config
 
 
 def findings(workspace, code):
@@ -42,3 +43,13 @@ def test_a_broken_config_or_evalset_is_a_finding(workspace, model):
     workspace.configure({"serach": {}})
     assert "Did you mean `search`" in findings(workspace, 1)["config"]["detail"]
     assert model.calls == []
+
+
+def test_the_model_to_migrate_to_is_tried_too(workspace, model):
+    new = model_config(model, "new")
+    workspace.configure({"targets.triage.models.migrate_to": new, "targets.triage.tolerance": 0.15})
+    workspace.commit()
+    model.answer = lambda call: failure(404) if call.model == "new" else "even"
+    assert [name for name, each in findings(workspace, 1).items() if each["state"] == "fault"] == [
+        "migrate_to"
+    ]

@@ -21,7 +21,7 @@ class Finding:
     """What the task model was sent."""
 
     def as_text(self) -> str:
-        return f"  {self.state:<6}{self.check:<10}" + self.detail.replace("\n", "\n" + " " * 18)
+        return f"  {self.state:<6}{self.check:<12}" + self.detail.replace("\n", "\n" + " " * 20)
 
 
 def attempt(check: str, work: Callable[[], str]) -> Finding:

@@ -32,9 +32,10 @@ def check_models(target: Target) -> list[Finding]:
         "proposer": settings.optimize,
         "judge": target.judged,
         "user": settings.conversation is not None,
+        "migrate_to": True,
     }
     findings = []
-    for role, config in target.models:
+    for role, config in [*target.models, ("migrate_to", target.migrate_to)]:
         if config and used[role]:
             shows_case = role == "task" and is_plain and case
             messages = tuple(target.prompt.render(case[0].variables)) if shows_case else GREETING

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from promptsearch import terminal
-from promptsearch.evidence.statistics import detectable_gain
+from promptsearch.evidence.power import what_it_can_show
 from promptsearch.models.cost import Cost
 from promptsearch.report.folder import RunFolder
 from promptsearch.run.setup import Setup
@@ -81,10 +81,8 @@ def _time(plan: Plan, calls: float) -> str:
 
 
 def _detectable(plan: Plan) -> str:
-    clusters = len(set(plan.target.evalset.holdout.clusters))
-    if not clusters:
-        return "none: there is no holdout"
-    return f"about {detectable_gain(clusters) * 100:.1f} points or more, from {clusters:,} independent holdout cases"
+    holdout = plan.target.evalset.holdout
+    return what_it_can_show(holdout, plan.target.rule) if len(holdout) else "none: there is no holdout"
 
 
 def _failures(setup: Setup, folder: RunFolder) -> list[str]:

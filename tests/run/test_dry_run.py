@@ -19,7 +19,7 @@ def test_it_estimates_with_no_call_no_key_and_no_file(workspace, model):
         r"Calls +up to about 1,200",
         r"Cost +up to about \$0\.0",
         r"Time +about 3 min",
-        r"Detectable gain +about \d\d\.\d points",
+        r"Detectable gain .* about \d\d points",
     ):
         assert re.search(line, said), said
 
