@@ -83,6 +83,6 @@ def _search(target: Target, config: Path) -> str:
 
 def _ledger(target: Target, config: Path) -> str:
     log = Keeper(target, config).check(None)
-    used = log.used(log.unseen(target.evalset).hashes, now())
+    used = log.used(log.unseen_by(target).hashes, now())
     allowed = target.project.config.holdout.scorings_per_quarter
     return f"it can be appended to; {used} of this quarter's {allowed} scorings are used"

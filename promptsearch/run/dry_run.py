@@ -12,7 +12,8 @@ from promptsearch.run.setup import Setup
 from promptsearch.search.plan import Plan
 
 ASSUMED_SECONDS = 1.0
-FAILURES_SHOWN, EXCERPT = 5, 160
+CASES_PER_PROPOSAL = 30
+FAILURES_SHOWN = 5
 
 
 def dry_run(setup: Setup, folder: RunFolder) -> None:
@@ -61,7 +62,10 @@ def _most(plan: Plan) -> Cost:
     if plan.mode == "final":
         holdout = plan.holdout_cost(plan.target.prompt) * (len(plan.all_seeds) + 1)
         return holdout + _affordable(plan.evidence_cost, plan)
-    return _affordable(plan.cap * plan.portion, plan)
+    cap = plan.cap * plan.portion
+    scoring = _affordable(cap, plan)
+    proposals = plan.proposal_cost(plan.target.prompt).usd * scoring.calls / CASES_PER_PROPOSAL
+    return Cost(scoring.calls, min(cap.usd, scoring.usd + proposals))
 
 
 def _amount(cost: Cost, plan: Plan) -> str:
@@ -107,14 +111,9 @@ def _failures(setup: Setup, folder: RunFolder) -> list[str]:
         for result in failed[:FAILURES_SHOWN]:
             reasons = [reason for score, reason in result.evals.values() if score < 1]
             lines += [
-                f"  - input:  {_excerpt(cases[result.case].input)}",
-                f"    output: {_excerpt(result.output)}",
-                f"    why:    {_excerpt('; '.join(filter(None, [result.note, *reasons])))}",
+                f"  - input:  {terminal.one_line(cases[result.case].input)}",
+                f"    output: {terminal.one_line(result.output)}",
+                f"    why:    {terminal.one_line('; '.join(filter(None, [result.note, *reasons])))}",
             ]
         return lines
     return ["No stored run of this setup has failures to show."]
-
-
-def _excerpt(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= EXCERPT else f"{line[:EXCERPT]}..."
