@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import os
 import re
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -37,13 +38,23 @@ class Folder:
         return (self.root / path).read_bytes()
 
     def files(self, path: str) -> list[str]:
+        """Without what git ignores, such as a cache or a log, which no commit would have."""
         top = self.root / path
-        found = (file for file in (top, *top.rglob("*")) if file.is_file())
+        if not top.is_dir():
+            return [path] if top.is_file() else []
+        found = self._known_to_git(top) or (file.relative_to(top) for file in top.rglob("*"))
         return sorted(
-            (Path(path) / file.relative_to(top)).as_posix()
-            for file in found
-            if not {".git", "__pycache__"} & set(file.relative_to(top).parts)
+            (Path(path) / file).as_posix()
+            for file in set(found)
+            if (top / file).is_file() and not {".git", "__pycache__"} & set(file.parts)
         )
+
+    def _known_to_git(self, folder: Path) -> list[Path]:
+        if not (self.root / ".git").exists():
+            return []
+        command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+        listed = subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout
+        return [Path(os.fsdecode(name)) for name in listed.split(b"\0") if name]
 
 
 def project_of(file: Path) -> tuple[Folder, str]:

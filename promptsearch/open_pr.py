@@ -11,7 +11,7 @@ from pathlib import Path
 from promptsearch import terminal
 from promptsearch.config.project import open_project
 from promptsearch.config.root import PullRequestConfig
-from promptsearch.errors import InputError
+from promptsearch.errors import CheckFailed, InputError
 from promptsearch.evidence.manifest import Manifest
 from promptsearch.forge import Forge, PullRequest
 from promptsearch.git import Repo
@@ -53,6 +53,11 @@ def open_pr(config: Path, manifest: Path, *, branch_only: bool) -> Proposal | No
 
     target = load_target(project, run.target)
     require_fresh(run, target, f"origin's {settings.base}" if repo.has_origin else settings.base)
+    if not run.rule.has_terms_of(target.rule):
+        raise CheckFailed(
+            f"{run.run_id} was judged under another margin, tolerance or floor than {settings.base} declares, "
+            "so it would not verify. Restore them, or run the search again."
+        )
     winner = result.winner(target)
     committed = _put_on_branch(repo, branch, base, result, target)
     title, body = pull_request.title(committed), pull_request.body(committed, target.prompt, winner)

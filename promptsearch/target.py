@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import math
+import posixpath
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from promptsearch.config.evals import EvalConfig
@@ -16,6 +17,7 @@ from promptsearch.config.project import Project
 from promptsearch.config.target import TargetConfig
 from promptsearch.digests import digest_data
 from promptsearch.errors import InputError
+from promptsearch.evalset.case import Case
 from promptsearch.evalset.loading import evalset_paths, load_evalset
 from promptsearch.evalset.names import plain
 from promptsearch.evalset.prompt_column import locate_prompt
@@ -26,7 +28,7 @@ from promptsearch.evidence.decision import Rule
 from promptsearch.evidence.entries import ModelSettings
 from promptsearch.evidence.fingerprint import Fingerprint
 from promptsearch.prompt.blocks import fold
-from promptsearch.prompt.location import ANNOTATION_ENDING, MANIFEST_ENDING, Location
+from promptsearch.prompt.location import ANNOTATION_ENDING, MANIFEST_ENDING, Location, revision_number
 from promptsearch.prompt.prompt import Prompt
 
 SAMPLED_REPEATS = 3
@@ -96,6 +98,7 @@ class Target:
             tolerance=settings.tolerance if settings.objective == "cost" or self.migrate_to else None,
             min_saving=settings.min_saving if settings.objective == "cost" else None,
             margin=settings.margin,
+            max_cost_per_1k_usd=settings.constraints.max_cost_per_1k_usd,
             floors=floors,
             resolutions=resolutions_of(self.project, self.models.judge, self.judges),
         )
@@ -157,7 +160,7 @@ class Target:
                 {
                     file: hashlib.sha256(tree.read(file).replace(b"\r\n", b"\n")).hexdigest()
                     for file in tree.files(path)
-                    if not self._is_candidate_file(file)
+                    if file == path or not self._is_candidate_file(file)
                 }
             )
             for path in paths
@@ -166,7 +169,10 @@ class Target:
     def _is_candidate_file(self, file: str) -> bool:
         """Merging a candidate must not make it stale when the prompts live inside a `pipeline` folder."""
         if self.location.folder:
-            return file.startswith(f"{self.location.folder}/")
+            is_revision = (
+                posixpath.dirname(file) == self.location.folder and revision_number(file) is not None
+            )
+            return is_revision or file in (self.location.pointer, self.location.path)
         return self.location.files_of(file.replace(ANNOTATION_ENDING, MANIFEST_ENDING)) is not None
 
 
@@ -197,9 +203,27 @@ def check_target(target: Target) -> None:
             raise InputError(
                 f'{place}.constraints.frozen: "{passage}" is not in {prompt.path}. Quote it exactly.'
             )
+    if not settings.application and _can_fail_to_render(prompt):
+        for case in (*target.evalset.tuning, *target.evalset.validation):
+            _check_renders(prompt, case)
+        target.evalset.holdout.check_each(partial(_check_renders, prompt))
     for path in settings.pipeline:
         if not target.project.tree.files(target.project.path(path)):
             raise InputError(f"{place}.pipeline: `{path}` holds no files. Name a file or a folder.")
+
+
+def _can_fail_to_render(prompt: Prompt) -> bool:
+    """Plain variables were matched with columns when the cases were read."""
+    return not all(re.fullmatch(r"\{+-?\w+-?\}+", tag) for tag in prompt.tags)
+
+
+def _check_renders(prompt: Prompt, case: Case) -> None:
+    try:
+        prompt.render(case.variables)
+    except InputError:
+        raise InputError(
+            f"{case.place}: {prompt.path} cannot be filled in with this case. Give it the fields that are read."
+        ) from None
 
 
 def check_sizes(target: Target, least: Mapping[str, int]) -> None:

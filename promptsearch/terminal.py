@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
+import os
 import re
 import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TextIO
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # The Actions runner obeys `::command::` at the start of a line and `##[command]` anywhere.
 _WORKFLOW_COMMAND = re.compile(r"(^\s*:)(?=:)|(##)(?=\[)", re.MULTILINE)
+
+_outside_hush: list[TextIO] = []
 
 
 def inert(text: str) -> str:
@@ -22,7 +29,26 @@ def say(text: str = "") -> None:
 
 
 def note(text: str) -> None:
-    print(inert(text), file=sys.stderr, flush=True)
+    print(inert(text), file=progress_stream(), flush=True)
+
+
+def progress_stream() -> TextIO:
+    return _outside_hush[-1] if _outside_hush else sys.stderr
+
+
+@contextlib.contextmanager
+def hushed() -> Iterator[None]:
+    """Discards what a user's code prints meanwhile, which may quote a holdout case. Our notes still show."""
+    _outside_hush.append(progress_stream())
+    try:
+        with (
+            Path(os.devnull).open("w", encoding="utf-8", errors="replace") as sink,
+            contextlib.redirect_stdout(sink),
+            contextlib.redirect_stderr(sink),
+        ):
+            yield
+    finally:
+        _outside_hush.pop()
 
 
 def say_json(data: object) -> None:
@@ -40,3 +66,20 @@ def percent(share: float) -> str:
 
 def dollars(usd: float | None) -> str:
     return "unknown" if usd is None else f"${usd:,.2f}" if usd >= 1 or not usd else f"${usd:.3f}"
+
+
+def interval(bounds: tuple[float, float]) -> str:
+    return " to ".join(map(points, bounds))
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def one_line(text: str, limit: int = 160) -> str:
+    return shorten(" ".join(text.split()), limit)
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

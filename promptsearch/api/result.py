@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from promptsearch.evidence.run_records import CaseRecord, Fate, SeedStatus, Step, TrialRecord
+from promptsearch.evidence.run_records import CaseRecord, Fate, SeedStatus, TrialRecord
 from promptsearch.holdout.unlogged import HeldOut
 
 
@@ -69,9 +69,6 @@ class TrialList:
         if self._on_trial and (key not in self._trials or self._trials[key].fate != new.fate):
             self._on_trial(new)
         self._trials[key] = new
-
-    def step(self, step: Step) -> None:
-        """Steps are not reported."""
 
     def seed(self, status: SeedStatus) -> None:
         """A seed's progress is not reported."""

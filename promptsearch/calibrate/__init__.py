@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -17,15 +16,14 @@ from promptsearch.evidence import calibration as measures
 from promptsearch.evidence.calibration import BAND_PAIRS, Calibration, CalibrationFile, Ranking
 from promptsearch.evidence.record import now
 from promptsearch.files import write_text
-from promptsearch.models.cost import Cost
 from promptsearch.models.gateway import Gateway
-from promptsearch.models.meter import Meter, OutOfBudget
+from promptsearch.models.meter import OutOfBudget
 from promptsearch.models.model import connect
 from promptsearch.models.tab import Tab
 from promptsearch.scoring.evals.build import build_eval
 from promptsearch.scoring.evals.interface import BuiltIn, Unfit
 from promptsearch.scoring.evals.labels import Labels
-from promptsearch.search.plan import budget_of
+from promptsearch.search.plan import budget_of, meter_of
 from promptsearch.target import Target, load_target
 from promptsearch.terminal import percent
 
@@ -110,7 +108,7 @@ async def _rank(target: Target, model: ModelConfig, pairs: Sequence[Pair]) -> li
         raise InputError(
             f"These pairs take {calls} calls, and search.budget allows {budget.calls}. Raise it."
         )
-    meter = Meter(Cost(budget.calls or math.inf, budget.usd or math.inf), budget.minutes or math.inf)
+    meter = meter_of(budget)
 
     async def rank(pair: Pair, rubric: BuiltIn, gateway: Gateway) -> Ranking:
         leads = []

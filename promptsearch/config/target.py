@@ -56,7 +56,7 @@ class TargetModels(Models):
 
 class TargetConfig(Section):
     prompt: str
-    """A folder of revisions, or one file."""
+    """A folder of revisions, a file, or one string in a file, such as `app.py:PROMPT`."""
     template: Syntax = "jinja"
     evalset: EvalsetFiles
     columns: Columns = Columns()

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from pathlib import PurePosixPath
 
 from promptsearch.evidence.manifest import Manifest
 from promptsearch.files import Tree, read_text
-from promptsearch.prompt.location import Location
+from promptsearch.prompt.location import Location, revision_number
 from promptsearch.prompt.prompt import Prompt
 
 
 def anchor_of(tree: Tree, location: Location, live: Prompt) -> Prompt:
     """The live prompt itself, unless the last candidate that it descends from was a saving."""
-    numbered = re.match(r"v(\d+)", location.revision)
-    newest = int(numbered[1]) if numbered and location.folder else location.last_number(tree)
+    newest = revision_number(location.path) or location.last_number(tree)
     files = (
         location.candidate_files(number) for number in reversed(location.numbers(tree)) if number <= newest
     )

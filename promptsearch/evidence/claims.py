@@ -33,7 +33,7 @@ def claims(scoring: Scoring, scorings_used: int) -> dict[str, Any]:
     return {
         "run_id": opening.run_id,
         "target": opening.target,
-        "verdict": _verdict(scoring, scores, costs, resolution),
+        "verdict": _verdict(scoring, scores, costs, drift, resolution),
         "unproven": False,
         "seeds": opening.seeds,
         "task": opening.task,
@@ -62,11 +62,16 @@ def claims(scoring: Scoring, scorings_used: int) -> dict[str, Any]:
 
 
 def _verdict(
-    scoring: Scoring, scores: Scores, costs: Costs, resolution: dict[str, ResolutionCheck]
+    scoring: Scoring,
+    scores: Scores,
+    costs: Costs,
+    drift: Drift | None,
+    resolution: dict[str, ResolutionCheck],
 ) -> Verdict:
     if scores.breaches:
         return "regression"
-    interval = Interval(*scores.paired_ci_vs_baseline)
+    low, high = scores.paired_ci_vs_baseline
+    interval = Interval(min(low, drift.interval[0]) if drift else low, high)
     verdict = verdict_of(scores.gain, interval, scoring.opening.rule, costs.saving)
     is_unresolved = scoring.opening.strict_resolution and is_below_resolution(resolution)
     return "below_resolution" if verdict == "proposed" and is_unresolved else verdict
@@ -143,6 +148,8 @@ def _breaches(baseline: ScoreEntry, chosen: ScoreEntry, rule: Rule, drift: Drift
     ]
     if regressed := sum(chosen.cases[i] < baseline.cases[i] for i in baseline.must_not_regress):
         found.append(f"{regressed} of the must-not-regress cases got worse")
-    if drift and drift.interval[0] <= rule.bar:
-        found.append("together with the earlier savings it may lose more than the tolerance")
+    if (cap := rule.max_cost_per_1k_usd) is not None and (chosen.cost_per_1k_usd or 0) > cap:
+        found.append(f"1,000 calls cost more than the cap of ${cap:g}")
+    if drift and drift.gain < rule.bar:
+        found.append("together with the earlier savings it loses more than the tolerance")
     return tuple(found)

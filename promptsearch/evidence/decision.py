@@ -29,12 +29,17 @@ class Rule(Record):
     margin: float
     floors: dict[str, float] = {}
     """The least mean score, by eval."""
+    max_cost_per_1k_usd: float | None = None
     resolutions: dict[str, float | None] = {}
     """By calibrated judge: the smallest gap that it ranks reliably, if there is one."""
     tolerance: float | None = None
     """The loss that is accepted for a saving or a new model. Without one, a candidate must be better."""
     min_saving: float | None = None
     """For the cost objective: the part of a call's cost that must be saved."""
+
+    def has_terms_of(self, declared: Rule) -> bool:
+        """Calibrating the judge again does not undo a decision that was made before."""
+        return self == declared.model_copy(update={"resolutions": self.resolutions})
 
     @property
     def bar(self) -> float:

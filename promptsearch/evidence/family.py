@@ -40,19 +40,14 @@ _MAKERS = {
 }
 
 
-def family_of(model: ModelConfig) -> str | None:
-    """None when neither `family` nor the model's name tells."""
-    return next(iter(_families(model)), None)
-
-
 def compare_families(proposer: ModelConfig, judge: ModelConfig) -> Family:
-    ours, theirs = _families(proposer), _families(judge)
+    ours, theirs = families_of(proposer), families_of(judge)
     if ours and theirs:
         return "same" if set(ours) & set(theirs) else "different"
     return "same" if proposer.model.casefold() == judge.model.casefold() else "unchecked"
 
 
-def _families(model: ModelConfig) -> list[str]:
+def families_of(model: ModelConfig) -> list[str]:
     """A distilled model, such as deepseek-r1-distill-llama, has two."""
     if stated := (model.family or "").strip().casefold():
         return _named_in(stated) or [_MAKERS.get(stated, stated)]

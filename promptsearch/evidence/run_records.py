@@ -96,6 +96,7 @@ class SearchRecord(Record):
     all_seeds: tuple[int, ...]
     """The whole run's seeds, of which this record may hold some."""
     outcomes: tuple[SeedOutcome, ...]
+    answered_by: tuple[str, ...] = ()
     spend: Spend
 
 

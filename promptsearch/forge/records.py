@@ -21,8 +21,6 @@ class PullRequest:
     base_branch: str
     labels: tuple[str, ...]
     created_at: datetime
-    updated_at: datetime
-    closed_at: datetime | None
 
     @property
     def ref(self) -> str:
@@ -45,8 +43,6 @@ class PullRequest:
             base_branch=base["ref"],
             labels=tuple(label["name"] for label in data["labels"] or ()),
             created_at=datetime.fromisoformat(data["created_at"]),
-            updated_at=datetime.fromisoformat(data["updated_at"]),
-            closed_at=_time(data.get("closed_at")),
         )
 
 

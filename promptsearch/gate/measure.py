@@ -19,14 +19,14 @@ from promptsearch.holdout.keeper import Declaration, Keeper
 from promptsearch.holdout.scoring import score_on_holdout
 from promptsearch.models.cost import Cost, total
 from promptsearch.models.gateway import Gateway
-from promptsearch.models.meter import Meter, OutOfBudget
+from promptsearch.models.meter import OutOfBudget
 from promptsearch.models.model import Model
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.scoring.grader import Grader
 from promptsearch.scoring.result import Result, eval_means
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.setup import make_scorer
-from promptsearch.search.plan import budget_of, estimate_case_cost
+from promptsearch.search.plan import budget_of, estimate_case_cost, meter_of
 from promptsearch.target import Target, check_sizes, check_target
 
 
@@ -47,7 +47,7 @@ def check_before_calls(
         case_cost = estimate_case_cost(replace(target, evalset=replace(target.evalset, tuning=seen)), models)
         each = [case_cost.of(prompt) for prompt in prompts]
     needed = total(each) * (target.evalset.sizes()[split] * target.repeats)
-    if not needed.within(_meter(target, models).cap):
+    if not needed.within(meter_of(budget_of(target, models)).cap):
         raise InputError(
             f"{target.project.config_path}: search.budget is too small to score `{target.name}` on {split}. "
             f"That takes about {math.ceil(needed.calls)} calls and {terminal.dollars(needed.usd)}. Raise it."
@@ -59,7 +59,9 @@ async def measure(
 ) -> list[Outcome]:
     keeper = Keeper(target, options.config) if options.split == "holdout" else None
     outcomes = []
-    async with Gateway(models, _meter(target, models), target.project.config.search.concurrency) as gateway:
+    async with Gateway(
+        models, meter_of(budget_of(target, models)), target.project.config.search.concurrency
+    ) as gateway:
         scorer = make_scorer(target, gateway)
         for prompt in prompts:
             terminal.note(f"Scoring {prompt.path} on the {options.split} cases of `{target.name}`.")
@@ -127,8 +129,3 @@ def _check_columns(prompt: Prompt, cases: Sequence[Case]) -> None:
                 f"{prompt.path} needs `{min(missing)}`, which the case at {case.place} does not give it. "
                 "Add the column, or change the prompt. A prompt never sees the expected answer."
             )
-
-
-def _meter(target: Target, models: Mapping[str, Model]) -> Meter:
-    budget = budget_of(target, models)
-    return Meter(Cost(budget.calls or math.inf, budget.usd or math.inf), budget.minutes or math.inf)

@@ -9,8 +9,7 @@ from typing import Literal
 from promptsearch.config.target import TargetConfig
 from promptsearch.errors import CheckFailed
 from promptsearch.evalset.case import Split
-from promptsearch.scoring.evals.interface import clipped
-from promptsearch.terminal import percent
+from promptsearch.terminal import one_line, percent
 
 Status = Literal["passed", "failed", "scored", "skipped", "not run", "error"]
 """`scored`: there is neither a threshold nor a floor to pass."""
@@ -85,12 +84,8 @@ class Outcome:
         if self.scorings_used is not None:
             lines.append(f"  This is scoring {self.scorings_used} of this holdout in its quarter.")
         for failure in self.failures[:FAILURES_SHOWN]:
-            lines.append(f"  {failure.place}: scored {failure.score:.2g}: {_one_line(failure.reason, 400)}")
-            lines += [f"    input:  {_one_line(failure.input)}", f"    output: {_one_line(failure.output)}"]
+            lines.append(f"  {failure.place}: scored {failure.score:.2g}: {one_line(failure.reason, 400)}")
+            lines += [f"    input:  {one_line(failure.input)}", f"    output: {one_line(failure.output)}"]
         if (more := len(self.failures) - FAILURES_SHOWN) > 0:
             lines.append(f"  And {more} more; --json lists them all.")
         return lines
-
-
-def _one_line(text: str, length: int = 160) -> str:
-    return clipped(" ".join(text.split()), length)

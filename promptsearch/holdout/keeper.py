@@ -8,18 +8,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+from promptsearch.config.project import read_project
 from promptsearch.errors import InputError
 from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.evidence.convergence import Convergent
 from promptsearch.evidence.decision import Finalist
 from promptsearch.evidence.entries import CaseHashes, Family, ModelSettings, OpenEntry, Scoring
-from promptsearch.evidence.fingerprint import Fingerprint
 from promptsearch.evidence.record import now
 from promptsearch.evidence.run_id import for_target, next_run_id
 from promptsearch.git import Repo
 from promptsearch.ledger import Ledger, Log
 from promptsearch.prompt.prompt import Prompt
-from promptsearch.target import Target
+from promptsearch.target import Target, load_target
 
 
 @dataclass(frozen=True)
@@ -47,15 +47,18 @@ class Keeper:
         self.ledger = Ledger(self.repo, target.project)
         self._check_committed()
         self.commit = self.repo.head()
-        self.inputs = self._inputs_at(self.commit)
+        # From the commit, as the verifier will see it.
+        committed = replace(target.project, tree=self.repo.tree(self.commit))
+        self.inputs = replace(target, project=committed).fingerprint()
 
     def check(self, run_id: str | None) -> Log:
         """Refuses now what would be refused after the search. `run_id` is a run that may have opened already."""
         log = self.ledger.read()
-        holdout = log.unseen(self.target.evalset).without(self._quoted([self.target.prompt]))
+        holdout = log.unseen_by(self.target)
         if self._own(log, run_id) is None:
             self._check_size(holdout)
             self._check_budget(log, holdout)
+            self._check_not_behind()
             self.ledger.check_push()
         return log
 
@@ -65,7 +68,7 @@ class Keeper:
     def open(self, declared: Declaration) -> tuple[Scoring, SealedHoldout]:
         """Lands the `open` entry, unless the ledger already has this scoring."""
         self._check_committed()
-        if moved := self.inputs.moved(self._inputs_at(self.repo.head())):
+        if moved := self._moved_at(self.repo.head()):
             raise InputError(f"{', '.join(moved)} changed during the search. Run it again.")
         quoted = self._quoted(list(declared.prompts.values()))
         found: list[Scoring] = []
@@ -79,6 +82,7 @@ class Keeper:
                 return []
             self._check_size(holdout)
             self._check_budget(log, holdout)
+            self._check_not_behind()
             taken = {scoring.opening.run_id for scoring in log.scorings}
             if entry.run_id in taken:
                 run_id = next_run_id(taken, entry.run_id.partition("-")[0])
@@ -102,7 +106,7 @@ class Keeper:
             is_completable = all(opening.prompts[name] in digests for name in scoring.missing)
             if same_choice and is_completable and (scoring is not own or opening.inputs == entry.inputs):
                 return scoring
-        if own and (declared.id_is_fixed or _is_rerun_of(own)):
+        if own and (declared.id_is_fixed or is_rerun_of(own)):
             raise InputError(
                 f"Run {own.opening.run_id} has already opened the holdout for other prompts, and it is not "
                 "opened twice. Start a new run, with a new id, to spend another scoring."
@@ -112,7 +116,7 @@ class Keeper:
     def _own(self, log: Log, run_id: str | None) -> Scoring | None:
         name = self.target.name
         reruns = (
-            scoring for scoring in log.scorings if scoring.opening.target == name and _is_rerun_of(scoring)
+            scoring for scoring in log.scorings if scoring.opening.target == name and is_rerun_of(scoring)
         )
         return (log.find(run_id, name) if run_id else None) or next(reruns, None)
 
@@ -151,11 +155,27 @@ class Keeper:
             workflow_run=os.environ.get("GITHUB_RUN_ID"),
         )
 
-    def _inputs_at(self, commit: str) -> Fingerprint:
-        """From the commit, as the verifier will see it: ignored files in a `pipeline` folder do not count."""
-        return replace(
-            self.target, project=replace(self.target.project, tree=self.repo.tree(commit))
-        ).fingerprint()
+    def _moved_at(self, commit: str) -> list[str]:
+        if commit == self.commit:
+            return []
+        project = read_project(self.repo.tree(commit), self.target.project.config_path)
+        return self.inputs.moved(load_target(project, self.target.name).fingerprint())
+
+    def _check_not_behind(self) -> None:
+        """A candidate measured on what the base branch has since changed would be stale from the start."""
+        base = self.target.project.config.pull_request.base
+        tip = self.repo.fetch(base) if self.repo.has_origin else None
+        if tip is None or self.repo.is_ancestor(tip, self.commit):
+            return
+        try:
+            moved = self._moved_at(tip)
+        except InputError:  # the target is not on the base branch yet
+            return
+        if moved:
+            raise InputError(
+                f"origin's {base} has commits that this checkout lacks, and differs in {', '.join(moved)}. "
+                "A scoring would be wasted. Pull, and run again."
+            )
 
     def _quoted(self, prompts: Sequence[Prompt]) -> set[str]:
         return {
@@ -187,6 +207,6 @@ class Keeper:
             )
 
 
-def _is_rerun_of(scoring: Scoring) -> bool:
+def is_rerun_of(scoring: Scoring) -> bool:
     is_rerun = os.environ.get("GITHUB_RUN_ATTEMPT", "1") != "1"
     return is_rerun and scoring.opening.workflow_run == os.environ.get("GITHUB_RUN_ID", "")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from promptsearch import terminal
 from promptsearch.concurrency import in_thread
 from promptsearch.errors import InputError, PromptsearchError
 from promptsearch.evalset.sealed import SealedHoldout
@@ -68,7 +69,8 @@ async def _measure(
     scorer: Scorer, prompts: Sequence[Prompt], holdout: SealedHoldout, scoring: Scoring
 ) -> dict[Prompt, list[list[Result]]]:
     try:
-        return await measure(scorer, prompts, holdout, scoring.opening.repeats, f"holdout/{scoring.hash}")
+        with terminal.hushed():
+            return await measure(scorer, prompts, holdout, scoring.opening.repeats, f"holdout/{scoring.hash}")
     except PromptsearchError as error:
         # A server's or an eval's complaint may quote the case.
         raise type(error)(error.public) from None

@@ -14,6 +14,7 @@ from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.evalset.splits import Evalset
 from promptsearch.evidence.entries import AnyEntry, OpenEntry, ScoreEntry, Scoring
 from promptsearch.evidence.record import BASELINE
+from promptsearch.target import Target
 
 FILE = "holdout.jsonl"
 
@@ -62,9 +63,6 @@ class Log:
         )
         return next(named, None)
 
-    def opened_by(self, hash_: str) -> Scoring | None:
-        return self._scorings.get(hash_)
-
     def used(self, holdout_hashes: Iterable[str], when: datetime) -> int:
         """The openings in the UTC quarter of `when` that share a case with this holdout."""
         return _sharing(_in_quarter(self.scorings, when), holdout_hashes)
@@ -89,6 +87,11 @@ class Log:
             if not ours.isdisjoint(seen) or not ours.isdisjoint(f"{cases.holdout} {cases.left_out}".split()):
                 ids.update(cases.seen_ids.split())
         return evalset.holdout.without(evalset.holdout.known_as(exposed) | evalset.holdout.with_ids(ids))
+
+    def unseen_by(self, target: Target) -> SealedHoldout:
+        """The holdout that the target's next scoring would have, as far as is known before the search."""
+        holdout = self.unseen(target.evalset)
+        return holdout.without(holdout.quoted_in(target.prompt.content))
 
     def same_as(self, opening: OpenEntry) -> Scoring | None:
         """The scoring that first answered the same question, or else first asked it. No second roll."""

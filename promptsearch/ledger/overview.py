@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC
 from pathlib import Path
@@ -16,7 +15,7 @@ from promptsearch.ledger.branch import Ledger
 from promptsearch.ledger.consistency import contradiction
 from promptsearch.ledger.log import Log, quarter_of
 from promptsearch.target import Target, load_target
-from promptsearch.terminal import percent
+from promptsearch.terminal import aligned, percent
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class Overview:
             f"used in all. {each.unseen_cases:,} holdout cases are unseen, {each.left_out_cases:,} left out."
             for each in self.budgets
         )
-        table = [*_aligned([header, *map(_cells, self.scorings)]), ""] if self.scorings else []
+        table = [*aligned([header, *map(_cells, self.scorings)]), ""] if self.scorings else []
         return "\n".join([*table, intact if self.entries else "The ledger is empty.", *budgets])
 
 
@@ -97,8 +96,7 @@ def _outcome(scoring: Scoring) -> str:
 
 
 def _allowance(log: Log, target: Target) -> Allowance:
-    holdout = log.unseen(target.evalset)
-    holdout = holdout.without(holdout.quoted_in(target.prompt.content))
+    holdout = log.unseen_by(target)
     used, allowed = log.used(holdout.hashes, now()), target.project.config.holdout.scorings_per_quarter
     return Allowance(
         target=target.name,
@@ -125,8 +123,3 @@ def _cells(row: Row) -> tuple[str, ...]:
         chosen,
         row.outcome,
     )
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -57,6 +57,9 @@ class Gateway:
         """Takes over the journal's replies, and writes new ones to it from now on."""
         self._journal = journal
         for entry in journal.read():
+            if entry.get("forgotten"):
+                self._answers.pop(entry["key"], None)
+                continue
             answer = Answer(Reply(**entry["reply"]), entry["usd"], entry["seconds"])
             self._keep(entry["key"], entry["role"], answer)
 
@@ -74,6 +77,12 @@ class Gateway:
             self._pending[key].add_done_callback(lambda task: task.cancelled() or task.exception())
         # Several seeds may wait for one call, so none of them may cancel it.
         return await asyncio.shield(self._pending[key])
+
+    def forget(self, answer: Answer) -> None:
+        """For a reply that ended the run by being unusable: the same command must ask again."""
+        for key in [key for key, kept in self._answers.items() if kept is answer]:
+            del self._answers[key]
+            self._journal.append({"key": key, "forgotten": True})
 
     async def _fetch(self, key: str, role: str, request: Request) -> Answer:
         try:

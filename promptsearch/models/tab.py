@@ -24,6 +24,10 @@ class Tab:
         self._answers.append((role, answer))
         return answer.reply
 
+    def forget(self, role: str, last: int) -> None:
+        for answer in self.answers(role)[-last:]:
+            self._gateway.forget(answer)
+
     @property
     def cost(self) -> Cost:
         return total(answer.cost for _, answer in self._answers)

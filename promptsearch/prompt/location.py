@@ -73,8 +73,8 @@ class Location:
 
     def numbers(self, tree: Tree) -> list[int]:
         """The revision numbers in the folder, in order. A prompt that is edited in place has just 0."""
-        names = (PurePosixPath(path).name for path in tree.files(self.folder)) if self.folder else ()
-        return sorted({0, *(int(found[1]) for name in names if (found := re.match(r"v(\d+)", name)))})
+        paths = tree.files(self.folder) if self.folder else ()
+        return sorted({0, *(revision_number(path) or 0 for path in paths)})
 
     def last_number(self, tree: Tree) -> int:
         return self.numbers(tree)[-1]
@@ -99,6 +99,11 @@ class Location:
             f"{self.path}: `:{self.key}` can name a string in a Python or YAML file, or a column of the "
             "target's evalset. Move the prompt to a file of its own."
         )
+
+
+def revision_number(path: str) -> int | None:
+    found = re.match(r"v(\d+)", PurePosixPath(path).name)
+    return int(found[1]) if found else None
 
 
 def locate(tree: Tree, path: str, syntax: Syntax) -> Location:

@@ -8,9 +8,9 @@ from promptsearch.evidence.manifest import Manifest, Scores
 from promptsearch.evidence.resolution import is_below_resolution
 from promptsearch.evidence.statistics import cases_needed
 from promptsearch.report.stored import StoredRun
-from promptsearch.report.wording import count, interval, trial_name
+from promptsearch.report.wording import count, trial_name
 from promptsearch.review.pull_request import is_proposal, why_not
-from promptsearch.terminal import percent, points
+from promptsearch.terminal import interval, percent, points
 
 MANY_CASES = 20_000
 """Beyond this, collecting more cases is no practical advice."""
@@ -68,6 +68,8 @@ def _risks(manifest: Manifest) -> list[str]:
         found.append(
             "the proposer and the judge are of one model family, so the judge may favour this wording"
         )
+    if manifest.family == "unchecked":
+        found.append("whether the proposer and the judge are of one model family is unchecked")
     return found
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from rich.console import Console, Group
 from rich.live import Live
 from rich.progress_bar import ProgressBar
@@ -20,7 +22,7 @@ NARROW = 90
 class LiveProgress:
     def __init__(self) -> None:
         self._live = Live(
-            console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False
+            console=Console(file=sys.stderr), auto_refresh=False, transient=True, redirect_stdout=False
         )
         self._finished: list[Row] = []
 

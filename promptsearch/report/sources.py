@@ -70,7 +70,7 @@ class Sources:
     def holdout_use(self, target: str) -> HoldoutUse | None:
         if self.log is not None:
             with self.checking(f"the holdout of `{target}`"):
-                hashes = load_target(self.project, target).evalset.holdout.hashes
+                hashes = self.log.unseen_by(load_target(self.project, target)).hashes
                 allowed = self.project.config.holdout.scorings_per_quarter
                 return HoldoutUse(
                     target,

@@ -6,10 +6,10 @@ from typing import Any
 
 from promptsearch.report import findings
 from promptsearch.report.stored import StoredRun
-from promptsearch.report.wording import interval, sentence, spent
+from promptsearch.report.wording import sentence, spent
 from promptsearch.review.diff import diff
 from promptsearch.review.markdown import bullets, code, fenced, paragraphs, table
-from promptsearch.terminal import percent, points
+from promptsearch.terminal import interval, percent, points
 
 DIFF_BYTES = 6000
 MOST_BLOCKS = 8

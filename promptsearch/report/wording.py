@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from promptsearch.evidence.manifest import Spend
 from promptsearch.evidence.run_records import TrialRecord
-from promptsearch.terminal import dollars, points
+from promptsearch.terminal import dollars
 
 
 def count(number: int, noun: str) -> str:
@@ -25,10 +25,6 @@ def cost(usd: float | None) -> str:
 
 def spent(spend: Spend) -> str:
     return f"{count(spend.calls, 'call')}, {cost(spend.usd)}, {duration(spend.minutes)}"
-
-
-def interval(bounds: tuple[float, float]) -> str:
-    return " to ".join(map(points, bounds))
 
 
 def trial_name(trial: TrialRecord) -> str:

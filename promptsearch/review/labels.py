@@ -5,7 +5,6 @@ from __future__ import annotations
 from promptsearch.evidence.entries import ModelSettings
 from promptsearch.evidence.record import UNCHANGED
 from promptsearch.review.markdown import code
-from promptsearch.terminal import points
 
 SELF_REPORTED = "†"
 
@@ -16,7 +15,3 @@ def seed_label(name: str) -> str:
 
 def model_label(settings: ModelSettings) -> str:
     return code(str(settings.get("model", "unknown")))
-
-
-def interval_text(bounds: tuple[float, float]) -> str:
-    return " to ".join(map(points, bounds))

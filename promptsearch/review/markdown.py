@@ -9,6 +9,8 @@ from collections.abc import Iterable, Sequence
 
 import regex
 
+from promptsearch.terminal import shorten
+
 BODY_LIMIT = 65_536
 """The most characters that GitHub takes in a pull request's body or a comment."""
 
@@ -30,10 +32,6 @@ def visible(text: str) -> str:
         return found[0].encode("unicode_escape").decode()
 
     return _UNSEEN.sub(spelled_out, text)
-
-
-def shorten(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def code(text: str, limit: int = 200) -> str:

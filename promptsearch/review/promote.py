@@ -11,7 +11,14 @@ from promptsearch.errors import CheckFailed, InputError, suggest
 from promptsearch.evidence.manifest import Manifest
 from promptsearch.files import Tree, project_of, read_text, write_text
 from promptsearch.git import Repo
-from promptsearch.prompt.location import ANNOTATION_ENDING, MANIFEST_ENDING, POINTER, Location, locate
+from promptsearch.prompt.location import (
+    ANNOTATION_ENDING,
+    MANIFEST_ENDING,
+    POINTER,
+    Location,
+    locate,
+    revision_number,
+)
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.review.annotation import unexplained
 from promptsearch.review.staleness import require_fresh
@@ -76,14 +83,9 @@ def _revision(tree: Tree, folder: str, asked: str) -> str:
     return found[0]
 
 
-def _number(path: str) -> int:
-    found = re.match(r"v(\d+)", PurePosixPath(path).name)
-    return int(found[1]) if found else 0
-
-
 def _manifest(tree: Tree, location: Location, path: str) -> Manifest | None:
     """That of the revision at `path`, if a search made it."""
-    files = location.candidate_files(_number(path))
+    files = location.candidate_files(revision_number(path) or 0)
     if PurePosixPath(files.prompt).stem != PurePosixPath(path).stem or tree.size(files.manifest) is None:
         return None
     return Manifest.parse(read_text(tree, files.manifest), files.manifest)
@@ -106,6 +108,6 @@ def _was_live_earlier(config: Path, location: Location, revision: str) -> bool:
 
 
 def _warn_if_unexplained(tree: Tree, location: Location, path: str, live: Prompt, prompt: Prompt) -> None:
-    annotation = location.candidate_files(_number(path)).annotation
+    annotation = location.candidate_files(revision_number(path) or 0).annotation
     if missing := unexplained(read_text(tree, annotation) if tree.size(annotation) else "", live, prompt):
         terminal.note(f"warning: {annotation} gives no reason for: {'; '.join(missing)}.")

@@ -8,10 +8,10 @@ from promptsearch.evidence.manifest import Manifest
 from promptsearch.evidence.resolution import is_below_resolution
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.review.diff import diff
-from promptsearch.review.labels import SELF_REPORTED, interval_text, model_label, seed_label
+from promptsearch.review.labels import SELF_REPORTED, model_label, seed_label
 from promptsearch.review.markdown import BODY_LIMIT, bullets, code, paragraphs, table
 from promptsearch.review.tolerance import drift_line, migration_section, saving_claim
-from promptsearch.terminal import dollars, percent, points
+from promptsearch.terminal import dollars, interval, percent, points
 
 MOST_ITEMS = 12
 
@@ -132,7 +132,7 @@ def _risks(manifest: Manifest) -> str:
 def _comparison(manifest: Manifest) -> str:
     scores, costs, rows = manifest.scores, manifest.budget, []
     if scores:
-        gain = f"**{points(scores.gain)} pts** (95% interval {interval_text(scores.paired_ci_vs_baseline)})"
+        gain = f"**{points(scores.gain)} pts** (95% interval {interval(scores.paired_ci_vs_baseline)})"
         after = percent(scores.baseline + scores.gain)
         rows.append((f"Holdout, {scores.cases:,} cases", percent(scores.baseline), after, gain))
         if len(scores.evals) > 1:
@@ -199,7 +199,7 @@ def _validation(manifest: Manifest) -> str:
     if report is None or not (report.fixed or report.broken or report.block_worth):
         return ""
     rows = [
-        (code(each.block, 120), f"{points(each.worth)} pts", interval_text(each.interval))
+        (code(each.block, 120), f"{points(each.worth)} pts", interval(each.interval))
         for each in sorted(report.block_worth, key=lambda each: -each.worth)
     ]
     return paragraphs(

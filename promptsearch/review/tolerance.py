@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from promptsearch.evidence.manifest import Manifest
 from promptsearch.evidence.record import UNCHANGED
-from promptsearch.review.labels import SELF_REPORTED, interval_text, model_label
+from promptsearch.review.labels import SELF_REPORTED, model_label
 from promptsearch.review.markdown import paragraphs, table
-from promptsearch.terminal import dollars, percent, points
+from promptsearch.terminal import dollars, interval, percent, points
 
 
 def saving_claim(manifest: Manifest) -> str:
@@ -53,7 +53,7 @@ def drift_line(manifest: Manifest) -> str:
         return ""
     return (
         f"Together with the earlier savings, from the prompt of {drift.anchor.tokens:,} tokens before them: "
-        f"**{points(drift.gain)} pts** (95% interval {interval_text(drift.interval)}). "
+        f"**{points(drift.gain)} pts** (95% interval {interval(drift.interval)}). "
         "The tolerance holds for this too."
     )
 

@@ -5,11 +5,14 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import signal
+from collections.abc import Mapping
 from dataclasses import replace
+from datetime import timedelta
 
 from promptsearch import terminal
 from promptsearch.config.project import Project, open_project
 from promptsearch.errors import PromptsearchError
+from promptsearch.evidence.record import now
 from promptsearch.report.folder import RunFolder, queued
 from promptsearch.report.outcome import outcome_lines
 from promptsearch.run.dry_run import dry_run
@@ -19,6 +22,9 @@ from promptsearch.run.target_run import run_target
 from promptsearch.target import load_target
 
 __all__ = ["Options", "run"]
+
+CONTINUED_WITHIN = timedelta(days=2)
+"""After this, a target that keeps failing no longer holds back the others' next search."""
 
 
 def run(options: Options) -> int:
@@ -34,6 +40,7 @@ def run(options: Options) -> int:
             if is_several and not options.dry_run:
                 with top.claimed():
                     top.archive()
+                names = _without_finished(project, options, folders)
                 stack.enter_context(queued(options.out, names[1:]))
             return max((_run_one(project, name, options, folders[name]) for name in names), default=0)
     except KeyboardInterrupt:
@@ -53,6 +60,26 @@ def _run_one(project: Project, name: str, options: Options, folder: RunFolder) -
         terminal.note(f"error: {error}" if folder.path == options.out else f"error: {name}: {error}")
         return error.exit_code
     return 0
+
+
+def _without_finished(project: Project, options: Options, folders: Mapping[str, RunFolder]) -> list[str]:
+    """When this command continues an interrupted one, the targets that it finished are not paid for again."""
+    recent = {
+        name: status
+        for name, folder in folders.items()
+        if (status := folder.status()) and now() - status.updated < CONTINUED_WITHIN
+    }
+    if all(status.state == "completed" for status in recent.values()):
+        return list(folders)
+    finished = []
+    for name in (name for name, status in recent.items() if status.state == "completed"):
+        with contextlib.suppress(PromptsearchError):  # it is reported when the target's turn comes
+            if set_up(load_target(project, name), options).identity == recent[name].setup:
+                terminal.say(
+                    f"{name}: run {recent[name].run_id} has finished. To search again, give --target {name}."
+                )
+                finished.append(name)
+    return [name for name in folders if name not in finished]
 
 
 def _to_optimize(project: Project, only: str | None) -> list[str]:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from promptsearch import terminal
 from promptsearch.config.project import open_project
 from promptsearch.errors import InputError, PromptsearchError
+from promptsearch.evidence.power import what_it_can_show
 from promptsearch.evidence.run_id import next_run_id
 from promptsearch.git import Repo
-from promptsearch.holdout.keeper import Keeper
+from promptsearch.holdout.keeper import Keeper, is_rerun_of
 from promptsearch.ledger import Log
 from promptsearch.target import Target, check_sizes, check_target, load_target
 
@@ -66,11 +66,11 @@ def _check(target: Target, config: Path) -> Log:
     check_target(target)
     check_sizes(target, dict(target.settings.min_cases))
     log = Keeper(target, config).check(None)
-    if os.environ.get("GITHUB_RUN_ATTEMPT", "1") != "1":
-        for opening in (scoring.opening for scoring in log.scorings):
-            if (opening.target, opening.workflow_run) == (target.name, os.environ.get("GITHUB_RUN_ID", "")):
-                raise InputError(
-                    f"This workflow run has already opened the holdout, as {opening.run_id}. "
-                    "To search again, start a new run."
-                )
+    for scoring in log.scorings:
+        if scoring.opening.target == target.name and is_rerun_of(scoring):
+            raise InputError(
+                f"This workflow run has already opened the holdout, as {scoring.opening.run_id}. "
+                "To search again, start a new run."
+            )
+    terminal.note(f"{target.name}: {what_it_can_show(log.unseen_by(target), target.rule)}")
     return log

@@ -12,7 +12,7 @@ from promptsearch.evidence.manifest import Spend
 from promptsearch.evidence.run_records import CaseRecord, SearchRecord, TrialRecord
 from promptsearch.models.cost import Cost
 from promptsearch.models.meter import Meter
-from promptsearch.report.folder import EARLIER, RunFolder
+from promptsearch.report.folder import RunFolder
 from promptsearch.report.recorder import Recorder
 
 
@@ -32,9 +32,7 @@ class Parts:
 def gather_parts(
     paths: Sequence[Path], target: str, setup: str, seeds: Sequence[int] | None, run_id: str | None
 ) -> Parts:
-    folders = [
-        each for path in paths for each in RunFolder(path).stored() if each.path.parent.name != EARLIER
-    ]
+    folders = [each for path in paths for each in RunFolder(path).stored() if not each.is_archived]
     found = {each: record for each in folders if (record := each.search()) and record.target == target}
     if not found:
         raise InputError(
@@ -47,7 +45,7 @@ def gather_parts(
             raise InputError(
                 f"{folder.path} is from run {record.run_id}, not {run_id or first.run_id}. Leave it out."
             )
-        if (record.setup, record.budget) != (setup, first.budget):
+        if (record.setup, record.budget, record.all_seeds) != (setup, first.budget, first.all_seeds):
             raise InputError(
                 f"{folder.path} was searched with a different setup: another prompt, evalset, model or setting. "
                 "Run all parts, and this command, from the same commit."

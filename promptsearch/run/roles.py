@@ -17,7 +17,7 @@ def proposer_of(target: Target, allow_same_family: bool) -> tuple[ModelConfig | 
         return None, None
     if judge is None:
         return proposer, None
-    if proposer is None and target.settings.max_examples and not allow_same_family:
+    if proposer is None and (target.settings.max_examples or target.rule.tolerance) and not allow_same_family:
         return None, None
     # A judge is set up to grade: the same, briefly, each time. Proposals need variety and room.
     writer = proposer or judge.model_copy(update={"temperature": None, "max_tokens": None})

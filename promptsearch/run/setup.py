@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from promptsearch import terminal
+from promptsearch import terminal, user_code
 from promptsearch.config.migration import migrated_config
 from promptsearch.digests import digest_data
 from promptsearch.errors import InputError
@@ -14,6 +14,7 @@ from promptsearch.evidence.record import now
 from promptsearch.evidence.resolution import resolution_notes
 from promptsearch.evidence.run_id import for_target, next_run_id
 from promptsearch.evidence.run_records import Status
+from promptsearch.files import read_text
 from promptsearch.ledger import Log
 from promptsearch.models.model import check_key, connect
 from promptsearch.report.folder import RunFolder
@@ -52,7 +53,7 @@ class Setup:
     def unfinished_in(self, folder: RunFolder) -> Status | None:
         """The run that this command continues."""
         status = folder.status()
-        return status if status and status.state != "completed" and status.setup == self._identity else None
+        return status if status and status.state != "completed" and status.setup == self.identity else None
 
     def start(self, folder: RunFolder, unfinished: Status | None, log: Log | None) -> Status:
         target = self.plan.target
@@ -66,17 +67,17 @@ class Setup:
         sizes = ", ".join(f"{size} {split}" for split, size in target.evalset.sizes().items())
         terminal.note(f"Run {run_id} of `{target.name}`: {sizes} cases.")
         if log:
-            terminal.note(what_it_can_show(log.unseen(target.evalset), target.rule))
+            terminal.note(what_it_can_show(log.unseen_by(target), target.rule))
         for line in resolution_notes(list(target.judges), target.rule.resolutions, target.rule.margin):
             terminal.note(line)
         if self.family == "unchecked":
             terminal.note(
                 "Whether proposer and judge share a model family is unchecked. Give each a `family`."
             )
-        return Status(run_id=run_id, target=target.name, setup=self._identity, started=now(), updated=now())
+        return Status(run_id=run_id, target=target.name, setup=self.identity, started=now(), updated=now())
 
     @property
-    def _identity(self) -> str:
+    def identity(self) -> str:
         """Without the budget, so that a run that ran out can go on with more."""
         parts = self.parts.record.model_dump(mode="json") if self.parts else None
         return digest_data([self.digest, self.plan.mode, self.plan.seeds, self.plan.all_seeds, parts])
@@ -102,6 +103,7 @@ def set_up(target: Target, options: Options) -> Setup:
     digest = digest_data(
         [
             target.name,
+            _search_code(target),
             target.fingerprint().model_dump(),
             target.settings.stated(without={"models"}),
             proposer.behaviour() if proposer else None,
@@ -115,18 +117,26 @@ def set_up(target: Target, options: Options) -> Setup:
         parts = gather_parts(options.parts, target.name, digest, options.seeds, run_id)
         plan = make_plan(target, models, mode, (), parts.record.all_seeds)
         return Setup(plan, algorithm, public, family, digest, parts.record.run_id, parts)
-    all_seeds = seeds
-    if mode == "part":
-        all_seeds = options.all_seeds or (
-            config.search.seeds if set(seeds) <= set(config.search.seeds) else seeds
+    all_seeds = (options.all_seeds or config.search.seeds) if mode == "part" else seeds
+    if not set(seeds) <= set(all_seeds):
+        raise InputError(
+            "With --run-id this is one part of a run, and gets its seeds' share of the budget. The run's seeds are "
+            f"{','.join(map(str, all_seeds))}, and --seeds names another. List them all with --all-seeds."
         )
-        if not set(seeds) <= set(all_seeds):
-            raise InputError(
-                "--seeds names a seed that --all-seeds does not. List the whole run's seeds there."
-            )
     return Setup(
         make_plan(target, models, mode, seeds, all_seeds), algorithm, public, family, digest, run_id, None
     )
+
+
+def _search_code(target: Target) -> list[str]:
+    """The user's constraint and algorithm. Loading them now refuses a wrong name before any call."""
+    named = (target.settings.constraints.function, target.project.config.search.algorithm)
+    references = [each for each in named if each and ".py:" in each]
+    for reference in references:
+        user_code.load(target.project, reference)
+    return [
+        read_text(target.project.tree, target.project.path(each.rpartition(":")[0])) for each in references
+    ]
 
 
 def _mode(options: Options) -> Mode:

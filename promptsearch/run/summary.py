@@ -40,6 +40,7 @@ def unproven_manifest(
     target = setup.plan.target
     baseline = rounded(mean(choice.baseline_scores))
     rejections = sum((Counter(outcome.rejections) for outcome in found.outcomes), Counter[str]())
+    rejections.update([choice.rejection.reason] if choice.rejection else [])
     return Manifest(
         run_id=run_id,
         target=target.name,
@@ -59,6 +60,7 @@ def unproven_manifest(
         finalists=choice.finalists,
         budget=Costs(tokens=choice.winner.tokens, baseline_tokens=target.prompt.tokens),
         constraints=ConstraintReport(
+            passed=choice.rejection is None,
             rejected_candidates=rejections.total(),
             reject_reasons=dict(sorted(rejections.items())),
             max_added_p95_ms=target.settings.constraints.max_added_p95_ms,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from promptsearch import terminal
 from promptsearch.concurrency import in_thread
@@ -24,6 +24,7 @@ from promptsearch.run.summary import declaration, spend_of, unproven_manifest
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.setup import make_scorer
 from promptsearch.search.choice import Choice
+from promptsearch.search.move import objection_to_move
 from promptsearch.search.seeds import score_baseline, score_old_model, search_seeds
 from promptsearch.search.worth import block_worth
 
@@ -66,9 +67,18 @@ class _Run:
         self.recorder.step("finalising")
         old = await score_old_model(plan, self.scorer) if keeper and target.migrate_to else None
         choice = Choice.among(found.outcomes, target, old)
+        if (
+            old
+            and choice.chosen
+            and (rejection := await objection_to_move(choice.winner, old.prompt, plan, self.scorer))
+        ):
+            terminal.note(f"The move is rejected: {rejection.detail}.")
+            choice = replace(choice, chosen=None, rejection=rejection)
         worth = await block_worth(plan, self.scorer, choice) if keeper and choice.chosen else ()
         manifest = unproven_manifest(setup, self.recorder.status.run_id, found, choice, worth, keeper)
-        manifest = manifest.model_copy(update={"answered_by": tuple(sorted(gateway.versions))})
+        manifest = manifest.model_copy(
+            update={"answered_by": tuple(sorted({*gateway.versions, *found.answered_by}))}
+        )
 
         if keeper and choice.chosen:
             declared = declaration(setup, manifest, choice, choice.chosen, self.options)
@@ -98,6 +108,7 @@ class _Run:
             budget=plan.budget.stated(),
             all_seeds=plan.all_seeds,
             outcomes=tuple(outcomes),
+            answered_by=tuple(sorted(scorer.gateway.versions)),
             spend=spend_of(scorer.gateway.meter, plan),
         )
         recorder.searched(record)
@@ -109,17 +120,23 @@ class _Run:
         """Opens the holdout, and fills in what follows from the ledger."""
         meter, needed = self.scorer.gateway.meter, choice.cost_per_case * self.setup.plan.holdout_scores
         # A scoring that the budget cannot finish would be spent for nothing. One that is open is partly paid for.
-        is_affordable = needed.within(meter.cap - meter.spent)
+        meter.reserve("holdout", needed)
+        is_affordable = needed.within(meter.cap - meter.spent) and meter.seconds_left > 0
         if not (is_affordable or await in_thread(lambda: keeper.has_opened(declared.run_id))):
             raise InputError(
-                f"The holdout needs {needed.calls:,.0f} calls and {terminal.dollars(needed.usd)}, more than is left "
-                "of search.budget, so it stays closed. Raise the budget, commit, and run the same command."
+                f"The holdout needs {needed.calls:,.0f} calls, {terminal.dollars(needed.usd)} and the time for them, "
+                "which is more than is left of search.budget, so it stays closed. Raise the budget, commit, and "
+                "run the same command."
             )
         self.recorder.batch("finalising", "holdout", needed.calls)
         logged = await score_on_holdout(keeper, declared, self.scorer)
         opening = logged.scoring.opening
         if logged.was_recorded:
             terminal.note(f"Run {opening.run_id} scored this candidate; its verdict stands.")
+        if not opening.rule.has_terms_of(keeper.target.rule):
+            terminal.note(
+                "It was judged under another margin, tolerance or floor. To propose it, restore those."
+            )
         if moved := opening.inputs.moved(keeper.inputs):
             terminal.note(
                 f"Since then {', '.join(moved)} changed, so it is stale. Add holdout cases to score it anew."

@@ -64,6 +64,7 @@ async def _next_line(scenario: str, turns: Sequence[Message], tab: Tab) -> str:
         reply = await tab.ask("user", messages, attempt)
         if reply.finish != "refusal" and (line := reply.text.strip().removeprefix("User:").strip()):
             return line
+    tab.forget("user", ATTEMPTS)
     raise ServiceError(
         f"The user model refused or said nothing {ATTEMPTS} times, so a conversation has no score. "
         "Raise models.user.max_tokens, or choose another model."

@@ -28,6 +28,9 @@ class Allowance:
         return 1 / max(1.0, self.spent.times_in(self._share - self.kept))
 
     def require(self, cost: Cost) -> None:
+        # Time and retries are not in the share, so the meter has to say when they are nearly used up.
+        if cost.calls and self._meter.running_out:
+            raise OutOfBudget(self._meter.running_out)
         if cost.calls > max(0.0, self.spare.calls):
             raise OutOfBudget("calls")
         if cost.usd > max(0.0, self.spare.usd):

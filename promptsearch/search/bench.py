@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 from promptsearch.evalset.case import Case
 from promptsearch.evidence.constraints import Rejection
 from promptsearch.models.cost import Cost, total
+from promptsearch.prompt.prompt import Prompt
+from promptsearch.scoring.migration import task_role
 from promptsearch.scoring.result import Result
 from promptsearch.scoring.scorer import Job, Scorer
 from promptsearch.search.allowance import Allowance
@@ -64,19 +66,12 @@ class Bench:
                 trial.results.setdefault(case, []).append(result)
 
     async def time(self, trial: Trial, cap: float, *, is_kept: bool = False) -> Rejection | None:
-        """Fresh calls, the two prompts taking turns, so that the server's load falls on both alike."""
+        """`is_kept`: this is the leader's last check, which was set aside."""
         if is_kept:
             self.keep_for_holdout(trial)
         else:
             self._allowance.require(self._plan.timing_cost(trial.prompt))
-        cases, pair = self._plan.target.evalset.validation, (trial.prompt, self._baseline.prompt)
-        order = [(n, (n + turn) % 2) for n in range(self._plan.timed_pairs) for turn in range(2)]
-        results = await self._paid(
-            [(pair[side], cases[n % len(cases)], f"time/{pair[0].digest}/{n}") for n, side in order]
-        )
-        new, old = (
-            [each for (_, side), each in zip(order, results, strict=True) if side == s] for s in range(2)
-        )
+        new, old = await time_in_turns(trial.prompt, self._baseline.prompt, self._plan, self._paid)
         return objection_to_latency(new, old, cap)
 
     async def _paid(self, jobs: Sequence[Job]) -> list[Result]:
@@ -95,3 +90,15 @@ class Bench:
     def _extra_to_lead(self, trial: Trial) -> Cost:
         extra = self._finishing(trial) - self._allowance.kept
         return Cost(max(0.0, extra.calls), max(0.0, extra.usd))
+
+
+async def time_in_turns(
+    candidate: Prompt, baseline: Prompt, plan: Plan, score: Callable[[Sequence[Job]], Awaitable[list[Result]]]
+) -> tuple[list[Result], list[Result]]:
+    """Fresh calls, the two prompts taking turns, so that the server's load falls on both alike."""
+    cases, pair = plan.target.evalset.validation, (candidate, baseline)
+    order = [(n, (n + turn) % 2) for n in range(plan.timed_pairs) for turn in range(2)]
+    draw = f"time/{candidate.digest}/{task_role(baseline)}"
+    results = await score([(pair[side], cases[n % len(cases)], f"{draw}/{n}") for n, side in order])
+    new, old = ([each for (_, side), each in zip(order, results, strict=True) if side == s] for s in range(2))
+    return new, old

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from promptsearch.evidence.constraints import Rejection
 from promptsearch.evidence.convergence import Convergent, convergent_blocks
 from promptsearch.evidence.decision import Contender, Finalist, choose, rank
 from promptsearch.evidence.record import ANCHOR, BASELINE, UNCHANGED, rounded, seed_name
@@ -30,6 +31,8 @@ class Choice:
     convergent: tuple[Convergent, ...]
     case_costs: dict[Prompt, Cost]
     """What scoring one case once was seen to cost, for each distinct prompt."""
+    rejection: Rejection | None = None
+    """Why the finalist that validation chose is not worth a scoring after all."""
 
     @property
     def gains(self) -> list[float]:

@@ -191,7 +191,9 @@ class Search:
             )
         rejection = rejection or objection_to_text(trial.prompt, self.target, self.proposer.shown)
         if not rejection and (twin := self._by_prompt.get(trial.prompt)):
-            rejection = Rejection("duplicate", f"it repeats trial {twin.number}")
+            rejection = Rejection(
+                "duplicate", f"it repeats {f'trial {twin.number}' if twin.number else 'the baseline'}"
+            )
         if rejection:
             self.reject(trial, rejection)
         else:

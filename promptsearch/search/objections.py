@@ -18,7 +18,13 @@ from promptsearch.target import Target
 
 def objection_to_text(prompt: Prompt, target: Target, shown: Iterable[Case]) -> Rejection | None:
     """`shown` are the cases that the proposer has seen, and so could have copied."""
-    if rejection := check_constraints(prompt, target.prompt, target.settings, shown):
+    settings = target.settings
+    if target.rule.objective == "cost" and prompt.tokens < target.prompt.tokens:
+        # It may take several cuts to get under the cap, which then holds for the winner.
+        settings = settings.model_copy(
+            update={"constraints": settings.constraints.model_copy(update={"max_tokens": None})}
+        )
+    if rejection := check_constraints(prompt, target.prompt, settings, shown):
         return rejection
     if not (reference := target.settings.constraints.function):
         return None

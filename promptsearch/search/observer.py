@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Protocol
 
-from promptsearch.evidence.run_records import CaseRecord, SeedStatus, Step, TrialRecord
+from promptsearch.evidence.run_records import CaseRecord, SeedStatus, TrialRecord
 
 
 class Observer(Protocol):
-    def step(self, step: Step) -> None: ...
-
     def seed(self, status: SeedStatus) -> None: ...
 
     def trial(self, trial: TrialRecord, cases: Sequence[CaseRecord]) -> None:

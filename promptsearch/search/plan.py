@@ -59,7 +59,7 @@ class Plan:
 
     @property
     def cap(self) -> Cost:
-        return Cost(self.budget.calls or math.inf, self.budget.usd or math.inf)
+        return cap_of(self.budget)
 
     @property
     def minutes(self) -> float:
@@ -112,6 +112,7 @@ class Plan:
         cost = total(map(self.holdout_cost, {target.prompt, target.anchor}))
         if OLD_TASK in self.models and self.mode != "search_only":
             each = estimate_case_cost(target, {**self.models, "task": self.models[OLD_TASK]}).base
+            cost += (each + self.case_cost.base) * self.timed_pairs
             cost += each * (
                 (len(target.evalset.validation) * target.repeats + self.holdout_scores) * HEADROOM
             )
@@ -176,6 +177,14 @@ def make_plan(
     return plan
 
 
+def cap_of(budget: Budget) -> Cost:
+    return Cost(budget.calls or math.inf, budget.usd or math.inf)
+
+
+def meter_of(budget: Budget) -> Meter:
+    return Meter(cap_of(budget), budget.minutes or math.inf)
+
+
 def budget_of(target: Target, models: Mapping[str, Model]) -> Budget:
     stated = target.project.config.search.budget
     unpriced = next((role for role, model in models.items() if model.price is None), None)
@@ -186,8 +195,8 @@ def budget_of(target: Target, models: Mapping[str, Model]) -> Budget:
             "in dollars per million tokens, or cap `calls` instead."
         )
     if stated.calls or stated.usd:
-        # Dollars do not bound a model that is free.
-        is_free = not any(model.usd(1, 1) for model in models.values())
+        # Dollars do not bound scoring that is free.
+        is_free = not any(model.usd(1, 1) for role, model in models.items() if role != "proposer")
         return (
             stated.model_copy(update={"calls": stated.calls or DEFAULT_BUDGET.calls}) if is_free else stated
         )

@@ -7,6 +7,7 @@ from dataclasses import astuple, replace
 
 from promptsearch.concurrency import together
 from promptsearch.errors import InputError
+from promptsearch.evidence.constraints import check_constraints
 from promptsearch.evidence.decision import saving_of
 from promptsearch.evidence.record import BASELINE, rounded
 from promptsearch.evidence.run_records import SeedOutcome
@@ -109,6 +110,9 @@ async def _validated_winner(search: Search, plan: Plan) -> Trial:
     target, leader = search.target, search.leader
     earlier = [trial for trial in reversed(search.trials) if trial.fate == "accepted" and trial is not leader]
     for trial in [] if leader is search.baseline else [leader, *earlier]:
+        if rejection := check_constraints(trial.prompt, target.prompt, target.settings, cases=()):
+            search.reject(trial, rejection)
+            continue
         if trial is not leader:
             search.bench.crown(trial)
         await search.bench.score([(trial, search.validation)], target.repeats)

@@ -1,7 +1,7 @@
 import pytest
 
 from promptsearch.config.models import ModelConfig
-from promptsearch.evidence.family import compare_families, family_of
+from promptsearch.evidence.family import compare_families, families_of
 
 
 def served(name, **settings):
@@ -33,7 +33,7 @@ def served(name, **settings):
     ],
 )
 def test_the_family_is_found_through_any_wrapping(name, family):
-    assert family_of(served(name)) == family
+    assert next(iter(families_of(served(name))), None) == family
 
 
 @pytest.mark.parametrize(

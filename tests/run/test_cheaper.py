@@ -14,12 +14,12 @@ COST = {"targets.triage.objective": "cost", "targets.triage.tolerance": 0.15}
 PADDING = "\nBe thorough, careful and kind in everything that you do, as a good colleague would.\n"
 
 
-def propose(workspace, code=0):
+def propose(workspace):
     """The branch of the run's candidate, and what `verify` says of it."""
     workspace.cli("open-pr", "--branch-only")
     workspace.git("fetch", "-q")
     branch = f"origin/opt/{workspace.json('out/manifest.json')['run_id']}"
-    return branch, workspace.cli("verify", "--base", "main", "--head", branch, code=code)
+    return branch, workspace.cli("verify", "--base", "main", "--head", branch)
 
 
 def merge(workspace, branch, revision):
@@ -80,9 +80,11 @@ def test_a_holdout_too_small_for_the_tolerance_is_said_first_and_proposes_nothin
 
 def test_the_tolerance_cannot_be_picked_afterwards(padded):
     padded.cli("run")
+    branch, _ = propose(padded)
     padded.configure({"targets.triage.tolerance": 0.05})
     padded.commit()
-    assert "rule.tolerance" in propose(padded, code=1)[1].stdout
+    assert "rule.tolerance" in padded.cli("verify", "--base", "main", "--head", branch, code=1).stdout
+    assert "would not verify" in padded.cli("open-pr", "--branch-only", code=1).stderr
 
 
 def test_successive_savings_are_held_against_the_prompt_before_the_first(workspace, model):
@@ -113,7 +115,7 @@ def test_successive_savings_are_held_against_the_prompt_before_the_first(workspa
     manifest = workspace.json("out/manifest.json")
     assert manifest["scores"]["paired_ci_vs_baseline"][0] > -0.17
     assert manifest["drift"]["gain"] == pytest.approx(-20 / 120, abs=1e-5)
-    assert (manifest["verdict"], manifest["anchor_prompt"]) == ("regression", original)
+    assert (manifest["verdict"], manifest["anchor_prompt"]) == ("within_noise", original)
     assert "earlier savings" in workspace.read("out/pr_body.md")
 
 

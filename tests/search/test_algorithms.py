@@ -96,6 +96,13 @@ def test_reflect_prunes_a_block_that_another_makes_needless(workspace, model):
     assert workspace.read("out/winner.txt").count(parity.RULE) == 1
 
 
+def test_reflect_does_not_glue_a_rewrite_to_the_text_that_it_replaces(workspace, model):
+    rewrite = f"One word, please.\n\n{parity.RULE}\n"
+    model.answer = lambda call: rewrite if call.model == "proposer" else parity.answer(call)
+    search(workspace)
+    assert workspace.read("out/winner.txt") == rewrite
+
+
 def test_reflect_keeps_edits_that_only_work_together(workspace, model):
     better = "Parity quiz.\n\nLook only at the last digit.\n\nZero is even.\n"
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from promptsearch.report.history.programme import History, Run, TargetHistory, Totals
 from promptsearch.report.sources import unchecked_lines
-from promptsearch.report.wording import count, duration, interval
-from promptsearch.terminal import dollars, points
+from promptsearch.report.wording import count, duration
+from promptsearch.terminal import aligned, dollars, interval, points
 
 HEADER = ("date", "run", "verdict", "gain (95% interval)", "spend", "outcome")
 
@@ -71,5 +71,4 @@ def _tally(counts: Mapping[str, int]) -> str:
 
 
 def _columns(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return [f"  {line}" for line in aligned(rows)]

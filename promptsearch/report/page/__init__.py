@@ -66,6 +66,7 @@ def _template() -> jinja2.Template:
     environment.filters.update(
         percent=terminal.percent,
         points=terminal.points,
+        interval=terminal.interval,
         dollars=terminal.dollars,
         number="{:,}".format,
         at="{:.2f}%".format,

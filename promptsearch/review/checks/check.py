@@ -9,8 +9,8 @@ from typing import Generic, TypeVar
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from promptsearch.review.markdown import shorten
 from promptsearch.review.results import Result
+from promptsearch.terminal import shorten
 
 Faults = Iterator[str]
 Subject = TypeVar("Subject")

@@ -11,7 +11,7 @@ from promptsearch.files import decode, read_text
 from promptsearch.prompt.blocks import fold
 from promptsearch.review.checks.check import Check, Faults, Skip, mismatches
 from promptsearch.review.checks.trace import Trace
-from promptsearch.review.markdown import shorten
+from promptsearch.terminal import shorten
 
 _TERMS = ("drift", "migration")
 _SCORES = ("baseline", "winners", "gain", "evals")
@@ -60,9 +60,8 @@ def selection_follows(trace: Trace) -> Faults:
     opening = trace.scoring.opening
     yield from _fields(trace, *_SELECTION)
     yield from _score_fields(trace, "proposed")
-    # Calibrating the judge again does not undo a decision that was made before.
-    rule = trace.candidate.target.rule.model_copy(update={"resolutions": opening.rule.resolutions})
-    yield from mismatches("rule", opening.rule, rule, "the base branch's config")
+    if not opening.rule.has_terms_of(declared := trace.candidate.target.rule):
+        yield from mismatches("rule", opening.rule, declared, "the base branch's config")
     if (due := choose(opening.finalists, opening.rule)) != opening.chosen:
         yield f"The run chose {opening.chosen}, but its validation scores choose {due or 'none'}."
     if opening.finalists[opening.chosen].tokens != trace.scoring.scores[opening.chosen].tokens:

@@ -58,7 +58,12 @@ class Rubric:
             reply = await tab.ask("judge", messages, attempt)
             if grade := read_verdict(reply, output):
                 return grade
-        cure = "Raise models.judge.max_tokens." if reply.finish == "length" else "Use a stronger judge."
+        tab.forget("judge", ATTEMPTS)
+        cure = (
+            "Raise models.judge.max_tokens."
+            if reply.finish == "length"
+            else "Try again, or use a stronger judge."
+        )
         raise ServiceError(
             f"{case.place}: the judge of `{self._config.label}` gave no score from 0 to 1 "
             f"in {ATTEMPTS} attempts. {cure}",

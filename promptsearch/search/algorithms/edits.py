@@ -22,6 +22,8 @@ class Edit(NamedTuple):
     after: tuple[str, ...] = ()
     """The blocks that precede it, the nearest first. An insertion follows the first one that is there."""
     gap: str = "\n\n"
+    passage: int | None = None
+    """Shared by the edits that together replace one passage. Apart, the old and the new text could clash."""
 
     def undone(self) -> Edit:
         return self._replace(old=self.new, new=self.old)
@@ -44,8 +46,18 @@ def edits_between(before: str, after: str) -> list[Edit]:
             edits.append(
                 Edit(source if likeness >= REWORDED else None, block, tuple(new_blocks[:index][::-1]), gap)
             )
-    return edits + [
+    removals = [
         Edit(b, None, tuple(old_blocks[:i][::-1]), gap) for i, (gap, b) in enumerate(old) if b in gone
+    ]
+
+    def passage(edit: Edit) -> int:
+        """Where it stands, by the nearest block before it that did not change."""
+        kept = (block for block in map(fold, edit.after) if block in old_folded and block in new_folded)
+        return [*map(fold, old_blocks), None].index(next(kept, None))
+
+    replaced = set(map(passage, removals))
+    return [
+        each._replace(passage=at) if (at := passage(each)) in replaced else each for each in edits + removals
     ]
 
 
@@ -67,9 +79,13 @@ def apply(text: str, edits: Iterable[Edit]) -> str:
 
 
 def in_groups(edits: Sequence[Edit], most: int) -> list[Sequence[Edit]]:
-    """Neighbouring edits together, when there are too many to test each."""
-    size = math.ceil(len(edits) / most) or 1
-    return [edits[start : start + size] for start in range(0, len(edits), size)]
+    """What is tested as one: each edit or replaced passage, with its neighbours when there are too many."""
+    units: dict[object, list[Edit]] = {}
+    for edit in edits:
+        units.setdefault(edit if edit.passage is None else edit.passage, []).append(edit)
+    listed = list(units.values())
+    size = math.ceil(len(listed) / most) or 1
+    return [[edit for unit in listed[at : at + size] for edit in unit] for at in range(0, len(listed), size)]
 
 
 def _spaced(text: str) -> list[tuple[str, str]]:

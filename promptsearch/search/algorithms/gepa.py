@@ -13,6 +13,7 @@ from promptsearch.prompt.message import Message
 from promptsearch.search.harness import Search
 from promptsearch.search.proposal_request import excerpt
 from promptsearch.search.trial import Trial
+from promptsearch.terminal import points
 
 T = TypeVar("T")
 Candidate = dict[str, str]
@@ -101,10 +102,11 @@ class _Adapter:
         scores = await search.score(trial, cases)
         if trial.fate == "open" and tuple(cases) == search.validation:
             gain = mean(scores) - mean(search.leader.scores(cases))
-            if gain > 0:
-                await search.lead(trial, f"{gain * 100:+.1f} points on validation", gain)
-            else:
-                search.drop(trial, f"{gain * 100:+.1f} points on validation")
+            detail = f"{points(gain)} points on validation"
+            if gain <= 0:
+                search.drop(trial, detail)
+            elif not await search.lead(trial, detail, gain):
+                return [0.0] * len(cases)  # so that gepa does not build on it
         return scores
 
     def _wait(self, work: Coroutine[Any, Any, T]) -> T:

@@ -10,6 +10,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.evidence.statistics import differences, mean
 from promptsearch.search.harness import Search
 from promptsearch.search.trial import Trial
+from promptsearch.terminal import points
 
 BATCH = 16
 CLEAR = 2.0
@@ -23,7 +24,7 @@ class Lead(NamedTuple):
     cases: int
 
     def __str__(self) -> str:
-        return f"{self.gain * 100:+.1f} points on {self.cases} tuning cases"
+        return f"{points(self.gain)} points on {self.cases} tuning cases"
 
 
 def lead_of(child: Trial, parent: Trial, cases: Sequence[Case]) -> Lead:

@@ -8,6 +8,7 @@ from promptsearch.search.algorithms.reflect.outlook import Outlook
 from promptsearch.search.algorithms.reflect.proof import prune
 from promptsearch.search.algorithms.reflect.shrink import Shrink
 from promptsearch.search.harness import Search
+from promptsearch.search.proposer import Stop
 
 EXAMPLES_SHARE = 0.35
 """Of the budget, when there is a proposer to spend the rest on."""
@@ -30,6 +31,9 @@ class Reflect:
         cases = cases[:size] or list(search.tuning)
         await search.score(leader, cases)
         outlook = Outlook(cases, leader)
-        stopped = await Climb(search, outlook).run()
+        try:
+            stopped = await Climb(search, outlook).run()
+        except Stop as stop:
+            stopped = str(stop)
         await prune(search, outlook)
         return stopped
