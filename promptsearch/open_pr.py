@@ -15,6 +15,7 @@ from promptsearch.errors import CheckFailed, InputError
 from promptsearch.evidence.manifest import Manifest
 from promptsearch.forge import Forge, PullRequest
 from promptsearch.git import Repo
+from promptsearch.ledger import Ledger
 from promptsearch.ledger.citations import citations
 from promptsearch.review import branches, pull_request
 from promptsearch.review.life_cycle import Queue
@@ -47,7 +48,8 @@ def open_pr(config: Path, manifest: Path, *, branch_only: bool) -> Proposal | No
     base, project = branches.read_base(repo, local)
     queue = Queue(repo, forge, base, project) if forge else None
     if run.ledger in citations(project).values():
-        return _nothing(run, f"{run.run_id} is already merged")
+        return _nothing(run, f"{run.run_id} is already merged. If it is no longer live, promote it again")
+    Ledger(repo, project).read()  # a pull request without its ledger could not be verified
     if queue and (obstacle := _obstacle(queue, branch, run)):
         return _nothing(run, obstacle)
 
@@ -76,6 +78,8 @@ def _obstacle(queue: Queue, branch: str, run: Manifest) -> str | None:
     earlier = queue.forge.pulls("all", branch)
     if any(pull.state == "open" for pull in earlier):
         return None
+    if earlier and earlier[-1].merged:
+        return f"{earlier[-1].url} was merged. If it was reverted since, revert that to have it back"
     if earlier:
         return f"{earlier[-1].url} was closed, and only a person may reopen it"
     newest = queue.newest([run, *(rival.manifest for rival in queue.of_target(run.target))])

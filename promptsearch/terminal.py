@@ -65,7 +65,10 @@ def percent(share: float) -> str:
 
 
 def dollars(usd: float | None) -> str:
-    return "unknown" if usd is None else f"${usd:,.2f}" if usd >= 1 or not usd else f"${usd:.3f}"
+    if usd is None:
+        return "unknown"
+    places = 2 if usd >= 1 or usd <= 0 else 3 if usd >= 0.001 else 6
+    return f"${usd:,.{places}f}"
 
 
 def interval(bounds: tuple[float, float]) -> str:

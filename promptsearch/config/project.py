@@ -46,9 +46,9 @@ class Project:
 def open_project(config: Path) -> Project:
     """The project as it stands on disk."""
     if not config.is_file():
-        raise InputError(
-            f"{config}: no such file. Name your config with --config, or run `promptsearch init`."
-        )
+        above = next((each / config for each in Path.cwd().parents if (each / config).is_file()), None)
+        cure = f"There is one in {above.parent}: run from there" if above else "Run `promptsearch init`"
+        raise InputError(f"{config}: no such file. {cure}, or name your config with --config.")
     return read_project(*project_of(config))
 
 

@@ -23,6 +23,6 @@ def what_it_can_show(holdout: SealedHoldout, rule: Rule) -> str:
     ability = "can" if size >= typical else "may be able to" if size >= close else "probably cannot"
     return (
         f"This holdout, with {size:,} independent cases, {ability} show that an equally good prompt is within "
-        f"{rule.tolerance * 100:g} points. That takes about {close:,} cases if the two differ on "
+        f"the tolerance of {rule.tolerance * 100:.1f} points. That takes about {close:,} cases if the two differ on "
         f"{CLOSE_DISAGREEMENT:.0%} of them, and {typical:,} if on {TYPICAL_DISAGREEMENT:.0%}."
     )

@@ -131,6 +131,8 @@ class Status(Record):
     """Empty while the run is queued."""
     target: str
     setup: str
+    config: str | None = None
+    """As it was named, when that is not the default."""
     state: State = "queued"
     step: Step = "setting up"
     started: AwareDatetime

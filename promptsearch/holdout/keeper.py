@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+from promptsearch import terminal
 from promptsearch.config.project import read_project
 from promptsearch.errors import InputError
 from promptsearch.evalset.sealed import SealedHoldout
@@ -165,13 +166,21 @@ class Keeper:
         """A candidate measured on what the base branch has since changed would be stale from the start."""
         base = self.target.project.config.pull_request.base
         tip = self.repo.fetch(base) if self.repo.has_origin else None
-        if tip is None or self.repo.is_ancestor(tip, self.commit):
+        if tip is None:
+            if self.repo.has_origin:
+                terminal.note(
+                    f"warning: origin has no `{base}` to propose to. Push it, or set `pull_request.base`."
+                )
             return
         try:
             moved = self._moved_at(tip)
         except InputError:  # the target is not on the base branch yet
             return
-        if moved:
+        if moved and self.repo.is_ancestor(tip, self.commit):
+            terminal.note(
+                f"Your commits change {', '.join(moved)}. Get them on origin's {base} before `open-pr`."
+            )
+        elif moved:
             raise InputError(
                 f"origin's {base} has commits that this checkout lacks, and differs in {', '.join(moved)}. "
                 "A scoring would be wasted. Pull, and run again."

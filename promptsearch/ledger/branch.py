@@ -75,7 +75,9 @@ class Ledger:
             return self._repo.resolve(local)
         tip = self._repo.fetch(local)
         if tip is None and self._repo.resolve(local):
-            raise InputError(f"The ledger is here but not on origin. Run `git push origin {BRANCH}`.")
+            raise InputError(
+                "The ledger is here but not on origin. Run `git push origin 'refs/heads/promptsearch/*'`."
+            )
         return tip
 
     def _check_citations(self, tip: str | None, log: Log) -> None:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import shlex
 
 from promptsearch.evidence.manifest import Manifest, Scores
+from promptsearch.evidence.record import UNCHANGED
 from promptsearch.evidence.resolution import is_below_resolution
 from promptsearch.evidence.statistics import cases_needed
 from promptsearch.report.stored import StoredRun
 from promptsearch.report.wording import count, trial_name
 from promptsearch.review.pull_request import is_proposal, why_not
-from promptsearch.terminal import interval, percent, points
+from promptsearch.terminal import dollars, interval, percent, points
 
 MANY_CASES = 20_000
 """Beyond this, collecting more cases is no practical advice."""
@@ -31,7 +32,8 @@ def reason(run: StoredRun) -> str:
     if not is_proposal(manifest):
         return why_not(manifest.model_copy(update={"unproven": run.is_unproven}))
     if manifest.rule.bar < 0:
-        return f"the chosen prompt is no worse than the baseline, to within {-manifest.rule.bar * 100:.1f} points"
+        what = "on the new model, the chosen prompt" if manifest.migration else "the chosen prompt"
+        return f"{what} is no worse than the baseline, to within {-manifest.rule.bar * 100:.1f} points"
     return "the chosen prompt beats the baseline on cases that the search never saw"
 
 
@@ -57,6 +59,23 @@ def remarks(run: StoredRun) -> list[tuple[str, str]]:
         scores = f"{percent(move.old.score)} on the old model, {percent(move.unchanged.score)} on the new one"
         tuned = f"; tuned for it, {percent(move.tuned.score)}" if move.tuned else ""
         found.append(("models", f"the live prompt scores {scores}{tuned}"))
+        if (
+            manifest.budget
+            and manifest.budget.baseline_cost_per_1k_usd
+            and manifest.budget.cost_per_1k_usd is not None
+        ):
+            old, new = (
+                dollars(manifest.budget.baseline_cost_per_1k_usd),
+                dollars(manifest.budget.cost_per_1k_usd),
+            )
+            found.append(("cost", f"1,000 calls go from {old} to {new}"))
+    elif UNCHANGED in manifest.finalists and manifest.validation:
+        best = max(finalist.score for finalist in manifest.finalists.values())
+        scores = f"{percent(manifest.validation.baseline)} on the old model"
+        scores += f" and {percent(manifest.finalists[UNCHANGED].score)} on the new one"
+        found.append(
+            ("models", f"on validation the live prompt scores {scores}; the best there is {percent(best)}")
+        )
     return found + [("risk", risk) for risk in _risks(manifest)]
 
 
@@ -78,7 +97,13 @@ def best_variation(run: StoredRun) -> str | None:
         return None
     cases = count(lead.cases, f"{lead.split} case")
     caveat = ", which are not a random sample" if lead.split == "tuning" else ""
-    return f"{trial_name(lead.trial)}: {points(lead.gain)} points against the baseline on {cases}{caveat}"
+    return f"{trial_name(lead.trial)}: {points(lead.gain)} points against {start_of(run)} on {cases}{caveat}"
+
+
+def start_of(run: StoredRun) -> str:
+    """What trial 0 is. In a migration the baseline is the old model, on which no trial runs."""
+    is_migration = run.manifest is not None and UNCHANGED in run.manifest.finalists
+    return "the live prompt on the new model" if is_migration else "the baseline"
 
 
 def next_steps(run: StoredRun) -> list[str]:
@@ -87,11 +112,14 @@ def next_steps(run: StoredRun) -> list[str]:
         ended = run.status.state in ("failed", "cancelled")
         return ["give the same `promptsearch run` command again: it continues this run"] if ended else []
     if is_proposal(manifest):
-        return [f"`promptsearch open-pr --manifest {shlex.quote(str(run.path / 'manifest.json'))}`"]
+        config = f" --config {shlex.quote(run.status.config)}" if run.status.config else ""
+        return [f"`promptsearch open-pr{config} --manifest {shlex.quote(str(run.path / 'manifest.json'))}`"]
     if manifest.scores:
         return _after_holdout(run, manifest, manifest.scores)
     if run.is_unproven:
-        return ["commit the inputs and run without `--search-only`, so that the holdout judges the winner"]
+        return [
+            "let the holdout judge the winner: run without `--search-only`, or with `--from` and each part's folder"
+        ]
     if manifest.verdict == "skipped":
         return [
             "nothing, if the prompt is good enough; to search anyway, raise or remove the target's `goal`"
@@ -101,7 +129,7 @@ def next_steps(run: StoredRun) -> list[str]:
 
 def _after_holdout(run: StoredRun, manifest: Manifest, scores: Scores) -> list[str]:
     if scores.breaches:
-        return ["add tuning cases like those that it broke, so that the search sees the loss"]
+        return ["if cases broke, add tuning cases like them, so that the search sees the loss"]
     if manifest.verdict == "below_margin" and manifest.rule.min_saving:
         return ["lower the target's `min_saving`, if a smaller saving is worth a review"]
     if manifest.verdict == "below_resolution":
@@ -113,6 +141,14 @@ def _after_holdout(run: StoredRun, manifest: Manifest, scores: Scores) -> list[s
         return [larger, *_more_budget(run)]
     needed = cases_needed(scores.gain, scores.disagreement, manifest.rule.bar)
     gain = f"a true gain of {points(scores.gain)} points"
+    if manifest.rule.tolerance:
+        gain = f"that a true change of {points(scores.gain)} points is within the tolerance"
+        more = (
+            f"add about {needed - scores.cases:,} holdout cases"
+            if scores.cases < needed <= MANY_CASES
+            else "add holdout cases"
+        )
+        return [f"{more}: these {scores.cases:,} cannot show {gain}"]
     if needed > MANY_CASES:
         return [f"look for a larger gain: {gain} would take over {MANY_CASES:,} holdout cases to show"]
     if needed <= scores.cases:
@@ -132,6 +168,16 @@ def _for_a_larger_gain(run: StoredRun, manifest: Manifest) -> list[str]:
     ):
         return [f"add harder cases: the baseline already scores {percent(manifest.validation.baseline)}"]
     steps = _more_budget(run)
+    if manifest.rule.objective == "cost":
+        return [
+            *steps,
+            "nothing, if the prompt is lean already; otherwise lower `min_saving` or widen `tolerance`",
+        ]
+    if manifest.rule.tolerance:
+        return [
+            *steps,
+            "try another model, give the search more means (a proposer, `max_examples`), or widen `tolerance`",
+        ]
     if run.rejections.total() * 2 > len(run.variations):
         if run.rejections.most_common(1)[0][0] == "duplicate":
             steps.append("use a stronger proposer, or raise its temperature: this one repeats itself")

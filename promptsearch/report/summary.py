@@ -47,9 +47,9 @@ def _facts(run: StoredRun) -> list[str]:
     if manifest and manifest.scores:
         facts.append(f"Holdout: {findings.holdout(manifest.scores)}")
         facts += [f"Breach: {code(breach)}" for breach in manifest.scores.breaches]
-        facts += [f"{label.capitalize()}: {text}" for label, text in findings.remarks(run)]
         used, allowed = manifest.holdout_scorings_used, manifest.holdout_scorings_per_quarter
         facts.append(f"Holdout scorings used: {used} of {allowed} this quarter")
+    facts += [f"{label.capitalize()}: {text}" for label, text in findings.remarks(run)]
     if manifest and (report := manifest.validation):
         changes = f"; the winner fixed {report.fixed:,} and broke {report.broken:,}" if run.winner else ""
         facts.append(
@@ -90,4 +90,4 @@ def _blocks(run: StoredRun) -> str:
         (code(each.block, 120), points(each.worth), interval(each.interval))
         for each in sorted(blocks, key=lambda each: -each.worth)[:MOST_BLOCKS]
     ]
-    return table(("Block", "Worth on validation", "95% interval"), rows) if rows else ""
+    return table(("Change", "Worth on validation", "95% interval"), rows) if rows else ""

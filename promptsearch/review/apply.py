@@ -19,8 +19,10 @@ def apply(config: Path, manifest: Path, *, unproven: bool) -> str:
     result = RunResult.read(manifest)
     run = result.manifest
     if not is_proposal(run):
-        if run.prompt_digest in (None, run.inputs.prompt):
+        if run.prompt_digest in (None, run.inputs.prompt) and not run.rule.tolerance:
             return f"{run.target}: nothing to apply: the run found no better prompt."
+        if run.prompt_digest == run.inputs.prompt:
+            return f"{run.target}: nothing to apply: {why_not(run)}."
         if not unproven:
             return (
                 f"{run.target}: nothing to apply: {why_not(run)}. --unproven writes the prompt all the same."

@@ -65,7 +65,7 @@ def body(manifest: Manifest, baseline: Prompt, proposed: Prompt) -> str:
         migration_section(manifest),
     )
     below = paragraphs(
-        _convergence(manifest),
+        _convergence(manifest, adds_text=not {*proposed.blocks} <= {*baseline.blocks}),
         _seeds(manifest),
         _validation(manifest),
         _record(manifest),
@@ -100,7 +100,8 @@ def _headline(manifest: Manifest) -> str:
         what = (
             f"moves to {model_label(manifest.migration.to)}" if manifest.migration else saving_claim(manifest)
         )
-        claim = f"{what} and loses less than the tolerance of {tolerance * 100:.1f} points"
+        within = f"loses less than the tolerance of {tolerance * 100:.1f} points"
+        claim = f"{what} and {claim if scores.paired_ci_vs_baseline[0] > 0 else within}"
     return (
         f"**{target} {claim}** on {scores.cases:,} holdout cases that the search "
         f"never saw, from {percent(scores.baseline)} to {percent(scores.baseline + scores.gain)}."
@@ -156,8 +157,8 @@ def _comparison(manifest: Manifest) -> str:
     return table(header, rows) if rows else ""
 
 
-def _convergence(manifest: Manifest) -> str:
-    if manifest.scores is None and not manifest.convergent_instructions:
+def _convergence(manifest: Manifest, adds_text: bool) -> str:
+    if not (manifest.scores and adds_text) and not manifest.convergent_instructions:
         return ""
     found = [
         f"{code(each.text, 300)} (seeds {', '.join(map(str, each.seeds))})"
@@ -205,8 +206,8 @@ def _validation(manifest: Manifest) -> str:
     return paragraphs(
         f"### On validation {SELF_REPORTED}",
         f"Of {report.cases:,} cases it fixed {report.fixed:,} and broke {report.broken:,}."
-        + (" A block is worth what the score loses without it." if rows else ""),
-        table(("Block", "Worth", "95% interval"), rows[:MOST_ITEMS]) if rows else "",
+        + (" A change is worth what the score loses when it is undone." if rows else ""),
+        table(("Change", "Worth", "95% interval"), rows[:MOST_ITEMS]) if rows else "",
         _more(rows),
     )
 
@@ -232,7 +233,13 @@ def _record(manifest: Manifest) -> str:
         for judge, check in manifest.resolution.items()
     ]
     reasons = ", ".join(f"{code(reason)} {count:,}" for reason, count in rejections.reject_reasons.items())
-    models = {"task": manifest.task, "proposer": manifest.proposer, "judge": manifest.judge}
+    new_task = manifest.migration.to if manifest.migration else None
+    models = {
+        "task": manifest.task,
+        "new task": new_task,
+        "proposer": manifest.proposer,
+        "judge": manifest.judge,
+    }
     facts += [
         f"Candidates rejected {SELF_REPORTED}: {rejections.rejected_candidates:,}"
         + (f" ({reasons})" if reasons else ""),

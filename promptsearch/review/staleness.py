@@ -14,7 +14,7 @@ def require_fresh(manifest: Manifest, target: Target, place: str) -> None:
     if moved := manifest.inputs.moved(target.fingerprint()):
         raise CheckFailed(
             f"{manifest.run_id} is stale: it was not measured with {', '.join(moved)} as in {place}. "
-            f"Bring {place} in line with the commit that was measured, or run the search again."
+            f"If that commit is not there yet, push or merge it; otherwise run the search again."
         )
 
 

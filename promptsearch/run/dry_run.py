@@ -36,7 +36,7 @@ def dry_run(setup: Setup, folder: RunFolder) -> None:
         "Calls": f"up to about {most.calls:,.0f}; fewer if the search stops gaining",
         "Cost": f"up to about {terminal.dollars(most.usd)}" if plan.priced else "unknown",
         "Time": _time(plan, most.calls),
-        "Detectable gain": _detectable(plan),
+        "Detectable gain" if target.rule.tolerance is None else "Tolerance": _detectable(plan),
     }
     terminal.say(f"Dry run of `{target.name}`. No call was made; tokens are estimated.")
     terminal.say("\n".join(f"  {name:<16} {text}" for name, text in rows.items()))
@@ -63,7 +63,9 @@ def _most(plan: Plan) -> Cost:
         holdout = plan.holdout_cost(plan.target.prompt) * (len(plan.all_seeds) + 1)
         return holdout + _affordable(plan.evidence_cost, plan)
     cap = plan.cap * plan.portion
-    scoring = _affordable(cap, plan)
+    # What is set aside has its own price, such as an old model's.
+    aside = plan.shared_cost * plan.portion
+    scoring = aside + _affordable(cap - aside, plan)
     proposals = plan.proposal_cost(plan.target.prompt).usd * scoring.calls / CASES_PER_PROPOSAL
     return Cost(scoring.calls, min(cap.usd, scoring.usd + proposals))
 

@@ -68,6 +68,10 @@ class Setup:
         terminal.note(f"Run {run_id} of `{target.name}`: {sizes} cases.")
         if log:
             terminal.note(what_it_can_show(log.unseen_by(target), target.rule))
+        if target.settings.tolerance and not target.rule.tolerance:
+            terminal.note(
+                "`tolerance` has no effect without `objective: cost` or `migrate_to`: a candidate must be better."
+            )
         for line in resolution_notes(list(target.judges), target.rule.resolutions, target.rule.margin):
             terminal.note(line)
         if self.family == "unchecked":

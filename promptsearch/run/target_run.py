@@ -37,7 +37,8 @@ async def run_target(setup: Setup, options: Options, folder: RunFolder) -> None:
         unfinished = setup.unfinished_in(folder)
         known_id = setup.run_id or (unfinished.run_id if unfinished else None)
         log = await in_thread(lambda: keeper.check(known_id)) if keeper else None
-        status = setup.start(folder, unfinished, log)
+        config = None if options.config == Options.config else str(options.config)
+        status = setup.start(folder, unfinished, log).model_copy(update={"config": config})
 
         replies, spending = (Journal(folder.path / name) for name in JOURNALS)
         gateway = Gateway(plan.models, plan.meter(spending), target.project.config.search.concurrency)
@@ -132,7 +133,9 @@ class _Run:
         logged = await score_on_holdout(keeper, declared, self.scorer)
         opening = logged.scoring.opening
         if logged.was_recorded:
-            terminal.note(f"Run {opening.run_id} scored this candidate; its verdict stands.")
+            terminal.note(
+                f"Run {opening.run_id} scored this candidate; its verdict stands. See `promptsearch history`."
+            )
         if not opening.rule.has_terms_of(keeper.target.rule):
             terminal.note(
                 "It was judged under another margin, tolerance or floor. To propose it, restore those."

@@ -37,7 +37,7 @@ def test_a_padded_prompt_comes_back_at_half_the_tokens_and_verifies(workspace, a
     padded = "\n\n".join([BASELINE, *random.Random(0).sample(blocks, len(blocks))]) + "\n"
     workspace.write("prompts/triage/v1.txt", padded)
     workspace.commit()
-    assert "within 8 points" in workspace.cli("run").stderr
+    assert "within the tolerance of 8.0 points" in workspace.cli("run").stderr
 
     manifest = workspace.json("out/manifest.json")
     assert manifest["verdict"] == "proposed"
@@ -211,3 +211,12 @@ def test_the_edit_replaces_the_targets_own_task_model(tmp_path, before, after):
 
     (tmp_path / "search.yaml").write_text(config(before))
     assert migrated_config(open_project(tmp_path / "search.yaml"), "t").decode() == config(after)
+
+
+def test_a_new_model_that_is_too_weak_is_said_to_be_so(migrating):
+    migrating.configure({"models.proposer": None})
+    migrating.commit()
+    said = migrating.cli("run").stdout
+    assert "100.0% on the old model and 50.0% on the new one" in said
+    assert "try another model" in said
+    assert migrating.ledger() == []
