@@ -87,7 +87,7 @@ def test_without_a_remote_it_is_a_local_branch_that_racers_share(workspace, tmp_
     assert sorted(runs(workspace)) == list("abcd")
 
     workspace.git("remote", "add", "origin", tmp_path / "origin.git")
-    with pytest.raises(InputError, match="git push origin .refs/heads/promptsearch/"):
+    with pytest.raises(InputError, match="git push origin 'refs/heads/promptsearch/"):
         runs(workspace)
     workspace.git("push", "origin", BRANCH)
     assert len(runs(workspace)) == 4
