@@ -25,9 +25,11 @@ def run_on_arena(arena, *arguments, usd, target=None, prompt=BASELINE + "\n"):
         cases = arena.world.cases.values()
         write_project(folder, prompt, cases, models=models, search={"budget": {"usd": usd}}, target=target)
         commit(folder)
-        with contextlib.redirect_stdout(said), contextlib.redirect_stderr(said):
-            failed = group.main(["run", *arguments], standalone_mode=False)
-        arena.shutdown()
+        try:
+            with contextlib.redirect_stdout(said), contextlib.redirect_stderr(said):
+                failed = group.main(["run", *arguments], standalone_mode=False)
+        finally:
+            arena.shutdown()
         if failed:
             raise RuntimeError(said.getvalue())
         return manifest(folder), (folder / "out" / "winner.txt").read_text()
