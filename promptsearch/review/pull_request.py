@@ -100,8 +100,7 @@ def _headline(manifest: Manifest) -> str:
         what = (
             f"moves to {model_label(manifest.migration.to)}" if manifest.migration else saving_claim(manifest)
         )
-        within = f"loses less than the tolerance of {tolerance * 100:.1f} points"
-        claim = f"{what} and {claim if scores.paired_ci_vs_baseline[0] > 0 else within}"
+        claim = f"{what} and is no worse, to within the tolerance of {tolerance * 100:.1f} points,"
     return (
         f"**{target} {claim}** on {scores.cases:,} holdout cases that the search "
         f"never saw, from {percent(scores.baseline)} to {percent(scores.baseline + scores.gain)}."

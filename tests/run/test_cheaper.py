@@ -58,7 +58,9 @@ def padded(workspace, model):
 def test_what_does_not_pay_goes_and_the_pull_request_says_what_is_saved(padded):
     padded.cli("run")
     assert padded.read("out/winner.txt") == parity.BETTER
-    assert "less a call and loses less than the tolerance of 15.0 points" in padded.read("out/pr_body.md")
+    assert "less a call and is no worse, to within the tolerance of 15.0 points" in padded.read(
+        "out/pr_body.md"
+    )
     propose(padded)
 
 

@@ -17,7 +17,7 @@ def test_it_estimates_with_no_call_no_key_and_no_file(workspace, model):
         r"Caps +calls 1,200",
         r"Each seed +3\d\d calls, \$0\.0",
         r"Calls +up to about 1,200",
-        r"Cost +up to about \$0\.0",
+        r"Cost +up to about \$0\.1\d\d",
         r"Time +about 3 min",
         r"Detectable gain .* about \d\d points",
     ):

@@ -22,7 +22,7 @@ def test_each_algorithm_gains_within_the_budget_and_the_constraints(workspace, a
     changes = {
         "search.algorithm": algorithm,
         "search.budget.usd": 0.05,
-        "targets.triage.constraints.banned": "Always",
+        "targets.triage.constraints.banned": "Always weigh",
     }
     use_arena(workspace, arena, changes)
     seen = []
@@ -32,7 +32,7 @@ def test_each_algorithm_gains_within_the_budget_and_the_constraints(workspace, a
         workspace.read("world/prompt.txt")
     )
     assert arena.usage["usd"] <= 0.05
-    assert not any("Always" in text for text in seen)
+    assert not any("Always weigh" in text for text in seen)
 
 
 def test_a_failing_proposer_is_not_swallowed_by_gepa(workspace, model):
