@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from benchmarks.arena import ADVICE, BASELINE
+from benchmarks import whole_runs
 from promptsearch.config.migration import migrated_config
 from promptsearch.config.project import open_project
 from promptsearch.evidence.decision import Rule, verdict_of
@@ -31,10 +31,7 @@ def merge(workspace, branch, revision):
 def test_a_padded_prompt_comes_back_at_half_the_tokens_and_verifies(workspace, arena):
     changes = {**COST, "targets.triage.tolerance": 0.08, "search.budget.usd": 0.7, "search.seeds": 7}
     use_arena(workspace, arena, changes)
-    blocks = [
-        f"If it concerns the {topic}, answer {queue}." for topic, queue in arena.world.queue.items()
-    ] + ADVICE
-    padded = "\n\n".join([BASELINE, *random.Random(0).sample(blocks, len(blocks))]) + "\n"
+    padded = whole_runs.padded(arena.world)
     workspace.write("prompts/triage/v1.txt", padded)
     workspace.commit()
     assert "within the tolerance of 8.0 points" in workspace.cli("run").stderr
@@ -62,6 +59,7 @@ def test_what_does_not_pay_goes_and_the_pull_request_says_what_is_saved(padded):
         "out/pr_body.md"
     )
     propose(padded)
+    assert ", saves " in padded.cli("history").stdout
 
 
 def test_a_saving_below_the_minimum_does_not_spend_the_holdout(padded):

@@ -35,6 +35,8 @@ class Run:
     gain: float | None = None
     interval: tuple[float, float] | None = None
     added_cost_per_1k_usd: float | None = None
+    aim: str | None = None
+    """What it brings when that is not quality: a saving, or a new model."""
     fate: str | None = None
     """What became of a proposal, when that is known."""
     pull_request: int | None = None
@@ -125,8 +127,10 @@ def _scored(scoring: Scoring) -> Run:
     claimed = claims(scoring, 0)
     scores, costs = claimed["scores"], claimed["budget"]
     before, after = costs.baseline_cost_per_1k_usd, costs.cost_per_1k_usd
+    saving = f"saves {costs.saving:.0%}" if scoring.opening.rule.objective == "cost" else None
     return replace(
         run,
+        aim="new model" if scoring.opening.migrate_to else saving,
         verdict=claimed["verdict"],
         gain=scores.gain,
         interval=scores.paired_ci_vs_baseline,

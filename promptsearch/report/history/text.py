@@ -37,7 +37,7 @@ def _run(run: Run) -> tuple[str, ...]:
         f"{run.time:%Y-%m-%d}",
         run.run_id,
         run.verdict,
-        gain,
+        f"{gain}, {run.aim}" if run.aim else gain,
         dollars(run.spend.usd if run.spend else None),
         outcome,
     )
