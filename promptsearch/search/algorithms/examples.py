@@ -18,7 +18,8 @@ from promptsearch.search.algorithms.racing import lead_of, race
 from promptsearch.search.harness import Search
 from promptsearch.search.trial import Trial
 
-DRAWS_SHARE = 0.6
+DRAWS_SHARE, DRAWS_FIRST = 0.6, 7
+"""Draws differ more than swaps do, so swaps get their part only once this many draws are paid for."""
 FIRST_CASES = 20
 MOST_DRAWS = 15
 SWAPPED = 2
@@ -36,7 +37,7 @@ class Examples:
 async def choose_examples(search: Search, share: float) -> str:
     """Spends at most `share` of what the seed has left."""
     until = search.allowance.used + share * (1 - search.allowance.used)
-    await _race_draws(search, share * DRAWS_SHARE, math.ceil(min(MOST_DRAWS, search.trials_left * share)))
+    await _race_draws(search, share, math.ceil(min(MOST_DRAWS, search.trials_left * share)))
     idle = 0
     while idle < PATIENCE and search.leader.prompt.examples and (share == 1 or search.allowance.used < until):
         idle = 0 if await _swap(search) else idle + 1
@@ -48,7 +49,8 @@ async def choose_examples(search: Search, share: float) -> str:
 async def _race_draws(search: Search, share: float, most: int) -> None:
     parent = search.leader
     draws = [_draw(search, parent)]
-    spend = search.affordable(draws[0]) * share
+    available = search.affordable(draws[0]) * share
+    spend = max(available * DRAWS_SHARE, min(available, _halving_cost(DRAWS_FIRST)))
     draws += [_draw(search, parent) for count in range(2, most + 1) if _halving_cost(count) <= spend]
     field, size = [parent, *dict.fromkeys(each for each in draws if each.fate == "open")], FIRST_CASES
     while len(field) > 1:
