@@ -92,14 +92,13 @@ class Target:
     @cached_property
     def rule(self) -> Rule:
         settings = self.settings
-        floors = {each.label: each.floor for each in settings.evals if each.floor is not None}
         return Rule(
             objective=settings.objective,
             tolerance=settings.tolerance if settings.objective == "cost" or self.migrate_to else None,
             min_saving=settings.min_saving if settings.objective == "cost" else None,
             margin=settings.margin,
             max_cost_per_1k_usd=settings.constraints.max_cost_per_1k_usd,
-            floors=floors,
+            floors=settings.floors,
             resolutions=resolutions_of(self.project, self.models.judge, self.judges),
         )
 

@@ -90,6 +90,11 @@ class TargetConfig(Section):
     pipeline: Texts = ()
     """Further paths that the result depends on."""
 
+    @property
+    def floors(self) -> dict[str, float]:
+        """The least mean score, by eval."""
+        return {each.label: each.floor for each in self.evals if each.floor is not None}
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if not math.fsum(each.weight for each in self.evals):

@@ -51,7 +51,7 @@ class Outcome:
 
     def held_to(self, settings: TargetConfig) -> Outcome:
         """The same scores, with the status that the threshold and the floors give them."""
-        floors = {each.label: each.floor for each in settings.evals if each.floor is not None}
+        floors = settings.floors
         faults = [
             f"`{label}` is below its floor of {percent(floor)}"
             for label, floor in floors.items()
