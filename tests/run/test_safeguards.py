@@ -163,3 +163,11 @@ def test_a_new_model_over_the_latency_cap_does_not_spend_the_holdout(workspace, 
         {"latency": 1},
     )
     assert workspace.ledger() == []
+
+
+def test_cases_seen_before_the_prompt_got_another_variable_stay_out_of_the_holdout(workspace, model):
+    workspace.cli("run")
+    workspace.write("prompts/triage/v1.txt", "In {{ locale }}: {{ input }}")
+    workspace.write_cases([{**case, "locale": "en", "split": "holdout"} for case in parity.cases()])
+    workspace.commit()
+    assert "32 holdout cases are unseen, 32 left out" in workspace.cli("ledger").stdout
