@@ -15,7 +15,7 @@ import yaml
 
 from benchmarks import public_data
 from benchmarks.project import manifest, promptsearch, write_project
-from promptsearch.evidence.statistics import paired_interval
+from promptsearch.stats.intervals import paired_interval
 
 EXAMPLES, DRAWS, SEEDS = 14, 5, (7, 13, 29)
 TUNING, VALIDATION, UNSEEN = 280, 20, 200

@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from promptsearch.evidence.decision import Rule, verdict_of
-from promptsearch.evidence.record import rounded
-from promptsearch.evidence.statistics import mean, paired_interval
+from promptsearch.records.record import rounded
+from promptsearch.records.terms import Rule
+from promptsearch.stats.decision import verdict_of
+from promptsearch.stats.intervals import mean, paired_interval
 
 SIZES = (30, 86, 300)
 GAINS = (0.0, 0.02, 0.05, 0.10)

@@ -10,11 +10,11 @@ import time
 from pathlib import Path
 
 from benchmarks.browser import chromium
-from promptsearch.evidence.record import now
-from promptsearch.evidence.run_records import CaseRecord, CaseResult, SeedStatus, Status, TrialRecord
-from promptsearch.report.folder import RunFolder
+from promptsearch.records.record import now
+from promptsearch.records.run import CaseRecord, CaseResult, SeedStatus, Status, TrialRecord
 from promptsearch.report.page import write_page
-from promptsearch.report.stored import StoredRun
+from promptsearch.runs.folder import RunFolder
+from promptsearch.runs.stored import StoredRun
 
 TRIALS, CASES, SEEDS, OPENINGS = 200, 1000, (7, 13, 29), 5
 WORDS = ("order", "refund", "parcel", "invoice", "late", "broken", "account", "password", "plan", "again")

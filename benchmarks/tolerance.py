@@ -5,8 +5,9 @@ Exact, for pass-or-fail scores: every count of broken and fixed cases is judged 
 
 from scipy.stats import binom
 
-from promptsearch.evidence.decision import Rule, verdict_of
-from promptsearch.evidence.statistics import paired_interval
+from promptsearch.records.terms import Rule
+from promptsearch.stats.decision import verdict_of
+from promptsearch.stats.intervals import paired_interval
 
 SIZES, TOLERANCES = (30, 86, 150, 300, 600, 1500), (0.02, 0.05, 0.08)
 FIXED_SHARES = (0, 0.005, 0.02, 0.05, 0.15)

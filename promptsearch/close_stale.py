@@ -8,9 +8,9 @@ from pathlib import Path
 from promptsearch import terminal
 from promptsearch.config.project import open_project
 from promptsearch.errors import InputError
-from promptsearch.evidence.record import now
 from promptsearch.forge import Forge
 from promptsearch.git import Repo
+from promptsearch.records.record import now
 from promptsearch.review import branches
 from promptsearch.review.closing import Reason
 from promptsearch.review.life_cycle import OpenCandidate, Queue

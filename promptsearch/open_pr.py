@@ -12,11 +12,11 @@ from promptsearch import terminal
 from promptsearch.config.project import open_project
 from promptsearch.config.root import PullRequestConfig
 from promptsearch.errors import CheckFailed, InputError
-from promptsearch.evidence.manifest import Manifest
 from promptsearch.forge import Forge, PullRequest
 from promptsearch.git import Repo
 from promptsearch.ledger import Ledger
 from promptsearch.ledger.citations import citations
+from promptsearch.records.manifest import Manifest
 from promptsearch.review import branches, pull_request
 from promptsearch.review.life_cycle import Queue
 from promptsearch.review.staleness import require_fresh

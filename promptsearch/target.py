@@ -7,8 +7,9 @@ import math
 import posixpath
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from pathlib import PurePosixPath
 from typing import Any
 
 from promptsearch.config.evals import EvalConfig
@@ -22,14 +23,14 @@ from promptsearch.evalset.loading import evalset_paths, load_evalset
 from promptsearch.evalset.names import plain
 from promptsearch.evalset.prompt_column import locate_prompt
 from promptsearch.evalset.splits import Evalset
-from promptsearch.evidence.anchor import anchor_of
-from promptsearch.evidence.calibration import Judges, calibration_path, judges_of, resolutions_of
-from promptsearch.evidence.decision import Rule
-from promptsearch.evidence.entries import ModelSettings
-from promptsearch.evidence.fingerprint import Fingerprint
+from promptsearch.files import Tree, read_text
 from promptsearch.prompt.blocks import fold
 from promptsearch.prompt.location import ANNOTATION_ENDING, MANIFEST_ENDING, Location, revision_number
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.records.calibration import Judges, calibration_path, judges_of, resolutions_of
+from promptsearch.records.entries import ModelSettings
+from promptsearch.records.manifest import Manifest
+from promptsearch.records.terms import Fingerprint, Rule
 
 SAMPLED_REPEATS = 3
 
@@ -173,6 +174,21 @@ class Target:
             )
             return is_revision or file in (self.location.pointer, self.location.path)
         return self.location.files_of(file.replace(ANNOTATION_ENDING, MANIFEST_ENDING)) is not None
+
+
+def anchor_of(tree: Tree, location: Location, live: Prompt) -> Prompt:
+    """The live prompt itself, unless the last candidate that it descends from was a saving."""
+    newest = revision_number(location.path) or location.last_number(tree)
+    files = (
+        location.candidate_files(number) for number in reversed(location.numbers(tree)) if number <= newest
+    )
+    last = next((each for each in files if tree.size(each.manifest) is not None), None)
+    if last is None or PurePosixPath(last.prompt).suffix != PurePosixPath(location.path).suffix:
+        return live
+    text = Manifest.parse(read_text(tree, last.manifest), last.manifest).anchor_prompt
+    anchor = replace(live, text=text) if text else live
+    # With other variables it is another prompt altogether, and cannot be run on today's cases.
+    return anchor if anchor.variables == live.variables else live
 
 
 def load_target(project: Project, name: str) -> Target:

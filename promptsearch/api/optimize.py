@@ -11,10 +11,9 @@ from promptsearch.api.result import Result, Trial, TrialList
 from promptsearch.api.roles import ModelLike, Roles
 from promptsearch.api.settings import target_of
 from promptsearch.api.subject import Agent, Run, Subject
-from promptsearch.evidence.record import rounded
-from promptsearch.evidence.statistics import mean
-from promptsearch.holdout.unlogged import HeldOut, judge_unlogged
 from promptsearch.models.gateway import Gateway
+from promptsearch.proof.unlogged import HeldOut, judge_unlogged
+from promptsearch.records.record import rounded
 from promptsearch.scoring.grader import Grader
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.task import ModelTask
@@ -22,6 +21,7 @@ from promptsearch.search.algorithms import algorithm_of
 from promptsearch.search.choice import Choice
 from promptsearch.search.plan import Plan, make_plan
 from promptsearch.search.seeds import score_baseline, search_seeds
+from promptsearch.stats.intervals import mean
 
 
 async def aoptimize(

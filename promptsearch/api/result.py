@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from promptsearch.evidence.run_records import CaseRecord, Fate, SeedStatus, TrialRecord
-from promptsearch.holdout.unlogged import HeldOut
+from promptsearch.proof.unlogged import HeldOut
+from promptsearch.records.run import CaseRecord, Fate, SeedStatus, TrialRecord
 
 
 @dataclass(frozen=True)

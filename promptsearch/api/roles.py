@@ -11,7 +11,7 @@ from promptsearch.api.settings import validated
 from promptsearch.concurrency import in_thread
 from promptsearch.config.models import ModelConfig
 from promptsearch.errors import InputError, ServiceError
-from promptsearch.evidence.family import compare_families
+from promptsearch.models.family import compare_families
 from promptsearch.models.model import Model, check_key, connect
 from promptsearch.models.provider import Outage, Reply, Request
 from promptsearch.scoring.application.worker import is_outage

@@ -7,23 +7,36 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from promptsearch.budget.meter import OutOfBudget
 from promptsearch.calibrate.pairs import Pair, read_pairs
 from promptsearch.concurrency import together
 from promptsearch.config.models import ModelConfig
 from promptsearch.config.project import Project, open_project
 from promptsearch.errors import InputError, suggest
-from promptsearch.evidence import calibration as measures
-from promptsearch.evidence.calibration import BAND_PAIRS, Calibration, CalibrationFile, Ranking
-from promptsearch.evidence.record import now
 from promptsearch.files import write_text
 from promptsearch.models.gateway import Gateway
-from promptsearch.models.meter import OutOfBudget
 from promptsearch.models.model import connect
 from promptsearch.models.tab import Tab
+from promptsearch.records.calibration import (
+    Calibration,
+    CalibrationFile,
+    calibration_path,
+    judge_digest,
+    read_calibrations,
+)
+from promptsearch.records.record import now
 from promptsearch.scoring.evals.build import build_eval
 from promptsearch.scoring.evals.interface import BuiltIn, Unfit
 from promptsearch.scoring.evals.labels import Labels
 from promptsearch.search.plan import budget_of, meter_of
+from promptsearch.stats.judges import (
+    BAND_PAIRS,
+    Ranking,
+    agreement_of,
+    bands_of,
+    length_preference_of,
+    resolution_of,
+)
 from promptsearch.target import Target, load_target
 from promptsearch.terminal import percent
 
@@ -63,23 +76,23 @@ def calibrate(config: Path, pairs_file: Path, target_name: str | None, label: st
     target, label = _choose_judge(project, target_name, label)
     if (model := target.models.judge) is None:
         raise InputError(f"{project.config_path}: `{label}` needs a judge model. Add `models.judge`.")
-    measures.read_calibrations(project)  # a damaged file is refused before anything is paid for
+    read_calibrations(project)  # a damaged file is refused before anything is paid for
     rubric = target.judges[label]
-    digest = measures.judge_digest(project, model, rubric)
+    digest = judge_digest(project, model, rubric)
     rankings = asyncio.run(_rank(target, model, read_pairs(pairs_file, rubric)))
-    bands = measures.bands_of(rankings)
+    bands = bands_of(rankings)
     calibration = Calibration(
         digest=digest,
         judge=model.public(),
         time=now(),
         pairs=len(rankings),
         repeats=target.repeats,
-        resolution=measures.resolution_of(bands),
-        agreement=measures.agreement_of(rankings),
-        length_preference=measures.length_preference_of(rankings),
+        resolution=resolution_of(bands),
+        agreement=agreement_of(rankings),
+        length_preference=length_preference_of(rankings),
         bands=bands,
     )
-    stored, path = measures.read_calibrations(project).targets, measures.calibration_path(project)
+    stored, path = read_calibrations(project).targets, calibration_path(project)
     stored = stored | {target.name: stored.get(target.name, {}) | {label: calibration}}
     write_text(project.on_disk(PurePosixPath(path).name), CalibrationFile(targets=stored).to_json())
     return Calibrated(label, calibration, path)

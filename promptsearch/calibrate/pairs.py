@@ -10,9 +10,9 @@ from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case, short_hash
 from promptsearch.evalset.readers import read_rows
 from promptsearch.evalset.readers.interface import Row
-from promptsearch.evidence.calibration import BAND_PAIRS
 from promptsearch.files import Folder
 from promptsearch.prompt.prompt import as_text
+from promptsearch.stats.judges import BAND_PAIRS
 
 _OWN_COLUMNS = ("input", "better", "worse", "gap", "expected", "criteria")
 

@@ -9,10 +9,10 @@ from promptsearch.config.project import Project, open_project
 from promptsearch.doctor.finding import Finding, attempt
 from promptsearch.doctor.models import check_models
 from promptsearch.errors import PromptsearchError
-from promptsearch.evidence.record import now
 from promptsearch.forge import Forge
 from promptsearch.git import Repo
-from promptsearch.holdout.keeper import Keeper
+from promptsearch.proof.keeper import Keeper
+from promptsearch.records.record import now
 from promptsearch.run.options import Options
 from promptsearch.run.setup import set_up
 from promptsearch.scoring.setup import scoring_models

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from promptsearch import terminal
+from promptsearch.budget.meter import Meter
 from promptsearch.config.models import ModelConfig
 from promptsearch.doctor.finding import Finding, attempt
 from promptsearch.errors import InputError
 from promptsearch.models import symptoms
 from promptsearch.models.gateway import Gateway
 from promptsearch.models.hosted import HostedProvider
-from promptsearch.models.meter import Meter
 from promptsearch.models.model import connect
 from promptsearch.models.provider import Provider, Reply, Request
 from promptsearch.prompt.message import Message

@@ -1,4 +1,4 @@
-"""The one way to the holdout's cases. An import rule keeps it for `promptsearch.holdout`."""
+"""The one way to the holdout's cases. An import rule keeps it for `promptsearch.proof`."""
 
 from __future__ import annotations
 

@@ -7,26 +7,26 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from promptsearch import terminal
+from promptsearch.budget.cost import Cost, total
+from promptsearch.budget.meter import OutOfBudget
 from promptsearch.concurrency import in_thread
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case, Split
-from promptsearch.evidence.record import BASELINE, rounded
-from promptsearch.evidence.run_id import for_target, next_run_id
-from promptsearch.evidence.statistics import mean
 from promptsearch.gate.options import Options
 from promptsearch.gate.outcome import Failure, Outcome
-from promptsearch.holdout.keeper import Declaration, Keeper
-from promptsearch.holdout.scoring import score_on_holdout
-from promptsearch.models.cost import Cost, total
 from promptsearch.models.gateway import Gateway
-from promptsearch.models.meter import OutOfBudget
 from promptsearch.models.model import Model
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.proof.holdout import score_on_holdout
+from promptsearch.proof.keeper import Declaration, Keeper
+from promptsearch.records.record import BASELINE, rounded
+from promptsearch.records.run_id import for_target, next_run_id
 from promptsearch.scoring.grader import Grader
 from promptsearch.scoring.result import Result, eval_means
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.setup import make_scorer
 from promptsearch.search.plan import budget_of, estimate_case_cost, meter_of
+from promptsearch.stats.intervals import mean
 from promptsearch.target import Target, check_sizes, check_target
 
 

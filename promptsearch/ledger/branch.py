@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 
 from promptsearch.config.project import Project
 from promptsearch.errors import InputError, ServiceError
-from promptsearch.evidence.entries import OpenEntry, ScoreEntry
 from promptsearch.git import Repo
 from promptsearch.ledger.citations import citations
 from promptsearch.ledger.history import commit_message, read_history
 from promptsearch.ledger.log import FILE, BrokenLedger, Log
+from promptsearch.records.entries import OpenEntry, ScoreEntry
 
 BRANCH = "promptsearch/ledger"
 MOST_RACES = 60

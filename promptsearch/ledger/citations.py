@@ -9,9 +9,9 @@ from pydantic import BaseModel, ValidationError
 
 from promptsearch.config.project import Project
 from promptsearch.errors import InputError
-from promptsearch.evidence.manifest import Citation
 from promptsearch.files import read_text
 from promptsearch.prompt.location import Location, locate
+from promptsearch.records.manifest import Citation
 
 
 class _Citing(BaseModel, defer_build=True):

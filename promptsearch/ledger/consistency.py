@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from promptsearch.evidence.entries import Scoring
-from promptsearch.evidence.record import ANCHOR, BASELINE, UNCHANGED, rounded
-from promptsearch.evidence.statistics import mean
+from promptsearch.records.entries import Scoring
+from promptsearch.records.record import ANCHOR, BASELINE, UNCHANGED, rounded
+from promptsearch.stats.intervals import mean
 
 
 def contradiction(scoring: Scoring) -> str | None:

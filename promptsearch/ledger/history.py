@@ -9,9 +9,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from promptsearch.evidence.entries import OpenEntry, ScoreEntry
 from promptsearch.git import Commit, Repo
 from promptsearch.ledger.log import FILE, BrokenLedger, Log
+from promptsearch.records.entries import OpenEntry, ScoreEntry
 
 _TRAILER = re.compile(r"^Last-entry: ([0-9a-f]{64})$", re.MULTILINE)
 

@@ -12,8 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 from promptsearch.errors import CheckFailed, InputError
 from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.evalset.splits import Evalset
-from promptsearch.evidence.entries import AnyEntry, OpenEntry, ScoreEntry, Scoring
-from promptsearch.evidence.record import BASELINE
+from promptsearch.records.entries import AnyEntry, OpenEntry, ScoreEntry, Scoring
+from promptsearch.records.record import BASELINE
 from promptsearch.target import Target
 
 FILE = "holdout.jsonl"

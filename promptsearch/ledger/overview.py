@@ -7,13 +7,13 @@ from datetime import UTC
 from pathlib import Path
 
 from promptsearch.config.project import open_project
-from promptsearch.evidence.claims import claims
-from promptsearch.evidence.entries import Scoring
-from promptsearch.evidence.record import BASELINE, now
 from promptsearch.git import Repo
 from promptsearch.ledger.branch import Ledger
 from promptsearch.ledger.consistency import contradiction
 from promptsearch.ledger.log import Log, quarter_of
+from promptsearch.records.entries import Scoring
+from promptsearch.records.record import BASELINE, now
+from promptsearch.stats.claims import claims
 from promptsearch.target import Target, load_target
 from promptsearch.terminal import aligned, percent
 

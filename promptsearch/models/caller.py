@@ -9,9 +9,9 @@ from collections.abc import Awaitable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from promptsearch.budget.cost import Cost
+from promptsearch.budget.meter import Meter, OutOfBudget
 from promptsearch.errors import PromptsearchError, ServiceError
-from promptsearch.models.cost import Cost
-from promptsearch.models.meter import Meter, OutOfBudget
 from promptsearch.models.model import Model
 from promptsearch.models.provider import Outage, Reply, Request
 from promptsearch.models.throttle import Pacer, Throttle

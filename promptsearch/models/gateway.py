@@ -9,16 +9,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Self
 
+from promptsearch.budget.meter import Meter
 from promptsearch.digests import digest_data
 from promptsearch.errors import PromptsearchError
 from promptsearch.models import symptoms
 from promptsearch.models.caller import Answer, Caller, Traffic
-from promptsearch.models.journal import Journal
-from promptsearch.models.meter import Meter
 from promptsearch.models.model import Model
 from promptsearch.models.provider import Reply, Request
 from promptsearch.models.throttle import Throttle
 from promptsearch.prompt.message import Message
+from promptsearch.records.journal import Journal
 
 __all__ = ["Answer", "Gateway"]
 

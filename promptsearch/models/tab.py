@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from promptsearch.models.cost import Cost, total
+from promptsearch.budget.cost import Cost, total
 from promptsearch.models.gateway import Answer, Gateway
 from promptsearch.models.provider import Reply
 from promptsearch.prompt.message import Message

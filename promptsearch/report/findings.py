@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import shlex
 
-from promptsearch.evidence.manifest import Manifest, Scores
-from promptsearch.evidence.record import UNCHANGED
-from promptsearch.evidence.resolution import is_below_resolution
-from promptsearch.evidence.statistics import cases_needed
-from promptsearch.report.stored import StoredRun
+from promptsearch.records.manifest import Manifest, Scores
+from promptsearch.records.record import UNCHANGED
 from promptsearch.report.wording import count, trial_name
 from promptsearch.review.pull_request import is_proposal, why_not
+from promptsearch.runs.stored import StoredRun
+from promptsearch.stats.intervals import cases_needed
+from promptsearch.stats.resolution import is_below_resolution
 from promptsearch.terminal import dollars, interval, percent, points
 
 MANY_CASES = 20_000

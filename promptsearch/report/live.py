@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from promptsearch import terminal
-from promptsearch.evidence.run_records import Status
+from promptsearch.records.run import Status
 from promptsearch.report.progress import Row, heading, rows
 
 BAR_WIDTH = 14

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from promptsearch.report import findings
-from promptsearch.report.folder import REPORT, RunFolder
-from promptsearch.report.stored import StoredRun
 from promptsearch.report.wording import count, spent
+from promptsearch.runs.folder import REPORT, RunFolder
+from promptsearch.runs.stored import StoredRun
 
 LABEL_WIDTH = 10
 

@@ -8,9 +8,9 @@ import time
 from typing import NamedTuple, Protocol
 
 from promptsearch import terminal
-from promptsearch.evidence.run_records import SeedStatus, Status
-from promptsearch.report.pace import minutes_to_cap
+from promptsearch.records.run import SeedStatus, Status
 from promptsearch.report.wording import cost, count, duration
+from promptsearch.runs.pace import minutes_to_cap
 
 FIRST_PAUSE, LONGEST_PAUSE = 2.0, 60.0
 """Seconds between plain lines. The pause doubles, so a short run shows life and a long one stays calm."""

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from promptsearch.config.project import open_project
 from promptsearch.errors import InputError, ServiceError
-from promptsearch.evidence.record import now
 from promptsearch.forge import Forge, PullRequest
 from promptsearch.git import Repo
 from promptsearch.ledger import Ledger, Log, quarter_of
+from promptsearch.records.record import now
 from promptsearch.review.branches import PREFIX
 from promptsearch.target import load_target
 

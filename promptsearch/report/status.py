@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from promptsearch.evidence.record import now
-from promptsearch.evidence.run_records import Status
-from promptsearch.report.folder import RunFolder
+from promptsearch.records.record import now
+from promptsearch.records.run import Status
 from promptsearch.report.progress import rows
 from promptsearch.report.sources import HoldoutUse, Sources, unchecked_lines
 from promptsearch.report.wording import duration, spent
+from promptsearch.runs.folder import RunFolder
 
 
 @dataclass(frozen=True)

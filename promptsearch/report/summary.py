@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from promptsearch.report import findings
-from promptsearch.report.stored import StoredRun
 from promptsearch.report.wording import sentence, spent
 from promptsearch.review.diff import diff
 from promptsearch.review.markdown import bullets, code, fenced, paragraphs, table
+from promptsearch.runs.stored import StoredRun
 from promptsearch.terminal import interval, percent, points
 
 DIFF_BYTES = 6000

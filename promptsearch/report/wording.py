@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from promptsearch.evidence.manifest import Spend
-from promptsearch.evidence.run_records import TrialRecord
+from promptsearch.records.manifest import Spend
+from promptsearch.records.run import TrialRecord
 from promptsearch.terminal import dollars
 
 

@@ -10,10 +10,10 @@ from contextlib import suppress
 from promptsearch.config.project import Project, read_project
 from promptsearch.digests import digest_data
 from promptsearch.errors import InputError
-from promptsearch.evidence.manifest import Manifest
 from promptsearch.files import read_text
 from promptsearch.git import Repo
 from promptsearch.prompt.location import MANIFEST_ENDING
+from promptsearch.records.manifest import Manifest
 from promptsearch.target import Target
 
 PREFIX = "opt/"

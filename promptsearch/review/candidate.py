@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from promptsearch.config.project import read_project
 from promptsearch.config.root import Config
 from promptsearch.errors import CheckFailed, InputError
-from promptsearch.evidence.manifest import Manifest
 from promptsearch.files import read_text
 from promptsearch.ledger.citations import locations
 from promptsearch.prompt.location import CandidateFiles
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.records.manifest import Manifest
 from promptsearch.review.change import Change
 from promptsearch.target import Target, load_target
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from promptsearch.evidence.entries import ModelSettings
-from promptsearch.evidence.record import UNCHANGED
+from promptsearch.records.entries import ModelSettings
+from promptsearch.records.record import UNCHANGED
 from promptsearch.review.markdown import code
 
 SELF_REPORTED = "†"

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from promptsearch import terminal
 from promptsearch.config.project import Project, read_project
 from promptsearch.errors import InputError, ServiceError
-from promptsearch.evidence.manifest import Manifest
 from promptsearch.forge import Forge, PullRequest
 from promptsearch.git import Repo
 from promptsearch.ledger import Ledger
 from promptsearch.ledger.citations import locations
+from promptsearch.records.manifest import Manifest
 from promptsearch.review import branches
 from promptsearch.review.closing import Reason
 from promptsearch.review.markdown import code

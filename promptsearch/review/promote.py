@@ -8,7 +8,6 @@ from pathlib import Path, PurePosixPath
 from promptsearch import terminal
 from promptsearch.config.project import Project, open_project
 from promptsearch.errors import CheckFailed, InputError, suggest
-from promptsearch.evidence.manifest import Manifest
 from promptsearch.files import Tree, project_of, read_text, write_text
 from promptsearch.git import Repo
 from promptsearch.prompt.location import (
@@ -20,6 +19,7 @@ from promptsearch.prompt.location import (
     revision_number,
 )
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.records.manifest import Manifest
 from promptsearch.review.annotation import unexplained
 from promptsearch.review.staleness import require_fresh
 from promptsearch.target import load_target

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from promptsearch.evidence.manifest import Manifest
-from promptsearch.evidence.resolution import is_below_resolution
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.records.manifest import Manifest
 from promptsearch.review.diff import diff
 from promptsearch.review.labels import SELF_REPORTED, model_label, seed_label
 from promptsearch.review.markdown import BODY_LIMIT, bullets, code, paragraphs, table
 from promptsearch.review.tolerance import drift_line, migration_section, saving_claim
+from promptsearch.stats.resolution import is_below_resolution
 from promptsearch.terminal import dollars, interval, percent, points
 
 MOST_ITEMS = 12

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from promptsearch.errors import CheckFailed
 from promptsearch.evalset.loading import evalset_paths
-from promptsearch.evidence.manifest import Manifest
 from promptsearch.git import Repo
+from promptsearch.records.manifest import Manifest
 from promptsearch.target import Target
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from promptsearch.evidence.manifest import Manifest
-from promptsearch.evidence.record import UNCHANGED
+from promptsearch.records.manifest import Manifest
+from promptsearch.records.record import UNCHANGED
 from promptsearch.review.labels import SELF_REPORTED, model_label
 from promptsearch.review.markdown import paragraphs, table
 from promptsearch.terminal import dollars, interval, percent, points

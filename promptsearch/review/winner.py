@@ -8,9 +8,9 @@ from pathlib import Path
 from promptsearch.config.migration import migrated_config
 from promptsearch.config.project import Project
 from promptsearch.errors import InputError
-from promptsearch.evidence.manifest import Manifest
 from promptsearch.files import Folder, decode, read_bytes, read_text
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.records.manifest import Manifest
 from promptsearch.review.annotation import skeleton
 from promptsearch.target import Target
 

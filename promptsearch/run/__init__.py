@@ -12,13 +12,13 @@ from datetime import timedelta
 from promptsearch import terminal
 from promptsearch.config.project import Project, open_project
 from promptsearch.errors import PromptsearchError
-from promptsearch.evidence.record import now
-from promptsearch.report.folder import RunFolder, queued
+from promptsearch.records.record import now
 from promptsearch.report.outcome import outcome_lines
 from promptsearch.run.dry_run import dry_run
 from promptsearch.run.options import Options
 from promptsearch.run.setup import set_up
 from promptsearch.run.target_run import run_target
+from promptsearch.runs.folder import RunFolder, queued
 from promptsearch.target import load_target
 
 __all__ = ["Options", "run"]

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 
 from promptsearch import terminal
-from promptsearch.evidence.power import what_it_can_show
-from promptsearch.models.cost import Cost
-from promptsearch.report.folder import RunFolder
+from promptsearch.budget.cost import Cost
 from promptsearch.run.setup import Setup
+from promptsearch.runs.folder import RunFolder
 from promptsearch.search.plan import Plan
+from promptsearch.stats.power import what_it_can_show
 
 ASSUMED_SECONDS = 1.0
 CASES_PER_PROPOSAL = 30

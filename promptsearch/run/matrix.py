@@ -8,11 +8,11 @@ from pathlib import Path
 from promptsearch import terminal
 from promptsearch.config.project import open_project
 from promptsearch.errors import InputError, PromptsearchError
-from promptsearch.evidence.power import what_it_can_show
-from promptsearch.evidence.run_id import next_run_id
 from promptsearch.git import Repo
-from promptsearch.holdout.keeper import Keeper, is_rerun_of
 from promptsearch.ledger import Log
+from promptsearch.proof.keeper import Keeper, is_rerun_of
+from promptsearch.records.run_id import next_run_id
+from promptsearch.stats.power import what_it_can_show
 from promptsearch.target import Target, check_sizes, check_target, load_target
 
 MOST_JOBS = 256

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from promptsearch.budget.cost import Cost
+from promptsearch.budget.meter import Meter
 from promptsearch.errors import InputError
-from promptsearch.evidence.manifest import Spend
-from promptsearch.evidence.run_records import CaseRecord, SearchRecord, TrialRecord
-from promptsearch.models.cost import Cost
-from promptsearch.models.meter import Meter
-from promptsearch.report.folder import RunFolder
-from promptsearch.report.recorder import Recorder
+from promptsearch.records.manifest import Spend
+from promptsearch.records.run import CaseRecord, SearchRecord, TrialRecord
+from promptsearch.run.recorder import Recorder
+from promptsearch.runs.folder import RunFolder
 
 
 @dataclass(frozen=True)

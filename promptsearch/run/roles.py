@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from promptsearch.config.models import ModelConfig
 from promptsearch.errors import InputError
-from promptsearch.evidence.entries import Family
-from promptsearch.evidence.family import compare_families
+from promptsearch.models.family import compare_families
+from promptsearch.records.entries import Family
 from promptsearch.target import Target
 
 

@@ -8,24 +8,24 @@ from promptsearch import terminal, user_code
 from promptsearch.config.migration import migrated_config
 from promptsearch.digests import digest_data
 from promptsearch.errors import InputError
-from promptsearch.evidence.entries import Family, ModelSettings
-from promptsearch.evidence.power import what_it_can_show
-from promptsearch.evidence.record import now
-from promptsearch.evidence.resolution import resolution_notes
-from promptsearch.evidence.run_id import for_target, next_run_id
-from promptsearch.evidence.run_records import Status
 from promptsearch.files import read_text
 from promptsearch.ledger import Log
 from promptsearch.models.model import check_key, connect
-from promptsearch.report.folder import RunFolder
+from promptsearch.records.entries import Family, ModelSettings
+from promptsearch.records.record import now
+from promptsearch.records.run import Status
+from promptsearch.records.run_id import for_target, next_run_id
 from promptsearch.run.options import Options
 from promptsearch.run.parts import Parts, gather_parts
 from promptsearch.run.roles import proposer_of
+from promptsearch.runs.folder import RunFolder
 from promptsearch.scoring.grader import Grader
 from promptsearch.scoring.migration import OLD_TASK
 from promptsearch.scoring.setup import scoring_models
 from promptsearch.search.algorithms import Algorithm, algorithm_of
 from promptsearch.search.plan import Mode, Plan, make_plan
+from promptsearch.stats.power import what_it_can_show
+from promptsearch.stats.resolution import resolution_notes
 from promptsearch.target import Target, check_sizes, check_target
 
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 
-from promptsearch.evidence.manifest import (
+from promptsearch.budget.meter import Meter
+from promptsearch.proof.keeper import Declaration, Keeper
+from promptsearch.records.manifest import (
     BlockWorth,
     ConstraintReport,
     Costs,
@@ -13,15 +15,13 @@ from promptsearch.evidence.manifest import (
     ValidationReport,
     split_reference,
 )
-from promptsearch.evidence.record import rounded
-from promptsearch.evidence.run_records import SearchRecord
-from promptsearch.evidence.statistics import mean
-from promptsearch.holdout.keeper import Declaration, Keeper
-from promptsearch.models.meter import Meter
+from promptsearch.records.record import rounded
+from promptsearch.records.run import SearchRecord
 from promptsearch.run.options import Options
 from promptsearch.run.setup import Setup
 from promptsearch.search.choice import Choice
 from promptsearch.search.plan import Plan
+from promptsearch.stats.intervals import mean
 
 
 def spend_of(meter: Meter, plan: Plan) -> Spend:

@@ -7,26 +7,26 @@ from dataclasses import dataclass, replace
 from promptsearch import terminal
 from promptsearch.concurrency import in_thread
 from promptsearch.errors import InputError
-from promptsearch.evidence.claims import claims
-from promptsearch.evidence.manifest import Manifest
-from promptsearch.evidence.run_records import SearchRecord
-from promptsearch.holdout.keeper import Declaration, Keeper
-from promptsearch.holdout.scoring import score_on_holdout
 from promptsearch.models.gateway import Gateway
-from promptsearch.models.journal import Journal
-from promptsearch.report.folder import JOURNALS, RunFolder
-from promptsearch.report.recorder import Recorder
-from promptsearch.report.runs_log import log_run
+from promptsearch.proof.holdout import score_on_holdout
+from promptsearch.proof.keeper import Declaration, Keeper
+from promptsearch.records.journal import Journal
+from promptsearch.records.manifest import Manifest
+from promptsearch.records.run import SearchRecord
 from promptsearch.review.pull_request import body
 from promptsearch.run.options import Options
+from promptsearch.run.recorder import Recorder
 from promptsearch.run.setup import Setup
 from promptsearch.run.summary import declaration, spend_of, unproven_manifest
+from promptsearch.runs.folder import JOURNALS, RunFolder
+from promptsearch.runs.log import log_run
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.setup import make_scorer
 from promptsearch.search.choice import Choice
 from promptsearch.search.move import objection_to_move
 from promptsearch.search.seeds import score_baseline, score_old_model, search_seeds
 from promptsearch.search.worth import block_worth
+from promptsearch.stats.claims import claims
 
 
 async def run_target(setup: Setup, options: Options, folder: RunFolder) -> None:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from promptsearch.evidence.statistics import mean
-from promptsearch.models.cost import Cost
+from promptsearch.budget.cost import Cost
 from promptsearch.scoring.evals.interface import Grade
 from promptsearch.scoring.task import Output
+from promptsearch.stats.intervals import mean
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 
+from promptsearch.budget.meter import OutOfBudget
 from promptsearch.concurrency import together
 from promptsearch.evalset.case import Case
 from promptsearch.models.gateway import Gateway
-from promptsearch.models.meter import OutOfBudget
 from promptsearch.models.tab import Tab
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.scoring.grader import Grader

@@ -6,8 +6,8 @@ another seed. So a seed's course depends only on the replies: not on timing, ret
 
 from __future__ import annotations
 
-from promptsearch.models.cost import Cost
-from promptsearch.models.meter import Meter, OutOfBudget
+from promptsearch.budget.cost import Cost
+from promptsearch.budget.meter import Meter, OutOfBudget
 from promptsearch.search.plan import Plan
 
 

@@ -6,9 +6,9 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 
+from promptsearch.budget.cost import Cost, total
+from promptsearch.constraints import Rejection
 from promptsearch.evalset.case import Case
-from promptsearch.evidence.constraints import Rejection
-from promptsearch.models.cost import Cost, total
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.scoring.migration import task_role
 from promptsearch.scoring.result import Result

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from promptsearch.evidence.constraints import Rejection
-from promptsearch.evidence.convergence import Convergent, convergent_blocks
-from promptsearch.evidence.decision import Contender, Finalist, choose, rank
-from promptsearch.evidence.record import ANCHOR, BASELINE, UNCHANGED, rounded, seed_name
-from promptsearch.evidence.run_records import SeedOutcome
-from promptsearch.evidence.statistics import differences, mean
-from promptsearch.models.cost import Cost, total
+from promptsearch.budget.cost import Cost, total
+from promptsearch.constraints import Rejection
+from promptsearch.matching.convergence import convergent_blocks
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.records.record import ANCHOR, BASELINE, UNCHANGED, rounded, seed_name
+from promptsearch.records.run import SeedOutcome
+from promptsearch.records.terms import Convergent, Finalist
 from promptsearch.search.trial import Trial
+from promptsearch.stats.decision import Contender, choose, rank
+from promptsearch.stats.intervals import differences, mean
 from promptsearch.target import Target
 
 

@@ -6,12 +6,12 @@ import math
 import random
 from collections.abc import Sequence
 
+from promptsearch.constraints import Rejection
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
-from promptsearch.evidence.constraints import Rejection
-from promptsearch.evidence.record import seed_name
 from promptsearch.prompt.message import Example, Message
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.records.record import seed_name
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.search.allowance import Allowance
 from promptsearch.search.bench import Bench, Work

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from promptsearch.evalset.case import Case
-from promptsearch.evidence.record import rounded
-from promptsearch.evidence.run_records import Fate, SeedStatus
-from promptsearch.evidence.statistics import mean
+from promptsearch.records.record import rounded
+from promptsearch.records.run import Fate, SeedStatus
 from promptsearch.search.allowance import Allowance
 from promptsearch.search.observer import Observer
 from promptsearch.search.trial import Trial, case_record
+from promptsearch.stats.intervals import mean
 
 
 class Logbook:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from promptsearch.budget.meter import OutOfBudget
+from promptsearch.constraints import Rejection
 from promptsearch.errors import InputError
-from promptsearch.evidence.constraints import Rejection
-from promptsearch.models.meter import OutOfBudget
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.search.bench import time_in_turns

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 
 from promptsearch import user_code
+from promptsearch.constraints import Rejection, check_constraints
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
-from promptsearch.evidence.constraints import Rejection, check_constraints
-from promptsearch.evidence.latency import added_p95_ms
-from promptsearch.evidence.statistics import mean
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.scoring.result import Result, eval_means
 from promptsearch.search.trial import Trial
+from promptsearch.stats.intervals import added_p95_ms, mean
 from promptsearch.target import Target
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Protocol
 
-from promptsearch.evidence.run_records import CaseRecord, SeedStatus, TrialRecord
+from promptsearch.records.run import CaseRecord, SeedStatus, TrialRecord
 
 
 class Observer(Protocol):

@@ -7,17 +7,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from promptsearch.budget.cost import Cost, total
+from promptsearch.budget.meter import Meter
 from promptsearch.config.search import Budget
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
-from promptsearch.evidence.statistics import mean
-from promptsearch.models.cost import Cost, total
-from promptsearch.models.journal import Journal
-from promptsearch.models.meter import Meter
 from promptsearch.models.model import Model
 from promptsearch.prompt.prompt import Prompt, as_text
 from promptsearch.prompt.tokens import count_tokens
+from promptsearch.records.journal import Journal
 from promptsearch.scoring.migration import OLD_TASK
+from promptsearch.stats.intervals import mean
 from promptsearch.target import Target
 
 Mode = Literal["whole", "search_only", "part", "final"]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from promptsearch.budget.cost import Cost, total
 from promptsearch.concurrency import together
+from promptsearch.constraints import Rejection
 from promptsearch.evalset.case import Case
-from promptsearch.evidence.constraints import Rejection
-from promptsearch.models.cost import Cost, total
 from promptsearch.models.gateway import Gateway
 from promptsearch.models.provider import Reply
 from promptsearch.prompt.message import Message

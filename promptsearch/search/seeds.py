@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import astuple, replace
 
+from promptsearch.budget.meter import OutOfBudget
 from promptsearch.concurrency import together
+from promptsearch.constraints import check_constraints
 from promptsearch.errors import InputError
-from promptsearch.evidence.constraints import check_constraints
-from promptsearch.evidence.decision import saving_of
-from promptsearch.evidence.record import BASELINE, rounded
-from promptsearch.evidence.run_records import SeedOutcome
-from promptsearch.evidence.statistics import mean
-from promptsearch.models.meter import OutOfBudget
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.records.record import BASELINE, rounded
+from promptsearch.records.run import SeedOutcome
 from promptsearch.scoring.migration import OnOldModel
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.search.algorithms import Algorithm
@@ -23,6 +21,8 @@ from promptsearch.search.observer import Observer
 from promptsearch.search.plan import Plan
 from promptsearch.search.proposer import Stop
 from promptsearch.search.trial import Trial
+from promptsearch.stats.decision import saving_of
+from promptsearch.stats.intervals import mean
 
 
 async def score_baseline(plan: Plan, scorer: Scorer) -> tuple[Trial, Plan]:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from promptsearch.budget.cost import Cost, total
 from promptsearch.evalset.case import Case
-from promptsearch.evidence.record import rounded
-from promptsearch.evidence.run_records import CaseRecord, CaseResult, Fate, TrialRecord
-from promptsearch.evidence.statistics import mean
-from promptsearch.models.cost import Cost, total
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.records.record import rounded
+from promptsearch.records.run import CaseRecord, CaseResult, Fate, TrialRecord
 from promptsearch.scoring.result import Result
+from promptsearch.stats.intervals import mean
 
 PROBE = -1
 """The number of a variant that is scored but not recorded."""

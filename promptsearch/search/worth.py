@@ -5,16 +5,16 @@ from __future__ import annotations
 import random
 from collections.abc import Iterator
 
+from promptsearch.budget.meter import OutOfBudget
 from promptsearch.errors import InputError
-from promptsearch.evidence.manifest import BlockWorth
-from promptsearch.evidence.record import rounded
-from promptsearch.evidence.statistics import differences, mean, paired_interval
-from promptsearch.models.meter import OutOfBudget
 from promptsearch.prompt.prompt import Prompt, example_block
+from promptsearch.records.manifest import BlockWorth
+from promptsearch.records.record import rounded
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.search.algorithms.edits import apply, edits_between
 from promptsearch.search.choice import Choice
 from promptsearch.search.plan import HEADROOM, Plan
+from promptsearch.stats.intervals import differences, mean, paired_interval
 
 LEAST_CASES = 20
 """Fewer say nothing. When the budget is short, fewer blocks are measured instead."""

@@ -6,9 +6,8 @@ import pytest
 from promptsearch.config.project import open_project
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import short_hash
-from promptsearch.evidence.decision import Rule
-from promptsearch.evidence.fingerprint import Fingerprint
 from promptsearch.ledger import BrokenLedger, Log
+from promptsearch.records.terms import Fingerprint, Rule
 from promptsearch.target import load_target
 from tests.support.entries import NOVEMBER, opening, score
 

@@ -7,11 +7,11 @@ import time
 
 import pytest
 
+from promptsearch.budget.cost import Cost
+from promptsearch.budget.meter import Meter, OutOfBudget
 from promptsearch.errors import InputError, ServiceError
-from promptsearch.models.cost import Cost
-from promptsearch.models.journal import Journal
-from promptsearch.models.meter import Meter, OutOfBudget
 from promptsearch.models.throttle import Throttle
+from promptsearch.records.journal import Journal
 from tests.support.calls import ask, ask_all, failure, in_turn
 from tests.support.servers import completion
 

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from promptsearch.evidence.manifest import Manifest
 from promptsearch.git import Repo
-from promptsearch.report.runs_log import log_run, read_runs
+from promptsearch.records.manifest import Manifest
+from promptsearch.runs.log import log_run, read_runs
 from tests.support import parity
 from tests.support.workspace import Workspace
 

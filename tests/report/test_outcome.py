@@ -3,8 +3,8 @@
 import json
 import re
 
-from promptsearch.evidence.statistics import cases_needed
 from promptsearch.report.page import cases
+from promptsearch.stats.intervals import cases_needed
 from tests.support import parity
 
 

@@ -13,10 +13,10 @@ import time
 
 import pytest
 
-from promptsearch.evidence.manifest import Spend
-from promptsearch.evidence.record import now
-from promptsearch.evidence.run_records import Batch, SeedStatus, Status
-from promptsearch.report.pace import paced
+from promptsearch.records.manifest import Spend
+from promptsearch.records.record import now
+from promptsearch.records.run import Batch, SeedStatus, Status
+from promptsearch.runs.pace import paced
 from tests.support import parity
 
 

@@ -3,9 +3,9 @@ from typing import get_args
 import pytest
 from markdown_it import MarkdownIt
 
-from promptsearch.evidence.decision import Verdict
-from promptsearch.evidence.manifest import Manifest
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.records.manifest import Manifest
+from promptsearch.records.terms import Verdict
 from promptsearch.review.pull_request import body, title
 
 RULE = "A refund request is billing, even when it names a fault."

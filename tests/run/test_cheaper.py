@@ -5,8 +5,9 @@ import pytest
 from benchmarks import whole_runs
 from promptsearch.config.migration import migrated_config
 from promptsearch.config.project import open_project
-from promptsearch.evidence.decision import Rule, verdict_of
-from promptsearch.evidence.statistics import mean, paired_interval
+from promptsearch.records.terms import Rule
+from promptsearch.stats.decision import verdict_of
+from promptsearch.stats.intervals import mean, paired_interval
 from tests.support import parity
 from tests.support.servers import model_config, use_arena
 

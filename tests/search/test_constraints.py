@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from promptsearch.evidence.latency import added_p95_ms
+from promptsearch.stats.intervals import added_p95_ms
 from tests.support import parity
 from tests.support.servers import completion
 

@@ -2,12 +2,12 @@
 
 import asyncio
 
+from promptsearch.budget.meter import Meter
 from promptsearch.config.models import ModelConfig
 from promptsearch.models.gateway import Gateway
-from promptsearch.models.journal import Journal
-from promptsearch.models.meter import Meter
 from promptsearch.models.model import connect
 from promptsearch.prompt.message import Message
+from promptsearch.records.journal import Journal
 from tests.support.servers import model_config
 
 

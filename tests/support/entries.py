@@ -2,9 +2,8 @@
 
 from datetime import UTC, datetime
 
-from promptsearch.evidence.decision import Rule
-from promptsearch.evidence.entries import CaseHashes, OpenEntry, ScoreEntry
-from promptsearch.evidence.fingerprint import Fingerprint
+from promptsearch.records.entries import CaseHashes, OpenEntry, ScoreEntry
+from promptsearch.records.terms import Fingerprint, Rule
 
 NOVEMBER = datetime(2026, 11, 18, tzinfo=UTC)
 TASK = {"provider": "openai", "model": "task"}

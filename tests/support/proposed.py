@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from pydantic_core import to_jsonable_python
 
-from promptsearch.evidence.claims import claims
-from promptsearch.evidence.entries import OpenEntry, ScoreEntry
 from promptsearch.git import Repo
 from promptsearch.ledger import BRANCH, FILE, Log
+from promptsearch.records.entries import OpenEntry, ScoreEntry
+from promptsearch.stats.claims import claims
 from tests.support import parity
 from tests.support.servers import ScriptedModel, serving
 from tests.support.workspace import Workspace

@@ -29,7 +29,7 @@ def command(wanted: str | None, out: Path, target: str | None, markdown: bool, a
 
     from promptsearch.report import summary
     from promptsearch.report.page import write_page
-    from promptsearch.report.stored import StoredRun, find_runs
+    from promptsearch.runs.stored import StoredRun, find_runs
 
     runs = [StoredRun.read(folder) for folder in find_runs(out, wanted, target)]
     if as_json:

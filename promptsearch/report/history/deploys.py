@@ -10,11 +10,11 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from promptsearch.errors import InputError
-from promptsearch.evidence.manifest import Manifest
 from promptsearch.files import decode
 from promptsearch.git import Repo
 from promptsearch.git.command import Commands
 from promptsearch.prompt.location import MANIFEST_ENDING, Location
+from promptsearch.records.manifest import Manifest
 
 WRITTEN = "the prompt before any candidate"
 """The name of a one-file prompt's revision while it has no manifest."""

@@ -10,18 +10,18 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from promptsearch.evidence.claims import claims
-from promptsearch.evidence.entries import Scoring
-from promptsearch.evidence.manifest import Spend
-from promptsearch.evidence.record import rounded
-from promptsearch.evidence.run_records import RunEntry
 from promptsearch.forge import PullRequest
 from promptsearch.prompt.location import locate
+from promptsearch.records.entries import Scoring
+from promptsearch.records.manifest import Spend
+from promptsearch.records.record import rounded
+from promptsearch.records.run import RunEntry
 from promptsearch.report.history.deploys import Deploys, Rollback, deploys
-from promptsearch.report.runs_log import read_runs
 from promptsearch.report.sources import HoldoutUse, Sources
 from promptsearch.review.branches import PREFIX, read_base
 from promptsearch.review.closing import reason_in
+from promptsearch.runs.log import read_runs
+from promptsearch.stats.claims import claims
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,13 @@ import jinja2
 from promptsearch import terminal
 from promptsearch.files import write_text
 from promptsearch.report import findings, wording
-from promptsearch.report.folder import REPORT
 from promptsearch.report.page import charts
 from promptsearch.report.page.cases import case_data
 from promptsearch.report.page.lineage import lineage
 from promptsearch.report.page.word_diff import side_by_side
-from promptsearch.report.stored import StoredRun
 from promptsearch.review.markdown import visible
+from promptsearch.runs.folder import REPORT
+from promptsearch.runs.stored import StoredRun
 
 
 def write_page(run: StoredRun) -> Path:

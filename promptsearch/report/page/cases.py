@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 
-from promptsearch.evidence.run_records import TrialRecord
-from promptsearch.report.stored import StoredRun
+from promptsearch.records.run import TrialRecord
 from promptsearch.review.markdown import visible
+from promptsearch.runs.stored import StoredRun
 
 MOST_CHARACTERS = 30_000_000
 """Past this the page would open slowly, so the trials of least interest lose their results."""

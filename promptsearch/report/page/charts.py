@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from promptsearch.evidence.manifest import BlockWorth
-from promptsearch.evidence.run_records import TrialRecord
+from promptsearch.records.manifest import BlockWorth
+from promptsearch.records.run import TrialRecord
 from promptsearch.report.page.axis import Axis
-from promptsearch.report.stored import Seed, StoredRun
+from promptsearch.runs.stored import Seed, StoredRun
 
 Point = tuple[float, float]
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 
-from promptsearch.evidence.run_records import Fate, TrialRecord
-from promptsearch.report.stored import Seed
+from promptsearch.records.run import Fate, TrialRecord
+from promptsearch.runs.stored import Seed
 
 LANES: dict[Fate, int] = {"baseline": 0, "winner": 0, "accepted": 0, "open": 1, "dropped": 1, "rejected": 1}
 MARGIN, LANE_HEIGHT, WIDTH, LEAST_STEP, MOST_STEP = 14, 36, 900, 26, 56

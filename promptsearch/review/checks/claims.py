@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from promptsearch.config.migration import migrated_config
 from promptsearch.config.project import read_project
-from promptsearch.evidence.decision import choose
-from promptsearch.evidence.manifest import Scores
-from promptsearch.evidence.record import ANCHOR, seed_name
 from promptsearch.files import decode, read_text
 from promptsearch.prompt.blocks import fold
+from promptsearch.records.manifest import Scores
+from promptsearch.records.record import ANCHOR, seed_name
 from promptsearch.review.checks.check import Check, Faults, Skip, mismatches
 from promptsearch.review.checks.trace import Trace
+from promptsearch.stats.decision import choose
 from promptsearch.terminal import shorten
 
 _TERMS = ("drift", "migration")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import astuple
 from fnmatch import fnmatchcase
 
-from promptsearch.evidence.constraints import check_constraints
+from promptsearch.constraints import check_constraints
 from promptsearch.files import decode, read_text
 from promptsearch.git.tree import EXECUTABLE, PLAIN
 from promptsearch.prompt.tokens import TOKEN_COUNTER

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from promptsearch.errors import CheckFailed
-from promptsearch.evidence.claims import claims
-from promptsearch.evidence.entries import Scoring
 from promptsearch.ledger import Log
 from promptsearch.ledger.consistency import contradiction
+from promptsearch.records.entries import Scoring
 from promptsearch.review.candidate import Candidate
+from promptsearch.stats.claims import claims
 
 
 class Untraceable(CheckFailed):

@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 from promptsearch.concurrency import in_thread
 from promptsearch.evalset.case import Case
-from promptsearch.evidence.statistics import mean
 from promptsearch.prompt.message import Message
 from promptsearch.search.harness import Search
 from promptsearch.search.proposal_request import excerpt
 from promptsearch.search.trial import Trial
+from promptsearch.stats.intervals import mean
 from promptsearch.terminal import points
 
 T = TypeVar("T")

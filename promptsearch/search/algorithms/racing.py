@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from promptsearch.evalset.case import Case
-from promptsearch.evidence.statistics import differences, mean
 from promptsearch.search.harness import Search
 from promptsearch.search.trial import Trial
+from promptsearch.stats.intervals import differences, mean
 from promptsearch.terminal import points
 
 BATCH = 16

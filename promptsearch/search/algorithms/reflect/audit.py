@@ -6,12 +6,12 @@ import math
 from collections.abc import Iterator, Sequence
 
 from promptsearch.evalset.case import Case
-from promptsearch.evidence.statistics import mean
 from promptsearch.search.algorithms.edits import Edit, apply, edits_between, in_groups
 from promptsearch.search.algorithms.racing import lead_of, race
 from promptsearch.search.algorithms.reflect.outlook import Outlook
 from promptsearch.search.harness import Search
 from promptsearch.search.trial import Trial
+from promptsearch.stats.intervals import mean
 
 SENTINELS = 24
 """Random cases on which a candidate must show that it does no harm."""

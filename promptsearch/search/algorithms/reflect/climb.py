@@ -5,9 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from promptsearch.budget.meter import OutOfBudget
 from promptsearch.evalset.case import Case
-from promptsearch.evidence.statistics import mean
-from promptsearch.models.meter import OutOfBudget
 from promptsearch.prompt.blocks import fold
 from promptsearch.search.algorithms.edits import Edit, apply, edits_between
 from promptsearch.search.algorithms.reflect.audit import SENTINELS, Auditor
@@ -18,6 +17,7 @@ from promptsearch.search.algorithms.reflect.proof import holds_again
 from promptsearch.search.harness import Search
 from promptsearch.search.proposal_request import excerpt
 from promptsearch.search.trial import Trial
+from promptsearch.stats.intervals import mean
 
 WIDTH = 2
 """Proposals per round."""

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from promptsearch.evalset.case import Case
-from promptsearch.evidence.statistics import mean
 from promptsearch.search.algorithms.edits import Edit
 from promptsearch.search.algorithms.neighbours import Neighbours
 from promptsearch.search.trial import Trial
+from promptsearch.stats.intervals import mean
 
 
 @dataclass(frozen=True)

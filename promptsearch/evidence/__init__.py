@@ -1,1 +1,0 @@
-"""What a claim rests on: constraints, statistics, the decision, and the stored formats. All pure."""

@@ -1,0 +1,1 @@
+"""The stored formats: ledger entries, the manifest, a run's files, calibrations and journals."""

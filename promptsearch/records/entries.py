@@ -1,0 +1,120 @@
+"""The ledger's two kinds of entry, and the scoring that they make up."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import AwareDatetime, Field, JsonValue
+
+from promptsearch.records.record import BASELINE, Record
+from promptsearch.records.terms import Convergent, Finalist, Fingerprint, Rule
+
+ModelSettings = dict[str, JsonValue]
+Family = Literal["different", "same", "unchecked"]
+
+
+class CaseHashes(Record):
+    """Each is a list of short hashes joined by spaces, which keeps a long ledger small and quick to read."""
+
+    tuning: str
+    validation: str
+    holdout: str
+    """The cases to be scored, in order."""
+    left_out: str
+    """Holdout cases that were not unseen."""
+    seen_ids: str
+    """The ids of tuning and validation cases."""
+
+
+class Entry(Record):
+    schema_version: Literal[1] = 1
+    previous: str | None = None
+    """The hash of the entry before. The ledger fills it in."""
+    time: AwareDatetime
+    run_id: str
+    target: str
+
+
+class OpenEntry(Entry):
+    """Lands before any holdout case goes to a model."""
+
+    kind: Literal["open"] = "open"
+    purpose: Literal["search", "eval"] = "search"
+    """`eval` scores one prompt, named `baseline`, and can propose nothing."""
+    cases: CaseHashes
+    holdout_digest: str
+    prompts: dict[str, str]
+    """The digest of the baseline and of each seed's winner."""
+    chosen: str
+    """The name, among `prompts`, of the one that this scoring judges."""
+    finalists: dict[str, Finalist] = {}
+    rule: Rule
+    strict_resolution: bool = False
+    repeats: int
+    convergent: tuple[Convergent, ...] = ()
+    seeds: tuple[int, ...] = ()
+    task: ModelSettings
+    migrate_to: ModelSettings | None = None
+    """The model that every prompt but the baseline is scored on, in a migration."""
+    judge: ModelSettings | None = None
+    proposer: ModelSettings | None = None
+    family: Family | None = None
+    """Whether proposer and judge are of one model family. None without a judge."""
+    inputs: Fingerprint
+    pipeline_sha: str
+    """The commit that was measured."""
+    workflow_run: str | None = None
+    """The id of the Actions run, by which a re-run finds the opening that it already made."""
+
+    def task_of(self, name: str) -> ModelSettings:
+        return self.task if name == BASELINE else self.migrate_to or self.task
+
+
+class ScoreEntry(Entry):
+    """One prompt's result. The first for a name in a scoring is final."""
+
+    kind: Literal["score"] = "score"
+    opening: str
+    """The hash of the `open` entry."""
+    name: str
+    revision: str
+    prompt: str
+    evalset: str
+    task: ModelSettings
+    judge: ModelSettings | None = None
+    answered_by: tuple[str, ...] = ()
+    """The model versions that really answered."""
+    score: float
+    cases: tuple[float, ...]
+    """Each case's score, its repeats averaged, in the order of the opening's holdout."""
+    clusters: tuple[int, ...]
+    must_not_regress: tuple[int, ...] = ()
+    """Positions in `cases`."""
+    evals: dict[str, float] = {}
+    """The mean score by eval."""
+    judged: dict[str, tuple[tuple[float, ...], ...]] = {}
+    """By judged eval, each case's score on each repeat. A case without that eval has none."""
+    tokens: int
+    p95_ms: float | None = None
+    cost_per_1k_usd: float | None = None
+
+
+AnyEntry = Annotated[OpenEntry | ScoreEntry, Field(discriminator="kind")]
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """One opening of the holdout, with the scores that have landed."""
+
+    opening: OpenEntry
+    hash: str
+    """The hash of the `open` entry."""
+    scores: Mapping[str, ScoreEntry]
+    last_hash: str
+    """The hash of the last entry that counts towards it."""
+
+    @property
+    def missing(self) -> list[str]:
+        return [name for name in self.opening.prompts if name not in self.scores]

@@ -1,0 +1,165 @@
+"""`manifest.json`: a run's claim. Numbers are shares, so 0.021 is 2.1 points."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from promptsearch.prompt.tokens import TOKEN_COUNTER
+from promptsearch.records.entries import Family, ModelSettings
+from promptsearch.records.record import Record
+from promptsearch.records.terms import (
+    SELECTION_AXIS,
+    Convergent,
+    Finalist,
+    Fingerprint,
+    ResolutionCheck,
+    Rule,
+    Verdict,
+)
+
+INTERVAL_METHOD = "paired-t-95/clustered/pseudo-differences"
+TOLERANCE_METHOD = f"{INTERVAL_METHOD}/extra-loss"
+
+
+class Scores(Record):
+    """On the holdout."""
+
+    baseline: float
+    winners: dict[str, float]
+    proposed: str
+    """The winner chosen before the holdout was opened."""
+    gain: float
+    paired_ci_vs_baseline: tuple[float, float]
+    interval: str = INTERVAL_METHOD
+    cases: int
+    left_out: int
+    repeats: int
+    disagreement: float
+    """The mean squared difference per case: for pass-or-fail scores, the share of cases that differ."""
+    detectable_gain: float
+    evals: dict[str, tuple[float, float]] = {}
+    """Baseline and proposed, by eval."""
+    breaches: tuple[str, ...] = ()
+    """Floors and must-not-regress cases that the proposed prompt fails."""
+
+
+class Costs(Record):
+    """What a prompt costs to run. None is unknown, never zero."""
+
+    tokens: int
+    baseline_tokens: int
+    token_counter: str = TOKEN_COUNTER
+    added_p95_ms: float | None = None
+    cost_per_1k_usd: float | None = None
+    baseline_cost_per_1k_usd: float | None = None
+    saving: float | None = None
+    """The part of a call's cost that is saved; of the prompt's tokens when calls have no price."""
+
+
+class Arm(Record):
+    """One prompt on one model, on the holdout."""
+
+    score: float
+    tokens: int
+    p95_ms: float | None
+    cost_per_1k_usd: float | None
+
+
+class Drift(Record):
+    """The change since the last prompt that was not a saving."""
+
+    anchor: Arm
+    gain: float
+    interval: tuple[float, float]
+
+
+class Migration(Record):
+    to: ModelSettings
+    old: Arm
+    unchanged: Arm
+    tuned: Arm | None
+    """None when no seed changed the prompt."""
+
+
+class ConstraintReport(Record):
+    passed: bool = True
+    rejected_candidates: int = 0
+    reject_reasons: dict[str, int] = {}
+    max_added_p95_ms: float | None = None
+
+
+class BlockWorth(Record):
+    """What validation loses when the block is left out."""
+
+    block: str
+    worth: float
+    interval: tuple[float, float]
+    cases: int
+
+
+class ValidationReport(Record):
+    """Self-reported evidence from the validation split."""
+
+    baseline: float
+    cases: int
+    fixed: int = 0
+    broken: int = 0
+    block_worth: tuple[BlockWorth, ...] = ()
+
+
+class Spend(Record):
+    calls: int = 0
+    usd: float | None = 0.0
+    minutes: float = 0.0
+
+
+class Citation(Record):
+    """The hashes of a scoring's first and last entries."""
+
+    opening: str
+    last: str
+
+
+class Manifest(Record):
+    schema_version: Literal[1] = 1
+    run_id: str
+    target: str
+    verdict: Verdict
+    unproven: bool = False
+    """The run stopped before the holdout, so nothing here is a claim."""
+    seeds: tuple[int, ...]
+    task: ModelSettings
+    proposer: ModelSettings | None = None
+    judge: ModelSettings | None = None
+    answered_by: tuple[str, ...] = ()
+    spb_risk: bool = False
+    """Self-preference bias: proposer and judge are of one family."""
+    family: Family | None = None
+    resolution: dict[str, ResolutionCheck] = {}
+    """By judge: whether any answer gained as much as it can resolve."""
+    tuning_cases: str
+    holdout_cases: str
+    holdout_scorings_used: int | None = None
+    holdout_scorings_per_quarter: int
+    rule: Rule
+    selection_axis: str = SELECTION_AXIS
+    finalists: dict[str, Finalist] = {}
+    scores: Scores | None = None
+    budget: Costs | None = None
+    drift: Drift | None = None
+    anchor_prompt: str | None = None
+    """Under the cost objective: the text that this saving, and later ones, are held against."""
+    migration: Migration | None = None
+    constraints: ConstraintReport = ConstraintReport()
+    convergent_instructions: tuple[Convergent, ...] = ()
+    validation: ValidationReport | None = None
+    spend: Spend = Spend()
+    prompt_digest: str | None = None
+    """The digest of `winner.<ext>`."""
+    inputs: Fingerprint
+    pipeline_sha: str | None = None
+    ledger: Citation | None = None
+
+
+def split_reference(evalset_digest: str, split: str) -> str:
+    return f"evalset@{evalset_digest}#{split}"

@@ -1,0 +1,57 @@
+"""The log of finished runs, on a branch of its own. It serves `history`, and no verdict rests on it."""
+
+from __future__ import annotations
+
+import random
+import time
+
+from promptsearch import terminal
+from promptsearch.errors import PromptsearchError, ServiceError
+from promptsearch.git import Repo
+from promptsearch.records.manifest import Manifest
+from promptsearch.records.record import now
+from promptsearch.records.run import RunEntry
+from promptsearch.review.branches import tip
+
+BRANCH = "promptsearch/runs"
+FILE = "runs.jsonl"
+MOST_RACES = 12
+
+
+def read_runs(repo: Repo) -> list[RunEntry]:
+    lines = _content(repo, tip(repo, BRANCH)).splitlines()
+    return [RunEntry.parse(line, f"{BRANCH}:{FILE}:{number}") for number, line in enumerate(lines, 1)]
+
+
+def log_run(repo: Repo, manifest: Manifest) -> None:
+    """The run's result is safe by now, so a failure here is only noted."""
+    entry = RunEntry(
+        run_id=manifest.run_id,
+        target=manifest.target,
+        time=now(),
+        verdict=manifest.verdict,
+        spend=manifest.spend,
+        opening=manifest.ledger.opening if manifest.ledger else None,
+    )
+    try:
+        _append(repo, entry)
+    except (PromptsearchError, OSError) as error:
+        terminal.note(f"note: {BRANCH} was not updated, so `history` will lack this run's spend. {error}")
+
+
+def _append(repo: Repo, entry: RunEntry) -> None:
+    line = entry.model_dump_json().encode() + b"\n"
+    for attempt in range(MOST_RACES):
+        parent = tip(repo, BRANCH)
+        content = _content(repo, parent)
+        if attempt and line in content:  # the push landed, but its answer was lost
+            return
+        sha = repo.commit(parent, {FILE: content + line}, f"Record {entry.run_id} of {entry.target}\n")
+        if repo.push(sha, BRANCH) if repo.has_origin else repo.move_branch(BRANCH, sha, expected=parent):
+            return
+        time.sleep(random.uniform(0, min(2.0, 0.1 * 2**attempt)))
+    raise ServiceError("Other runs kept the branch busy.")
+
+
+def _content(repo: Repo, commit: str | None) -> bytes:
+    return repo.tree(commit).read(FILE) if commit else b""

@@ -1,0 +1,1 @@
+"""Intervals, power and the decision. All pure."""

@@ -1,0 +1,164 @@
+"""The part of a manifest that follows from the ledger. The run writes it and the verifier recomputes it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from promptsearch.records.entries import ScoreEntry, Scoring
+from promptsearch.records.manifest import (
+    INTERVAL_METHOD,
+    TOLERANCE_METHOD,
+    Arm,
+    Citation,
+    Costs,
+    Drift,
+    Migration,
+    Scores,
+    split_reference,
+)
+from promptsearch.records.record import ANCHOR, BASELINE, UNCHANGED, rounded
+from promptsearch.records.terms import SELECTION_AXIS, ResolutionCheck, Rule, Verdict
+from promptsearch.stats.decision import saving_of, verdict_of
+from promptsearch.stats.intervals import (
+    Interval,
+    detectable_gain,
+    differences,
+    effective_clusters,
+    mean,
+    paired_interval,
+)
+from promptsearch.stats.resolution import check_resolution, is_below_resolution
+
+
+def claims(scoring: Scoring, scorings_used: int) -> dict[str, Any]:
+    """Manifest fields by name, for a complete scoring of a search."""
+    opening = scoring.opening
+    baseline, chosen = scoring.scores[BASELINE], scoring.scores[opening.chosen]
+    drift = _drift(scoring.scores[ANCHOR], chosen, opening.rule) if ANCHOR in scoring.scores else None
+    scores, costs = _scores(scoring, drift), _costs(baseline, chosen)
+    # A judge's resolution bears on a claim to be better, not on a claim to be no worse.
+    is_gain = opening.rule.tolerance is None
+    resolution = check_resolution(baseline.judged, chosen.judged, opening.rule.resolutions) if is_gain else {}
+    return {
+        "run_id": opening.run_id,
+        "target": opening.target,
+        "verdict": _verdict(scoring, scores, costs, drift, resolution),
+        "unproven": False,
+        "seeds": opening.seeds,
+        "task": opening.task,
+        "proposer": opening.proposer,
+        "judge": opening.judge,
+        "answered_by": tuple(sorted({*baseline.answered_by, *chosen.answered_by})),
+        "spb_risk": opening.family == "same",
+        "family": opening.family,
+        "resolution": resolution,
+        "tuning_cases": split_reference(opening.inputs.evalset, "tuning"),
+        "holdout_cases": split_reference(opening.inputs.evalset, "holdout"),
+        "holdout_scorings_used": scorings_used,
+        "rule": opening.rule,
+        "selection_axis": SELECTION_AXIS,
+        "finalists": opening.finalists,
+        "scores": scores,
+        "budget": costs,
+        "drift": drift,
+        "migration": _migration(scoring),
+        "convergent_instructions": opening.convergent,
+        "prompt_digest": opening.prompts[opening.chosen],
+        "inputs": opening.inputs,
+        "pipeline_sha": opening.pipeline_sha,
+        "ledger": Citation(opening=scoring.hash, last=scoring.last_hash),
+    }
+
+
+def _verdict(
+    scoring: Scoring,
+    scores: Scores,
+    costs: Costs,
+    drift: Drift | None,
+    resolution: dict[str, ResolutionCheck],
+) -> Verdict:
+    if scores.breaches:
+        return "regression"
+    low, high = scores.paired_ci_vs_baseline
+    interval = Interval(min(low, drift.interval[0]) if drift else low, high)
+    verdict = verdict_of(scores.gain, interval, scoring.opening.rule, costs.saving)
+    is_unresolved = scoring.opening.strict_resolution and is_below_resolution(resolution)
+    return "below_resolution" if verdict == "proposed" and is_unresolved else verdict
+
+
+def _scores(scoring: Scoring, drift: Drift | None) -> Scores:
+    opening = scoring.opening
+    baseline, chosen = scoring.scores[BASELINE], scoring.scores[opening.chosen]
+    gains = differences(chosen.cases, baseline.cases)
+    low, high = paired_interval(gains, baseline.clusters, opening.rule.bar)
+    return Scores(
+        baseline=rounded(mean(baseline.cases)),
+        winners={name: rounded(mean(scoring.scores[name].cases)) for name in opening.finalists},
+        proposed=opening.chosen,
+        gain=rounded(mean(gains)),
+        paired_ci_vs_baseline=(rounded(low), rounded(high)),
+        interval=TOLERANCE_METHOD if opening.rule.tolerance else INTERVAL_METHOD,
+        cases=len(gains),
+        left_out=len(opening.cases.left_out.split()),
+        repeats=opening.repeats,
+        disagreement=rounded(mean(gain**2 for gain in gains)),
+        detectable_gain=detectable_gain(effective_clusters(baseline.clusters)),
+        evals={name: (score, chosen.evals.get(name, 0.0)) for name, score in baseline.evals.items()},
+        breaches=_breaches(baseline, chosen, opening.rule, drift),
+    )
+
+
+def _costs(baseline: ScoreEntry, chosen: ScoreEntry) -> Costs:
+    old, new = baseline.p95_ms, chosen.p95_ms
+    return Costs(
+        tokens=chosen.tokens,
+        baseline_tokens=baseline.tokens,
+        added_p95_ms=None if old is None or new is None else round(new - old, 1),
+        cost_per_1k_usd=chosen.cost_per_1k_usd,
+        baseline_cost_per_1k_usd=baseline.cost_per_1k_usd,
+        saving=saving_of(
+            (baseline.cost_per_1k_usd, baseline.tokens), (chosen.cost_per_1k_usd, chosen.tokens)
+        ),
+    )
+
+
+def _drift(anchor: ScoreEntry, chosen: ScoreEntry, rule: Rule) -> Drift:
+    gains = differences(chosen.cases, anchor.cases)
+    low, high = paired_interval(gains, anchor.clusters, rule.bar)
+    return Drift(anchor=_arm(anchor), gain=rounded(mean(gains)), interval=(rounded(low), rounded(high)))
+
+
+def _migration(scoring: Scoring) -> Migration | None:
+    opening, scores = scoring.opening, scoring.scores
+    if opening.migrate_to is None:
+        return None
+    seeds = [name for name in opening.finalists if opening.prompts[name] != opening.prompts[BASELINE]]
+    tuned = max(seeds, key=lambda name: (name == opening.chosen, opening.finalists[name].score), default=None)
+    return Migration(
+        to=opening.migrate_to,
+        old=_arm(scores[BASELINE]),
+        unchanged=_arm(scores[UNCHANGED]),
+        tuned=_arm(scores[tuned]) if tuned else None,
+    )
+
+
+def _arm(entry: ScoreEntry) -> Arm:
+    return Arm(
+        score=entry.score, tokens=entry.tokens, p95_ms=entry.p95_ms, cost_per_1k_usd=entry.cost_per_1k_usd
+    )
+
+
+def _breaches(baseline: ScoreEntry, chosen: ScoreEntry, rule: Rule, drift: Drift | None) -> tuple[str, ...]:
+    """Losses that no gain elsewhere can offset."""
+    found = [
+        f"`{name}` is below its floor of {floor:g}"
+        for name, floor in rule.floors.items()
+        if chosen.evals.get(name, floor) < floor
+    ]
+    if regressed := sum(chosen.cases[i] < baseline.cases[i] for i in baseline.must_not_regress):
+        found.append(f"{regressed} of the must-not-regress cases got worse")
+    if (cap := rule.max_cost_per_1k_usd) is not None and (chosen.cost_per_1k_usd or 0) > cap:
+        found.append(f"1,000 calls cost more than the cap of ${cap:g}")
+    if drift and drift.gain < rule.bar:
+        found.append("together with the earlier savings it loses more than the tolerance")
+    return tuple(found)
