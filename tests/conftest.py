@@ -3,12 +3,25 @@ import os
 import shutil
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from benchmarks.arena import WORLDS, Arena, World
 from tests.support import fake_github, parity
 from tests.support.gitea import running_gitea
 from tests.support.servers import ScriptedModel, serving
 from tests.support.workspace import Workspace
+
+# Every run tries the same examples, and none is timed, so a result depends on the code alone. Fifty examples
+# keep the suite quick; a test that needs more asks for them.
+settings.register_profile(
+    "repeatable",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("repeatable")
 
 
 def _no_skip_in_ci(report):

@@ -4,9 +4,6 @@ import json
 import time
 
 import pytest
-from azure import identity
-from azure.core.credentials import AccessToken
-from azure.core.exceptions import ClientAuthenticationError
 from pydantic import ValidationError
 
 from promptsearch.config.models import ModelConfig
@@ -107,6 +104,10 @@ def test_azure_routes_by_deployment_and_version(server):
 
 
 def test_azure_signs_in_with_a_token_and_renews_it(server, ambient, monkeypatch):
+    identity = pytest.importorskip("azure.identity", reason="needs the `azure` extra")
+    from azure.core.credentials import AccessToken
+    from azure.core.exceptions import ClientAuthenticationError
+
     tokens = ["first-token-value", "second-token-value"]
 
     class Credential:

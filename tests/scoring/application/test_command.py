@@ -13,7 +13,7 @@ from tests.support.applications import (
 
 FEW = parity.cases(4, 4, 0)
 SPAWN = """
-    child = subprocess.Popen(["sleep", "600"])
+    child = subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(600)"])
     log("", {"child": child.pid})
 """
 
