@@ -1,9 +1,7 @@
-"""`promptsearch COMMAND`. Each command is a module here that imports its work only when it runs."""
+"""`promptsearch COMMAND`. A command imports its work only when it runs, which keeps `--help` quick."""
 
 from __future__ import annotations
 
-import importlib
-import pkgutil
 import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -11,21 +9,12 @@ from typing import Any, NoReturn
 import click
 
 from promptsearch import terminal
-from promptsearch.cli import commands
+from promptsearch.cli import generating, promoting, setting_up, showing
 from promptsearch.errors import InputError, PromptsearchError
 
 
-class Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__))
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = importlib.import_module(
-            f"{commands.__name__}.{cmd_name.replace('-', '_')}"
-        ).command
-        return command
+class _ErrorReportingGroup(click.Group):
+    """Turns an expected error into a message and an exit code, with no traceback."""
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -34,7 +23,7 @@ class Commands(click.Group):
             terminal.note(f"error: {error}")
             ctx.exit(error.exit_code)
         except BrokenPipeError:
-            raise
+            raise  # As in `promptsearch history | head`, which click ends quietly.
         except OSError as error:
             terminal.note(
                 f"error: {error.filename or 'a file'}: {error.strerror or error}. Fix that and run again."
@@ -42,7 +31,11 @@ class Commands(click.Group):
             ctx.exit(InputError.exit_code)
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=_ErrorReportingGroup,
+    commands=[*setting_up.COMMANDS, *generating.COMMANDS, *promoting.COMMANDS, *showing.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="promptsearch")
 def group() -> None:
     """Improve the prompts you keep in git, and show whether the gain is real.

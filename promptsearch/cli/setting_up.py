@@ -1,0 +1,116 @@
+"""The commands that set a repository up and check the setup."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from promptsearch import terminal
+from promptsearch.cli.options import (
+    config_option,
+    json_option,
+    target_option,
+)
+from promptsearch.errors import CheckFailed
+
+
+@click.command("init")
+@config_option
+@click.option("--prompt", metavar="PATH", help="The prompt. Found by itself when there is only one.")
+@click.option("--evalset", metavar="PATH", help="The cases. Found by themselves when there is only one file.")
+@click.option("--model", metavar="NAME", help="The model that runs the prompt.")
+@click.option(
+    "--proposer", metavar="NAME", help="The model that rewrites it. Without one, examples are added."
+)
+@click.option(
+    "--provider", metavar="NAME", help="openai (the default), anthropic (that of claude-*), azure or local."
+)
+@click.option("--base-url", metavar="URL", help="Another server that speaks the provider's API.")
+@click.option("--api-key-env", metavar="NAME", help="The variable that holds that server's key.")
+@click.option(
+    "--from-url",
+    metavar="URL@COMMIT",
+    help="The git URL that the workflows install promptsearch from. By default, where this one came from.",
+)
+def init_command(config: Path, from_url: str | None, **answers: str | None) -> None:
+    """Write a config, .gitattributes and the GitHub workflows.
+
+    It calls no model and overwrites nothing. Beside an existing config it writes only what is missing.
+
+    \b
+    Examples:
+      promptsearch init --model gpt-4.1-mini --proposer gpt-4.1
+      promptsearch init --prompt prompt.txt --evalset cases.csv --model qwen3 --base-url http://127.0.0.1:8000/v1
+    """
+    from promptsearch.init import Answers, init
+
+    init(config, Answers(**answers), from_url)
+
+
+@click.command("doctor")
+@config_option
+@target_option
+@json_option
+def doctor_command(config: Path, target: str | None, as_json: bool) -> None:
+    """Check config, data, git, token, ledger and models, with a cure for each fault.
+
+    It makes one small call to each model, and shows the request for one tuning case.
+
+    \b
+    Example:
+      promptsearch doctor --target triage
+    """
+    from promptsearch.doctor import examine
+
+    found = examine(config, target)
+    faults = sum(each.state == "fault" for findings in found.values() for each in findings)
+    if as_json:
+        listed = [{"subject": name, **asdict(each)} for name, findings in found.items() for each in findings]
+        terminal.say_json({"passed": not faults, "findings": listed})
+    else:
+        for subject, findings in found.items():
+            terminal.say("\n".join([subject, *(each.as_text() for each in findings), ""]))
+            for request in filter(None, (each.request for each in findings)):
+                terminal.say(f"The request for one tuning case of `{subject}`:")
+                terminal.say(json.dumps(request, indent=2, ensure_ascii=False) + "\n")
+        terminal.say(f"Faults to fix: {faults}." if faults else "No fault found.")
+    if faults:
+        raise SystemExit(CheckFailed.exit_code)
+
+
+@click.command("demo")
+@click.option(
+    "--dir", "folder", type=click.Path(path_type=Path), help="An empty folder. By default, a temporary one."
+)
+@click.pass_context
+def demo_command(context: click.Context, folder: Path | None) -> None:
+    """Take the example from search to verified candidate, on a local model.
+
+    It needs the `local` extra, and no key, server or account.
+
+    \b
+    Example:
+      promptsearch demo --dir ~/promptsearch-demo
+    """
+    from promptsearch.demo import demo
+
+    context.exit(demo(folder))
+
+
+@click.command("schema")
+def schema_command() -> None:
+    """Print the JSON Schema of search.yaml, for your editor.
+
+    \b
+    Example:
+      promptsearch schema > search.schema.json
+    """
+    from promptsearch.config.schema import config_schema
+
+    terminal.say_json(config_schema())
+
+
+COMMANDS = (init_command, doctor_command, demo_command, schema_command)
