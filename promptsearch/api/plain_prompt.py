@@ -7,12 +7,12 @@ from typing import Any
 
 from promptsearch.prompt.message import Message
 from promptsearch.prompt.prompt import Prompt
-from promptsearch.prompt.template import Engine
+from promptsearch.prompt.template import TemplateEngine
 
 
 class PlainPrompt(Prompt):
     @property
-    def engine(self) -> Engine:
+    def engine(self) -> TemplateEngine:
         return _Verbatim()
 
     def render(self, variables: Mapping[str, Any]) -> tuple[Message, ...]:

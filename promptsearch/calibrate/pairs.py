@@ -9,7 +9,7 @@ from promptsearch.config.evals import EvalConfig
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case, short_hash
 from promptsearch.evalset.readers import read_rows
-from promptsearch.evalset.readers.interface import Row
+from promptsearch.evalset.readers.interface import FileRow
 from promptsearch.files import Folder
 from promptsearch.prompt.prompt import as_text
 from promptsearch.stats.judges import BAND_PAIRS
@@ -38,7 +38,7 @@ def read_pairs(file: Path, rubric: EvalConfig | None) -> list[Pair]:
     return distinct
 
 
-def _pair(row: Row, rubric: EvalConfig | None) -> Pair:
+def _pair(row: FileRow, rubric: EvalConfig | None) -> Pair:
     cells = {
         name.casefold() if name.casefold() in _OWN_COLUMNS else name: value
         for name, value in row.cells.items()

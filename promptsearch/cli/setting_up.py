@@ -108,7 +108,7 @@ def schema_command() -> None:
     Example:
       promptsearch schema > search.schema.json
     """
-    from promptsearch.config.schema import config_schema
+    from promptsearch.config.root import config_schema
 
     terminal.say_json(config_schema())
 

@@ -9,17 +9,16 @@ from promptsearch.config.evalset import Columns
 from promptsearch.digests import digest_data
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case, Split, normalise, short_hash
-from promptsearch.evalset.cells import as_answers, as_chat, as_flag, as_split, as_word, is_empty
-from promptsearch.evalset.checks import read_checks
+from promptsearch.evalset.cells import as_answers, as_chat, as_flag, as_split, as_word, is_empty, read_checks
 from promptsearch.evalset.layout import Layout, Reading, find_layout
 from promptsearch.evalset.names import listed, plain
-from promptsearch.evalset.readers.interface import Row
-from promptsearch.prompt.message import Chat
+from promptsearch.evalset.readers.interface import FileRow
+from promptsearch.prompt.message import ChatInput
 from promptsearch.prompt.prompt import as_text
 
 
 def build_cases(
-    rows: Sequence[Row],
+    rows: Sequence[FileRow],
     columns: Columns,
     variables: Collection[str],
     path: str,
@@ -37,7 +36,7 @@ def build_cases(
     return [_case(row, layout, split) for row in rows]
 
 
-def _case(row: Row, layout: Layout, split: Split | None) -> Case:
+def _case(row: FileRow, layout: Layout, split: Split | None) -> Case:
     place, cells = row.place, {plain(name): value for name, value in row.cells.items()}
     if len(cells) < len(row.cells):
         twins = (name for name in row.cells if [*map(plain, row.cells)].count(plain(name)) > 1)
@@ -99,8 +98,8 @@ def _case(row: Row, layout: Layout, split: Split | None) -> Case:
 
 
 def _passage(value: Any) -> str:
-    if isinstance(value, Chat):
-        value = Chat(turn for turn in value if turn["role"] in ("user", "assistant"))
+    if isinstance(value, ChatInput):
+        value = ChatInput(turn for turn in value if turn["role"] in ("user", "assistant"))
     return "" if value is None else as_text(value)
 
 

@@ -11,7 +11,7 @@ from promptsearch.evalset.columns import build_cases
 from promptsearch.evalset.layout import Reading
 from promptsearch.evalset.names import KNOWN_NAMES, SPLIT_NAMES, plain
 from promptsearch.evalset.readers import read_rows
-from promptsearch.evalset.readers.interface import Options, Row
+from promptsearch.evalset.readers.interface import FileRow, ReadOptions
 from promptsearch.evalset.splits import Evalset, split_cases
 from promptsearch.prompt.prompt import Prompt
 
@@ -28,10 +28,12 @@ def prompt_column(project: Project, settings: TargetConfig) -> str | None:
 
 def rows_of(
     project: Project, settings: TargetConfig, path: str, variables: Iterable[str] = ()
-) -> Iterator[Row]:
+) -> Iterator[FileRow]:
     names = (*variables, *(name for _, name in settings.columns), prompt_column(project, settings))
     known = KNOWN_NAMES.union(map(plain, filter(None, names)))
-    return read_rows(project.tree, path, Options(settings.evalset.encoding, settings.evalset.sheet, known))
+    return read_rows(
+        project.tree, path, ReadOptions(settings.evalset.encoding, settings.evalset.sheet, known)
+    )
 
 
 def load_evalset(project: Project, settings: TargetConfig, prompt: Prompt) -> Evalset:
@@ -49,5 +51,7 @@ def load_evalset(project: Project, settings: TargetConfig, prompt: Prompt) -> Ev
     return split_cases(cases, settings.splits)
 
 
-def _without(column: str, row: Row) -> Row:
-    return Row(row.place, {name: value for name, value in row.cells.items() if plain(name) != plain(column)})
+def _without(column: str, row: FileRow) -> FileRow:
+    return FileRow(
+        row.place, {name: value for name, value in row.cells.items() if plain(name) != plain(column)}
+    )

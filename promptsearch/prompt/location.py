@@ -5,18 +5,29 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import Protocol
 from urllib.parse import quote
 
 from promptsearch.config.target import Syntax
 from promptsearch.errors import InputError
 from promptsearch.files import Tree, decode, read_bytes, read_text, saved_like
+from promptsearch.prompt import python_string, yaml_string
 from promptsearch.prompt.prompt import Prompt, unix
-from promptsearch.prompt.strings import HOLDERS
-from promptsearch.prompt.strings.interface import StringHolder
 
 POINTER = "current"
 MANIFEST_ENDING = "-manifest.json"
 ANNOTATION_ENDING = "-annotation.md"
+
+
+class StringHolder(Protocol):
+    """A kind of file that holds a prompt as one string among other things."""
+
+    def read(self, source: str, key: str, path: str) -> str: ...
+
+    def replace(self, source: str, key: str, path: str, value: str) -> str: ...
+
+
+_HOLDERS: dict[str, StringHolder] = {".py": python_string, ".yaml": yaml_string, ".yml": yaml_string}
 
 
 @dataclass(frozen=True)
@@ -93,7 +104,7 @@ class Location:
 
     @property
     def _holder(self) -> StringHolder:
-        if holder := HOLDERS.get(PurePosixPath(self.path).suffix.lower()):
+        if holder := _HOLDERS.get(PurePosixPath(self.path).suffix.lower()):
             return holder
         raise InputError(
             f"{self.path}: `:{self.key}` can name a string in a Python or YAML file, or a column of the "

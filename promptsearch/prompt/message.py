@@ -19,7 +19,7 @@ class Example(NamedTuple):
     output: str
 
 
-class Chat(list[dict[str, str]]):
+class ChatInput(list[dict[str, str]]):
     """A case's input that is a list of messages. A template can loop over it, or print it as a transcript."""
 
     @property

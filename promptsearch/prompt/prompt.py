@@ -13,9 +13,9 @@ from promptsearch.digests import digest_text
 from promptsearch.errors import InputError
 from promptsearch.prompt.blocks import split_blocks
 from promptsearch.prompt.formats import format_of
-from promptsearch.prompt.formats.interface import Parts
-from promptsearch.prompt.message import Chat, Example, Message
-from promptsearch.prompt.template import ENGINES, Engine, TemplateError
+from promptsearch.prompt.formats.interface import PromptParts
+from promptsearch.prompt.message import ChatInput, Example, Message
+from promptsearch.prompt.template import ENGINES, TemplateEngine, TemplateError
 from promptsearch.prompt.tokens import count_message_tokens
 
 
@@ -28,7 +28,7 @@ class Prompt:
     syntax: Syntax = "jinja"
     path: str = field(default="prompt", compare=False)
     """Where it came from, for messages."""
-    parts: Parts = field(init=False, compare=False, repr=False)
+    parts: PromptParts = field(init=False, compare=False, repr=False)
     variables: frozenset[str] = field(init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -43,7 +43,7 @@ class Prompt:
         object.__setattr__(self, "variables", names)
 
     @property
-    def engine(self) -> Engine:
+    def engine(self) -> TemplateEngine:
         return ENGINES[self.syntax]
 
     @property
@@ -86,7 +86,7 @@ class Prompt:
 
     def render(self, variables: Mapping[str, Any]) -> tuple[Message, ...]:
         given = variables.get("input")
-        chat = given.turns if isinstance(given, Chat) else ()
+        chat = given.turns if isinstance(given, ChatInput) else ()
         chat_names = {name for name in self.variables if chat and variables.get(name) is given}
         messages: list[Message] = []
         for role, content in self.parts.messages:
@@ -106,7 +106,7 @@ class Prompt:
         if self.parts.question and names and len(names) == len(self.variables):
             return self._fill(self.parts.question, variables)
         given = variables.get("input")
-        is_sent = len(names) < len(self.variables) or not names or isinstance(given, Chat)
+        is_sent = len(names) < len(self.variables) or not names or isinstance(given, ChatInput)
         if is_sent and given is not None and all(variables[name] is not given for name in names):
             names.append("input")
         if len(names) == 1:
@@ -125,7 +125,7 @@ def example_block(example: Example) -> str:
 
 
 def as_text(value: object) -> str:
-    return str(value) if isinstance(value, str | float | Chat) else json.dumps(value, ensure_ascii=False)
+    return str(value) if isinstance(value, str | float | ChatInput) else json.dumps(value, ensure_ascii=False)
 
 
 def unix(text: str) -> str:

@@ -22,7 +22,7 @@ class TemplateError(Exception):
         self.line = line
 
 
-class Engine(Protocol):
+class TemplateEngine(Protocol):
     def tags(self, template: str) -> list[str]:
         """Everything in the template that is not plain text, in order."""
 
@@ -149,4 +149,4 @@ class Format:
         return fields
 
 
-ENGINES: dict[Syntax, Engine] = {"jinja": Jinja(), "format": Format()}
+ENGINES: dict[Syntax, TemplateEngine] = {"jinja": Jinja(), "format": Format()}

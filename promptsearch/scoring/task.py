@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from promptsearch.evalset.case import Case
 from promptsearch.models.provider import Reply
 from promptsearch.models.tab import Tab
-from promptsearch.prompt.message import Chat, Message
+from promptsearch.prompt.message import ChatInput, Message
 from promptsearch.prompt.prompt import Prompt
 
 _NOTES = {"length": "the answer was cut off at max_tokens", "refusal": "the model refused"}
@@ -42,7 +42,7 @@ class ModelTask:
     async def respond(self, prompt: Prompt, case: Case, turns: Sequence[Message], tab: Tab) -> Output:
         shown = (case.variables[name] for name in prompt.variables or ["input"])
         opening = case.variables["input"]
-        later = turns[1:] if isinstance(opening, Chat) or opening in shown else turns
+        later = turns[1:] if isinstance(opening, ChatInput) or opening in shown else turns
         return _output(await tab.ask("task", (*prompt.render(case.variables), *later)))
 
 

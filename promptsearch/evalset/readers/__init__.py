@@ -8,11 +8,9 @@ from pathlib import PurePosixPath
 from promptsearch import limits
 from promptsearch.errors import InputError
 from promptsearch.evalset.readers.delimited import read_delimited
-from promptsearch.evalset.readers.interface import Options, Reader, Row
-from promptsearch.evalset.readers.json_values import read_json
-from promptsearch.evalset.readers.sizes import within_limits
+from promptsearch.evalset.readers.documents import read_json, read_yaml
+from promptsearch.evalset.readers.interface import FileRow, Reader, ReadOptions, within_limits
 from promptsearch.evalset.readers.workbook import read_workbook
-from promptsearch.evalset.readers.yaml_values import read_yaml
 from promptsearch.files import Tree, read_bytes
 
 _BY_SUFFIX: dict[str, Reader] = {
@@ -23,7 +21,7 @@ _BY_SUFFIX: dict[str, Reader] = {
 }
 
 
-def read_rows(tree: Tree, path: str, options: Options | None = None) -> Iterator[Row]:
+def read_rows(tree: Tree, path: str, options: ReadOptions | None = None) -> Iterator[FileRow]:
     data = read_bytes(tree, path, limits.EVALSET_BYTES)
     if data.startswith(b"version https://git-lfs."):
         raise InputError(
@@ -33,4 +31,4 @@ def read_rows(tree: Tree, path: str, options: Options | None = None) -> Iterator
     reader = _BY_SUFFIX.get(PurePosixPath(path).suffix.lower())
     if reader is None:
         raise InputError(f"{path}: unknown kind of evalset. Save it as one of: {', '.join(_BY_SUFFIX)}.")
-    return within_limits(reader(data, path, options or Options()))
+    return within_limits(reader(data, path, options or ReadOptions()))

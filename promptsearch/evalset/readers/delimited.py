@@ -10,13 +10,11 @@ from typing import Any
 
 from promptsearch import limits
 from promptsearch.errors import InputError
-from promptsearch.evalset.readers.interface import Options, Row
-from promptsearch.evalset.readers.sizes import too_large
+from promptsearch.evalset.readers.interface import FileRow, ReadOptions, as_unix_text, too_large
 from promptsearch.evalset.readers.table import Line, find_header, table_rows, top_of
-from promptsearch.evalset.readers.text import as_unix_text
 
 
-def read_delimited(data: bytes, path: str, options: Options) -> Iterator[Row]:
+def read_delimited(data: bytes, path: str, options: ReadOptions) -> Iterator[FileRow]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CASE_BYTES))
     text = as_unix_text(data, path, options.encoding)
     separators = "\t,;|" if path.lower().endswith(".tsv") else ",;\t|"
@@ -47,7 +45,7 @@ def _lines(text: str, path: str, dialect: dict[str, Any]) -> Iterator[Line]:
         ) from None
 
 
-def _from_header(text: str, path: str, separator: str, options: Options) -> tuple[list[Line], int]:
+def _from_header(text: str, path: str, separator: str, options: ReadOptions) -> tuple[list[Line], int]:
     """The first lines from the header on, and the count of its known names."""
     with suppress(InputError):
         if top := top_of(_lines(text, path, {"delimiter": separator})):
@@ -56,14 +54,14 @@ def _from_header(text: str, path: str, separator: str, options: Options) -> tupl
     return [Line(1, [])], 0
 
 
-def _fit(text: str, path: str, separator: str, options: Options) -> tuple[int, int]:
+def _fit(text: str, path: str, separator: str, options: ReadOptions) -> tuple[int, int]:
     """The right separator shows known names, or else gives many lines the header's width."""
     lines, known = _from_header(text, path, separator, options)
     width = len(lines[0].cells)
     return known, sum(len(line.cells) == width > 1 for line in lines)
 
 
-def _is_padded(text: str, path: str, separator: str, options: Options) -> bool:
+def _is_padded(text: str, path: str, separator: str, options: ReadOptions) -> bool:
     """In a file typed as `input, expected`, the spaces around a cell are layout."""
     names = _from_header(text, path, separator, options)[0][0].cells[1:]
     return bool(names) and all(name.startswith(" ") for name in names)

@@ -1,20 +1,23 @@
-"""What a reader is given, and what it gives."""
+"""What all readers share: the rows that they give, their options, decoding and the size limits."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import codecs
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, Self
 
+from promptsearch import limits
+from promptsearch.errors import InputError
 from promptsearch.evalset.names import KNOWN_NAMES
 
 
-class Row(NamedTuple):
+class FileRow(NamedTuple):
     place: str
     """File and line."""
     cells: dict[str, Any]
 
 
-class Options(NamedTuple):
+class ReadOptions(NamedTuple):
     encoding: str | None = None
     sheet: str | None = None
     known_names: frozenset[str] = KNOWN_NAMES
@@ -36,4 +39,65 @@ class Number(float):
         return self._typed
 
 
-Reader = Callable[[bytes, str, Options], Iterator[Row]]
+Reader = Callable[[bytes, str, ReadOptions], Iterator[FileRow]]
+
+
+def as_unix_text(data: bytes, path: str, encoding: str | None) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif data.startswith(codecs.BOM_UTF8):
+        encoding = "utf-8-sig"
+    try:
+        text = data.decode(encoding or "utf-8")
+    except UnicodeError as error:
+        raise _unreadable(path, data.count(b"\n", 0, getattr(error, "start", 0)) + 1, encoding) from None
+    if "\0" in text[:100]:
+        raise _unreadable(path, 1, encoding)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _unreadable(path: str, line: int, encoding: str | None) -> InputError:
+    return InputError(
+        f'{path}:{line}: this is not {encoding or "UTF-8"} text. Save the file as UTF-8 (in Excel, "CSV UTF-8"), '
+        'or state its encoding: `evalset: {file: ..., encoding: windows-1252}` reads Excel\'s plain "CSV" '
+        "from Western Europe and the Americas."
+    )
+
+
+def within_limits(rows: Iterable[FileRow]) -> Iterator[FileRow]:
+    total = 0
+    for row in rows:
+        try:
+            total += _size(row.cells, row.place, 1)
+        except UnicodeEncodeError:
+            raise InputError(
+                f"{row.place}: a `\\u` escape is half of a character, as when an emoji is cut. Remove it."
+            ) from None
+        if total > limits.EVALSET_BYTES:
+            raise InputError(
+                f"{row.place}: the cases come to over {limits.EVALSET_BYTES // limits.MEGABYTE} MB. Use fewer."
+            )
+        yield row
+
+
+def too_large(place: str) -> InputError:
+    return InputError(
+        f"{place}: the case is over the limit of {limits.CASE_BYTES // limits.MEGABYTE} MB. "
+        "Shorten it, or look for a quote that is never closed."
+    )
+
+
+def too_deep(place: str) -> InputError:
+    return InputError(f"{place}: values are nested over {limits.NESTING} deep. Flatten them.")
+
+
+def _size(value: object, place: str, depth: int) -> int:
+    if not isinstance(value, dict | list):
+        return len(value.encode()) if isinstance(value, str) else 1
+    if depth > limits.NESTING:
+        raise too_deep(place)
+    size = 0
+    for item in value.values() if isinstance(value, dict) else value:
+        if (size := size + 1 + _size(item, place, depth + 1)) > limits.CASE_BYTES:
+            raise too_large(place)
+    return size

@@ -10,7 +10,7 @@ from typing import Any
 from promptsearch.config.evals import FILE
 from promptsearch.errors import InputError
 from promptsearch.evalset.names import KNOWN_NAMES, SPLIT_NAMES, plain
-from promptsearch.evalset.readers.interface import Row
+from promptsearch.evalset.readers.interface import FileRow
 
 _LISTS = ("tests", "cases", "examples", "data", "rows", "samples", "items", "records", "testdata")
 _MOST_COMBINATIONS = 100
@@ -22,7 +22,7 @@ class Placed(dict[str, Any]):
     line: int
 
 
-def document_rows(document: Any, path: str, line: int = 1) -> Iterator[Row]:
+def document_rows(document: Any, path: str, line: int = 1) -> Iterator[FileRow]:
     """`line` is where the document starts."""
     settings = document if isinstance(document, dict) else {}
     lists = {name: value for name, value in settings.items() if isinstance(value, list)}
@@ -42,20 +42,20 @@ def document_rows(document: Any, path: str, line: int = 1) -> Iterator[Row]:
                 f"{path}:{item.line}" if isinstance(item, Placed) else f"{path}: {split or 'case'} {number}"
             )
             for row in case_rows(item, place, settings if named else None):
-                yield Row(place, {"split": split} | row.cells) if split else row
+                yield FileRow(place, {"split": split} | row.cells) if split else row
 
 
-def case_rows(item: Any, place: str, config: dict[str, Any] | None = None) -> Iterator[Row]:
+def case_rows(item: Any, place: str, config: dict[str, Any] | None = None) -> Iterator[FileRow]:
     """`config` is what stands around the list of cases."""
     if not isinstance(item, dict):
         raise InputError(f'{place}: expected a case, such as {{"input": ..., "expected": ...}}.')
     if isinstance(item.get("vars"), dict) or (config and "defaultTest" in config):
         yield from _promptfoo_rows(item, place, config or {})
     else:
-        yield Row(place, item)
+        yield FileRow(place, item)
 
 
-def _promptfoo_rows(test: dict[str, Any], place: str, config: dict[str, Any]) -> Iterator[Row]:
+def _promptfoo_rows(test: dict[str, Any], place: str, config: dict[str, Any]) -> Iterator[FileRow]:
     variables: dict[str, Any] = {}
     checks: list[Any] = []
     for each in (config.get("defaultTest") or {}, test):
@@ -89,7 +89,7 @@ def _promptfoo_rows(test: dict[str, Any], place: str, config: dict[str, Any]) ->
         if any(isinstance(value, str) and value.startswith(FILE) for value in values):
             raise InputError(f"{place}: a variable cannot be read from `{FILE}`. Put its text in the case.")
         cells = rest | dict(zip(choices, values, strict=True))
-        yield Row(place, cells | {"assert": [_followed(check, config, place) for check in checks]})
+        yield FileRow(place, cells | {"assert": [_followed(check, config, place) for check in checks]})
 
 
 def _as_list(value: Any) -> list[Any]:

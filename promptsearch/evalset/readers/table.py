@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from promptsearch.errors import InputError
 from promptsearch.evalset.names import listed, plain
-from promptsearch.evalset.readers.interface import Row
+from promptsearch.evalset.readers.interface import FileRow
 
 TOP_LINES = 30
 """How far down a header is looked for."""
@@ -38,7 +38,7 @@ def find_header(top: Sequence[Line], known: Collection[str]) -> tuple[int, int]:
     return next((at for at, line in enumerate(top) if line.filled > 1), 0), 0
 
 
-def table_rows(lines: Iterator[Line], path: str, known: Collection[str]) -> Iterator[Row]:
+def table_rows(lines: Iterator[Line], path: str, known: Collection[str]) -> Iterator[FileRow]:
     if not (top := top_of(lines)):
         return
     at = find_header(top, known)[0]
@@ -58,4 +58,4 @@ def table_rows(lines: Iterator[Line], path: str, known: Collection[str]) -> Iter
                 f"{place}: the row's cells do not match the {len(named)} columns named on line {top[at].number}. "
                 "Name every column, remove notes, and quote a cell that holds a separator or a line break."
             )
-        yield Row(place, {name: cells[position] for position, name in named})
+        yield FileRow(place, {name: cells[position] for position, name in named})

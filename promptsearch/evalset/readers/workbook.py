@@ -13,11 +13,11 @@ from typing import Any
 from promptsearch import limits
 from promptsearch.errors import InputError
 from promptsearch.evalset.names import SPLIT_NAMES, plain
-from promptsearch.evalset.readers.interface import Options, Row
+from promptsearch.evalset.readers.interface import FileRow, ReadOptions
 from promptsearch.evalset.readers.table import Line, find_header, table_rows, top_of
 
 
-def read_workbook(data: bytes, path: str, options: Options) -> Iterator[Row]:
+def read_workbook(data: bytes, path: str, options: ReadOptions) -> Iterator[FileRow]:
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and other parts that are not read
             sheets = _sheets(data, path)
@@ -33,7 +33,7 @@ def read_workbook(data: bytes, path: str, options: Options) -> Iterator[Row]:
                 raise InputError(
                     f"{row.place}: a formula has failed, as with #N/A. Fix it, or type the value."
                 )
-            yield Row(row.place, {"split": split} | row.cells) if split else row
+            yield FileRow(row.place, {"split": split} | row.cells) if split else row
 
 
 class _Failure(str):
@@ -60,7 +60,7 @@ def _sheets(data: bytes, path: str) -> dict[str, list[Line]]:
     return sheets
 
 
-def _chosen(sheets: dict[str, list[Line]], path: str, options: Options) -> dict[str, str | None]:
+def _chosen(sheets: dict[str, list[Line]], path: str, options: ReadOptions) -> dict[str, str | None]:
     """The sheets that hold cases, each with the split that it is named after."""
     known = {title: find_header(top_of(lines), options.known_names)[1] for title, lines in sheets.items()}
     titles = [title for title in sheets if known[title]] or list(sheets)

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from promptsearch.prompt.message import Example, Message
-from promptsearch.prompt.template import Engine
+from promptsearch.prompt.template import TemplateEngine
 
 
 @dataclass(frozen=True)
-class Parts:
+class PromptParts:
     messages: tuple[Message, ...]
     """What is sent, as templates."""
     instructions: str
@@ -22,9 +22,11 @@ class Parts:
 
 
 class PromptFormat(Protocol):
-    def parse(self, text: str, engine: Engine, path: str) -> Parts: ...
+    def parse(self, text: str, engine: TemplateEngine, path: str) -> PromptParts: ...
 
-    def revise(self, text: str, engine: Engine, instructions: str, examples: Sequence[Example]) -> str:
+    def revise(
+        self, text: str, engine: TemplateEngine, instructions: str, examples: Sequence[Example]
+    ) -> str:
         """`text` with these instructions and examples in place of its own, and the rest untouched."""
 
 

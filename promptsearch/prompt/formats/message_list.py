@@ -12,10 +12,10 @@ import yaml
 
 from promptsearch import yaml_document
 from promptsearch.errors import InputError
-from promptsearch.prompt.formats.interface import Parts, respace
-from promptsearch.prompt.formats.yaml_scalar import replace_scalar
+from promptsearch.prompt.formats.interface import PromptParts, respace
 from promptsearch.prompt.message import ROLES, Example, Message
-from promptsearch.prompt.template import Engine, TemplateError
+from promptsearch.prompt.template import TemplateEngine, TemplateError
+from promptsearch.prompt.yaml_string import replace_scalar
 
 _JSON_GAP = re.compile(r"[\s,:]*")
 
@@ -37,7 +37,7 @@ class MessageList(ABC):
     @abstractmethod
     def with_turns(self, text: str, old: range, new: Sequence[Message]) -> str: ...
 
-    def parse(self, text: str, engine: Engine, path: str) -> Parts:
+    def parse(self, text: str, engine: TemplateEngine, path: str) -> PromptParts:
         turns = self.turns(text, path)
         for turn in turns:
             try:
@@ -50,14 +50,16 @@ class MessageList(ABC):
         editable, shown = _anatomy(messages, engine)
         texts = [engine.unescape(messages[i].content) for i in shown]
         is_question = shown.stop < len(messages) and shown.stop != editable
-        return Parts(
+        return PromptParts(
             messages,
             messages[editable].content.strip(),
             tuple(map(Example, texts[::2], texts[1::2])),
             messages[shown.stop].content if is_question else None,
         )
 
-    def revise(self, text: str, engine: Engine, instructions: str, examples: Sequence[Example]) -> str:
+    def revise(
+        self, text: str, engine: TemplateEngine, instructions: str, examples: Sequence[Example]
+    ) -> str:
         messages = [turn.message for turn in self.turns(text, "")]
         editable, shown = _anatomy(messages, engine)
         if (content := respace(messages[editable].content, instructions)) != messages[editable].content:
@@ -70,7 +72,7 @@ class MessageList(ABC):
         return text if turns == [messages[i] for i in shown] else self.with_turns(text, shown, turns)
 
 
-def _anatomy(messages: Sequence[Message], engine: Engine) -> tuple[int, range]:
+def _anatomy(messages: Sequence[Message], engine: TemplateEngine) -> tuple[int, range]:
     """Which message holds the instructions, and which are the examples that precede the case."""
     users = [i for i, message in enumerate(messages) if message.role == "user"]
     systems = [i for i, message in enumerate(messages) if message.role in ("system", "developer")]

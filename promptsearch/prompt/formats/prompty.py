@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 
 from promptsearch.errors import InputError
-from promptsearch.prompt.formats.front_matter import split_front_matter
 from promptsearch.prompt.formats.interface import respace
 from promptsearch.prompt.formats.message_list import MessageList, Turn
+from promptsearch.prompt.formats.text import split_front_matter
 from promptsearch.prompt.message import ROLES, Message
 
 _ROLE_LINE = re.compile(rf"^[ \t]*#?[ \t]*({'|'.join(ROLES)})[ \t]*:[ \t]*$", re.MULTILINE | re.IGNORECASE)

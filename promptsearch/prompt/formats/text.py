@@ -1,20 +1,34 @@
-"""A prompt that is one piece of text, below any front matter."""
+"""A text or Markdown file: optional front matter, the instructions, then any examples."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
 
-from promptsearch.prompt.formats.front_matter import split_front_matter
-from promptsearch.prompt.formats.interface import Parts, respace
+from promptsearch.prompt.formats.interface import PromptParts, respace
 from promptsearch.prompt.message import Example, Message
-from promptsearch.prompt.template import Engine, TemplateError
+from promptsearch.prompt.template import TemplateEngine, TemplateError
+
+# It must open with a `key:` line, or a prompt that starts with a horizontal rule would lose its first part.
+_FRONT_MATTER = re.compile(
+    r"""\s*---[ \t]*\n
+    (?:(?:[ \t]*(?:\#.*)?\n)*+["']?[\w$.-]+["']?[ \t]*:(?:[ \t].*)?\n(?:.*\n)*?)??
+    ---[ \t]*(?:\n|\Z)(?:[ \t]*\n)*""",
+    re.VERBOSE,
+)
+
+
+def split_front_matter(text: str) -> tuple[str, str]:
+    found = _FRONT_MATTER.match(text)
+    end = found.end() if found else 0
+    return text[:end], text[end:]
+
 
 _EXAMPLE = re.compile(r"\n\n<example>\nInput: (.*?)\nOutput: (.*?)\n</example>", re.DOTALL)
 
 
 class PlainText:
-    def parse(self, text: str, engine: Engine, path: str) -> Parts:
+    def parse(self, text: str, engine: TemplateEngine, path: str) -> PromptParts:
         front_matter, sent = split_front_matter(text)
         try:
             role = "user" if engine.variables(sent) else "system"
@@ -26,9 +40,11 @@ class PlainText:
         # Examples that a person placed elsewhere, or that hold tags, stay part of the instructions.
         if examples and self.revise(text, engine, instructions, examples) != text:
             instructions, examples = sent.strip(), ()
-        return Parts((Message(role, sent),), instructions, examples)
+        return PromptParts((Message(role, sent),), instructions, examples)
 
-    def revise(self, text: str, engine: Engine, instructions: str, examples: Sequence[Example]) -> str:
+    def revise(
+        self, text: str, engine: TemplateEngine, instructions: str, examples: Sequence[Example]
+    ) -> str:
         shown = [
             f"<example>\nInput: {engine.escape(given)}\nOutput: {engine.escape(answer)}\n</example>"
             for given, answer in examples
@@ -40,7 +56,7 @@ class PlainText:
         return front_matter + respace(sent, "\n\n".join([*paragraphs[:at], *shown, *paragraphs[at:]]))
 
 
-def _has_tags(paragraph: str, engine: Engine) -> bool:
+def _has_tags(paragraph: str, engine: TemplateEngine) -> bool:
     try:
         return bool(engine.tags(paragraph))
     except TemplateError:  # a tag that goes on in the next paragraph

@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
-from promptsearch.config.application import ApplicationConfig
 from promptsearch.config.models import Price
+from promptsearch.config.target import ApplicationConfig
 from promptsearch.errors import InputError
 from promptsearch.models.model import Model
 from promptsearch.models.provider import Reply, Request

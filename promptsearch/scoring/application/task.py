@@ -13,7 +13,7 @@ import uuid
 from collections.abc import Sequence
 from typing import Any
 
-from promptsearch.config.application import ApplicationConfig
+from promptsearch.config.target import ApplicationConfig
 from promptsearch.errors import InputError, ServiceError
 from promptsearch.evalset.case import Case
 from promptsearch.models.gateway import Gateway
