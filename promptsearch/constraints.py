@@ -9,12 +9,14 @@ from typing import NamedTuple
 from promptsearch import patterns
 from promptsearch.config.target import TargetConfig
 from promptsearch.evalset.case import Case
-from promptsearch.matching.copying import copied_passage
+from promptsearch.matching import copied_passage
 from promptsearch.prompt.blocks import fold
 from promptsearch.prompt.prompt import Prompt
 
 
 class Rejection(NamedTuple):
+    """Why a candidate is not allowed."""
+
     reason: str
     """A fixed word that rejections are counted by."""
     detail: str

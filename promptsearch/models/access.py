@@ -10,15 +10,18 @@ from promptsearch.config.models import VARIABLE, ModelConfig
 from promptsearch.errors import InputError
 
 QUOTE_LENGTH = 400
+"""Enough for a server's reason, and short of a whole error page."""
 SHORTEST_KEY = 8
 """Anything shorter is a stand-in, such as `none`, and may well be a word of an honest reply."""
 
 
 class MissingKey(InputError):
-    pass
+    """The variable that should hold a key is not set."""
 
 
 class Access:
+    """One model's key and headers, and the secrets to hide in what its server sends back."""
+
     def __init__(self, role: str, config: ModelConfig) -> None:
         self.key = secret(config.key_variable, role) if config.key_variable else None
         self.headers = {
@@ -31,12 +34,12 @@ class Access:
         self._header_values = set(self.headers.values())
 
     def guard(self, value: str) -> None:
-        """In each form in which it may come back: as it is, without a `Bearer`, and inside JSON."""
+        """Adds a secret to hide, in each form that may come back: whole, without `Bearer`, and in JSON."""
         for form in {value, value.rpartition(" ")[2]} - {""}:
             self._secrets |= {form, json.dumps(form)[1:-1]}
 
     def scrubbed(self, text: str, sent: str = "") -> str:
-        """A reply without keys. What the request's own text held is no secret, and may be the right answer."""
+        """The text without keys. What was `sent` in the request is no secret, and may be the answer."""
         for value in sorted(self._secrets, key=len, reverse=True):
             if len(value) >= SHORTEST_KEY and value in text and value not in sent:
                 text = text.replace(value, "[key]")
@@ -51,6 +54,7 @@ class Access:
 
 
 def secret(variable: str, role: str) -> str:
+    """The key in an environment variable. Raises if it is missing or cannot be a key."""
     value = os.environ.get(variable, "").strip()
     if not value:
         raise MissingKey(f"models.{role}: the environment variable {variable} is not set. Put the key in it.")

@@ -9,9 +9,14 @@ import anthropic
 import httpx2
 
 from promptsearch.errors import InputError
-from promptsearch.models.hosted import Body, HostedProvider, count, tool_calls_as_json
+from promptsearch.models.hosted import (
+    Body,
+    HostedProvider,
+    connection_failure,
+    token_count,
+    tool_calls_as_json,
+)
 from promptsearch.models.provider import Finish, Reply, Request
-from promptsearch.models.statuses import connection_failure
 
 ADDRESS = "https://api.anthropic.com"
 CACHE_WRITE_WEIGHT = 2
@@ -73,14 +78,14 @@ class AnthropicProvider(HostedProvider):
         if answer.get("stop_reason") == "schema_enforcement_failed":  # the API says to discard the reply
             calls, text = [], ""
         sent = (
-            count(usage, "input_tokens")
-            + count(usage, "cache_read_input_tokens")
-            + count(usage, "cache_creation_input_tokens") * CACHE_WRITE_WEIGHT
+            token_count(usage, "input_tokens")
+            + token_count(usage, "cache_read_input_tokens")
+            + token_count(usage, "cache_creation_input_tokens") * CACHE_WRITE_WEIGHT
         )
         return Reply(
             text=tool_calls_as_json(calls) if calls else text,
             finish=_FINISHES.get(answer.get("stop_reason") or "", "stop"),
             input_tokens=sent or None,
-            output_tokens=count(usage, "output_tokens") or None,
+            output_tokens=token_count(usage, "output_tokens") or None,
             model=str(answer.get("model") or ""),
         )

@@ -53,7 +53,7 @@ class AzureProvider(OpenAIProvider):
         return endpoint.rstrip("/").removesuffix("/openai")
 
     def _fresh_token(self) -> str:
-        """The library keeps a token until shortly before it expires."""
+        """A valid token. The library reuses one until shortly before it expires."""
         token_of = self._token_provider
         from azure.core.exceptions import AzureError
 

@@ -20,14 +20,17 @@ from promptsearch.prompt.tokens import count_message_tokens, count_tokens
 T = TypeVar("T")
 
 FIRST_BACKOFF, LONGEST_BACKOFF = 0.25, 20.0
+"""Seconds. A blip costs little time, and the end of a long outage is noticed soon."""
 ATTEMPTS_AT_A_NEW_ADDRESS = 4
 """A server that has never answered as a model's server does is more likely mistyped than down."""
 TEMPLATE_TOKENS = 16
-"""What a chat template may add to each message."""
+"""A generous bound on the role markers that a chat template adds to each message."""
 
 
 @dataclass(frozen=True, slots=True)
 class Answer:
+    """A reply, with what it cost and how long it took."""
+
     reply: Reply
     usd: float
     seconds: float
@@ -50,6 +53,8 @@ class Traffic:
 
 
 class Caller:
+    """Makes one role's calls, at its pace and within the caps."""
+
     def __init__(self, role: str, model: Model, traffic: Traffic) -> None:
         self._role, self._model, self._traffic = role, model, traffic
         self._server = model.server or role
@@ -57,11 +62,12 @@ class Caller:
         self._longest_reply = 0
 
     def learn_from(self, reply: Reply) -> None:
+        """Notes that the server exists, and the reply's length, from which costs are estimated."""
         self._traffic.reached.add(self._server)
         self._longest_reply = max(self._longest_reply, reply.output_tokens or count_tokens(reply.text))
 
     async def call(self, request: Request) -> Answer:
-        """The caller holds a slot of the throttle."""
+        """Makes the call, retrying outages. A slot of the throttle must be held already."""
         throttle = self._traffic.throttle
         failures, first_failure = 0, None
         while True:
@@ -87,7 +93,8 @@ class Caller:
         if outage.kind not in ("unreachable", "garbled"):
             self._traffic.reached.add(self._server)
         delay = min(LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** min(failures - 1, 16)) * random.uniform(0.5, 1)
-        delay = delay if outage.retry_after is None else max(outage.retry_after, delay / 4)
+        if outage.retry_after is not None:
+            delay = max(outage.retry_after, delay / 4)
         settings = f"models.{self._role}"
         if self._server not in self._traffic.reached and failures >= ATTEMPTS_AT_A_NEW_ADDRESS:
             cure = f"Check that the server is up, and {settings}.base_url."
@@ -102,6 +109,7 @@ class Caller:
         ) from None
 
     async def _attempt(self, request: Request) -> Answer:
+        """Books the worst case, makes one attempt, and settles at what it may have cost."""
         model, meter = self._model, self._traffic.meter
         sent = count_message_tokens(request.messages) + model.option_tokens
         # No tokenizer makes more than a token of a byte.
@@ -145,13 +153,14 @@ class Caller:
             raise Outage("timeout", f"there was no reply within {self._model.timeout:g} s") from None
 
     def _price(self, request: Request, reply: Reply, sent: int) -> float:
-        """A reply that does not say what it used is estimated. It is never free."""
+        """What a reply cost. Tokens that it does not report are estimated, never free."""
         if reply.usd is not None:
             return reply.usd
         estimate = request.max_tokens if reply.finish == "length" else count_tokens(reply.text) + 1
         return self._model.usd(reply.input_tokens or sent, reply.output_tokens or estimate)
 
     async def _within_time(self, work: Awaitable[T]) -> T:
+        """Awaits the work, or raises OutOfBudget when the budget's minutes end first."""
         try:
             async with asyncio.timeout(min(self._traffic.meter.seconds_left, 1e9)):
                 return await work

@@ -41,6 +41,7 @@ _MAKERS = {
 
 
 def compare_families(proposer: ModelConfig, judge: ModelConfig) -> Family:
+    """Whether two models are of the same family, of different ones, or cannot be told."""
     ours, theirs = families_of(proposer), families_of(judge)
     if ours and theirs:
         return "same" if set(ours) & set(theirs) else "different"
@@ -48,11 +49,13 @@ def compare_families(proposer: ModelConfig, judge: ModelConfig) -> Family:
 
 
 def families_of(model: ModelConfig) -> list[str]:
-    """A distilled model, such as deepseek-r1-distill-llama, has two."""
+    """The families that a model belongs to. A distilled one, such as deepseek-r1-distill-llama, has two."""
     if stated := (model.family or "").strip().casefold():
         return _named_in(stated) or [_MAKERS.get(stated, stated)]
-    is_makers_own_service = model.provider in _MAKERS and not model.base_url
-    return _named_in(model.model.casefold()) or ([_MAKERS[model.provider]] if is_makers_own_service else [])
+    named = _named_in(model.model.casefold())
+    if not named and model.provider in _MAKERS and not model.base_url:  # the maker's own service
+        return [_MAKERS[model.provider]]
+    return named
 
 
 def _named_in(name: str) -> list[str]:

@@ -20,13 +20,13 @@ from promptsearch.models.throttle import Throttle
 from promptsearch.prompt.message import Message
 from promptsearch.records.journal import Journal
 
-__all__ = ["Answer", "Gateway"]
-
 # Tags that a prompt asks for, such as <reasoning>, are part of the answer that an application would get.
 _REASONING = re.compile(r"\A\s*<think>.*?(</think>\s*|\Z)", re.DOTALL)
 
 
 class Gateway:
+    """Sends each role's calls to its model, within the meter's caps and the limit on concurrency."""
+
     def __init__(self, models: Mapping[str, Model], meter: Meter, concurrency: int) -> None:
         self.models = models
         self.meter = meter
@@ -38,9 +38,9 @@ class Gateway:
         self._journal = Journal()
         self._answers: dict[str, Answer] = {}
         self._pending: dict[str, asyncio.Task[Answer]] = {}
-        self._speechless: Counter[str] = Counter()
-        # The proposer is given more room when it is cut off.
-        self._has_spoken = {"proposer"}
+        self._empty_replies: Counter[str] = Counter()
+        # The proposer is exempt from the check for empty replies: it gets more room when cut off.
+        self._has_answered = {"proposer"}
 
     async def __aenter__(self) -> Self:
         return self
@@ -66,7 +66,7 @@ class Gateway:
     async def ask(
         self, role: str, messages: Sequence[Message], draw: str, max_tokens: int | None = None
     ) -> Answer:
-        """`draw` tells apart calls that must be made separately although their messages are the same."""
+        """The answer to the messages, paid for once. Another `draw` gets a separate call."""
         max_tokens = max_tokens or self.models[role].max_tokens
         key = digest_data([role, messages, draw, max_tokens])
         if key in self._answers:
@@ -79,7 +79,7 @@ class Gateway:
         return await asyncio.shield(self._pending[key])
 
     def forget(self, answer: Answer) -> None:
-        """For a reply that ended the run by being unusable: the same command must ask again."""
+        """Drops an answer that could not be used, so that a resumed run asks again."""
         for key in [key for key, kept in self._answers.items() if kept is answer]:
             del self._answers[key]
             self._journal.append({"key": key, "forgotten": True})
@@ -102,10 +102,10 @@ class Gateway:
 
     def _check(self, role: str, request: Request, reply: Reply) -> None:
         symptoms.check_not_truncated(role, request, reply)
-        # One such reply is that prompt's result. Nothing else from the start is a fault of the config.
-        if role not in self._has_spoken and symptoms.is_speechless(reply):
-            self._speechless[role] += 1
-            if self._speechless[role] >= symptoms.SPEECHLESS_REPLIES:
+        # One empty reply is that prompt's result. Only empty ones from the start mean a wrong config.
+        if role not in self._has_answered and symptoms.is_speechless(reply):
+            self._empty_replies[role] += 1
+            if self._empty_replies[role] >= symptoms.SPEECHLESS_REPLIES:
                 raise symptoms.speechless(role, request.max_tokens)
 
     def _keep(self, key: str, role: str, answer: Answer) -> None:
@@ -114,4 +114,4 @@ class Gateway:
         if answer.reply.model:
             self.versions.add(f"{role}: {answer.reply.model}")
         if not symptoms.is_speechless(answer.reply):
-            self._has_spoken.add(role)
+            self._has_answered.add(role)

@@ -1,12 +1,14 @@
-"""What providers behind HTTP share: who is sent which headers, and how a refused parameter is adapted."""
+"""What providers behind HTTP share: headers, refused parameters, and what each failure means."""
 
 from __future__ import annotations
 
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from functools import cached_property
 from typing import Any
 
@@ -14,11 +16,9 @@ import httpx2
 
 from promptsearch import terminal
 from promptsearch.config.models import ModelConfig
-from promptsearch.models.access import Access, MissingKey
+from promptsearch.errors import InputError, ServiceError
+from promptsearch.models.access import Access
 from promptsearch.models.provider import Outage, Reply, Request
-from promptsearch.models.statuses import status_failure
-
-__all__ = ["HostedProvider", "MissingKey", "count", "tool_calls_as_json"]
 
 Body = dict[str, Any]
 
@@ -33,10 +33,13 @@ _UNSUPPORTED = re.compile(
 )
 _FILTERED = re.compile(r"content[_ ](filter|policy|management policy)|flagged as potentially violating")
 _OUT_OF_TOKENS = "Could not finish the message because max_tokens"
+_NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low")
+_BAD_KEY = re.compile(r"API key not valid|Incorrect API key", re.IGNORECASE)
+_TOO_LONG = re.compile(r"context[ _](length|window|size)|prompt is too long", re.IGNORECASE)
 
 
 class HostedProvider(ABC):
-    """A subclass speaks one API through its SDK. The key is read at the first call."""
+    """A provider behind HTTP. A subclass speaks one API through its SDK."""
 
     replacements: dict[str, str | None] = {}
     """The parameters that a server may refuse, each with the one that then takes its place, if any."""
@@ -51,7 +54,7 @@ class HostedProvider(ABC):
 
     @abstractmethod
     async def post(self, body: Body) -> httpx2.Response:
-        """The response, whatever its status."""
+        """Sends the body and returns the response, whatever its status."""
 
     @abstractmethod
     def read(self, answer: Body) -> Reply: ...
@@ -78,7 +81,7 @@ class HostedProvider(ABC):
         )
 
     def as_sent(self, request: Request) -> tuple[Body, list[str]]:
-        """The body with its options and without what the server has refused, and the latter in words."""
+        """The body to send, and in words how it was changed to suit what the server has refused."""
         body = self.body(request)
         refused = sorted(self._refused & body.keys())
         for name in refused:
@@ -97,7 +100,7 @@ class HostedProvider(ABC):
         return Access(self.role, self.config)
 
     def client_settings(self) -> dict[str, Any]:
-        """For an SDK's client. Retries and timeouts are the gateway's; a redirect would carry keys away."""
+        """An SDK client's arguments. The gateway retries and times out; a redirect would leak keys."""
         self._http = httpx2.AsyncClient(
             follow_redirects=False,
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
@@ -112,7 +115,7 @@ class HostedProvider(ABC):
         return self._http is not None
 
     async def _set_headers(self, request: httpx2.Request) -> None:
-        """SDKs add headers from the environment. Those are meant for the provider, and for no other server."""
+        """Sets our headers. Those that an SDK took from the environment go to no `base_url`."""
         for name in set(request.headers) - _PROTOCOL_HEADERS:
             if self.config.base_url or name in ("authorization", "api-key", "x-api-key"):
                 del request.headers[name]
@@ -123,7 +126,7 @@ class HostedProvider(ABC):
         return self.replacements[name] or f"no {name}"
 
     def _result_of_failure(self, response: httpx2.Response, sent: Body) -> Reply:
-        """Some answers of status 400 are the prompt's result. Any other failure is raised."""
+        """The reply for a failure that is the prompt's result, such as a refusal. Raises any other."""
         complaint = response.text
         if response.status_code in (400, 422):
             if _FILTERED.search(complaint):
@@ -133,10 +136,10 @@ class HostedProvider(ABC):
             if _UNSUPPORTED.search(complaint):
                 self._adapt(complaint, sent)
         said = self.access.quoted(complaint)
-        raise status_failure(self.role, self.config, response.status_code, said, response.headers)
+        raise _status_failure(self.role, self.config, response.status_code, said, response.headers)
 
     def _adapt(self, complaint: str, sent: Body) -> None:
-        """An option is never adapted: the user asked for exactly that, so the error names it."""
+        """Has the call retried without the refused parameter, unless that is one of the user's `options`."""
         named = [
             (found.start(), name)
             for name in {*self.replacements.keys() & sent.keys(), *self.config.options}
@@ -150,8 +153,8 @@ class HostedProvider(ABC):
             raise Outage("adapted", f"it refused `{name}`")
 
 
-def count(usage: object, name: str) -> int:
-    """0 when the server gave no usable number."""
+def token_count(usage: object, name: str) -> int:
+    """A token count from a reply's usage, or 0 when the server gave no usable number."""
     value = usage.get(name) if isinstance(usage, dict) else None
     return int(value) if isinstance(value, int | float) and 0 < value < 1e9 else 0
 
@@ -164,3 +167,46 @@ def tool_calls_as_json(calls: Sequence[tuple[str, object]]) -> str:
 
 def _sorted(arguments: object) -> object:
     return json.loads(json.dumps(arguments, sort_keys=True))
+
+
+def _status_failure(
+    role: str, config: ModelConfig, status: int, said: str, headers: Mapping[str, str]
+) -> Exception:
+    """An Outage if the status may pass, or else an error with its cure. `said` must hold no key."""
+    failed, settings = f"The {role} model `{config.model}` answered HTTP {status}. ", f"models.{role}"
+    if status == 402 or _NO_CREDIT.search(said):
+        return ServiceError(f"{failed}Add credit to the account, then run the same command again.", said)
+    if status in (408, 409, 429) or (status >= 500 and status != 501):
+        reason = f"it answered HTTP {status}"
+        return Outage("rate_limit" if status == 429 else "server", reason, _retry_after(headers), said)
+    if status in (401, 403) or _BAD_KEY.search(said):
+        if config.key_variable or config.token_credential:
+            return ServiceError(f"{failed}Check {config.key_variable or 'the sign-in'} and its rights.", said)
+        return ServiceError(f"{failed}Name the key's variable in {settings}.api_key_env.", said)
+    if status in (404, 405, 501) or status < 400:
+        hint = " (it often ends in /v1)" if config.provider == "openai" else ""
+        return ServiceError(f"{failed}Check `model` and `base_url`{hint} under {settings}.", said)
+    if status == 413 or _TOO_LONG.search(said):
+        return InputError(
+            f"{failed}The request does not fit the model. Shorten the longest cases, lower "
+            f"{settings}.max_tokens, or cap candidates with constraints.max_tokens.",
+            said,
+        )
+    return InputError(f"{failed}Change the setting that it names under {settings}.", said)
+
+
+def connection_failure(error: BaseException) -> Outage:
+    """The outage for a failed connection: `dropped` if the request may have been sent."""
+    cause = type(error.__cause__ or error).__name__
+    never_sent = cause.startswith(("Connect", "Proxy", "Unsupported"))
+    return Outage("unreachable" if never_sent else "dropped", f"the connection failed ({cause})")
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
+            return float(headers[name]) / per_second
+    try:
+        return (parsedate_to_datetime(headers.get("retry-after", "")) - datetime.now(UTC)).total_seconds()
+    except (TypeError, ValueError):
+        return None

@@ -7,19 +7,23 @@ from dataclasses import dataclass
 
 from promptsearch.config.models import ModelConfig, Price
 from promptsearch.models.access import Access
-from promptsearch.models.prices import price_of
 from promptsearch.models.provider import Provider
 from promptsearch.prompt.tokens import count_tokens
 
 DEFAULT_MAX_TOKENS = 4096
+"""Room for a long answer or some reasoning, yet within what most hosted models allow."""
 LOCAL_MAX_TOKENS = 256
+"""A small model that rambles would hold up a CPU for minutes."""
 LOCAL_PROPOSER_TEMPERATURE = 0.8
+"""At 0 every seed would propose the same text."""
 TOOL_PREAMBLE_TOKENS = 300
 """About what a provider adds to explain tools to its model."""
 
 
 @dataclass(frozen=True)
 class Model:
+    """A provider, with what the gateway needs to price, pace and retry its calls."""
+
     name: str
     provider: Provider
     price: Price | None = None
@@ -36,16 +40,16 @@ class Model:
 
     @property
     def max_tokens(self) -> int:
-        """Always sent: without it a call has no worst case, and a dollar cap could not be hard."""
+        """The limit on a reply. It is always sent, so that each call has a worst-case cost."""
         return self.stated_max_tokens or DEFAULT_MAX_TOKENS
 
     def usd(self, input_tokens: float, output_tokens: float) -> float:
-        """What counts against the budget. A dollar cap is refused when a price is unknown."""
+        """What the tokens cost. An unknown price counts as 0, since a dollar cap is then refused."""
         return self.price.of(input_tokens, output_tokens) if self.price else 0.0
 
 
 def connect(role: str, config: ModelConfig) -> Model:
-    """Makes no call and reads no key yet."""
+    """Builds the model that a config describes. It makes no call and reads no key yet."""
     provider, price = _provider(role, config), price_of(config)
     if config.provider == "local":
         # No timeout: the first call includes the download.
@@ -64,7 +68,7 @@ def connect(role: str, config: ModelConfig) -> Model:
 
 
 def check_key(role: str, config: ModelConfig) -> None:
-    """Raises MissingKey now, before other roles have spent anything. It makes no call."""
+    """Raises MissingKey if the role's key is not set, so that no other role spends anything first."""
     Access(role, config)
 
 
@@ -74,6 +78,7 @@ def _option_tokens(config: ModelConfig) -> int:
 
 
 def _provider(role: str, config: ModelConfig) -> Provider:
+    """Imports only the provider that is used: each library is slow to load."""
     if config.provider == "local":
         from promptsearch.models.local import LocalProvider
 
@@ -93,3 +98,29 @@ def _provider(role: str, config: ModelConfig) -> Provider:
     from promptsearch.models.openai import OpenAIProvider
 
     return OpenAIProvider(role, config)
+
+
+def price_of(config: ModelConfig) -> Price | None:
+    """The stated price, or else the listed one. An unknown price is None, never zero."""
+    if config.price:
+        return config.price
+    if config.provider == "local":
+        return Price(input=0, output=0)
+
+    from genai_prices import Usage, calc_price
+
+    def per_million(usage: Usage) -> float:
+        # Another server sets its own price for the same model name, so its address decides.
+        if config.base_url and config.provider == "openai":
+            found = calc_price(usage, config.model, provider_api_url=config.base_url)
+        else:
+            found = calc_price(usage, config.model, provider_id=config.provider)
+        return float(found.total_price * 1000)
+
+    try:
+        price = Price(
+            input=per_million(Usage(input_tokens=1000)), output=per_million(Usage(output_tokens=1000))
+        )
+    except LookupError:
+        return None
+    return price if price.input or price.output else None

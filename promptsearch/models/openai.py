@@ -9,9 +9,14 @@ from typing import Any
 import httpx2
 import openai
 
-from promptsearch.models.hosted import Body, HostedProvider, count, tool_calls_as_json
+from promptsearch.models.hosted import (
+    Body,
+    HostedProvider,
+    connection_failure,
+    token_count,
+    tool_calls_as_json,
+)
 from promptsearch.models.provider import Finish, Reply, Request
-from promptsearch.models.statuses import connection_failure
 from promptsearch.prompt.tokens import count_tokens
 
 ADDRESS = "https://api.openai.com/v1"
@@ -65,9 +70,11 @@ class OpenAIProvider(HostedProvider):
             text = tool_calls_as_json([_tool_call(call) for call in calls])
         elif refusal := message.get("refusal"):
             text, finish = str(refusal), "refusal"
-        sent = count(usage, "prompt_tokens")
+        sent = token_count(usage, "prompt_tokens")
+        received = token_count(usage, "completion_tokens")
         # Some servers bill reasoning but count it only in the total, or give no usage at all.
-        received = max(count(usage, "completion_tokens"), count(usage, "total_tokens") - sent if sent else 0)
+        if sent:
+            received = max(received, token_count(usage, "total_tokens") - sent)
         if not received and (reasoning := message.get("reasoning_content") or message.get("reasoning")):
             received = count_tokens(f"{reasoning}{text}")
         return Reply(text, finish, sent or None, received or None, str(answer.get("model") or ""))

@@ -14,6 +14,8 @@ OutageKind = Literal["rate_limit", "server", "unreachable", "dropped", "garbled"
 
 @dataclass(frozen=True, slots=True)
 class Request:
+    """What a model is asked."""
+
     messages: tuple[Message, ...]
     max_tokens: int
     seed: int
@@ -22,6 +24,8 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Reply:
+    """What a model answered. The journal stores these fields by name."""
+
     text: str
     finish: Finish = "stop"
     input_tokens: int | None = None
@@ -40,7 +44,7 @@ class Outage(Exception):
     def __init__(
         self, kind: OutageKind, reason: str, retry_after: float | None = None, said: str = ""
     ) -> None:
-        """`said` is the server's explanation. It may repeat a case, so it stays out of `reason`."""
+        """Keeps `said`, the server's explanation, apart from `reason`, since it may repeat a case."""
         super().__init__(reason)
         self.kind = kind
         self.retry_after = retry_after

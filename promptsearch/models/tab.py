@@ -1,30 +1,33 @@
-"""The calls made for one purpose, such as scoring one case once."""
+"""A tab: the calls made for one purpose, such as scoring one case once, and their cost."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from promptsearch.budget.cost import Cost, total
-from promptsearch.models.gateway import Answer, Gateway
+from promptsearch.models.caller import Answer
+from promptsearch.models.gateway import Gateway
 from promptsearch.models.provider import Reply
 from promptsearch.prompt.message import Message
 
 
 class Tab:
     def __init__(self, gateway: Gateway, draw: str, task_role: str = "task") -> None:
+        """Starts an empty tab. Tabs with the same `draw` share answers; `task_role` answers as the task."""
         self._task_role = task_role
         self._gateway = gateway
         self._draw = draw
         self._answers: list[tuple[str, Answer]] = []
 
     async def ask(self, role: str, messages: Sequence[Message], attempt: int = 0) -> Reply:
-        """Another `attempt` gets a fresh reply to the same messages."""
+        """Asks the role's model. Another `attempt` gets a fresh reply to the same messages."""
         played_by = self._task_role if role == "task" else role
         answer = await self._gateway.ask(played_by, messages, f"{self._draw}/{attempt}")
         self._answers.append((role, answer))
         return answer.reply
 
     def forget(self, role: str, last: int) -> None:
+        """Drops the role's `last` answers from the journal, so that a resumed run asks again."""
         for answer in self.answers(role)[-last:]:
             self._gateway.forget(answer)
 

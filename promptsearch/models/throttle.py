@@ -9,10 +9,11 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable
 
 FAILURES_IN_AN_OUTAGE = 4
+"""Fewer in a row may be chance, which is no reason to slow down."""
 
 
 class Throttle:
-    """First come, first served. The limit halves under pressure and grows back with each success."""
+    """Limits the calls in flight. The limit halves under pressure and grows back with each success."""
 
     def __init__(self, concurrency: int) -> None:
         self._most = concurrency
@@ -38,13 +39,14 @@ class Throttle:
         self.limit = min(self._most, self.limit + 0.5)
 
     def failed(self, started: float, *, rate_limited: bool) -> None:
+        """Halves the limit after a rate limit or a run of failures. `started` is when the call began."""
         self._failures += 1
         # Calls that were already in flight at the last halving say nothing new.
         if (rate_limited or self._failures >= FAILURES_IN_AN_OUTAGE) and started > self._halved:
             self.limit, self._halved = max(1.0, self.limit / 2), time.monotonic()
 
     async def _wait(self, enqueue: Callable[[asyncio.Future[None]], None]) -> None:
-        """The caller holds a slot afterwards even when cancelled, so it always releases exactly one."""
+        """Waits for a slot. It is held afterwards even if cancelled, so exactly one is always released."""
         turn = asyncio.get_running_loop().create_future()
         enqueue(turn)
         self._admit()
@@ -73,7 +75,7 @@ class Pacer:
 
     @contextlib.asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
-        """The gap counts from the end of the block, so a call held up inside it cannot cause a burst."""
+        """Waits for a call's turn. The gap counts from the block's end, so a delay causes no burst."""
         async with self._queue:
             while (delay := self._next - time.monotonic()) > 0:
                 await asyncio.sleep(delay)

@@ -24,10 +24,10 @@ class _Step(NamedTuple):
 
 
 class Grader:
-    """Making one refuses, before any call, each eval that cannot be used and each case that cannot be graded."""
+    """Grades outputs. Making one refuses, before any call, each unusable eval and ungradable case."""
 
     def __init__(self, target: Target, extra: Mapping[str, Eval] | None = None) -> None:
-        """An `extra` eval takes the place of the target's eval of that label, or else is added with weight 1."""
+        """Builds the evals. An `extra` one replaces the target's of that label, or is added with weight 1."""
         self._target = target
         seen = (*target.evalset.tuning, *target.evalset.validation)
         # Reasons reach the proposer, so nothing in them may come from the holdout.
@@ -56,14 +56,16 @@ class Grader:
         return [*built_in, *self._extra]
 
     def _built_in(self, case: Case) -> list[tuple[str, EvalConfig, BuiltIn]]:
+        """The evals that apply to the case, each with its label: the target's, then the case's own."""
         has_only_checks = bool(case.checks) and not case.expected
-        return [
-            *((c.label, c, each) for c, each in self._evals if not (c.needs_expected and has_only_checks)),
-            *(
-                (CASE_RUBRICS if c.judged else CASE_CHECKS, c, self._build(c, case.place))
-                for c in case.checks
-            ),
-        ]
+        applied = []
+        for config, built in self._evals:
+            if not (config.needs_expected and has_only_checks):
+                applied.append((config.label, config, built))
+        for check in case.checks:
+            label = CASE_RUBRICS if check.judged else CASE_CHECKS
+            applied.append((label, check, self._build(check, case.place)))
+        return applied
 
     def _check(self, case: Case) -> None:
         for _, config, each in self._built_in(case):
@@ -88,13 +90,14 @@ class Grader:
 
 
 def _weighted(graded: Sequence[tuple[_Step, Grade]]) -> float:
+    """The weighted mean of the scores, or the plain mean when every weight is 0."""
     if not (weight := math.fsum(step.weight for step, _ in graded)):
         return math.fsum(grade.score for _, grade in graded) / len(graded)
     return math.fsum(step.weight * grade.score for step, grade in graded) / weight
 
 
 def _merged(graded: Sequence[tuple[_Step, Grade]]) -> Grade:
-    """A case's own checks share a label."""
+    """One grade for the steps that share a label, as a case's own checks do."""
     if len(graded) == 1:
         return graded[0][1]
     faults = [grade.reason for _, grade in graded if grade.score < 1]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from promptsearch.budget.cost import Cost, total
 from promptsearch.constraints import Rejection
-from promptsearch.matching.convergence import convergent_blocks
+from promptsearch.matching import convergent_blocks
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.records.record import ANCHOR, BASELINE, UNCHANGED, rounded, seed_name
 from promptsearch.records.run import SeedOutcome

@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from promptsearch.config.models import ModelConfig
 from promptsearch.errors import InputError, ServiceError
-from promptsearch.models.hosted import MissingKey
-from promptsearch.models.prices import price_of
+from promptsearch.models.access import MissingKey
+from promptsearch.models.model import price_of
 from tests.support.calls import ask, ask_all, failure, in_turn
 from tests.support.servers import ScriptedModel, completion
 

@@ -1,6 +1,6 @@
 import pytest
 
-from promptsearch.matching.convergence import convergent_blocks
+from promptsearch.matching import convergent_blocks
 from promptsearch.prompt.prompt import Prompt
 from tests.support import parity
 

@@ -13,19 +13,12 @@ from typing import Any
 
 from promptsearch.concurrency import in_thread, together
 from promptsearch.errors import InputError
-from promptsearch.scoring.application.process import (
-    OUTPUT_BYTES,
-    Crash,
-    ended,
-    kill,
-    start,
-    too_long,
-    too_slow,
-)
+from promptsearch.scoring.application.process import OUTPUT_BYTES, Crash, ended, kill, start
 
 TEMPORARY_FAILURE = 75
 """EX_TEMPFAIL of sysexits.h."""
 COMPLAINT_BYTES = 4000
+"""How much of the end of stderr is kept: enough for the last frames of a traceback."""
 
 
 class Command:
@@ -39,6 +32,7 @@ class Command:
         self._arguments, self._folder, self._timeout, self._place = arguments, folder, timeout, place
 
     async def call(self, request: bytes) -> Any:
+        """Runs the command. Its output is text, unless it is a JSON object with an `output`."""
         try:
             process = start(self._arguments, self._folder, stderr=subprocess.PIPE)
         except OSError as error:
@@ -47,13 +41,13 @@ class Command:
             lambda: _read_output(process.stdout),
             lambda: _read_end(process.stderr),
             lambda: _write(process.stdin, request),
-            lambda: _outlive(process),
+            lambda: _wait_for_exit(process),
         ]
         try:
             async with asyncio.timeout(self._timeout):
                 output, complaint, *_ = await together(map(in_thread, work))
         except TimeoutError:
-            raise too_slow(self._timeout) from None
+            raise Crash.too_slow(self._timeout) from None
         finally:
             kill(process)
         if code := process.returncode:
@@ -71,7 +65,7 @@ def _read_output(pipe: Any) -> str:
     with pipe:
         data: bytes = pipe.read(OUTPUT_BYTES + 1)
     if len(data) > OUTPUT_BYTES:
-        raise too_long()
+        raise Crash.too_long()
     return data.decode(errors="replace").rstrip("\r\n")
 
 
@@ -88,7 +82,7 @@ def _write(pipe: Any, request: bytes) -> None:
         pipe.write(request)
 
 
-def _outlive(process: subprocess.Popen[bytes]) -> None:
-    """A child left in the background would hold the pipes open."""
+def _wait_for_exit(process: subprocess.Popen[bytes]) -> None:
+    """Waits for the process, then ends any child that it left, which would hold the pipes open."""
     process.wait()
     kill(process)

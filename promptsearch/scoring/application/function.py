@@ -17,22 +17,14 @@ from typing import Any
 from promptsearch.concurrency import in_thread
 from promptsearch.errors import InputError
 from promptsearch.scoring.application import worker
-from promptsearch.scoring.application.process import (
-    OUTPUT_BYTES,
-    Crash,
-    ended,
-    kill,
-    start,
-    too_long,
-    too_slow,
-)
+from promptsearch.scoring.application.process import OUTPUT_BYTES, Crash, ended, kill, start
 
 IMPORT_SECONDS = 600
 """Loading an index or a model may take far longer than a call."""
 
 
 class Function:
-    """A worker is kept for the next call unless it timed out or died. There is one per call in flight."""
+    """Calls the function in one worker per call in flight, and reuses each until it times out or dies."""
 
     def __init__(self, reference: str, folder: Path, timeout: float, place: str) -> None:
         file, _, name = reference.rpartition(":")
@@ -42,13 +34,13 @@ class Function:
             )
         self._arguments = [sys.executable, "-P", worker.__file__, str((folder / file).resolve()), name]
         self._reference, self._folder, self._timeout, self._place = reference, folder, timeout, place
-        self._idle: list[_Worker] = []
+        self._idle: list[_WorkerProcess] = []
         self._has_loaded = False
 
     async def call(self, request: bytes) -> Any:
-        host = self._idle.pop() if self._idle else await self._new_worker()
-        reply = await host.exchange(request, self._timeout)
-        self._idle.append(host)
+        child = self._idle.pop() if self._idle else await self._new_worker()
+        reply = await child.exchange(request, self._timeout)
+        self._idle.append(child)
         if "error" in reply:
             raise Crash(f"it raised {reply['error']}", outage=reply["outage"])
         return reply["value"]
@@ -57,40 +49,38 @@ class Function:
         while self._idle:
             self._idle.pop().end()
 
-    async def _new_worker(self) -> _Worker:
-        host = _Worker(start(self._arguments, self._folder, stderr=subprocess.DEVNULL))
+    async def _new_worker(self) -> _WorkerProcess:
+        child = _WorkerProcess(start(self._arguments, self._folder, stderr=subprocess.DEVNULL))
         try:
-            if failure := await host.exchange(b"", IMPORT_SECONDS):
-                host.end()
+            if failure := await child.exchange(b"", IMPORT_SECONDS):
+                child.end()
                 raise Crash(failure["error"], outage=failure["outage"])
         except Crash as crash:
             if crash.outage:
                 raise
-            cure = (
-                "It did load once: if it cannot run in several processes, set `search.concurrency: 1`."
-                if self._has_loaded
-                else "Fix the error. If it needs another Python environment, use `command`."
-            )
+            cure = "Fix the error. If it needs another Python environment, use `command`."
+            if self._has_loaded:
+                cure = "It did load once: if it cannot run in several processes, set `search.concurrency: 1`."
             raise InputError(
                 f"{self._place}: `{self._reference}` cannot be loaded. {cure}", crash.excerpt
             ) from None
         self._has_loaded = True
-        return host
+        return child
 
 
-class _Worker:
+class _WorkerProcess:
     def __init__(self, process: Any) -> None:
         self._process = process
 
     async def exchange(self, request: bytes, timeout: float) -> dict[str, Any]:
-        """Any failure, and cancellation, ends the worker."""
+        """Sends a line and reads the reply. Any failure, and cancellation, ends the worker."""
         try:
             async with asyncio.timeout(timeout):
                 return await in_thread(lambda: self._exchange(request))
         except BaseException as error:
             self.end()
             if isinstance(error, TimeoutError):
-                raise too_slow(timeout) from None
+                raise Crash.too_slow(timeout) from None
             raise
 
     def end(self) -> None:
@@ -108,6 +98,8 @@ class _Worker:
             self._process.stdin.flush()
         line = self._process.stdout.readline(OUTPUT_BYTES)
         if not line.endswith(b"\n"):
-            raise too_long() if len(line) == OUTPUT_BYTES else Crash(ended(self._process.wait()))
+            if len(line) == OUTPUT_BYTES:
+                raise Crash.too_long()
+            raise Crash(ended(self._process.wait()))
         reply: dict[str, Any] = json.loads(line)
         return reply

@@ -26,6 +26,14 @@ class Crash(Exception):
         self.outage = outage
         """A service that the application uses failed, so the prompt is not to blame."""
 
+    @classmethod
+    def too_slow(cls, seconds: float) -> Crash:
+        return cls(f"it gave no output within {seconds:g} s")
+
+    @classmethod
+    def too_long(cls) -> Crash:
+        return cls(f"its output is over {OUTPUT_BYTES // limits.MEGABYTE} MB")
+
     @property
     def excerpt(self) -> str:
         """The start and the end of the reason, on one line."""
@@ -41,6 +49,7 @@ class Runner(Protocol):
 
 
 def start(arguments: Sequence[str], folder: Path, stderr: int) -> subprocess.Popen[bytes]:
+    """Starts a process in a session of its own, so that `kill` reaches its children."""
     return subprocess.Popen(
         arguments,
         cwd=folder,
@@ -64,19 +73,11 @@ def kill(process: subprocess.Popen[bytes]) -> None:
 
 
 def without_secrets(text: str) -> str:
-    """An application's errors and traces may repeat a key that it read from the environment."""
+    """Hides the environment's keys, which an application's errors and traces may repeat."""
     for name, value in os.environ.items():
         if len(value) >= 8 and _SECRET_NAME.search(name):
             text = text.replace(value, f"[{name}]")
     return text
-
-
-def too_slow(seconds: float) -> Crash:
-    return Crash(f"it gave no output within {seconds:g} s")
-
-
-def too_long() -> Crash:
-    return Crash(f"its output is over {OUTPUT_BYTES // limits.MEGABYTE} MB")
 
 
 def ended(code: int) -> str:

@@ -45,6 +45,7 @@ def as_data(value: Any) -> Any:
 
 
 def serve(file: Path, name: str) -> None:
+    """Loads the function, says whether that worked, then answers requests until stdin closes."""
     requests, replies = os.fdopen(os.dup(0), encoding="ascii"), os.fdopen(os.dup(1), "w", encoding="ascii")
     # What the application reads or prints, in Python or not, must not touch the two pipes.
     nowhere = os.open(os.devnull, os.O_RDWR)
@@ -63,6 +64,7 @@ def serve(file: Path, name: str) -> None:
 
 
 def _load(file: Path, name: str) -> Callable[..., Any]:
+    """Imports the function, as part of its package if it has one."""
     top = next(folder for folder in file.parents if not (folder / "__init__.py").exists())
     sys.path[:0] = [str(top), str(Path.cwd()), str(file.parent)]
     sys.argv = [str(file)]
@@ -92,6 +94,7 @@ async def _awaited(value: Awaitable[Any]) -> Any:
 
 
 def _failure(error: BaseException) -> str:
+    """A reply that names the error and the last line of the application's own code that it passed."""
     frames = traceback.extract_tb(error.__traceback__)
     own = [
         each

@@ -10,16 +10,14 @@ from promptsearch.config.project import Project
 from promptsearch.evalset.case import Case
 from promptsearch.files import read_text
 from promptsearch.models.tab import Tab
-from promptsearch.scoring.evals.contains import Contains, Regex, StartsWith
-from promptsearch.scoring.evals.equals import Equals
 from promptsearch.scoring.evals.interface import BuiltIn, Grade, Unfit
 from promptsearch.scoring.evals.json_match import JsonMatch
 from promptsearch.scoring.evals.json_text import NotJson, parse
 from promptsearch.scoring.evals.labels import Labels
 from promptsearch.scoring.evals.numeric import Numeric
-from promptsearch.scoring.evals.overlap import EditDistance, RougeL, TokenF1
 from promptsearch.scoring.evals.python import PythonEval
 from promptsearch.scoring.evals.rubric import Rubric
+from promptsearch.scoring.evals.text import Contains, EditDistance, Equals, Regex, RougeL, StartsWith, TokenF1
 from promptsearch.target import Target
 
 _COMPARISONS: dict[str, Callable[[EvalConfig, Labels], BuiltIn]] = {
@@ -36,7 +34,7 @@ _COMPARISONS: dict[str, Callable[[EvalConfig, Labels], BuiltIn]] = {
 
 
 def build_eval(config: EvalConfig, target: Target, labels: Labels) -> BuiltIn:
-    """Raises Unfit for a value that cannot be used."""
+    """Makes the eval that a config describes. Raises Unfit for a value that cannot be used."""
     plain = _plain(config, target, labels)
     return _Adjusted(plain, config) if config.negated or config.threshold is not None else plain
 

@@ -8,6 +8,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.models.tab import Tab
 
 EXCERPT = 200
+"""Characters of a text that a reason quotes: enough to know it by, and cheap for a proposer to read."""
 
 
 class Grade(NamedTuple):
@@ -22,12 +23,14 @@ class Eval(Protocol):
 
 
 class BuiltIn(Eval, Protocol):
+    """An eval that can also tell, before any call, whether a case can be graded."""
+
     def check(self, case: Case) -> None:
         """Raises Unfit when no output could be graded on this case."""
 
 
 class Unfit(Exception):
-    """What a case lacks, and the cure. It quotes nothing of the case, which may be in the holdout."""
+    """Says what a case or an eval lacks, and the cure. It never quotes a case, which may be sealed."""
 
 
 def clipped(text: str, length: int = EXCERPT) -> str:

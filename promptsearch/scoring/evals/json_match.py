@@ -7,13 +7,13 @@ from typing import Any
 
 from promptsearch import limits
 from promptsearch.evalset.case import Case
-from promptsearch.scoring.evals.comparison import Comparison
+from promptsearch.scoring.evals.comparison import Comparison, wanted
 from promptsearch.scoring.evals.interface import Grade, Unfit, clipped
 from promptsearch.scoring.evals.json_text import NotJson, parse, same
-from promptsearch.scoring.evals.wanted import wanted
 
 MOST_NAMED = 8
-Path = tuple[str, ...]
+"""Faults that a reason lists. More would cost the proposer tokens and teach it little."""
+FieldPath = tuple[str, ...]
 
 
 class JsonMatch(Comparison):
@@ -33,11 +33,13 @@ class JsonMatch(Comparison):
         faults = [fault for path in paths if (fault := _fault(path, expected, found))]
         if not faults:
             return Grade(1.0, "every field matches")
-        more = [f"and {len(faults) - MOST_NAMED} more"] if len(faults) > MOST_NAMED else []
-        return Grade(1 - len(faults) / len(paths), ", ".join(faults[:MOST_NAMED] + more))
+        reason = ", ".join(faults[:MOST_NAMED])
+        if len(faults) > MOST_NAMED:
+            reason += f", and {len(faults) - MOST_NAMED} more"
+        return Grade(1 - len(faults) / len(paths), reason)
 
 
-def _fault(path: Path, expected: dict[Path, Any], found: dict[Path, Any]) -> str | None:
+def _fault(path: FieldPath, expected: dict[FieldPath, Any], found: dict[FieldPath, Any]) -> str | None:
     name = clipped(".".join(path))
     if path not in expected:
         return f"extra {name}"
@@ -47,15 +49,15 @@ def _fault(path: Path, expected: dict[Path, Any], found: dict[Path, Any]) -> str
     return f"{'wrong' if path in found else 'missing'} {name} (expected {value})"
 
 
-def _fields_in(text: str) -> dict[Path, Any]:
+def _fields_in(text: str) -> dict[FieldPath, Any]:
     if not isinstance(data := parse(text), dict):
         raise NotJson("malformed: not a JSON object")
     return _fields(data, ())
 
 
-def _fields(data: dict[str, Any], above: Path) -> dict[Path, Any]:
-    """A null is an absent field, so that unfilled slots earn nothing. A list is one value."""
-    fields: dict[Path, Any] = {}
+def _fields(data: dict[str, Any], above: FieldPath) -> dict[FieldPath, Any]:
+    """The values by their path. A list is one value; a null is absent, so an unfilled slot earns nothing."""
+    fields: dict[FieldPath, Any] = {}
     for key, value in data.items():
         if isinstance(value, dict) and value and len(above) < limits.NESTING:
             fields |= _fields(value, (*above, key))

@@ -64,6 +64,7 @@ class IsJson:
 
 
 def _references(schema: Any) -> Iterator[str]:
+    """Every `$ref` in a schema, at any depth."""
     if isinstance(schema, dict):
         yield from (schema[key] for key in ("$ref", "$dynamicRef") if isinstance(schema.get(key), str))
         schema = list(schema.values())

@@ -13,7 +13,7 @@ MOST_STARTS = 1000
 
 
 class NotJson(Exception):
-    """Its text is the reason to give."""
+    """The text is not the JSON asked for. The message is the reason for the grade."""
 
 
 def _refuse(constant: str) -> NoReturn:
@@ -24,6 +24,7 @@ _DECODER = json.JSONDecoder(parse_constant=_refuse)
 
 
 def parse(text: str) -> Any:
+    """Reads the whole text as strict JSON, or raises NotJson."""
     try:
         return _DECODER.decode(text)
     except (ValueError, RecursionError) as error:

@@ -10,14 +10,16 @@ import regex
 from promptsearch.evalset.case import Case
 
 LONGEST_LABEL, MOST_LABELS, LONGEST_SCALE = 80, 500, 11
+"""Past these, answers are free text or quantities. A scale from 0 to 10 has 11 values."""
 
-# Chinese, Japanese and Thai put no space between words, so their letters end none.
-_LETTER = regex.compile(r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]", regex.V1)
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+"""Chinese, Japanese and Thai put no space between words, so a word may end at any of their letters."""
+_LETTER = regex.compile(rf"[\w--[{UNSPACED}]]", regex.V1)
 _NUMBER = regex.compile(r"-?\d[\d.,]*")
 
 
 class Labels:
-    """Empty unless the expected answers are short and keep recurring."""
+    """A task's labels: its expected answers if they are short and keep recurring, or else none."""
 
     def __init__(self, cases: Iterable[Case]) -> None:
         counts = Counter(answer.strip() for case in cases for answer in case.expected)

@@ -6,9 +6,8 @@ import re
 from fractions import Fraction
 
 from promptsearch.evalset.case import Case
-from promptsearch.scoring.evals.comparison import Comparison
+from promptsearch.scoring.evals.comparison import Comparison, wanted
 from promptsearch.scoring.evals.interface import Grade, Unfit, clipped
-from promptsearch.scoring.evals.wanted import wanted
 
 _WRITTEN = re.compile(r"(?:(?<![\w)])-[$€£]?)?(?<![\d.])\.?\d(?:[.,/]?\d)*(?:[eE][-+]?\d+)?")
 _READABLE = re.compile(r"-?(\d+/\d+|([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d+)?([eE][-+]?\d{1,3})?)")
@@ -40,7 +39,7 @@ def _numbers(text: str) -> list[str]:
 
 
 def _value(written: str) -> Fraction | None:
-    """None for what has two readings, such as 3,5."""
+    """The exact value of a written number, or None if it has two readings, such as 3,5."""
     try:
         return Fraction(written.replace(",", "")) if _READABLE.fullmatch(written) else None
     except (ValueError, ZeroDivisionError):

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import copy
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, SupportsFloat
 
 from promptsearch.concurrency import in_thread
@@ -16,7 +17,9 @@ from promptsearch.scoring.evals.interface import Grade, Unfit, clipped
 from promptsearch.user_code import describe
 
 SECONDS = 300
+"""Long enough for a function that calls a model or runs tests; it only catches a hang."""
 AT_ONCE = 8
+"""Each call takes a thread, and may load a service of the user's."""
 
 
 class PythonEval:
@@ -47,32 +50,32 @@ class PythonEval:
         return as_grade(returned, self._name)
 
     async def _call(self, output: str, row: dict[str, Any], place: str) -> Any:
-        def crashed(error: BaseException) -> InputError:
-            return InputError(
-                f"{place}: the eval {self._name} crashed, which is no score. Fix it.", describe(error)
-            )
-
         def start() -> Any:
-            try:
+            with self._reporting_a_crash(place):
                 return self._function(output, row)
-            except (Exception, SystemExit) as error:
-                raise crashed(error) from None
 
         # In a thread, so that a slow function adds nothing to the latency of the calls in flight.
         returned = await in_thread(start)
-        try:
+        with self._reporting_a_crash(place):
             return await returned if inspect.isawaitable(returned) else returned
+
+    @contextlib.contextmanager
+    def _reporting_a_crash(self, place: str) -> Iterator[None]:
+        try:
+            yield
         except (Exception, SystemExit) as error:
-            raise crashed(error) from None
+            raise InputError(
+                f"{place}: the eval {self._name} crashed, which is no score. Fix it.", describe(error)
+            ) from None
 
 
 def as_grade(returned: object, name: str) -> Grade:
+    """Reads what the function returned: a number, a bool, a pair or a dict."""
     score: object = returned
     reason: object = None
     if isinstance(returned, Mapping):
-        score = next(
-            (returned[key] for key in ("score", "pass", "pass_") if returned.get(key) is not None), None
-        )
+        stated = (returned.get(key) for key in ("score", "pass", "pass_"))
+        score = next((each for each in stated if each is not None), None)
         reason = returned.get("reason")
     elif isinstance(returned, tuple | list) and len(returned) == 2:
         score, reason = returned

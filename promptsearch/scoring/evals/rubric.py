@@ -5,19 +5,24 @@ A change to what the judge is sent needs a new `calibration.JUDGE_REQUEST_VERSIO
 
 from __future__ import annotations
 
+import contextlib
 import json
+import re
 from collections.abc import Collection
+from typing import Any
 
 from promptsearch.config.evals import EvalConfig
 from promptsearch.errors import ServiceError
 from promptsearch.evalset.case import Case
+from promptsearch.models.provider import Reply
 from promptsearch.models.tab import Tab
 from promptsearch.prompt.message import Message
+from promptsearch.scoring.evals.comparison import fill
 from promptsearch.scoring.evals.interface import Grade, clipped
-from promptsearch.scoring.evals.verdict import read_verdict
-from promptsearch.scoring.evals.wanted import fill
+from promptsearch.scoring.evals.json_text import NotJson, embedded, parse
 
 ATTEMPTS = 3
+"""A judge that stays unreadable after two reminders is unlikely to mend, and each attempt is paid for."""
 FORM = 'Reply with one JSON object and nothing else: {"reason": "<one short sentence>", "score": <0 to 1>}'
 INSTRUCTIONS = f"""\
 You grade the output of an assistant. The next message is a JSON object:
@@ -31,11 +36,18 @@ Length earns nothing. Score 1 if the output fully meets the criteria, 0 if it do
 if it does in part. In the reason, say what falls short.
 
 {FORM}"""
+LONGEST_REASON = 400
+"""Twice an excerpt: a judge's reason is all that the proposer learns of the fault."""
+_NUMBER = r"\d*\.?\d+"
+_SCORE = re.compile(rf"\s*({_NUMBER})(?:\s*(?:/|out of)\s*({_NUMBER}))?\s*")
+_STATED = re.compile(
+    rf"\bscore(?: is| of)?[ *:=]+({_NUMBER}(?: *(?:/|out of) *{_NUMBER})?)[*.]*[ \t]*$", re.I | re.M
+)
 
 
 class Rubric:
     def __init__(self, config: EvalConfig, variables: Collection[str]) -> None:
-        """`variables` name the columns that the task saw. The judge is never given the prompt itself."""
+        """Shows the judge the `variables`, which are the columns that the task saw, never the prompt."""
         self._config = config
         self._variables = {"input", *variables}
 
@@ -56,16 +68,49 @@ class Rubric:
             reminder = f"\n\nYour last reply could not be read. {FORM}" if attempt else ""
             messages = (Message("system", INSTRUCTIONS + reminder), Message("user", request))
             reply = await tab.ask("judge", messages, attempt)
-            if grade := read_verdict(reply, output):
+            if grade := read_grade(reply, output):
                 return grade
         tab.forget("judge", ATTEMPTS)
-        cure = (
-            "Raise models.judge.max_tokens."
-            if reply.finish == "length"
-            else "Try again, or use a stronger judge."
-        )
+        cure = "Try again, or use a stronger judge."
+        if reply.finish == "length":
+            cure = "Raise models.judge.max_tokens."
         raise ServiceError(
             f"{case.place}: the judge of `{self._config.label}` gave no score from 0 to 1 "
             f"in {ATTEMPTS} attempts. {cure}",
             clipped(reply.text),
         )
+
+
+def read_grade(reply: Reply, output: str) -> Grade | None:
+    """The grade in a judge's reply about `output`, or None unless it states exactly one from 0 to 1."""
+    with contextlib.suppress(NotJson):
+        data = parse(reply.text)
+        if isinstance(data, dict) and (grade := _stated_in(data)) and 0 <= grade.score <= 1:
+            return grade
+    if reply.finish != "stop":
+        return None
+    found = _in_text(reply.text)
+    if len({grade.score for grade in found}) != 1 or not 0 <= found[-1].score <= 1:
+        return None
+    # A score that the output claims for itself may only have been quoted by the judge.
+    claimed = {grade.score for grade in _in_text(output)}
+    return None if found[-1].score in claimed else found[-1]
+
+
+def _in_text(text: str) -> list[Grade]:
+    """Every score that the text states, with those off the scale."""
+    objects = [each for each in embedded(text) if isinstance(each, dict)]
+    stated = [*({"score": score, "reason": text} for score in _STATED.findall(text)), *objects]
+    return [grade for each in stated or [{"score": text}] if (grade := _stated_in(each))]
+
+
+def _stated_in(data: dict[str, Any]) -> Grade | None:
+    """The grade in an object, whether or not it is on the scale. "4/5" reads as 0.8."""
+    fields = {key.casefold(): value for key, value in data.items()}
+    score = fields.get("score", fields.get("pass"))
+    if isinstance(score, str) and (written := _SCORE.fullmatch(score)) and (top := float(written[2] or 1)):
+        score = float(written[1]) / top
+    if not isinstance(score, int | float) or abs(score) > 1e9:
+        return None
+    reason = " ".join(str(fields.get("reason") or f"the judge gave {score:g}").split())
+    return Grade(float(score), clipped(reason, LONGEST_REASON))

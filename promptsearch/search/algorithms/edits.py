@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from promptsearch.matching.words import words
+from promptsearch.matching import words
 from promptsearch.prompt.blocks import fold, split_blocks
 
 REWORDED = 0.4

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from promptsearch.evalset.case import Case
-from promptsearch.matching.words import words
+from promptsearch.matching import words
 
 WORDS_READ = 200
 CLOSE = 0.75

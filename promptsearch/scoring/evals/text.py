@@ -1,0 +1,146 @@
+"""The evals that compare text: exactly, by a part or a pattern, or by how near it comes.
+
+A stated `value` is a plain substring, as in promptfoo. An expected answer must stand as whole words, and
+without another label beside it, or a prompt could win by answering 14 for 4 or by listing every label.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from unicodedata import normalize
+
+import regex
+from rapidfuzz.distance import LCSseq, Levenshtein
+
+from promptsearch import patterns
+from promptsearch.errors import InputError
+from promptsearch.evalset.case import Case, normalise
+from promptsearch.models.tab import Tab
+from promptsearch.scoring.evals.comparison import AnswerEval, Comparison, wanted
+from promptsearch.scoring.evals.interface import Grade, Unfit, clipped, quoted
+from promptsearch.scoring.evals.json_text import NotJson, parse, same
+from promptsearch.scoring.evals.labels import UNSPACED, has_words
+
+# In scripts that put no space between words, each character is a token.
+_TOKEN = regex.compile(rf"[{UNSPACED}]|[\w--[{UNSPACED}]]+", regex.V1)
+
+
+class Equals(Comparison):
+    """`equals`: the output is an accepted answer, white space around it aside."""
+
+    def compare(self, output: str, answer: str) -> Grade:
+        if normalize("NFC", output) == normalize("NFC", answer) or _same_json(output, answer):
+            return Grade(1.0, f"it is {quoted(answer)}" if self.config.negated else "correct")
+        return Grade(0.0, f"{self._fault(output, answer)}; expected {quoted(answer)}")
+
+    def _fault(self, output: str, answer: str) -> str:
+        """Names the kind of mistake, so that a proposer can tell a wrong form from a wrong answer."""
+        if not output:
+            return "empty answer"
+        if output.casefold() == answer.casefold():
+            return "malformed: wrong letter case"
+        others = self.labels.named_in(output, besides=[answer])
+        is_inside_another = any(answer.casefold() in other.casefold() for other in others)
+        if answer and has_words(output.casefold(), answer.casefold()) and not is_inside_another:
+            return "malformed: several labels" if others else "malformed: extra text"
+        if not self.labels:
+            return "wrong answer"
+        return "wrong label" if others else "no such label"
+
+
+def _same_json(output: str, answer: str) -> bool:
+    """Whether both are the same JSON object or list, whatever the spacing and order of keys."""
+    try:
+        return answer.startswith(("{", "[")) and same(parse(output), parse(answer))
+    except NotJson:
+        return False
+
+
+class Contains(AnswerEval):
+    """`contains` in all its forms: with an `i` for any letter case, and with `-any` or `-all`."""
+
+    async def grade(self, output: str, case: Case, tab: Tab) -> Grade:
+        config, texts = self.config, wanted(self.config, case)
+        found = [text for text in texts if self._has(output, text)]
+        missing = [text for text in texts if text not in found]
+        if missing and (config.kind.endswith("-all") or not found):
+            if len(missing) > 1 and not config.kind.endswith("-all"):
+                return Grade(0.0, f"has none of {quoted(*missing)}")
+            return Grade(0.0, f"lacks {quoted(*missing)}")
+        if config.needs_expected and not config.negated and (others := self.labels.named_in(output, texts)):
+            return Grade(0.0, f"names {quoted(*others[:3])} too; expected only {quoted(*found)}")
+        return Grade(1.0, f"contains {quoted(*found)}")
+
+    def _has(self, output: str, text: str) -> bool:
+        if self.config.kind.startswith("i"):
+            output, text = output.casefold(), text.casefold()
+        return has_words(output, text.strip()) if self.config.needs_expected else text in output
+
+
+class StartsWith(Comparison):
+    """`starts-with`: the output begins with an accepted answer."""
+
+    def compare(self, output: str, answer: str) -> Grade:
+        must_be_whole = self.config.needs_expected
+        if output.startswith(answer) and (not must_be_whole or has_words(output, answer, at_start=True)):
+            return Grade(1.0, f"starts with {quoted(answer)}")
+        return Grade(0.0, f"does not start with {quoted(answer)}")
+
+
+class Regex(AnswerEval):
+    """`regex`: a pattern matches somewhere in the output."""
+
+    def check(self, case: Case) -> None:
+        for pattern in wanted(self.config, case):
+            try:
+                patterns.valid(pattern)
+            except ValueError:
+                raise Unfit(
+                    "has no valid regular expression here. Escape special characters with \\"
+                ) from None
+
+    async def grade(self, output: str, case: Case, tab: Tab) -> Grade:
+        choices = wanted(self.config, case)
+        for pattern in choices:
+            try:
+                found = patterns.find(pattern, output.strip())
+            except InputError as error:  # the pattern may be part of a holdout case
+                raise InputError(f"{case.place}: a `regex` ran too long. Simplify it.", str(error)) from None
+            if found is not None:
+                return Grade(1.0, f"{quoted(found)} matches /{clipped(pattern)}/")
+        return Grade(0.0, f"does not match /{clipped(choices[0])}/")
+
+
+class TokenF1(Comparison):
+    """`token-f1`: the words in common, as a share of the words on both sides."""
+
+    def compare(self, output: str, answer: str) -> Grade:
+        found, expected = _tokens(output), _tokens(answer)
+        shared = self.shared(found, expected)
+        score = 2 * shared / (len(found) + len(expected)) if expected else float(output == answer)
+        return Grade(
+            score,
+            f"has {shared} of {len(expected)} words, and {len(found) - shared} others; expected {quoted(answer)}",
+        )
+
+    def shared(self, found: list[str], expected: list[str]) -> int:
+        return (Counter(found) & Counter(expected)).total()
+
+
+class RougeL(TokenF1):
+    def shared(self, found: list[str], expected: list[str]) -> int:
+        """Counts only the words that come in the same order."""
+        return LCSseq.similarity(found, expected)
+
+
+class EditDistance(Comparison):
+    """`levenshtein`: the share of characters that need no edit, or a pass within `threshold` edits."""
+
+    def compare(self, output: str, answer: str) -> Grade:
+        edits, most = Levenshtein.distance(output, answer), self.config.threshold
+        score = 1 - edits / max(len(output), len(answer), 1) if most is None else float(edits <= most)
+        return Grade(score, f"edit distance {edits} from {quoted(answer)}")
+
+
+def _tokens(text: str) -> list[str]:
+    return _TOKEN.findall(normalise(text))
