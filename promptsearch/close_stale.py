@@ -12,8 +12,7 @@ from promptsearch.forge import Forge
 from promptsearch.git import Repo
 from promptsearch.records.record import now
 from promptsearch.review import branches
-from promptsearch.review.closing import Reason
-from promptsearch.review.life_cycle import OpenCandidate, Queue
+from promptsearch.review.life_cycle import OpenCandidate, Queue, Reason
 from promptsearch.review.markdown import bullets, code, paragraphs
 from promptsearch.review.staleness import moved_paths
 from promptsearch.target import load_target

@@ -22,6 +22,7 @@ from promptsearch.review.life_cycle import Queue
 from promptsearch.review.staleness import require_fresh
 from promptsearch.review.winner import RunResult
 from promptsearch.target import Target, load_target
+from promptsearch.verdict import describe
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,11 @@ class Proposal:
 
 
 def open_pr(config: Path, manifest: Path, *, branch_only: bool) -> Proposal | None:
-    """None, having said why, when there is nothing to propose."""
+    """Proposes the run's candidate. When there is nothing to propose, says why and returns None."""
     result = RunResult.read(manifest)
     run = result.manifest
-    if not pull_request.is_proposal(run):
-        return _nothing(run, pull_request.why_not(run))
+    if not (view := describe(run)).is_proposal:
+        return _nothing(run, view.reason)
 
     local, repo, branch = open_project(config), Repo.containing(config), branches.branch_of(run)
     settings = local.config.pull_request
@@ -92,7 +93,7 @@ def _nothing(run: Manifest, reason: str) -> Proposal | None:
 
 
 def _put_on_branch(repo: Repo, branch: str, base: str, result: RunResult, target: Target) -> Manifest:
-    """The manifest that the branch holds. A branch that exists is left exactly as it is."""
+    """Creates the branch, unless it exists, and returns the manifest that it holds."""
     run = result.manifest
     if branches.tip(repo, branch) is None:
         files = result.candidate(target, branches.next_number(repo, target))

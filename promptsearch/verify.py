@@ -11,14 +11,16 @@ from promptsearch.files import project_of
 from promptsearch.forge import Forge, PullRequest
 from promptsearch.git import Repo
 from promptsearch.review import reporting
-from promptsearch.review.change import Change
-from promptsearch.review.results import Result, Verification
-from promptsearch.review.verification import verify_change
+from promptsearch.review.candidate import PullChange
+from promptsearch.review.checks.check import CheckResult
+from promptsearch.review.verification import Verification, verify_change
 
 
 def verify_refs(config: Path, base: str, head: str) -> Verification:
     repo = Repo.containing(config)
-    return verify_change(Change.between(repo, project_of(config)[1], repo.obtain(base), repo.obtain(head)))
+    return verify_change(
+        PullChange.between(repo, project_of(config)[1], repo.obtain(base), repo.obtain(head))
+    )
 
 
 def verify_commit(config: Path, base: str, head: str) -> Verification:
@@ -67,7 +69,7 @@ def _reported(forge: Forge, verification: Verification, pull: PullRequest | None
         terminal.note(f"warning: the result could not be posted. {error}")
         if not verification.annotated:
             # With no pending status to hold the pull request back, the exit code must.
-            unwritten = Result("annotation", "failed", verification.annotation_summary)
+            unwritten = CheckResult("annotation", "failed", verification.annotation_summary)
             return replace(verification, results=(*verification.results, unwritten))
     return verification
 

@@ -1,6 +1,6 @@
 import pytest
 
-from promptsearch.review.closing import Reason, reason_in
+from promptsearch.review.life_cycle import Reason, reason_in
 from tests.support import parity
 from tests.support.candidates import annotate, branches, run
 from tests.support.workspace import Workspace

@@ -32,9 +32,10 @@ def status_command(config: Path, target: str | None, out: Path, as_json: bool) -
     """
     from pydantic_core import to_jsonable_python
 
-    from promptsearch.report.status import as_lines, overview
+    from promptsearch.report.status import as_lines
+    from promptsearch.runs.sources import standing
 
-    found = overview(config, out, target)
+    found = standing(config, out, target)
     if as_json:
         terminal.say_json(to_jsonable_python(found))
     else:
@@ -88,8 +89,8 @@ def history_command(config: Path, target: str | None, as_json: bool) -> None:
     """
     from pydantic_core import to_jsonable_python
 
-    from promptsearch.report.history.programme import history
-    from promptsearch.report.history.text import as_lines
+    from promptsearch.report.history import as_lines
+    from promptsearch.runs.history import history
 
     found = history(config, target)
     if as_json:

@@ -1,1 +1,1 @@
-"""Showing a run: its folder of records, its progress, and its outcome."""
+"""Shows runs: progress, last lines, summary, page, `status` and `history`. `runs` stores and reads them."""

@@ -3,28 +3,30 @@
 from __future__ import annotations
 
 from promptsearch.report import findings
-from promptsearch.report.wording import count, spent
 from promptsearch.runs.folder import REPORT, RunFolder
 from promptsearch.runs.stored import StoredRun
+from promptsearch.verdict.phrases import count, spent
 
 LABEL_WIDTH = 10
+"""Fits "rejected:", the longest fixed label, and a space."""
 
 
 def outcome_lines(folder: RunFolder) -> list[str]:
+    """Renders the verdict for a terminal. `terminal.say` escapes the lines."""
     run = StoredRun.read(folder)
-    scores, verdict = run.manifest.scores if run.manifest else None, findings.verdict(run)
-    facts = [("why", findings.reason(run))]
-    if scores:
-        facts += [("holdout", findings.holdout(scores)), *(("breach", each) for each in scores.breaches)]
-    facts += findings.remarks(run)
-    if verdict != "proposed":
+    view = findings.view_of(run)
+    facts = [("why", view.reason)]
+    if view.holdout:
+        facts.append(("holdout", view.holdout))
+    facts += [("breach", breach) for breach in view.breaches]
+    facts += [*view.remarks, *(("risk", text) for _, text in view.risks)]
+    if not view.is_proposal:
         facts += _search(run)
     facts += [("spent", spent(run.spend)), ("report", str(folder.path / REPORT))]
-    facts += [
-        ("next", step.strip("`") if verdict == "proposed" else step) for step in findings.next_steps(run)
-    ]
+    # A bare command can be copied.
+    facts += [("next", step.strip("`") if view.is_proposal else step) for step in view.next_steps]
     return [
-        f"{run.status.target}: {verdict} (run {run.status.run_id})",
+        f"{run.status.target}: {view.name} (run {run.status.run_id})",
         *(f"  {label + ':':<{LABEL_WIDTH - 1}} {text}" for label, text in facts),
     ]
 

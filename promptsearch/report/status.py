@@ -2,51 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 
 from promptsearch.records.record import now
 from promptsearch.records.run import Status
 from promptsearch.report.progress import rows
-from promptsearch.report.sources import HoldoutUse, Sources, unchecked_lines
-from promptsearch.report.wording import duration, spent
-from promptsearch.runs.folder import RunFolder
+from promptsearch.runs.sources import Standing
+from promptsearch.verdict.phrases import duration, spent
 
 
-@dataclass(frozen=True)
-class Candidate:
-    number: int
-    title: str
-    url: str
-    opened: datetime
-
-
-@dataclass(frozen=True)
-class Overview:
-    runs: list[Status]
-    candidates: list[Candidate] | None
-    """None when they could not be checked."""
-    holdouts: list[HoldoutUse]
-    unchecked: dict[str, str]
-
-
-def overview(config: Path, out: Path, target: str | None) -> Overview:
-    sources = Sources(config)
-    names = sources.project.target_names(target)
-    statuses = (folder.true_status() for folder in RunFolder(out).stored() if not folder.is_archived)
-    runs = [status for status in statuses if status and target in (None, status.target)]
-    pulls = sources.candidates(only_open=True)
-    candidates = [
-        Candidate(pull.number, pull.title, pull.url, pull.created_at)
-        for pull in pulls or ()
-        if target is None or f"({target})" in pull.title
-    ]
-    holdouts = [use for name in names if (use := sources.holdout_use(name))]
-    return Overview(runs, None if pulls is None else candidates, holdouts, sources.unchecked)
-
-
-def as_lines(found: Overview) -> list[str]:
+def as_lines(found: Standing) -> list[str]:
     lines = ["Runs", *([line for run in found.runs for line in _run(run)] or ["  none here yet"])]
     if found.candidates is not None:
         waiting = [
@@ -59,9 +24,15 @@ def as_lines(found: Overview) -> list[str]:
     return lines + unchecked_lines(found.unchecked)
 
 
+def unchecked_lines(unchecked: dict[str, str]) -> list[str]:
+    return ["", "Not checked", *(f"  {what}: {why}" for what, why in unchecked.items())] if unchecked else []
+
+
 def _run(status: Status) -> list[str]:
-    if status.state == "queued" or not status.run_id:
-        return [f"  {status.target}: {'queued' if status.state == 'queued' else 'never started'}"]
+    if status.state == "queued":
+        return [f"  {status.target}: queued"]
+    if not status.run_id:
+        return [f"  {status.target}: never started"]
     name, ago = f"  {status.target}: {status.run_id}", f"{_since(status.updated)} ago"
     if status.state == "running":
         return [

@@ -5,51 +5,55 @@ from __future__ import annotations
 from typing import Any
 
 from promptsearch.report import findings
-from promptsearch.report.wording import sentence, spent
-from promptsearch.review.diff import diff
-from promptsearch.review.markdown import bullets, code, fenced, paragraphs, table
+from promptsearch.review.markdown import bullets, code, diff, fenced, paragraphs, table
 from promptsearch.runs.stored import StoredRun
 from promptsearch.terminal import interval, percent, points
+from promptsearch.verdict import VerdictView
+from promptsearch.verdict.phrases import sentence, spent
 
 DIFF_BYTES = 6000
 MOST_BLOCKS = 8
+"""These two keep the summary short enough to paste into a model's context."""
 
 
 def as_markdown(run: StoredRun) -> str:
+    view = findings.view_of(run)
     return paragraphs(
-        f"## {code(run.status.target)}: {findings.verdict(run).replace('_', ' ')}",
-        sentence(findings.reason(run)),
+        f"## {code(run.status.target)}: {view.name.replace('_', ' ')}",
+        sentence(view.reason),
         fenced(run.status.error) if run.status.error else "",
-        bullets(_facts(run)),
+        bullets(_facts(run, view)),
         _seeds(run),
         _change(run),
         _blocks(run),
-        *(f"**Next:** {step}" for step in findings.next_steps(run)),
+        *(f"**Next:** {step}" for step in view.next_steps),
     )
 
 
 def as_data(run: StoredRun) -> dict[str, Any]:
+    view = findings.view_of(run)
     return {
         "run_id": run.status.run_id,
         "target": run.status.target,
         "folder": str(run.path),
-        "verdict": findings.verdict(run),
-        "reason": findings.reason(run),
-        "next": findings.next_steps(run),
+        "verdict": view.name,
+        "reason": view.reason,
+        "next": list(view.next_steps),
         "status": run.status.model_dump(mode="json"),
         "manifest": run.manifest.model_dump(mode="json") if run.manifest else None,
         "trials": [trial.model_dump(mode="json", exclude={"results"}) for trial in run.trials],
     }
 
 
-def _facts(run: StoredRun) -> list[str]:
+def _facts(run: StoredRun, view: VerdictView) -> list[str]:
     manifest, facts = run.manifest, []
     if manifest and manifest.scores:
-        facts.append(f"Holdout: {findings.holdout(manifest.scores)}")
-        facts += [f"Breach: {code(breach)}" for breach in manifest.scores.breaches]
+        facts.append(f"Holdout: {view.holdout}")
+        facts += [f"Breach: {code(breach)}" for breach in view.breaches]
         used, allowed = manifest.holdout_scorings_used, manifest.holdout_scorings_per_quarter
         facts.append(f"Holdout scorings used: {used} of {allowed} this quarter")
-    facts += [f"{label.capitalize()}: {text}" for label, text in findings.remarks(run)]
+    facts += [f"{label.capitalize()}: {text}" for label, text in view.remarks]
+    facts += [f"Risk: {text}" for _, text in view.risks]
     if manifest and (report := manifest.validation):
         changes = f"; the winner fixed {report.fixed:,} and broke {report.broken:,}" if run.winner else ""
         facts.append(
@@ -73,9 +77,8 @@ def _seeds(run: StoredRun) -> str:
         )
         for seed in run.seeds
     ]
-    return (
-        table(("Seed", "Trials", "Validation", "Holdout", "Tokens", "Stopped because"), rows) if rows else ""
-    )
+    header = ("Seed", "Trials", "Validation", "Holdout", "Tokens", "Stopped because")
+    return table(header, rows) if rows else ""
 
 
 def _change(run: StoredRun) -> str:

@@ -27,7 +27,7 @@ _NOT_AN_ANSWER = re.compile(
 
 
 @dataclass(frozen=True)
-class Change:
+class BlockChange:
     kind: str
     before: str = ""
     after: str = ""
@@ -51,7 +51,7 @@ def unexplained(text: str, baseline: Prompt, proposed: Prompt) -> list[str]:
     ]
 
 
-def changes(baseline: Prompt, proposed: Prompt) -> list[Change]:
+def changes(baseline: Prompt, proposed: Prompt) -> list[BlockChange]:
     old, new = baseline.blocks, proposed.blocks
     matcher = difflib.SequenceMatcher(None, list(map(fold, old)), list(map(fold, new)), autojunk=False)
     removed: list[str] = []
@@ -60,29 +60,31 @@ def changes(baseline: Prompt, proposed: Prompt) -> list[Change]:
         if operation != "equal":
             removed += old[old_start:old_end]
             added += new[new_start:new_end]
-    found = list(_paired(removed, added))
-    return found if found or baseline.text == proposed.text else [Change("Layout changed")]
+    found = list(_pair_rewordings(removed, added))
+    return found if found or baseline.text == proposed.text else [BlockChange("Layout changed")]
 
 
-def _paired(removed: list[str], added: list[str]) -> Iterator[Change]:
+def _pair_rewordings(removed: list[str], added: list[str]) -> Iterator[BlockChange]:
     """An added block that is much like a removed one is one change, not two."""
     for block in added:
         source = max(removed, key=lambda other: _similarity(other, block), default="")
         if _similarity(source, block) < REWORDING_SIMILARITY:
-            yield Change("Added", after=block)
+            yield BlockChange("Added", after=block)
             continue
         removed.remove(source)
         yield (
-            Change("Moved", after=block) if fold(source) == fold(block) else Change("Reworded", source, block)
+            BlockChange("Moved", after=block)
+            if fold(source) == fold(block)
+            else BlockChange("Reworded", source, block)
         )
-    yield from (Change("Removed", before=block) for block in removed)
+    yield from (BlockChange("Removed", before=block) for block in removed)
 
 
 def _similarity(one: str, other: str) -> float:
     return difflib.SequenceMatcher(None, one.split(), other.split()).ratio()
 
 
-def _quotation(change: Change) -> str:
+def _quotation(change: BlockChange) -> str:
     before, after = (markdown.fenced(text) if text else "" for text in (change.before, change.after))
     return markdown.paragraphs(before, "became" if before and after else "", after)
 

@@ -8,24 +8,24 @@ from promptsearch.config.project import open_project
 from promptsearch.errors import InputError
 from promptsearch.files import project_of, read_text
 from promptsearch.git import Repo
-from promptsearch.review.pull_request import is_proposal, why_not
 from promptsearch.review.staleness import require_fresh
 from promptsearch.review.winner import RunResult
 from promptsearch.target import Target, load_target
+from promptsearch.verdict import describe
 
 
 def apply(config: Path, manifest: Path, *, unproven: bool) -> str:
-    """Returns what was done. With `unproven`, a winner that was not proposed is written, with no manifest."""
+    """Writes the winner and says what was done. `unproven` also writes one that was not proposed, alone."""
     result = RunResult.read(manifest)
-    run = result.manifest
-    if not is_proposal(run):
+    run, view = result.manifest, describe(result.manifest)
+    if not view.is_proposal:
         if run.prompt_digest in (None, run.inputs.prompt) and not run.rule.tolerance:
             return f"{run.target}: nothing to apply: the run found no better prompt."
         if run.prompt_digest == run.inputs.prompt:
-            return f"{run.target}: nothing to apply: {why_not(run)}."
+            return f"{run.target}: nothing to apply: {view.reason}."
         if not unproven:
             return (
-                f"{run.target}: nothing to apply: {why_not(run)}. --unproven writes the prompt all the same."
+                f"{run.target}: nothing to apply: {view.reason}. --unproven writes the prompt all the same."
             )
 
     target = load_target(open_project(config), run.target)
@@ -36,7 +36,7 @@ def apply(config: Path, manifest: Path, *, unproven: bool) -> str:
     location, root = target.location, project_of(config)[0].root
     number = location.last_number(target.project.tree) + 1
     paths, files = location.candidate_files(number), result.candidate(target, number)
-    if not is_proposal(run):
+    if not view.is_proposal:
         files = {paths.prompt: files[paths.prompt]}
     _refuse_to_lose_work(root, [path for path in files if (root / path).exists()])
 

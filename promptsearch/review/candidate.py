@@ -5,17 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from posixpath import basename
 
-from promptsearch.config.project import read_project
+from promptsearch import limits
+from promptsearch.config.project import Project, read_project
 from promptsearch.config.root import Config
 from promptsearch.errors import CheckFailed, InputError
 from promptsearch.files import read_text
+from promptsearch.git import CommitTree, Repo
 from promptsearch.ledger.citations import locations
 from promptsearch.prompt.location import CandidateFiles
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.records.manifest import Manifest
-from promptsearch.review.change import Change
 from promptsearch.target import Target, load_target
+
+_MANIFEST_KEYS = (b'"run_id"', b'"holdout_cases"')
+"""Together these tell our manifests from other tools' files of that name."""
 
 
 class Unreadable(CheckFailed):
@@ -23,8 +29,51 @@ class Unreadable(CheckFailed):
 
 
 @dataclass(frozen=True)
+class PullChange:
+    """What a pull request changes."""
+
+    repo: Repo
+    config_path: str
+    base: CommitTree
+    """The base branch's tip. Config and inputs come from here alone."""
+    head: CommitTree
+    fork: CommitTree
+    """The last commit that both have."""
+    paths: list[str]
+
+    @classmethod
+    def between(cls, repo: Repo, config_path: str, base: str, head: str) -> PullChange:
+        base_tree, head_tree = repo.tree(base), repo.tree(head)
+        fork = repo.merge_base(base_tree.commit, head_tree.commit)
+        paths = repo.changed_paths(fork, head_tree.commit)
+        return cls(repo, config_path, base_tree, head_tree, repo.tree(fork), paths)
+
+    @cached_property
+    def project(self) -> Project:
+        return read_project(self.base, self.config_path)
+
+    def manifests(self) -> list[str]:
+        """Lists the manifests that are added or edited. One that only moves claims nothing new."""
+        named = [path for path in self.paths if path.casefold().endswith("manifest.json")]
+        gone = {(basename(path), self.fork.blob(path)) for path in named if not self.head.blob(path)}
+        kept = filter(self.head.blob, named)
+        written = (path for path in kept if (basename(path), self.head.blob(path)) not in gone)
+        return [path for path in written if self._reads_as_manifest(path) or self._stands_as_manifest(path)]
+
+    def _reads_as_manifest(self, path: str) -> bool:
+        small = 0 < (self.head.size(path) or 0) <= limits.FILE_BYTES
+        return small and all(key in self.head.read(path) for key in _MANIFEST_KEYS)
+
+    def _stands_as_manifest(self, path: str) -> bool:
+        # The pull request that adds or mends the config must be able to pass.
+        with suppress(InputError):
+            return any(location.files_of(path) for location in locations(self.project).values())
+        return False
+
+
+@dataclass(frozen=True)
 class Candidate:
-    change: Change
+    change: PullChange
     target: Target
     files: CandidateFiles
     manifest: Manifest
@@ -42,8 +91,8 @@ class Candidate:
                 yield read_project(change.repo.tree(measured), change.config_path).config
 
 
-def read_candidate(change: Change, manifests: Sequence[str]) -> Candidate:
-    """A fault in the head's files raises Unreadable. One in the base's is an InputError: we cannot check."""
+def read_candidate(change: PullChange, manifests: Sequence[str]) -> Candidate:
+    """Reads the candidate. A fault in the head's files raises Unreadable; one in the base's, InputError."""
     path, *others = manifests
     if others:
         raise Unreadable(f"A pull request holds one candidate, but this changes {', '.join(manifests)}.")
@@ -61,8 +110,8 @@ def read_candidate(change: Change, manifests: Sequence[str]) -> Candidate:
     return Candidate(change, target, files, manifest, prompt, manifest.inputs.moved(target.fingerprint()))
 
 
-def _target_name(change: Change, manifest: Manifest, path: str) -> str:
-    """A target that was renamed since the run is known by its prompt."""
+def _target_name(change: PullChange, manifest: Manifest, path: str) -> str:
+    """Finds the target's name today. One that was renamed since the run is known by its prompt."""
     if manifest.target in change.project.config.targets:
         return manifest.target
     for name, location in locations(change.project).items():

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import Enum
 
 from promptsearch import terminal
 from promptsearch.config.project import Project, read_project
@@ -15,8 +16,24 @@ from promptsearch.ledger import Ledger
 from promptsearch.ledger.citations import locations
 from promptsearch.records.manifest import Manifest
 from promptsearch.review import branches
-from promptsearch.review.closing import Reason
 from promptsearch.review.markdown import code
+
+
+class Reason(Enum):
+    """Why a candidate was closed. Its closing comment starts with this fixed phrase."""
+
+    SUPERSEDED = "Closed as superseded."
+    STALE = "Closed as stale."
+    EXPIRED = "Closed as expired."
+    UNTRACEABLE = "Closed as untraceable."
+
+    def comment(self, explanation: str) -> str:
+        return f"{self.value} {explanation}"
+
+
+def reason_in(comments: Sequence[str]) -> Reason | None:
+    """The reason given last, or None when a person closed the pull request."""
+    return next((each for text in reversed(comments) for each in Reason if text.startswith(each.value)), None)
 
 
 @dataclass(frozen=True)
@@ -46,7 +63,7 @@ class Queue:
         return [each for each in self.candidates() if each.target == name]
 
     def newest(self, runs: Sequence[Manifest]) -> Manifest:
-        """By the ledger, since an old run's pull request may be opened late."""
+        """Picks the latest run by the ledger's order, since an old run's pull request may be opened late."""
         if len(runs) == 1:
             return runs[0]
         order = Ledger(self.repo, self.project).read().ends
@@ -67,13 +84,13 @@ class Queue:
         return [older.pull.number for older in candidates]
 
     def is_approved(self, candidate: OpenCandidate) -> bool:
-        """Someone's last word is an approval, and nobody's is a request for changes."""
+        """Whether someone's last review approves, and nobody's asks for changes."""
         reviews = self.forge.reviews(candidate.pull.number)
         last = {each.reviewer: each.state for each in reviews if each.state not in ("COMMENTED", "PENDING")}
         return "APPROVED" in last.values() and "CHANGES_REQUESTED" not in last.values()
 
     def close(self, candidate: OpenCandidate, reason: Reason, explanation: str) -> None:
-        """The comment comes first, so that a failure never leaves a pull request closed in silence."""
+        """Comments, closes, then deletes the branch: in that order, no failure closes one in silence."""
         pull = candidate.pull
         if kept := self._why_keep_branch(candidate):
             explanation += f"\n\nThe branch is kept: {kept}."

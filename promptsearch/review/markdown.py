@@ -5,6 +5,8 @@ Such text only ever appears as code, where a forge renders no mention, link, ima
 
 from __future__ import annotations
 
+import difflib
+import textwrap
 from collections.abc import Iterable, Sequence
 
 import regex
@@ -13,6 +15,8 @@ from promptsearch.terminal import shorten
 
 BODY_LIMIT = 65_536
 """The most characters that GitHub takes in a pull request's body or a comment."""
+DIFF_WIDTH = 100
+"""A forge does not wrap code, and a prompt's paragraph is often one line: its end would be out of sight."""
 
 _UNSEEN = regex.compile(r"[[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]--[\n\t]]+", regex.V1)
 # Emoji and several scripts are spelled with these.
@@ -24,7 +28,7 @@ _CLOSING_KEYWORD = regex.compile(
 
 
 def visible(text: str) -> str:
-    """`text` with every character that would not show written as its escape."""
+    """Writes every character that would not show as its escape."""
 
     def spelled_out(found: regex.Match[str]) -> str:
         if found[0] in _JOINERS and not text[found.start() - 1 : found.start()].isascii():
@@ -49,7 +53,7 @@ def fenced(text: str, language: str = "text") -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Each cell is one line of Markdown."""
+    """Lays out a table whose cells are each one line of Markdown."""
     lines = (header, ["---"] * len(header), *rows)
     return "\n".join("| " + " | ".join(map(_cell, line)) + " |" for line in lines)
 
@@ -59,8 +63,26 @@ def bullets(items: Iterable[str]) -> str:
 
 
 def paragraphs(*parts: str) -> str:
-    """The parts that are not empty."""
+    """Joins the parts that are not empty."""
     return "\n\n".join(filter(None, parts))
+
+
+def diff(before: str, after: str, room: int) -> str:
+    """Shows how two prompts differ, in at most `room` bytes. It says so when lines are left out."""
+    old, new = (text.removesuffix("\n").split("\n") for text in (before, after))
+    lines = []
+    # The first three lines name the files and the first hunk.
+    for line in list(difflib.unified_diff(old, new, lineterm=""))[3:]:
+        pieces = textwrap.wrap(visible(line[1:]), DIFF_WIDTH, break_on_hyphens=False) or [""]
+        lines += [line[0] + piece for piece in pieces]
+    shown, text = len(lines), fenced("\n".join(lines), "diff")
+    while shown and (size := len(text.encode())) > room:
+        shown = max(0, min(shown - 1, shown * room // size))
+        text = paragraphs(
+            fenced("\n".join(lines[:shown]), "diff"),
+            f"**{len(lines) - shown:,} more lines do not fit here.** Read them in the prompt's file.",
+        )
+    return text
 
 
 def _cell(text: str) -> str:

@@ -6,30 +6,17 @@ from collections.abc import Sequence
 
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.records.manifest import Manifest
-from promptsearch.review.diff import diff
-from promptsearch.review.labels import SELF_REPORTED, model_label, seed_label
-from promptsearch.review.markdown import BODY_LIMIT, bullets, code, paragraphs, table
-from promptsearch.review.tolerance import drift_line, migration_section, saving_claim
-from promptsearch.stats.resolution import is_below_resolution
+from promptsearch.records.record import UNCHANGED
+from promptsearch.review.markdown import BODY_LIMIT, bullets, code, diff, paragraphs, table
 from promptsearch.terminal import dollars, interval, percent, points
+from promptsearch.verdict import VerdictView, describe
+from promptsearch.verdict.phrases import model_name, sentence
 
 MOST_ITEMS = 12
+"""In one list or table: a reviewer reads no more, and the diff needs the rest of the body's room."""
+SELF_REPORTED = "†"
+"""Marks a figure that the verifier cannot recompute."""
 
-_WHY_NOT = {
-    "regression": "the chosen prompt did worse than the baseline",
-    "tie": "the chosen prompt scored the same as the baseline",
-    "below_margin": "the gain does not exceed the margin",
-    "within_noise": "the gain cannot be told from noise",
-    "below_resolution": "the judge cannot resolve a gain this small",
-    "no_candidate": "no seed beat the baseline by the margin on validation, so the holdout was not opened",
-    "skipped": "the target was skipped, so nothing was searched",
-}
-_WHY_NOT_WITH_TOLERANCE = {
-    "regression": "the chosen prompt loses more than the tolerance",
-    "below_margin": "the saving is less than `min_saving`",
-    "within_noise": "a loss larger than the tolerance cannot be ruled out",
-    "no_candidate": "no candidate met the terms on validation, so the holdout was not opened",
-}
 _CHECKLIST = """\
 ### Before you merge
 
@@ -45,91 +32,57 @@ If the annotation cannot be written, close this pull request and hand-write the 
 
 def title(manifest: Manifest) -> str:
     subject, scores = f"prompt({manifest.target})", manifest.scores
-    if scores is None or not is_proposal(manifest):
+    if scores is None or not describe(manifest).is_proposal:
         return f"{subject}: nothing proposed by {manifest.run_id}"
     claim = f"{points(scores.gain)} pts"
     if manifest.migration:
         claim = f"new model, {claim}"
     elif manifest.rule.objective == "cost" and manifest.budget:
         claim = f"{manifest.budget.saving:.0%} cheaper, {claim}"
-    return f"{subject}: candidate {manifest.run_id} ({seed_label(scores.proposed)}, {claim})"
+    return f"{subject}: candidate {manifest.run_id} ({_finalist_label(scores.proposed)}, {claim})"
 
 
 def body(manifest: Manifest, baseline: Prompt, proposed: Prompt) -> str:
-    """`proposed` is the run's best prompt, which is the baseline when it found none."""
+    """Writes the body in Markdown. `proposed` is the run's best prompt: the baseline when it found none."""
+    view = describe(manifest, quote=code)
+    drift = dict(view.remarks).get("drift")
     above = paragraphs(
-        _headline(manifest),
-        _risks(manifest),
-        _comparison(manifest),
-        drift_line(manifest),
-        migration_section(manifest),
+        _headline(manifest, view),
+        _risks(view),
+        _comparison(manifest, view),
+        f"{sentence(drift)} The tolerance holds for this too." if drift else "",
+        _new_model(manifest),
     )
     below = paragraphs(
         _convergence(manifest, adds_text=not {*proposed.blocks} <= {*baseline.blocks}),
         _seeds(manifest),
         _validation(manifest),
         _record(manifest),
-        _CHECKLIST if is_proposal(manifest) else "",
+        _CHECKLIST if view.is_proposal else "",
     )
-    room = BODY_LIMIT - len((above + below).encode()) - 100
+    room = BODY_LIMIT - len((above + below).encode()) - 100  # less the heading and blank lines
     before, after = baseline.text, proposed.text
     change = f"### The change\n\n{diff(before, after, room)}" if after != before else ""
     return paragraphs(above, change, below) + "\n"
 
 
-def is_proposal(manifest: Manifest) -> bool:
-    return manifest.verdict == "proposed" and not manifest.unproven
-
-
-def why_not(manifest: Manifest) -> str:
-    """The reason that a run proposes nothing."""
-    if manifest.unproven:
-        return "the run stopped before the holdout, so its result is unproven"
-    if manifest.scores and manifest.scores.breaches:
-        return "the chosen prompt has a loss that no gain can offset"
-    tolerant = _WHY_NOT_WITH_TOLERANCE if manifest.rule.tolerance else {}
-    return (_WHY_NOT | tolerant)[manifest.verdict]
-
-
-def _headline(manifest: Manifest) -> str:
+def _headline(manifest: Manifest, view: VerdictView) -> str:
     target, scores = code(manifest.target), manifest.scores
-    if scores is None or not is_proposal(manifest):
-        return f"**Nothing is proposed for {target}:** {why_not(manifest)}."
-    claim = f"gains {points(scores.gain)} points"
-    if tolerance := manifest.rule.tolerance:
-        what = (
-            f"moves to {model_label(manifest.migration.to)}" if manifest.migration else saving_claim(manifest)
-        )
-        claim = f"{what} and is no worse, to within the tolerance of {tolerance * 100:.1f} points,"
+    if scores is None or not view.is_proposal:
+        return f"**Nothing is proposed for {target}:** {view.reason}."
     return (
-        f"**{target} {claim}** on {scores.cases:,} holdout cases that the search "
+        f"**{target} {view.headline}** on {scores.cases:,} holdout cases that the search "
         f"never saw, from {percent(scores.baseline)} to {percent(scores.baseline + scores.gain)}."
     )
 
 
-def _risks(manifest: Manifest) -> str:
-    risks = [f"**Breach:** {code(breach)}" for breach in manifest.scores.breaches] if manifest.scores else []
-    if is_below_resolution(manifest.resolution):
-        risks.append(
-            "**Below the judge's resolution:** no answer improved by as much as the judge can tell apart, "
-            "so the gain is not evidence."
-        )
-    if manifest.spb_risk:
-        risks.append(
-            "**Self-preference risk (`spb_risk`):** the proposer and the judge are of one model family, "
-            "so the judge may favour this wording."
-        )
-    if manifest.family == "unchecked":
-        risks.append(
-            "**Model family unchecked:** the proposer and the judge may be of one family, "
-            "so self-preference is not ruled out."
-        )
-    if not manifest.constraints.passed:
-        risks.append("**Constraints:** the chosen prompt does not meet them.")
+def _risks(view: VerdictView) -> str:
+    risks = [f"**Breach:** {code(breach)}" for breach in view.breaches]
+    risks += [f"**{name}:** {text}." for name, text in view.risks]
     return "\n>\n".join(f"> {risk}" for risk in risks[-MOST_ITEMS:])
 
 
-def _comparison(manifest: Manifest) -> str:
+def _comparison(manifest: Manifest, view: VerdictView) -> str:
     scores, costs, rows = manifest.scores, manifest.budget, []
     if scores:
         gain = f"**{points(scores.gain)} pts** (95% interval {interval(scores.paired_ci_vs_baseline)})"
@@ -152,8 +105,32 @@ def _comparison(manifest: Manifest) -> str:
             (f"Added p95 latency {SELF_REPORTED}", "", "", latency),
             (f"Cost per 1,000 calls {SELF_REPORTED}", dollars(old), dollars(new), dearer),
         ]
-    header = ("", "Baseline", "Proposed" if is_proposal(manifest) else "Chosen", "Change")
+    header = ("", "Baseline", "Proposed" if view.is_proposal else "Chosen", "Change")
     return table(header, rows) if rows else ""
+
+
+def _new_model(manifest: Manifest) -> str:
+    if not (migration := manifest.migration):
+        return ""
+    is_tuned = manifest.scores is not None and manifest.scores.proposed != UNCHANGED
+    measured = (
+        (manifest.task, "live", migration.old),
+        (migration.to, "live" if is_tuned else "**live, chosen**", migration.unchanged),
+        (migration.to, "**tuned, chosen**" if is_tuned else "tuned", migration.tuned),
+    )
+    rows = []
+    for model, prompt, arm in measured:
+        if arm:
+            latency = "not measured" if arm.p95_ms is None else f"{arm.p95_ms:,.0f} ms"
+            cost = dollars(arm.cost_per_1k_usd)
+            rows.append((code(model_name(model)), prompt, percent(arm.score), cost, latency))
+    self_reported = (f"Per 1,000 calls {SELF_REPORTED}", f"p95 latency {SELF_REPORTED}")
+    untuned = "" if migration.tuned else " No seed found a better prompt for it."
+    return paragraphs(
+        "### The new model",
+        table(("Model", "Prompt", "Holdout", *self_reported), rows),
+        f"Merging changes the model in the config.{untuned}",
+    )
 
 
 def _convergence(manifest: Manifest, adds_text: bool) -> str:
@@ -163,14 +140,10 @@ def _convergence(manifest: Manifest, adds_text: bool) -> str:
         f"{code(each.text, 300)} (seeds {', '.join(map(str, each.seeds))})"
         for each in manifest.convergent_instructions
     ]
-    return paragraphs(
-        "### Convergent instructions",
-        "Several seeds reached these on their own:"
-        if found
-        else "None: no two seeds reached the same instruction, so this wording is **uncorroborated**.",
-        bullets(found[:MOST_ITEMS]),
-        _more(found),
-    )
+    opening = "Several seeds reached these on their own:"
+    if not found:
+        opening = "None: no two seeds reached the same instruction, so this wording is **uncorroborated**."
+    return paragraphs("### Convergent instructions", opening, bullets(found[:MOST_ITEMS]), _more(found))
 
 
 def _seeds(manifest: Manifest) -> str:
@@ -179,9 +152,10 @@ def _seeds(manifest: Manifest) -> str:
     scores, rows = manifest.scores, []
     for name, finalist in sorted(manifest.finalists.items(), key=lambda item: (len(item[0]), item[0])):
         holdout = scores.winners.get(name) if scores else None
+        label = _finalist_label(name)
         rows.append(
             (
-                f"**{seed_label(name)}, chosen**" if scores and name == scores.proposed else seed_label(name),
+                f"**{label}, chosen**" if scores and name == scores.proposed else label,
                 f"{percent(finalist.score)} ({points(finalist.gain)})",
                 "not scored" if holdout is None else percent(holdout),
                 f"{finalist.tokens:,}",
@@ -217,13 +191,11 @@ def _record(manifest: Manifest) -> str:
         used, allowed = manifest.holdout_scorings_used, manifest.holdout_scorings_per_quarter
         facts.append(f"Holdout scorings used: {used} of {allowed} this quarter")
     if scores:
-        tolerance = manifest.rule.tolerance
-        facts.append(
-            f"Tolerance: {tolerance * 100:.1f} pts, declared before the run"
-            if tolerance
-            else f"Margin: {points(manifest.rule.margin)} pts; smallest gain this holdout can detect: "
-            f"{points(scores.detectable_gain)} pts"
-        )
+        if tolerance := manifest.rule.tolerance:
+            facts.append(f"Tolerance: {tolerance * 100:.1f} pts, declared before the run")
+        else:
+            detectable = f"smallest gain this holdout can detect: {points(scores.detectable_gain)} pts"
+            facts.append(f"Margin: {points(manifest.rule.margin)} pts; {detectable}")
         facts.append(f"Paired interval: {code(scores.interval)}")
         if scores.left_out:
             facts.append(f"Holdout cases left out as already seen: {scores.left_out:,}")
@@ -243,7 +215,8 @@ def _record(manifest: Manifest) -> str:
         f"Candidates rejected {SELF_REPORTED}: {rejections.rejected_candidates:,}"
         + (f" ({reasons})" if reasons else ""),
         f"Search {SELF_REPORTED}: {spend.calls:,} calls, {spend.minutes:,.1f} min, cost {dollars(spend.usd)}",
-        "Models: " + ", ".join(f"{role} {model_label(model)}" for role, model in models.items() if model),
+        "Models: "
+        + ", ".join(f"{role} {code(model_name(model))}" for role, model in models.items() if model),
         f"Run: {code(manifest.run_id)}",
     ]
     if manifest.pipeline_sha:
@@ -251,6 +224,10 @@ def _record(manifest: Manifest) -> str:
     return paragraphs(
         "### The run", bullets(facts), f"{SELF_REPORTED} Self-reported: the verifier cannot recompute it."
     )
+
+
+def _finalist_label(name: str) -> str:
+    return "live prompt" if name == UNCHANGED else name.replace("seed", "seed ")
 
 
 def _more(items: Sequence[object]) -> str:

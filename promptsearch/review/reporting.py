@@ -10,8 +10,9 @@ from pathlib import Path
 from promptsearch.errors import PromptsearchError
 from promptsearch.forge import Forge, PullRequest, StatusState
 from promptsearch.review import markdown
-from promptsearch.review.closing import Reason
-from promptsearch.review.results import Result, Verification
+from promptsearch.review.checks.check import CheckResult
+from promptsearch.review.life_cycle import Reason
+from promptsearch.review.verification import Verification
 
 VERIFY_STATUS = "promptsearch/verify"
 ANNOTATION_STATUS = "promptsearch/annotation"
@@ -54,7 +55,7 @@ def write_step_summary(verification: Verification) -> None:
             summary.write(markdown.paragraphs(*parts) + "\n")
 
 
-def _table(results: list[Result]) -> str:
+def _table(results: list[CheckResult]) -> str:
     rows = (
         (each.name, "**failed**" if each.state == "failed" else each.state, markdown.code(each.detail, 1500))
         for each in results

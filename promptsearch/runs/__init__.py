@@ -1,1 +1,1 @@
-"""A run's folder, and the log of finished runs."""
+"""Stores runs and reads them back: a run's folder, the runs log, and what became of each proposal."""

@@ -11,14 +11,14 @@ from typing import NamedTuple
 from promptsearch.digests import digest_text
 from promptsearch.errors import InputError
 from promptsearch.records.manifest import Manifest, Spend
-from promptsearch.records.record import rounded, seed_name
+from promptsearch.records.record import UNCHANGED, rounded, seed_name
 from promptsearch.records.run import Status, TrialRecord
 from promptsearch.runs.folder import RunFolder
-from promptsearch.stats.decision import choose
 from promptsearch.stats.intervals import mean
+from promptsearch.verdict import chosen_finalist, verdict_name
 
 
-class Lead(NamedTuple):
+class TrialGain(NamedTuple):
     """How far a trial is ahead of the baseline, on the cases of one split that both met."""
 
     trial: TrialRecord
@@ -37,6 +37,11 @@ class Seed:
     tokens: int | None
     """The last three are its winner's."""
     chosen: bool
+
+    @property
+    def ran_out_of_budget(self) -> bool:
+        # The stored format keeps why a seed stopped only as a sentence.
+        return "budget" in (self.stopped or "")
 
 
 @dataclass(frozen=True)
@@ -63,15 +68,15 @@ class StoredRun:
 
     @property
     def chosen(self) -> str | None:
-        """The finalist that the holdout judged, or would have."""
-        if (manifest := self.manifest) is None:
-            return None
-        return manifest.scores.proposed if manifest.scores else choose(manifest.finalists, manifest.rule)
+        return chosen_finalist(self.manifest) if self.manifest else None
 
     @property
     def is_unproven(self) -> bool:
-        """It found a candidate and stopped before the holdout."""
-        return bool(self.manifest and self.manifest.unproven) and self.chosen is not None
+        return self.manifest is not None and verdict_name(self.manifest) == "unproven"
+
+    @property
+    def is_migration(self) -> bool:
+        return self.manifest is not None and UNCHANGED in self.manifest.finalists
 
     @property
     def baseline(self) -> TrialRecord | None:
@@ -94,12 +99,12 @@ class StoredRun:
         return max(same, key=lambda trial: trial.seed in chosen, default=None)
 
     @cached_property
-    def best_variation(self) -> Lead | None:
+    def best_variation(self) -> TrialGain | None:
         """The winner, or else the trial that came nearest, however far below the baseline."""
         trials = [self.winner] if self.winner else self.variations
         return max(
-            filter(None, map(self._lead, trials)),
-            key=lambda lead: (lead.split == "validation", rounded(lead.gain * lead.cases), lead.cases),
+            filter(None, map(self._gain_of, trials)),
+            key=lambda each: (each.split == "validation", rounded(each.gain * each.cases), each.cases),
             default=None,
         )
 
@@ -125,11 +130,11 @@ class StoredRun:
             )
         return seeds
 
-    def _lead(self, trial: TrialRecord) -> Lead | None:
+    def _gain_of(self, trial: TrialRecord) -> TrialGain | None:
         split = "tuning" if trial.validation is None else "validation"
         before = self._baseline_scores
         gains = [r.score - before[r.case] for r in trial.results if r.split == split and r.case in before]
-        return Lead(trial, rounded(mean(gains)), len(gains), split) if gains else None
+        return TrialGain(trial, rounded(mean(gains)), len(gains), split) if gains else None
 
     @cached_property
     def _baseline_scores(self) -> dict[str, float]:
@@ -137,7 +142,7 @@ class StoredRun:
 
 
 def find_runs(out: Path, wanted: str | None, target: str | None) -> list[RunFolder]:
-    """The run with this id or in this folder; by default each target's latest."""
+    """Finds the run with this id or in this folder; by default each target's latest."""
     if wanted and Path(wanted).is_dir():
         out, wanted = Path(wanted), None
     latest: dict[str, RunFolder] = {}
@@ -145,10 +150,8 @@ def find_runs(out: Path, wanted: str | None, target: str | None) -> list[RunFold
         (status, each) for each in RunFolder(out).stored() if (status := each.status()) and status.run_id
     ]
     for status, folder in sorted(known, key=lambda pair: (not pair[1].is_archived, pair[0].updated)):
-        if wanted in (None, status.run_id, status.run_id.removesuffix(f"-{status.target}")) and target in (
-            None,
-            status.target,
-        ):
+        short_id = status.run_id.removesuffix(f"-{status.target}")
+        if wanted in (None, status.run_id, short_id) and target in (None, status.target):
             latest[status.target] = folder
     if not latest:
         ids = sorted({status.run_id for status, _ in known})

@@ -12,7 +12,7 @@ import jinja2
 
 from promptsearch import terminal
 from promptsearch.files import write_text
-from promptsearch.report import findings, wording
+from promptsearch.report import findings
 from promptsearch.report.page import charts
 from promptsearch.report.page.cases import case_data
 from promptsearch.report.page.lineage import lineage
@@ -20,6 +20,7 @@ from promptsearch.report.page.word_diff import side_by_side
 from promptsearch.review.markdown import visible
 from promptsearch.runs.folder import REPORT
 from promptsearch.runs.stored import StoredRun
+from promptsearch.verdict import phrases
 
 
 def write_page(run: StoredRun) -> Path:
@@ -31,8 +32,10 @@ def write_page(run: StoredRun) -> Path:
 def render(run: StoredRun) -> str:
     style, script = (_asset(name) for name in ("page.css", "page.js"))
     baseline, best = run.baseline, run.best_variation
+    diff = side_by_side(visible(baseline.prompt), visible(best.trial.prompt)) if baseline and best else None
     return _template().render(
         run=run,
+        view=findings.view_of(run),
         manifest=run.manifest,
         scores=run.manifest.scores if run.manifest else None,
         style=style,
@@ -46,9 +49,7 @@ def render(run: StoredRun) -> str:
         length_chart=charts.score_by_length(run),
         blocks=charts.block_worth(run),
         lineages=[lineage(seed) for seed in run.seeds if seed.trials],
-        diff=side_by_side(visible(baseline.prompt), visible(best.trial.prompt))
-        if baseline and best
-        else None,
+        diff=diff,
         data=case_data(run),
     )
 
@@ -62,7 +63,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(findings=findings, wording=wording)
+    environment.globals.update(findings=findings, phrases=phrases)
     environment.filters.update(
         percent=terminal.percent,
         points=terminal.points,

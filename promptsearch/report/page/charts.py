@@ -14,7 +14,7 @@ Point = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Climb:
+class SeedCurve:
     seed: Seed
     corners: list[Point]
     """A staircase of the seed's estimates."""
@@ -26,7 +26,7 @@ class SpendChart:
     y: Axis
     unit: str
     baseline: float
-    climbs: list[Climb]
+    curves: list[SeedCurve]
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def score_by_spend(run: StoredRun) -> SpendChart | None:
         return None
     in_dollars = bool(run.spend.usd) and any(trial.usd for trial in run.trials)
     ends = {each.seed: each.usd if in_dollars else each.calls for each in run.status.seeds}
-    climbs = []
+    curves = []
     for seed in run.seeds:
         judged = [(trial.usd if in_dollars else trial.calls, trial.best) for trial in seed.trials]
         corners: list[Point] = [(0, baseline)]
@@ -65,16 +65,16 @@ def score_by_spend(run: StoredRun) -> SpendChart | None:
             if best is not None and best != corners[-1][1]:
                 corners += [(spend, corners[-1][1]), (spend, best)]
         end = max([ends.get(seed.seed, 0), *(spend for spend, _ in judged)])
-        climbs.append(Climb(seed, [*corners, (end, corners[-1][1])]))
-    spends = [0, *(climb.corners[-1][0] for climb in climbs)]
-    scores = [score for climb in climbs for _, score in climb.corners]
+        curves.append(SeedCurve(seed, [*corners, (end, corners[-1][1])]))
+    spends = [0, *(curve.corners[-1][0] for curve in curves)]
+    scores = [score for curve in curves for _, score in curve.corners]
     x = Axis.around(spends, _dollar_label, 0.0001) if in_dollars else _count_axis(spends)
     return SpendChart(
         x=replace(x, high=min(x.high, max(spends) * 1.03) or x.high),
         y=_score_axis([baseline, *scores, *(s.validation for s in run.seeds if s.validation is not None)]),
         unit="spend" if in_dollars else "calls",
         baseline=baseline,
-        climbs=climbs,
+        curves=curves,
     )
 
 

@@ -21,30 +21,32 @@ class Piece(NamedTuple):
     changed: bool
 
 
-class Row(NamedTuple):
+class DiffRow(NamedTuple):
     before: list[Piece]
     after: list[Piece]
     changed: bool
 
 
-def side_by_side(before: str, after: str) -> list[Row]:
+def side_by_side(before: str, after: str) -> list[DiffRow]:
     old, new = (text.removesuffix("\n").split("\n") for text in (before, after))
     rows = []
     for old_lines, new_lines, differs in _runs(old, new):
         left, right = "\n".join(old_lines), "\n".join(new_lines)
         rows.append(
-            _changed(left, right) if differs else Row([Piece(left, False)], [Piece(right, False)], False)
+            _changed(left, right) if differs else DiffRow([Piece(left, False)], [Piece(right, False)], False)
         )
     return rows
 
 
-def _changed(before: str, after: str) -> Row:
+def _changed(before: str, after: str) -> DiffRow:
     old, new = (_TOKEN.findall(text) for text in (before, after))
     words = [[token for token in side if token.strip()] for side in (old, new)]
     if LCSseq.similarity(*words) < LEAST_LIKENESS * min(map(len, words)):
-        return Row([Piece(before, True)], [Piece(after, True)], True)
+        return DiffRow([Piece(before, True)], [Piece(after, True)], True)
     runs = _runs(old, new)
-    return Row(_pieces([(a, differs) for a, _, differs in runs]), _pieces([(b, d) for _, b, d in runs]), True)
+    return DiffRow(
+        _pieces([(a, differs) for a, _, differs in runs]), _pieces([(b, d) for _, b, d in runs]), True
+    )
 
 
 def _runs(old: Sequence[str], new: Sequence[str]) -> list[tuple[list[str], list[str], bool]]:

@@ -4,18 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from promptsearch.review.results import Result
 from promptsearch.terminal import shorten
 
 Faults = Iterator[str]
 Subject = TypeVar("Subject")
 
 MOST_FAULTS = 5
+"""Shown for one check: enough to see the cause, and few enough to fit a table's cell."""
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    name: str
+    state: Literal["passed", "failed", "skipped", "self-reported"]
+    detail: str
+    """May quote the pull request's files."""
 
 
 class Skip(Exception):
@@ -29,22 +37,22 @@ class Check(Generic[Subject]):
     """What holds when it passes."""
     faults: Callable[[Subject], Faults]
 
-    def run(self, subject: Subject) -> Result:
+    def run(self, subject: Subject) -> CheckResult:
         try:
             faults = list(self.faults(subject))
         except Skip as reason:
             return self.skipped(str(reason))
         if not faults:
-            return Result(self.name, "passed", self.finding)
+            return CheckResult(self.name, "passed", self.finding)
         more = [f"And {len(faults) - MOST_FAULTS} more."] if len(faults) > MOST_FAULTS else []
-        return Result(self.name, "failed", " ".join([*faults[:MOST_FAULTS], *more]))
+        return CheckResult(self.name, "failed", " ".join([*faults[:MOST_FAULTS], *more]))
 
-    def skipped(self, reason: str) -> Result:
-        return Result(self.name, "skipped", reason)
+    def skipped(self, reason: str) -> CheckResult:
+        return CheckResult(self.name, "skipped", reason)
 
 
 def mismatches(field: str, stated: object, true: object, source: str = "the ledger") -> Faults:
-    """The innermost fields on which the manifest differs from `source`."""
+    """Yields the innermost fields on which the manifest differs from `source`."""
     if stated == true:
         return
     if isinstance(stated, BaseModel) and isinstance(true, BaseModel):

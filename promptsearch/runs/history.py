@@ -16,11 +16,11 @@ from promptsearch.records.entries import Scoring
 from promptsearch.records.manifest import Spend
 from promptsearch.records.record import rounded
 from promptsearch.records.run import RunEntry
-from promptsearch.report.history.deploys import Deploys, Rollback, deploys
-from promptsearch.report.sources import HoldoutUse, Sources
 from promptsearch.review.branches import PREFIX, read_base
-from promptsearch.review.closing import reason_in
+from promptsearch.review.life_cycle import reason_in
+from promptsearch.runs.deploys import Deploys, Rollback, deploys
 from promptsearch.runs.log import read_runs
+from promptsearch.runs.sources import HoldoutUse, Sources
 from promptsearch.stats.claims import claims
 
 

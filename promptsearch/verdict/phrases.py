@@ -1,7 +1,8 @@
-"""Small phrases that the terminal, the summary and the page share."""
+"""Small phrases that every rendering of a run shares."""
 
 from __future__ import annotations
 
+from promptsearch.records.entries import ModelSettings
 from promptsearch.records.manifest import Spend
 from promptsearch.records.run import TrialRecord
 from promptsearch.terminal import dollars
@@ -16,7 +17,9 @@ def duration(minutes: float) -> str:
         return f"{minutes * 60:.0f} s"
     if minutes < 90:
         return f"{minutes:.0f} min"
-    return f"{minutes / 60:.1f} h" if minutes < 48 * 60 else f"{minutes / 60 / 24:.1f} days"
+    if minutes < 48 * 60:
+        return f"{minutes / 60:.1f} h"
+    return f"{minutes / 60 / 24:.1f} days"
 
 
 def cost(usd: float | None) -> str:
@@ -29,6 +32,10 @@ def spent(spend: Spend) -> str:
 
 def trial_name(trial: TrialRecord) -> str:
     return "baseline" if trial.seed is None else f"seed {trial.seed}, trial {trial.trial}"
+
+
+def model_name(settings: ModelSettings) -> str:
+    return str(settings.get("model", "unknown"))
 
 
 def sentence(clause: str) -> str:

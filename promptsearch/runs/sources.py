@@ -1,10 +1,11 @@
-"""What `status` and `history` read beyond the working tree. A source that is out of reach is named, not fatal."""
+"""Reads the ledger, the forge and git for `status` and `history`. What is out of reach is named, not fatal."""
 
 from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -14,7 +15,9 @@ from promptsearch.forge import Forge, PullRequest
 from promptsearch.git import Repo
 from promptsearch.ledger import Ledger, Log, quarter_of
 from promptsearch.records.record import now
+from promptsearch.records.run import Status
 from promptsearch.review.branches import PREFIX
+from promptsearch.runs.folder import RunFolder
 from promptsearch.target import load_target
 
 
@@ -39,7 +42,7 @@ class Sources:
 
     @contextlib.contextmanager
     def checking(self, what: str) -> Iterator[None]:
-        """A tampered ledger is a finding, not a gap, so that error passes."""
+        """Notes a source that is out of reach, and goes on. A tampered ledger still raises."""
         try:
             yield
         except (InputError, ServiceError) as error:
@@ -72,15 +75,39 @@ class Sources:
             with self.checking(f"the holdout of `{target}`"):
                 hashes = self.log.unseen_by(load_target(self.project, target)).hashes
                 allowed = self.project.config.holdout.scorings_per_quarter
-                return HoldoutUse(
-                    target,
-                    quarter_of(now()),
-                    self.log.used(hashes, now()),
-                    allowed,
-                    self.log.lifetime(hashes),
-                )
+                used, lifetime = self.log.used(hashes, now()), self.log.lifetime(hashes)
+                return HoldoutUse(target, quarter_of(now()), used, allowed, lifetime)
         return None
 
 
-def unchecked_lines(unchecked: dict[str, str]) -> list[str]:
-    return ["", "Not checked", *(f"  {what}: {why}" for what, why in unchecked.items())] if unchecked else []
+@dataclass(frozen=True)
+class WaitingPull:
+    number: int
+    title: str
+    url: str
+    opened: datetime
+
+
+@dataclass(frozen=True)
+class Standing:
+    runs: list[Status]
+    candidates: list[WaitingPull] | None
+    """None when they could not be checked."""
+    holdouts: list[HoldoutUse]
+    unchecked: dict[str, str]
+
+
+def standing(config: Path, out: Path, target: str | None) -> Standing:
+    """Gathers what `status` shows."""
+    sources = Sources(config)
+    names = sources.project.target_names(target)
+    statuses = (folder.true_status() for folder in RunFolder(out).stored() if not folder.is_archived)
+    runs = [status for status in statuses if status and target in (None, status.target)]
+    pulls = sources.candidates(only_open=True)
+    candidates = [
+        WaitingPull(pull.number, pull.title, pull.url, pull.created_at)
+        for pull in pulls or ()
+        if target is None or f"({target})" in pull.title
+    ]
+    holdouts = [use for name in names if (use := sources.holdout_use(name))]
+    return Standing(runs, None if pulls is None else candidates, holdouts, sources.unchecked)

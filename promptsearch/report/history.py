@@ -1,13 +1,13 @@
-"""The history, laid out for a terminal."""
+"""`promptsearch history`: each target's runs and totals, laid out for a terminal."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from promptsearch.report.history.programme import History, Run, TargetHistory, Totals
-from promptsearch.report.sources import unchecked_lines
-from promptsearch.report.wording import count, duration
+from promptsearch.report.status import unchecked_lines
+from promptsearch.runs.history import History, Run, TargetHistory, Totals
 from promptsearch.terminal import aligned, dollars, interval, points
+from promptsearch.verdict.phrases import count, duration
 
 HEADER = ("date", "run", "verdict", "gain (95% interval)", "spend", "outcome")
 

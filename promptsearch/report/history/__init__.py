@@ -1,1 +1,0 @@
-"""`promptsearch history`: whether the programme pays, from the ledger, the runs log, git and the forge."""

@@ -1,0 +1,162 @@
+"""Puts a run's result into words, once. The terminal, pull request, summary and page all render this view."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from promptsearch.records.manifest import Manifest, Scores
+from promptsearch.records.record import UNCHANGED
+from promptsearch.records.run import Status
+from promptsearch.stats.decision import choose
+from promptsearch.stats.resolution import is_below_resolution
+from promptsearch.terminal import dollars, interval, percent, points
+from promptsearch.verdict import advice
+from promptsearch.verdict.phrases import count, model_name
+
+_REASONS = {
+    "regression": "the chosen prompt did worse than the baseline",
+    "tie": "the chosen prompt scored the same as the baseline",
+    "below_margin": "the gain does not exceed the margin",
+    "within_noise": "the gain cannot be told from noise",
+    "below_resolution": "the judge cannot resolve a gain this small",
+    "no_candidate": "no seed beat the baseline by the margin on validation, so the holdout was not opened",
+    "skipped": "the target was skipped, so nothing was searched",
+    "unproven": "the run stopped before the holdout, so its result is unproven",
+    "proposed": "the chosen prompt beats the baseline on cases that the search never saw",
+}
+_REASONS_WITH_TOLERANCE = _REASONS | {
+    "regression": "the chosen prompt loses more than the tolerance",
+    "below_margin": "the saving is less than `min_saving`",
+    "within_noise": "a loss larger than the tolerance cannot be ruled out",
+    "no_candidate": "no candidate met the terms on validation, so the holdout was not opened",
+}
+
+
+@dataclass(frozen=True)
+class VerdictView:
+    """A result in words. Each text is a clause, in which backticks mark a command or a key."""
+
+    name: str
+    """The stored verdict, `unproven`, or the state of a run that has no verdict."""
+    reason: str
+    headline: str = ""
+    """What a proposal claims of its target, such as "gains +2.1 points"."""
+    holdout: str = ""
+    breaches: tuple[str, ...] = ()
+    """These quote users' text as it is, so a renderer must escape them."""
+    remarks: tuple[tuple[str, str], ...] = ()
+    """Figures that bear on the verdict beside the interval, each after its label."""
+    risks: tuple[tuple[str, str], ...] = ()
+    """Reasons to doubt the result, each after its title."""
+    next_steps: tuple[str, ...] = ()
+    """For a proposal, just the command that opens its pull request."""
+
+    @property
+    def is_proposal(self) -> bool:
+        return self.name == "proposed"
+
+
+def describe(
+    manifest: Manifest, run: advice.RunFacts | None = None, quote: Callable[[str], str] = str
+) -> VerdictView:
+    """Words a finished run's result. `run` sharpens the advice, and `quote` escapes a model's name."""
+    name, scores = verdict_name(manifest), manifest.scores
+    return VerdictView(
+        name=name,
+        reason=_reason(manifest, name),
+        headline=_headline(manifest, scores, quote) if scores and name == "proposed" else "",
+        holdout=_holdout(scores) if scores else "",
+        breaches=scores.breaches if scores else (),
+        remarks=tuple(_remarks(manifest)),
+        risks=tuple(_risks(manifest)),
+        next_steps=tuple(advice.next_steps(manifest, name, run or advice.RunFacts())),
+    )
+
+
+def describe_unfinished(status: Status) -> VerdictView:
+    """Words the state of a run that has written no manifest."""
+    if status.state in ("queued", "running"):
+        return VerdictView(status.state, f"the run is at the step “{status.step}”")
+    reason = f"the run ended without a verdict at the step “{status.step}”"
+    again = "give the same `promptsearch run` command again: it continues this run"
+    return VerdictView(status.state, reason, next_steps=() if status.state == "completed" else (again,))
+
+
+def verdict_name(manifest: Manifest) -> str:
+    """The verdict as users know it. A search-only run stores its chosen winner as `skipped`: that is `unproven`."""
+    if manifest.unproven and (chosen_finalist(manifest) or manifest.verdict == "proposed"):
+        return "unproven"
+    return manifest.verdict
+
+
+def chosen_finalist(manifest: Manifest) -> str | None:
+    """The name of the finalist that the holdout judged, or would have."""
+    return manifest.scores.proposed if manifest.scores else choose(manifest.finalists, manifest.rule)
+
+
+def _reason(manifest: Manifest, name: str) -> str:
+    tolerance = manifest.rule.tolerance
+    if name == "proposed" and tolerance:
+        what = "on the new model, the chosen prompt" if manifest.migration else "the chosen prompt"
+        return f"{what} is no worse than the baseline, to within {tolerance * 100:.1f} points"
+    if name not in ("proposed", "unproven") and manifest.scores and manifest.scores.breaches:
+        return "the chosen prompt has a loss that no gain can offset"
+    return (_REASONS_WITH_TOLERANCE if tolerance else _REASONS)[name]
+
+
+def _headline(manifest: Manifest, scores: Scores, quote: Callable[[str], str]) -> str:
+    tolerance, costs = manifest.rule.tolerance, manifest.budget
+    if not tolerance:
+        return f"gains {points(scores.gain)} points"
+    saving = costs.saving if costs and costs.saving else 0
+    if manifest.migration:
+        benefit = f"moves to {quote(model_name(manifest.migration.to))}"
+    elif costs and costs.baseline_cost_per_1k_usd:
+        benefit = f"costs {saving:.0%} less a call"
+    else:
+        benefit = f"is {saving:.0%} shorter"
+    return f"{benefit} and is no worse, to within the tolerance of {tolerance * 100:.1f} points,"
+
+
+def _holdout(scores: Scores) -> str:
+    return (
+        f"{percent(scores.baseline)} to {percent(scores.baseline + scores.gain)} on {count(scores.cases, 'case')}; "
+        f"gain {points(scores.gain)} points, 95% interval {interval(scores.paired_ci_vs_baseline)}"
+    )
+
+
+def _remarks(manifest: Manifest) -> Iterator[tuple[str, str]]:
+    costs, asked = manifest.budget, manifest.rule.min_saving
+    if asked and costs and costs.saving is not None:
+        yield "saving", f"{percent(costs.saving)} of a call's cost, where {percent(asked)} is asked for"
+    if drift := manifest.drift:
+        start = f"together with the earlier savings, from the prompt of {drift.anchor.tokens:,} tokens before them"
+        yield "drift", f"{start}: {points(drift.gain)} points, 95% interval {interval(drift.interval)}"
+    if move := manifest.migration:
+        scores = f"{percent(move.old.score)} on the old model, {percent(move.unchanged.score)} on the new one"
+        tuned = f"; tuned for it, {percent(move.tuned.score)}" if move.tuned else ""
+        yield "models", f"the live prompt scores {scores}{tuned}"
+        if costs and costs.baseline_cost_per_1k_usd and costs.cost_per_1k_usd is not None:
+            old, new = dollars(costs.baseline_cost_per_1k_usd), dollars(costs.cost_per_1k_usd)
+            yield "cost", f"1,000 calls go from {old} to {new}"
+    elif UNCHANGED in manifest.finalists and manifest.validation:
+        # A migration that did not reach the holdout.
+        best = percent(max(finalist.score for finalist in manifest.finalists.values()))
+        old, new = percent(manifest.validation.baseline), percent(manifest.finalists[UNCHANGED].score)
+        scores = f"{old} on the old model and {new} on the new one"
+        yield "models", f"on validation the live prompt scores {scores}; the best there is {best}"
+
+
+def _risks(manifest: Manifest) -> Iterator[tuple[str, str]]:
+    if is_below_resolution(manifest.resolution):
+        text = "no answer improved by as much as the judge can tell apart, so the gain is not evidence"
+        yield "Below the judge's resolution", text
+    if manifest.spb_risk:
+        text = "the proposer and the judge are of one model family, so the judge may favour this wording"
+        yield "Self-preference risk (`spb_risk`)", text
+    if manifest.family == "unchecked":
+        text = "the proposer and the judge may be of one family, so self-preference is not ruled out"
+        yield "Model family unchecked", text
+    if not manifest.constraints.passed:
+        yield "Constraints", "the chosen prompt does not meet the constraints"

@@ -1,0 +1,95 @@
+"""What to do after a verdict."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from promptsearch.records.manifest import Manifest, Scores
+from promptsearch.records.terms import Rule
+from promptsearch.stats.intervals import cases_needed
+from promptsearch.terminal import percent, points
+from promptsearch.verdict.phrases import count
+
+MANY_CASES = 20_000
+"""Beyond this, collecting more cases is no practical advice."""
+
+
+@dataclass(frozen=True)
+class RunFacts:
+    """What the advice takes from a run's folder, since the manifest does not hold it."""
+
+    open_pr_command: str = "promptsearch open-pr"
+    seeds: int = 0
+    seeds_out_of_budget: int = 0
+    trials: int = 0
+    rejections: Counter[str] = field(default_factory=Counter)
+
+
+def next_steps(manifest: Manifest, verdict: str, run: RunFacts) -> list[str]:
+    if verdict == "proposed":
+        return [f"`{run.open_pr_command}`"]
+    if manifest.scores:
+        return _after_holdout(verdict, manifest.scores, manifest.rule, run)
+    if verdict == "unproven":
+        how = "run without `--search-only`, or with `--from` and each part's folder"
+        return [f"let the holdout judge the winner: {how}"]
+    if verdict == "skipped":
+        how = "raise or remove the target's `goal`"
+        return [f"nothing, if the prompt is good enough; to search anyway, {how}"]
+    return _after_no_candidate(manifest, run)
+
+
+def _after_holdout(verdict: str, scores: Scores, rule: Rule, run: RunFacts) -> list[str]:
+    if scores.breaches:
+        return ["if cases broke, add tuning cases like them, so that the search sees the loss"]
+    if verdict == "below_margin" and rule.min_saving:
+        return ["lower the target's `min_saving`, if a smaller saving is worth a review"]
+    if verdict == "below_resolution":
+        return ["make the judge steadier, or raise `search.repeats`, and run `promptsearch calibrate` again"]
+    if verdict == "within_noise" and scores.gain > rule.bar:
+        return _more_holdout(scores, rule, run)
+    why = "a gain there that the holdout does not repeat is often chance"
+    return [f"add tuning and validation cases: {why}", *_more_budget(run)]
+
+
+def _more_holdout(scores: Scores, rule: Rule, run: RunFacts) -> list[str]:
+    """How many cases it would take to tell this gain from noise."""
+    needed = cases_needed(scores.gain, scores.disagreement, rule.bar)
+    add = f"add about {needed - scores.cases:,} holdout cases"
+    if rule.tolerance:
+        if not scores.cases < needed <= MANY_CASES:
+            add = "add holdout cases"
+        change = f"a true change of {points(scores.gain)} points"
+        return [f"{add}: these {scores.cases:,} cannot show that {change} is within the tolerance"]
+    gain = f"a true gain of {points(scores.gain)} points"
+    if needed > MANY_CASES:
+        return [f"look for a larger gain: {gain} would take over {MANY_CASES:,} holdout cases to show"]
+    if needed <= scores.cases:
+        return ["add holdout cases from new groups: the cases of one group count as one"]
+    why = f"{gain} takes about {needed:,} independent ones to show four times in five"
+    return [f"{add}: {why}, and there are {scores.cases:,}", *_more_budget(run)]
+
+
+def _after_no_candidate(manifest: Manifest, run: RunFacts) -> list[str]:
+    rule, validation = manifest.rule, manifest.validation
+    if not rule.bar and validation and 1 - validation.baseline <= rule.margin:
+        return [f"add harder cases: the baseline already scores {percent(validation.baseline)}"]
+    steps = _more_budget(run)
+    mostly_rejected = run.rejections.total() * 2 > run.trials
+    if rule.objective == "cost":
+        steps += ["nothing, if the prompt is lean already; otherwise lower `min_saving` or widen `tolerance`"]
+    elif rule.tolerance:
+        means = "give the search more means (a proposer, `max_examples`)"
+        steps += [f"try another model, {means}, or widen `tolerance`"]
+    elif mostly_rejected and run.rejections.most_common(1)[0][0] == "duplicate":
+        steps += ["use a stronger proposer, or raise its temperature: this one repeats itself"]
+    elif mostly_rejected:
+        steps += ["use a stronger proposer, or loosen `constraints`: most trials were rejected unscored"]
+    return steps or ["read the failing cases in the report: a wrong label or a missing fact stops any search"]
+
+
+def _more_budget(run: RunFacts) -> list[str]:
+    if not run.seeds_out_of_budget:
+        return []
+    return [f"raise `search.budget`: it ended {run.seeds_out_of_budget} of {count(run.seeds, 'seed')}"]
