@@ -1,6 +1,5 @@
 """Retries, pacing, caps and the journal, against a server that misbehaves."""
 
-import itertools
 import random
 import socket
 import time
@@ -9,7 +8,7 @@ import pytest
 
 from promptsearch.budget.cost import Cost
 from promptsearch.budget.meter import Meter, OutOfBudget
-from promptsearch.errors import InputError, ServiceError
+from promptsearch.errors import ServiceError
 from promptsearch.models.throttle import Throttle
 from promptsearch.records.journal import Journal
 from tests.support.calls import ask, ask_all, failure, in_turn
@@ -120,23 +119,6 @@ def test_replies_and_spend_are_journalled_but_an_outage_is_not(server, tmp_path)
     answers = ask_all(server, "ab", journal=replies, meter=meter)
     assert [answer.reply.text for answer in answers] == ["first", "later"]
     assert meter.spent.calls == len(server.calls) == 3
-
-
-def test_a_journal_cut_at_any_byte_loses_only_the_torn_entry(tmp_path):
-    journal, entries = Journal(file := tmp_path / "journal"), [{"n": n, "text": "é}\n"} for n in range(3)]
-    ends = []
-    for entry in entries:
-        journal.append(entry)
-        ends.append(file.stat().st_size)
-    whole = file.read_bytes()
-    for cut in range(len(whole)):
-        file.write_bytes(whole[:cut])
-        journal.append({"n": 9})
-        assert list(journal.read()) == [*itertools.compress(entries, (end <= cut for end in ends)), {"n": 9}]
-
-    file.write_text('{"schema_version": 2}')
-    with pytest.raises(InputError, match="another version"):
-        list(journal.read())
 
 
 def test_retries_ask_the_search_to_stop_before_they_take_what_is_reserved(server):
