@@ -1,6 +1,4 @@
-"""Two things that asyncio leaves to its user."""
-
-from __future__ import annotations
+"""Runs work side by side, so that a failure or an interrupt ends all of it."""
 
 import asyncio
 import threading
@@ -12,7 +10,7 @@ T = TypeVar("T")
 
 
 async def together(work: Iterable[Awaitable[T]]) -> list[T]:
-    """Results in the order given. The first failure cancels the rest and is raised as itself."""
+    """Awaits all of `work` and returns its results in order. The first failure cancels the rest."""
     tasks = [asyncio.ensure_future(each) for each in work]
     try:
         return await asyncio.gather(*tasks)

@@ -1,7 +1,5 @@
 """Content digests that are equal on every machine."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 

@@ -1,12 +1,12 @@
 """Failures that a user can act on. Each carries its exit code and is shown without a traceback."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Iterable
 
 
 class PromptsearchError(Exception):
+    """The base of every failure that is shown as a message."""
+
     exit_code = 2
 
     def __init__(self, message: str, quote: str = "") -> None:
@@ -24,8 +24,6 @@ class CheckFailed(PromptsearchError):
 
 class InputError(PromptsearchError):
     """Bad config or input, or a refusal. The message names the place and the cure."""
-
-    exit_code = 2
 
 
 class ServiceError(PromptsearchError):

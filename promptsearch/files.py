@@ -1,7 +1,5 @@
 """Reads a project's files the same way from a folder or from a git commit."""
 
-from __future__ import annotations
-
 import codecs
 import os
 import re
@@ -28,6 +26,8 @@ class Tree(Protocol):
 
 @dataclass(frozen=True)
 class Folder:
+    """A tree on disk."""
+
     root: Path
 
     def size(self, path: str) -> int | None:
@@ -38,7 +38,7 @@ class Folder:
         return (self.root / path).read_bytes()
 
     def files(self, path: str) -> list[str]:
-        """Without what git ignores, such as a cache or a log, which no commit would have."""
+        """The files at or below `path`, less those that git ignores, since no commit would have them."""
         top = self.root / path
         if not top.is_dir():
             return [path] if top.is_file() else []
@@ -65,6 +65,7 @@ def project_of(file: Path) -> tuple[Folder, str]:
 
 
 def read_bytes(tree: Tree, path: str, limit: int = limits.FILE_BYTES) -> bytes:
+    """A file's content. A file that is missing or over `limit` is an InputError."""
     size = tree.size(path)
     if size is None:
         raise InputError(f"{path}: no such file. Check the path, and that the file is committed.")
@@ -80,12 +81,17 @@ def read_text(tree: Tree, path: str, limit: int = limits.FILE_BYTES) -> str:
 
 
 def decode(data: bytes, path: str) -> str:
-    """UTF-8 without a BOM and with LF line ends, so that a Windows checkout has the same digests."""
+    """Reads UTF-8, dropping a BOM and CRs so that a Windows checkout has the same digests."""
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+    return unix_lines(text)
+
+
+def unix_lines(text: str) -> str:
+    """`text` with every line end as LF."""
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -93,7 +99,8 @@ def saved_like(old: bytes, text: str) -> bytes:
     """`text` with the BOM and line ends of `old`. The lines above and below the change keep their own ends."""
     bom = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
     was, now = old.removeprefix(bom).splitlines(keepends=True), text.encode().splitlines(keepends=True)
-    usual_end = max((b"\n", b"\r\n", b"\r"), key=[line[len(line.rstrip(b"\r\n")) :] for line in was].count)
+    ends = [line[len(line.rstrip(b"\r\n")) :] for line in was]
+    usual_end = max((b"\n", b"\r\n", b"\r"), key=ends.count)
     lines = [line.replace(b"\n", usual_end) for line in now]
     shared = min(len(was), len(now))
     for positions in (range(-1, -shared - 1, -1), range(shared)):

@@ -1,7 +1,5 @@
 """A user's regular expressions, which must not be able to hang a run."""
 
-from __future__ import annotations
-
 import regex
 
 from promptsearch import limits
@@ -9,7 +7,7 @@ from promptsearch.errors import InputError
 
 
 def valid(pattern: str) -> str:
-    """A pydantic validator."""
+    """Returns `pattern` if it compiles, and raises ValueError for pydantic if not."""
     try:
         regex.compile(pattern)
     except regex.error as error:
@@ -20,6 +18,7 @@ def valid(pattern: str) -> str:
 
 
 def find(pattern: str, text: str) -> str | None:
+    """The first match in `text`, or None. A pattern that runs too long is an InputError."""
     try:
         found = regex.search(pattern, text, timeout=limits.REGEX_SECONDS)
     except TimeoutError:

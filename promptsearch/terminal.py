@@ -1,7 +1,5 @@
 """All output goes through here: results to stdout, progress to stderr."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
@@ -11,11 +9,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TextIO
 
+# Control characters other than tab and LF, and the marks that reverse the direction of text.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # The Actions runner obeys `::command::` at the start of a line and `##[command]` anywhere.
 _WORKFLOW_COMMAND = re.compile(r"(^\s*:)(?=:)|(##)(?=\[)", re.MULTILINE)
 
-_outside_hush: list[TextIO] = []
+_saved_streams: list[TextIO] = []
 
 
 def inert(text: str) -> str:
@@ -25,21 +24,24 @@ def inert(text: str) -> str:
 
 
 def say(text: str = "") -> None:
+    """Prints a result on stdout."""
     print(inert(text), flush=True)
 
 
 def note(text: str) -> None:
+    """Prints progress or a warning on stderr."""
     print(inert(text), file=progress_stream(), flush=True)
 
 
 def progress_stream() -> TextIO:
-    return _outside_hush[-1] if _outside_hush else sys.stderr
+    """The real stderr, also while `hushed` has redirected it."""
+    return _saved_streams[-1] if _saved_streams else sys.stderr
 
 
 @contextlib.contextmanager
 def hushed() -> Iterator[None]:
     """Discards what a user's code prints meanwhile, which may quote a holdout case. Our notes still show."""
-    _outside_hush.append(progress_stream())
+    _saved_streams.append(progress_stream())
     try:
         with (
             Path(os.devnull).open("w", encoding="utf-8", errors="replace") as sink,
@@ -48,15 +50,16 @@ def hushed() -> Iterator[None]:
         ):
             yield
     finally:
-        _outside_hush.pop()
+        _saved_streams.pop()
 
 
 def say_json(data: object) -> None:
-    # An escape keeps the value the same for a JSON reader.
+    """Prints JSON on stdout. `##[` is escaped, which stops a workflow runner and changes no value."""
     print(json.dumps(data, indent=2).replace("##[", "##\\u005b"), flush=True)
 
 
 def points(share: float) -> str:
+    """A difference of scores in percentage points: 0.012 is `+1.2`."""
     return f"{share * 100:+.1f}"
 
 
@@ -65,10 +68,12 @@ def percent(share: float) -> str:
 
 
 def dollars(usd: float | None) -> str:
+    """An amount of money, with more decimals when it is small."""
     if usd is None:
         return "unknown"
-    places = 2 if usd >= 1 or usd <= 0 else 3 if usd >= 0.001 else 6
-    return f"${usd:,.{places}f}"
+    if usd >= 1 or usd <= 0:
+        return f"${usd:,.2f}"
+    return f"${usd:.3f}" if usd >= 0.001 else f"${usd:.6f}"
 
 
 def interval(bounds: tuple[float, float]) -> str:
@@ -84,5 +89,6 @@ def one_line(text: str, limit: int = 160) -> str:
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The lines of a table whose columns are padded to one width."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -1,7 +1,5 @@
 """Loads a function or class that the config names as `file.py:name`. The verifier never does."""
 
-from __future__ import annotations
-
 import importlib.util
 import sys
 from functools import cache
@@ -15,6 +13,7 @@ from promptsearch.errors import InputError, suggest
 
 
 def load(project: Project, reference: str) -> Any:
+    """Imports the file of a `file.py:name` reference, once, and returns what it names."""
     file, _, name = reference.removeprefix("file://").rpartition(":")
     path = project.on_disk(file)
     if not path.is_file():

@@ -1,7 +1,5 @@
 """YAML that remembers where each value stands, within the limits on nesting and aliases."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,6 +10,7 @@ from promptsearch.errors import InputError
 
 
 def compose(text: str, path: str) -> yaml.Node | None:
+    """Parses `text` into nodes, which know their positions. An empty document gives None."""
     try:
         _check_limits(yaml.parse(text, yaml.CSafeLoader), path)
         node: yaml.Node | None = yaml.compose(text, yaml.CSafeLoader)
@@ -21,6 +20,7 @@ def compose(text: str, path: str) -> yaml.Node | None:
 
 
 def construct(node: yaml.Node, path: str) -> Any:
+    """The Python value of a node."""
     try:
         return yaml.constructor.SafeConstructor().construct_document(node)
     except (yaml.YAMLError, ValueError, TypeError) as error:
@@ -28,6 +28,7 @@ def construct(node: yaml.Node, path: str) -> Any:
 
 
 def child(node: yaml.Node | None, key: str | int) -> yaml.Node | None:
+    """The node under a key or at a list position, if there is one."""
     if isinstance(node, yaml.MappingNode):
         return next((value for name, value in node.value if name.value == key), None)
     if isinstance(node, yaml.SequenceNode) and isinstance(key, int) and key < len(node.value):
@@ -53,13 +54,13 @@ def _invalid(error: Exception, path: str) -> InputError:
     place = f"{path}:{mark.line + 1}" if mark else path
     problem = getattr(error, "problem", None) or str(error).splitlines()[0]
     if "nesting depth" in problem:
-        return InputError(f"{place}: values are nested over {limits.NESTING} deep. Flatten them.")
+        return InputError(f"{place}: {limits.TOO_DEEP}")
     return InputError(
         f"{place}: not valid YAML: {problem}. Indent with spaces, and quote text with `:` or `{{`."
     )
 
 
-class _Collection:
+class _OpenCollection:
     def __init__(self, anchor: str | None, first_node: int, is_mapping: bool) -> None:
         self.anchor, self.first_node, self.is_mapping = anchor, first_node, is_mapping
         self.keys: set[str] = set()
@@ -67,15 +68,15 @@ class _Collection:
 
 
 def _check_limits(events: Iterable[Any], path: str) -> None:
-    """Walks the event stream, which is safe on input that would exhaust the stack or memory once built."""
-    stack: list[_Collection] = []
-    anchored: dict[str | None, int] = {}
+    """Refuses repeated keys, deep nesting and runaway aliases, from the events and before anything is built."""
+    stack: list[_OpenCollection] = []
+    size_by_anchor: dict[str | None, int] = {}
     nodes = aliased = 0
     for event in events:
         problem = None
         if isinstance(event, yaml.CollectionEndEvent):
             closed = stack.pop()
-            anchored[closed.anchor] = nodes - closed.first_node
+            size_by_anchor[closed.anchor] = nodes - closed.first_node
         if not isinstance(event, yaml.NodeEvent):
             continue
         if stack:
@@ -86,14 +87,14 @@ def _check_limits(events: Iterable[Any], path: str) -> None:
                 parent.keys.add(event.value)
             parent.children += 1
         if isinstance(event, yaml.AliasEvent):
-            size = anchored.get(event.anchor, 1)
+            size = size_by_anchor.get(event.anchor, 1)
             nodes, aliased = nodes + size, aliased + size
             if aliased > limits.YAML_ALIASED_NODES or any(c.anchor == event.anchor for c in stack):
                 problem = f"aliases expand to over {limits.YAML_ALIASED_NODES:,} values. Use fewer."
         if isinstance(event, yaml.CollectionStartEvent):
-            stack.append(_Collection(event.anchor, nodes, isinstance(event, yaml.MappingStartEvent)))
+            stack.append(_OpenCollection(event.anchor, nodes, isinstance(event, yaml.MappingStartEvent)))
             if len(stack) > limits.NESTING:
-                problem = f"values are nested over {limits.NESTING} deep. Flatten them."
+                problem = limits.TOO_DEEP
         nodes += 1
         if problem:
             mark: Any = event.start_mark

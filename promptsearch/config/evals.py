@@ -1,7 +1,5 @@
 """One entry of a target's `evals`, or of a case's own checks."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from typing import Annotated, Any, Self
@@ -32,6 +30,7 @@ FILE = "file://"
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 """In a value, it stands for that column of the case."""
 
+# Types that people know from promptfoo and elsewhere, each with the one to suggest in its place.
 _NEAREST = {
     **dict.fromkeys(("javascript", "ruby", "webhook", "is-sql", "is-xml", "is-html", "word-count"), "python"),
     **dict.fromkeys(("similar", "factuality", "g-eval", "answer-relevance", "is-refusal"), "llm-rubric"),
@@ -44,6 +43,8 @@ _CONSTRAINTS = {"cost": "max_cost_per_1k_usd", "latency": "max_added_p95_ms"}
 
 
 class EvalConfig(Section):
+    """One eval, which gives an output a score from 0 to 1."""
+
     type: str
     """One of `TYPES`. The prefix `not-` turns it round."""
     value: JsonValue = None
@@ -80,6 +81,7 @@ class EvalConfig(Section):
 
     @property
     def needs_expected(self) -> bool:
+        """Whether it compares the output with the case's expected answer."""
         return self.value is None and self.kind not in ("is-json", "contains-json", "python")
 
     @property
@@ -163,8 +165,7 @@ def labelled(evals: Iterable[EvalConfig]) -> tuple[EvalConfig, ...]:
 
 def _entries(value: Any) -> Any:
     """Lets `equals` stand for `{type: equals}`."""
-    entries: Any = as_list(value)
-    return [{"type": each} if isinstance(each, str) else each for each in entries]
+    return [{"type": each} if isinstance(each, str) else each for each in as_list(value)]
 
 
 Evals = Annotated[

@@ -1,7 +1,5 @@
 """How a target's evalset is read and split."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, Self
 
@@ -75,6 +73,8 @@ class Columns(Section):
 
 
 class Splits(Section):
+    """The share of the cases that each split gets, where the evalset does not state their split."""
+
     tuning: Share = 0.4
     validation: Share = 0.25
     holdout: Share = 0.35
@@ -82,6 +82,7 @@ class Splits(Section):
     @model_validator(mode="after")
     def _whole(self) -> Self:
         total = self.tuning + self.validation + self.holdout
+        # The tolerance lets three thirds be written as 0.33 each.
         if not math.isclose(total, 1, abs_tol=0.011):
             raise ValueError(f"tuning, validation and holdout add up to {total:g}. Make them add up to 1.")
         return self

@@ -1,7 +1,5 @@
 """The config as a migration's pull request leaves it: `migrate_to` becomes `task`."""
 
-from __future__ import annotations
-
 import re
 
 import yaml
@@ -14,21 +12,20 @@ from promptsearch.files import read_bytes, read_text, saved_like
 
 
 def migrated_config(project: Project, target: str) -> bytes:
+    """The config file with the target's `migrate_to` as its `task`, and its comments and layout kept."""
     path = project.config_path
     text = read_text(project.tree, path)
     node = yaml_document.compose(text, path)
     for key in ("targets", target, "models"):
         node = yaml_document.child(node, key)
-    pairs = (
-        {key.value: (key, value) for key, value in node.value} if isinstance(node, yaml.MappingNode) else {}
-    )
-    cuts = [
-        (key.start_mark.index, key.end_mark.index, "task")
-        for key, _ in filter(None, [pairs.get("migrate_to")])
+    entries = node.value if isinstance(node, yaml.MappingNode) else []
+    pairs = {key.value: (key, value) for key, value in entries}
+    edits = [
+        (key.start_mark.index, key.end_mark.index, "task") for key, _ in entries if key.value == "migrate_to"
     ]
     if old := pairs.get("task"):
-        cuts.append((*_entry_span(text, *old), ""))
-    for start, end, new in sorted(cuts, reverse=True):
+        edits.append((*_entry_span(text, *old), ""))
+    for start, end, new in sorted(edits, reverse=True):
         text = text[:start] + new + text[end:]
     if _parsed(text, path) != _expected(project.config, target):
         raise InputError(
@@ -39,7 +36,7 @@ def migrated_config(project: Project, target: str) -> bytes:
 
 
 def _entry_span(text: str, key: yaml.Node, value: yaml.Node) -> tuple[int, int]:
-    """An entry with its comma, or with its whole lines when it has them to itself."""
+    """Where an entry starts and ends: with its comma, or with its whole lines if it has them to itself."""
     while isinstance(value, yaml.CollectionNode) and not value.flow_style:
         value = value.value[-1][1] if isinstance(value, yaml.MappingNode) else value.value[-1]
     start, end = key.start_mark.index, value.end_mark.index
@@ -58,6 +55,7 @@ def _parsed(text: str, path: str) -> Config | None:
 
 
 def _expected(config: Config, target: str) -> Config:
+    """What the edited file must parse to."""
     data = config.model_dump(exclude_unset=True)
     models = data["targets"][target]["models"]
     models["task"] = models.pop("migrate_to")

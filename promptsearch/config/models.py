@@ -1,7 +1,5 @@
 """The `models` section."""
 
-from __future__ import annotations
-
 import re
 from typing import Annotated, Any, Literal, Self
 
@@ -22,7 +20,7 @@ VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
 
 _HOSTED_KEYS = ("base_url", "api_key_env", "headers", "options")
 _AZURE_KEYS = ("api_version", "token_credential")
-# Each would change what is measured, or what a call can cost, behind the records' back.
+# Request fields that `options` refuses, with the cure. Each would change a result or its cost unrecorded.
 _RESERVED_OPTIONS = {
     **dict.fromkeys(("model", "temperature"), "Set it beside `provider`."),
     **dict.fromkeys(("max_tokens", "max_completion_tokens"), "Set `max_tokens` beside `provider`."),
@@ -53,10 +51,13 @@ class Price(Section):
     output: NonNegativeFloat
 
     def of(self, input_tokens: float, output_tokens: float) -> float:
+        """The dollars that these tokens cost."""
         return (input_tokens * self.input + output_tokens * self.output) / 1e6
 
 
 class ModelConfig(Section):
+    """A model, how to reach it, and how it is asked."""
+
     provider: Literal["openai", "azure", "anthropic", "local"]
     model: str
     """For `azure`, the deployment's name."""
@@ -86,8 +87,8 @@ class ModelConfig(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        foreign = {"azure": (), "local": _HOSTED_KEYS + _AZURE_KEYS}.get(self.provider, _AZURE_KEYS)
-        for key in foreign:
+        unused_keys = {"azure": (), "local": _HOSTED_KEYS + _AZURE_KEYS}.get(self.provider, _AZURE_KEYS)
+        for key in unused_keys:
             if getattr(self, key):
                 raise BadKey(key, f"the `{self.provider}` provider has no use for `{key}`. Remove it.")
         if self.provider == "azure" and not self.api_version:
@@ -106,7 +107,7 @@ class ModelConfig(Section):
 
     @property
     def key_variable(self) -> str | None:
-        """The provider's usual key goes only to the provider. Another server gets the one that is named."""
+        """The variable that holds the key. A provider's usual key is never sent to another server."""
         is_usual = not (self.base_url or self.token_credential)
         return self.api_key_env or (USUAL_KEYS.get(self.provider) if is_usual else None)
 
@@ -132,6 +133,8 @@ class ModelConfig(Section):
 
 
 class Models(Section):
+    """The model for each role."""
+
     task: ModelConfig | None = None
     """The model that the prompt is for."""
     proposer: ModelConfig | None = None

@@ -1,7 +1,5 @@
 """Reads `search.yaml` from a folder or a commit."""
 
-from __future__ import annotations
-
 import posixpath
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,12 +29,13 @@ class Project:
         return posixpath.normpath(posixpath.join(folder, relative.replace("\\", "/")))
 
     def on_disk(self, relative: str) -> Path:
-        """For running a user's code, which a commit's blobs cannot do."""
+        """The file that a path in the config names, for running a user's code. A commit has none."""
         if not isinstance(self.tree, Folder):
             raise TypeError("this project was not opened from a folder")
         return self.tree.root / self.path(relative)
 
     def target_names(self, only: str | None = None) -> list[str]:
+        """Every target's name, or just `only` after checking that it exists."""
         names = list(self.config.targets)
         if only is not None and only not in names:
             raise InputError(f"{self.config_path} has no target `{only}`. {suggest(only, names)}")
@@ -53,6 +52,7 @@ def open_project(config: Path) -> Project:
 
 
 def read_project(tree: Tree, config_path: str) -> Project:
+    """Reads and checks a config. The error lists every fault with its line."""
     node = yaml_document.compose(read_text(tree, config_path), config_path)
     if not isinstance(node, yaml.MappingNode):
         raise InputError(
@@ -68,7 +68,7 @@ def read_project(tree: Tree, config_path: str) -> Project:
 
 
 def _describe(fault: ErrorDetails, node: yaml.Node, path: str) -> str:
-    """Never quotes the value: it may be a key that was pasted in the wrong place."""
+    """Words one fault. It never quotes the value, which may be a key pasted in the wrong place."""
     keys, cause = list(fault["loc"]), fault.get("ctx", {}).get("error")
     if isinstance(cause, BadKey):
         keys.append(cause.key)

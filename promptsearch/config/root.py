@@ -1,7 +1,5 @@
 """The top level of `search.yaml`, and the JSON Schema of the whole file."""
 
-from __future__ import annotations
-
 from typing import Annotated, Any
 
 from pydantic import Field, PositiveInt
@@ -19,6 +17,7 @@ NAME = r"^[A-Za-z0-9]([A-Za-z0-9_-]{0,78}[A-Za-z0-9])?$"
 
 class HoldoutConfig(Section):
     scorings_per_quarter: PositiveInt = 6
+    """How often a holdout may be opened. Each opening is another chance of a lucky result."""
 
 
 class PullRequestConfig(Section):
@@ -32,6 +31,8 @@ class PullRequestConfig(Section):
 
 
 class Config(Section):
+    """The prompts to improve, the models to use, and how a candidate is found and proposed."""
+
     models: Models = Models()
     targets: Annotated[dict[Annotated[str, Field(pattern=NAME)], TargetConfig], Field(min_length=1)]
     search: SearchConfig = SearchConfig()
@@ -39,6 +40,7 @@ class Config(Section):
     pull_request: PullRequestConfig = PullRequestConfig()
 
     def models_of(self, target: TargetConfig) -> Models:
+        """The top-level models, with the target's own in their place."""
         own = {role: model for role in Models.model_fields if (model := getattr(target.models, role))}
         return self.models.model_copy(update=own)
 

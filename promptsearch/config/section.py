@@ -1,8 +1,7 @@
 """What every section of the config has in common."""
 
-from __future__ import annotations
-
 import re
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -10,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from promptsearch.errors import suggest
 
 
-def as_list(value: object) -> object:
+def as_list(value: object) -> Sequence[Any]:
     """Lets one value stand for a list of one."""
     return value if isinstance(value, list | tuple) else [value]
 
@@ -35,6 +34,8 @@ class BadKey(ValueError):
 
 
 class Section(BaseModel):
+    """A part of the config. It is immutable, and refuses an unknown key by suggesting the nearest."""
+
     model_config = ConfigDict(
         frozen=True,
         extra="forbid",

@@ -1,7 +1,5 @@
 """One entry of `targets`, with the sections that only a target has."""
 
-from __future__ import annotations
-
 import math
 import shlex
 from typing import Annotated, Literal, Self
@@ -29,6 +27,8 @@ def _words(command: object) -> object:
 
 
 class ApplicationConfig(Section):
+    """The user's own function or command, which answers in place of a task model."""
+
     function: Reference | None = None
     """`file.py:name`. It gets the prompt's text and the case, and returns the output."""
     command: Annotated[tuple[str, ...], BeforeValidator(_words)] = ()
@@ -73,6 +73,8 @@ Syntax = Literal["jinja", "format"]
 
 
 class Constraints(Section):
+    """What a candidate must keep to, whatever it scores."""
+
     max_tokens: PositiveInt | None = None
     """The longest that a candidate may be, in estimated tokens."""
     max_added_p95_ms: NonNegativeFloat | None = None
@@ -101,6 +103,8 @@ class TargetModels(Models):
 
 
 class TargetConfig(Section):
+    """One prompt, its evalset and its evals."""
+
     prompt: str
     """A folder of revisions, a file, or one string in a file, such as `app.py:PROMPT`."""
     template: Syntax = "jinja"

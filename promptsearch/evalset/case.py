@@ -1,7 +1,5 @@
 """One row of an evalset."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,11 +12,13 @@ from promptsearch.digests import digest_text
 Split = Literal["tuning", "validation", "holdout"]
 
 MOST_ALIASED = 4
-"""With more variables than this, only single ones are tried: the subsets would be too many."""
+"""The most variables for which `Case.aliases` tries every subset. Each one more doubles their number."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Case:
+    """A row after its columns were given their meaning."""
+
     key: str
     """The digest of the whole parsed case. Results are keyed by it, since ids need not be unique."""
     hash: str
@@ -44,7 +44,7 @@ class Case:
 
     @property
     def cluster(self) -> str:
-        """Cases with one cluster share a split and count as one in an interval."""
+        """The hash of its group, or else its own. A cluster shares a split and counts once in an interval."""
         return self.hash if self.group is None else short_hash(f"group:{normalise(self.group)}")
 
     @property
@@ -63,8 +63,10 @@ class Case:
 
 
 def normalise(text: str) -> str:
+    """Text without its differences of letter case, spacing and Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def short_hash(text: str) -> str:
+    """Twelve hex digits of the digest. Splits and stored ledgers depend on this length."""
     return digest_text(text)[:12]

@@ -3,8 +3,6 @@
 No message here quotes a cell, since it may be holdout text.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from functools import lru_cache
@@ -22,6 +20,15 @@ from promptsearch.prompt.prompt import as_text
 
 _YES = ("true", "yes", "y", "x", "1", "1.0")
 _NO = ("false", "no", "n", "0", "0.0")
+# promptfoo's short form of a check: `[not-]type[(threshold)][:value]`.
+_SHORTHAND = re.compile(r"(not-)?([a-z][a-z0-9-]*)(?:\((\d*\.?\d+)\))?(?::(.*))?", re.DOTALL)
+_ALIASES = {"grade": "llm-rubric", "fn": "javascript", "eval": "javascript"}
+# promptfoo's other types. Read as text to equal, they would fail every output without a word.
+_UNSUPPORTED = re.compile(
+    r"javascript|ruby|webhook|similar|factuality|g-eval|answer-relevance|moderation|classifier|cost|latency"
+    r"|bleu|gleu|meteor|rouge-n|perplexity(-score)?|select-best|max-score|guardrails|word-count|finish-reason"
+    r"|(is|contains)-(sql|xml|html|refusal)|(is-valid|model-graded|context|trace|tool-call)-[a-z0-9-]+"
+)
 
 
 def is_empty(value: object) -> bool:
@@ -29,11 +36,12 @@ def is_empty(value: object) -> bool:
 
 
 def as_word(value: object) -> str | None:
+    """A cell as trimmed text, or None when it is empty."""
     return None if is_empty(value) else as_text(value).strip()
 
 
 def as_answers(value: object) -> list[str]:
-    """A list of texts or numbers is several accepted answers. Any other structure is one answer, in JSON."""
+    """The accepted answers: several for a list of texts or numbers, and one, in JSON, for other structures."""
     is_several = isinstance(value, list) and not any(isinstance(item, dict | list) for item in value)
     items: Any = value if is_several else [value]
     return [word for word in map(as_word, items) if word]
@@ -83,18 +91,8 @@ def _turn(item: Any, place: str) -> dict[str, str]:
     return {"role": role, "content": as_text(content)}
 
 
-_SHORTHAND = re.compile(r"(not-)?([a-z][a-z0-9-]*)(?:\((\d*\.?\d+)\))?(?::(.*))?", re.DOTALL)
-_ALIASES = {"grade": "llm-rubric", "fn": "javascript", "eval": "javascript"}
-# promptfoo's other types. Read as text to equal, they would fail every output without a word.
-_UNSUPPORTED = re.compile(
-    r"javascript|ruby|webhook|similar|factuality|g-eval|answer-relevance|moderation|classifier|cost|latency"
-    r"|bleu|gleu|meteor|rouge-n|perplexity(-score)?|select-best|max-score|guardrails|word-count|finish-reason"
-    r"|(is|contains)-(sql|xml|html|refusal)|(is-valid|model-graded|context|trace|tool-call)-[a-z0-9-]+"
-)
-
-
 def read_checks(cell: Any, place: str, *, or_equals: bool) -> list[EvalConfig]:
-    """With `or_equals`, as in an `__expected` column, text that names no type is an answer to equal."""
+    """A case's own checks. With `or_equals`, as in `__expected`, text that names no type is an answer."""
     try:
         if not or_equals and isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
             cell = json.loads(cell)
@@ -113,6 +111,7 @@ def read_checks(cell: Any, place: str, *, or_equals: bool) -> list[EvalConfig]:
 
 
 def _entry(entry: Any, or_equals: bool) -> dict[str, Any]:
+    """One check, in any of its written forms, as an entry of `evals`."""
     if isinstance(entry, dict) and not or_equals:
         return {"name" if key == "metric" else key: value for key, value in entry.items()}
     text = as_text(entry).strip()
@@ -130,5 +129,5 @@ def _entry(entry: Any, or_equals: bool) -> dict[str, Any]:
 
 @lru_cache(maxsize=1024)
 def _check(entry: str) -> EvalConfig:
-    """Many rows carry the same check, and then share one object."""
+    """Parses an entry. It is cached so that the many rows with the same check share one object."""
     return EvalConfig.model_validate(json.loads(entry))

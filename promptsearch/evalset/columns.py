@@ -1,7 +1,5 @@
 """Builds cases from rows."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -10,7 +8,7 @@ from promptsearch.digests import digest_data
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case, Split, normalise, short_hash
 from promptsearch.evalset.cells import as_answers, as_chat, as_flag, as_split, as_word, is_empty, read_checks
-from promptsearch.evalset.layout import Layout, Reading, find_layout
+from promptsearch.evalset.layout import Layout, Recipient, find_layout
 from promptsearch.evalset.names import listed, plain
 from promptsearch.evalset.readers.interface import FileRow
 from promptsearch.prompt.message import ChatInput
@@ -23,25 +21,26 @@ def build_cases(
     variables: Collection[str],
     path: str,
     *,
-    reading: Reading = "model",
+    recipient: Recipient = "model",
     split: Split | None = None,
 ) -> list[Case]:
-    """`variables` are those that the prompt uses. `split` is the file's, when each split has its own."""
+    """Makes a case of each row. `variables` are the prompt's, and `split` is the file's, if it has one."""
     if not rows:
         raise InputError(
             f"{path}: there are no cases. Add one row per case, below a header if it is a table."
         )
     names = dict.fromkeys(name for row in rows for name in row.cells)
-    layout = find_layout(names, columns, variables, reading, path)
+    layout = find_layout(names, columns, variables, recipient, path)
     return [_case(row, layout, split) for row in rows]
 
 
 def _case(row: FileRow, layout: Layout, split: Split | None) -> Case:
+    """The case of one row. Its key and hash are stored in ledgers, so what goes into them must not change."""
     place, cells = row.place, {plain(name): value for name, value in row.cells.items()}
     if len(cells) < len(row.cells):
         twins = (name for name in row.cells if [*map(plain, row.cells)].count(plain(name)) > 1)
         raise InputError(f"{place}: {listed(twins)} count as one name. Rename one.")
-    part = {name: cells.get(column) for name, column in layout.parts.items()}
+    by_role = {name: cells.get(column) for name, column in layout.roles.items()}
     expected = [answer for column in layout.answers for answer in as_answers(cells.get(column))]
     checks = [
         check
@@ -49,33 +48,25 @@ def _case(row: FileRow, layout: Layout, split: Split | None) -> Case:
         for check in read_checks(cells.get(column), place, or_equals=column.startswith("__"))
     ]
     identity = layout.identity
-    if chat := as_chat(part.get("input"), place):
+    if chat := as_chat(by_role.get("input"), place):
         # A file of finished conversations, as for fine-tuning, ends each with its answer.
         if chat[-1]["role"] == "assistant":
             answer = chat.pop()["content"]
             expected = expected or as_answers(answer)
-        part["input"] = cells[layout.parts["input"]] = chat
-        identity = tuple({*identity, layout.parts["input"]})
+        by_role["input"] = cells[layout.roles["input"]] = chat
+        identity = tuple({*identity, layout.roles["input"]})
     passages = sorted(filter(str.strip, (_passage(cells.get(column)) for column in identity)), key=normalise)
     if not passages:
         raise InputError(f"{place}: the case has no input. Fill it in, or remove the row.")
 
-    variables = {name: cells[plain(name)] for name in row.cells if plain(name) not in layout.withheld}
-    for name, column in layout.variables.items():
-        if column not in cells:
-            raise InputError(f"{place}: the prompt needs `{name}`, and this case has none. Add it.")
-        variables[name] = "" if cells[column] is None else cells[column]
-    for name in ("input", "persona", "goal"):
-        if name in part:
-            variables[name] = "" if part[name] is None else part[name]
-
-    id_, group = as_word(part.get("id")), as_word(part.get("group"))
-    split = split or as_split(part.get("split"), place)
-    must_not_regress = as_flag(part.get("must_not_regress"), place)
-    # A column with a part counts under that part, so that its name changes no digest.
-    apart = (*layout.parts.values(), *layout.answers, *layout.checks)
+    variables = _variables(row, cells, by_role, layout)
+    id_, group = as_word(by_role.get("id")), as_word(by_role.get("group"))
+    split = split or as_split(by_role.get("split"), place)
+    must_not_regress = as_flag(by_role.get("must_not_regress"), place)
+    # A column with a role counts under that role, so that its name changes no digest.
+    apart = (*layout.roles.values(), *layout.answers, *layout.checks)
     content = [
-        {name: _stored(part.get(name)) for name in ("input", "persona", "goal") if name in part},
+        {name: _stored(by_role.get(name)) for name in ("input", "persona", "goal") if name in by_role},
         {name: _stored(value) for name, value in cells.items() if name not in apart and not is_empty(value)},
         [expected, [check.stated() for check in checks], id_, group, split, must_not_regress],
     ]
@@ -97,12 +88,28 @@ def _case(row: FileRow, layout: Layout, split: Split | None) -> Case:
     )
 
 
+def _variables(
+    row: FileRow, cells: dict[str, Any], by_role: dict[str, Any], layout: Layout
+) -> dict[str, Any]:
+    """What a prompt or an application is given for a row."""
+    variables = {name: cells[plain(name)] for name in row.cells if plain(name) not in layout.withheld}
+    for name, column in layout.variables.items():
+        if column not in cells:
+            raise InputError(f"{row.place}: the prompt needs `{name}`, and this case has none. Add it.")
+        variables[name] = "" if cells[column] is None else cells[column]
+    for name in ("input", "persona", "goal"):
+        if name in by_role:
+            variables[name] = "" if by_role[name] is None else by_role[name]
+    return variables
+
+
 def _passage(value: Any) -> str:
+    """A cell's share of the text that identifies the case."""
     if isinstance(value, ChatInput):
         value = ChatInput(turn for turn in value if turn["role"] in ("user", "assistant"))
     return "" if value is None else as_text(value)
 
 
 def _stored(value: Any) -> Any:
-    """A table has only text, and its digest should equal that of the same cases in JSON."""
+    """A cell as it is digested: as text, so that a table and the same cases in JSON have one digest."""
     return value if isinstance(value, dict | list) else _passage(value)

@@ -1,14 +1,12 @@
 """Reads a target's evalset and splits it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 from promptsearch.config.project import Project
 from promptsearch.config.target import TargetConfig
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.columns import build_cases
-from promptsearch.evalset.layout import Reading
+from promptsearch.evalset.layout import Recipient
 from promptsearch.evalset.names import KNOWN_NAMES, SPLIT_NAMES, plain
 from promptsearch.evalset.readers import read_rows
 from promptsearch.evalset.readers.interface import FileRow, ReadOptions
@@ -29,6 +27,7 @@ def prompt_column(project: Project, settings: TargetConfig) -> str | None:
 def rows_of(
     project: Project, settings: TargetConfig, path: str, variables: Iterable[str] = ()
 ) -> Iterator[FileRow]:
+    """The rows of one evalset file. The prompt's `variables` help to find a table's header."""
     names = (*variables, *(name for _, name in settings.columns), prompt_column(project, settings))
     known = KNOWN_NAMES.union(map(plain, filter(None, names)))
     return read_rows(
@@ -37,9 +36,12 @@ def rows_of(
 
 
 def load_evalset(project: Project, settings: TargetConfig, prompt: Prompt) -> Evalset:
-    reading: Reading = (
-        "conversation" if settings.conversation else "application" if settings.application else "model"
-    )
+    """Reads every file of a target's evalset, and splits the cases."""
+    recipient: Recipient = "model"
+    if settings.conversation:
+        recipient = "conversation"
+    elif settings.application:
+        recipient = "application"
     cases: list[Case] = []
     for name, file in settings.evalset.by_split.items():
         path = project.path(file)
@@ -47,7 +49,7 @@ def load_evalset(project: Project, settings: TargetConfig, prompt: Prompt) -> Ev
         if column := prompt_column(project, settings):
             rows = [_without(column, row) for row in rows]
         split = SPLIT_NAMES.get(name)
-        cases += build_cases(rows, settings.columns, prompt.variables, path, reading=reading, split=split)
+        cases += build_cases(rows, settings.columns, prompt.variables, path, recipient=recipient, split=split)
     return split_cases(cases, settings.splits)
 
 

@@ -1,7 +1,5 @@
 """The names that columns and splits usually have."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -24,9 +22,9 @@ ANSWERS = _names(
     "expected expected_output expected_answer expected_response expected_result expected_label answer answers "
     "correct_answer ideal ground_truth reference reference_answer gold gold_label solution label labels target"
 )
-"""Such a column may give the answer away, so it is withheld even when another column is the expected one."""
+"""Names of columns that may give the answer away. They are withheld even when another is the expected one."""
 
-# For each part, the names to look for, the surest first.
+# For each role of a column, the names to look for, the surest first.
 USUAL_NAMES = {
     "input": (
         _names("input"),
@@ -50,7 +48,7 @@ SCENARIO_NAMES = {
 }
 CHECKS = re.compile(r"checks|assert|__expected\d*")
 KNOWN_NAMES = _names("checks assert __expected").union(
-    *(names for tiers in (*USUAL_NAMES.values(), *SCENARIO_NAMES.values()) for names in tiers)
+    *(names for name_sets in (*USUAL_NAMES.values(), *SCENARIO_NAMES.values()) for names in name_sets)
 )
 
 SPLIT_NAMES: dict[str, Split] = {
@@ -61,10 +59,10 @@ SPLIT_NAMES: dict[str, Split] = {
 
 
 def is_name(name: str) -> bool:
-    """In a file without a header, the names are the text of its first case."""
+    """Whether `name` looks like a column's name. In a file without a header it is a case's text."""
     return re.fullmatch(r"[\w:\[\]-]{1,40}( [\w-]{1,20})?", name) is not None
 
 
 def listed(names: Iterable[str]) -> str:
-    """For a message, which must not show a case's text."""
+    """Column names for a message. One that may be a case's text is shown by its number."""
     return ", ".join(f"`{name}`" if is_name(name) else f"column {n}" for n, name in enumerate(names, 1))

@@ -5,8 +5,6 @@ the evalset alone and adds one text file beside it. That file's name holds the d
 it is the live prompt only until somebody edits the column.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from urllib.parse import quote
 
@@ -24,7 +22,7 @@ from promptsearch.prompt.prompt import Prompt, unix
 
 @dataclass(frozen=True, kw_only=True)
 class ColumnLocation(Location):
-    """`path` is `successor` once that exists, and `evalset` until then."""
+    """A prompt in a column. `path` is `successor` once that exists, and `evalset` until then."""
 
     evalset: str
     column: str
@@ -49,7 +47,7 @@ class ColumnLocation(Location):
 
 
 def locate_prompt(project: Project, settings: TargetConfig) -> Location:
-    """Like `locate`, which cannot read an evalset and so knows of a column only where its manifest goes."""
+    """Finds a target's prompt: in a column of its evalset, or wherever `locate` finds it."""
     location = locate(project.tree, project.path(settings.prompt), settings.template)
     if (column := prompt_column(project, settings)) is None:
         return location
@@ -65,7 +63,7 @@ def locate_prompt(project: Project, settings: TargetConfig) -> Location:
 
 
 def _agreed_text(project: Project, settings: TargetConfig, column: str) -> str | None:
-    """An empty cell agrees with any, since a sheet often gives the prompt on its first row only."""
+    """The one text in the column. Empty cells are skipped: a sheet often fills only the first row."""
     places: dict[str, str] = {}
     for path in evalset_paths(project, settings):
         for place, cells in rows_of(project, settings, path):

@@ -9,14 +9,14 @@ from itertools import pairwise
 from promptsearch.digests import digest_data
 from promptsearch.evalset.case import Case, normalise
 
-_PIECE = re.compile(r"[a-z0-9]+|\S")
+_WORD = re.compile(r"[a-z0-9]+|\S")
 
 
 class SealedHoldout:
     def __init__(
         self, cases: Iterable[Case], left_out: Iterable[str] = (), shared_ids: Collection[str | None] = ()
     ) -> None:
-        """`shared_ids` name no case, because several have them, as when two files both count from 0."""
+        """Seals `cases`. `shared_ids` are ids that several cases have, and that therefore name none."""
         self._cases, self._shared_ids = tuple(cases), shared_ids
         self.left_out = tuple(sorted(left_out))
         """The hashes of holdout cases that are not unseen, and so are not scored."""
@@ -35,6 +35,7 @@ class SealedHoldout:
 
     @property
     def clusters(self) -> tuple[int, ...]:
+        """The number of each case's cluster, in the order of scoring."""
         numbers: dict[str, int] = {}
         return tuple(numbers.setdefault(case.cluster, len(numbers)) for case in self._cases)
 
@@ -44,7 +45,7 @@ class SealedHoldout:
         return tuple(i for i, case in enumerate(self._cases) if case.must_not_regress)
 
     def check_each(self, check: Callable[[Case], None]) -> None:
-        """`check` raises an error for an unfit case. It may name the case's place, and nothing else of it."""
+        """Calls `check` on each case. Its error may name the case's place, and nothing else of it."""
         for case in self._cases:
             check(case)
 
@@ -63,12 +64,12 @@ class SealedHoldout:
         """The hashes of the cases whose whole input stands in `text`."""
         text = normalise(text)
         # Neighbouring words rule nearly every case out without a pass over the text.
-        pairs = set(pairwise(_PIECE.findall(text)))
+        pairs = set(pairwise(_WORD.findall(text)))
 
         def is_quoted(passage: str) -> bool:
             words = normalise(passage)
             return (
-                all(pair in pairs for pair in pairwise(piece[0] for piece in _PIECE.finditer(words)))
+                all(pair in pairs for pair in pairwise(word[0] for word in _WORD.finditer(words)))
                 and words in text
                 and re.search(rf"(?<![a-z0-9]){re.escape(words)}(?![a-z0-9])", text) is not None
             )
@@ -76,6 +77,7 @@ class SealedHoldout:
         return {case.hash for case in self._cases if all(map(is_quoted, case.passages or (case.input,)))}
 
     def without(self, hashes: Collection[str]) -> SealedHoldout:
+        """The holdout less these cases, which are counted as left out."""
         return SealedHoldout(
             (case for case in self._cases if case.hash not in hashes),
             (*self.left_out, *(case.hash for case in self._cases if case.hash in hashes)),

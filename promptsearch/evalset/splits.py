@@ -1,7 +1,5 @@
 """Assigns each case a split from its own content, so that adding or reordering rows moves none."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -17,6 +15,8 @@ _LEAST_SEEN_FIRST: tuple[Split, ...] = ("holdout", "validation", "tuning")
 
 @dataclass(frozen=True)
 class Evalset:
+    """A target's cases by split, with the holdout sealed."""
+
     digest: str
     tuning: tuple[Case, ...]
     validation: tuple[Case, ...]
@@ -31,15 +31,20 @@ class Evalset:
 
 
 def split_cases(cases: Iterable[Case], shares: Splits) -> Evalset:
+    """Splits the distinct cases. A case that also stands in a split that is seen more is left out."""
     distinct = sorted({case.key: case for case in cases}.values(), key=lambda case: case.key)
     # Where a cluster is stated in several splits, its other cases join the one that is seen most.
     stated = {case.cluster: split for split in _LEAST_SEEN_FIRST for case in distinct if case.split == split}
     # A file with only `train` and `test` gives up part of `train` for validation.
-    carve = all(case.split in ("tuning", "holdout") for case in distinct)
+    borrow_validation = all(case.split in ("tuning", "holdout") for case in distinct)
     by_split: dict[Split, list[Case]] = {"tuning": [], "validation": [], "holdout": []}
     for case in distinct:
         split = case.split or stated.get(case.cluster) or _drawn(case, shares)
-        if carve and split == "tuning" and _point(case) * (1 - shares.holdout) < shares.validation:
+        if (
+            borrow_validation
+            and split == "tuning"
+            and _position(case) * (1 - shares.holdout) < shares.validation
+        ):
             split = "validation"
         by_split[split].append(case)
 
@@ -47,8 +52,8 @@ def split_cases(cases: Iterable[Case], shares: Splits) -> Evalset:
     tuned = {case.hash for case in tuning}
     validation = [case for case in by_split["validation"] if case.hash not in tuned]
     seen = [*tuning, *by_split["validation"]]
-    seen_marks = {mark for case in seen for mark in (case.hash, case.cluster)}
-    leaked = {case.hash for case in by_split["holdout"] if {case.hash, case.cluster} & seen_marks}
+    seen_hashes = {hash_ for case in seen for hash_ in (case.hash, case.cluster)}
+    leaked = {case.hash for case in by_split["holdout"] if {case.hash, case.cluster} & seen_hashes}
     shared_ids = {id_ for id_, count in Counter(case.id for case in distinct).items() if count > 1}
     return Evalset(
         digest=digest_data([case.key for case in distinct]),
@@ -62,13 +67,14 @@ def split_cases(cases: Iterable[Case], shares: Splits) -> Evalset:
     )
 
 
-def _point(case: Case) -> float:
+def _position(case: Case) -> float:
+    """A number from 0 to 1 that the case's cluster alone decides."""
     return int(case.cluster, 16) / (1 << 4 * len(case.cluster))
 
 
 def _drawn(case: Case, shares: Splits) -> Split:
     # The holdout has its own end of the range: changing the other two shares moves no case into it.
-    point = _point(case)
+    point = _position(case)
     if point < shares.holdout:
         return "holdout"
     return "validation" if point < shares.holdout + shares.validation else "tuning"

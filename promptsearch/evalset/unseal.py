@@ -1,7 +1,5 @@
 """The one way to the holdout's cases. An import rule keeps it for `promptsearch.proof`."""
 
-from __future__ import annotations
-
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.sealed import SealedHoldout
 

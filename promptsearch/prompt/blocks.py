@@ -1,7 +1,5 @@
 """Cuts instructions into blocks: paragraphs and list items. A fenced passage stays whole."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 
@@ -31,6 +29,7 @@ def without_blocks(text: str, unwanted: Collection[str]) -> str:
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
+    """Where each block starts and ends."""
     spans: list[tuple[int, int]] = []
     in_block = in_fence = False
     for line in re.finditer(r"^.*$", text, re.MULTILINE):

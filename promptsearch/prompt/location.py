@@ -1,7 +1,5 @@
 """Where a target's prompt lives, and where a candidate's files go."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -32,6 +30,8 @@ _HOLDERS: dict[str, StringHolder] = {".py": python_string, ".yaml": yaml_string,
 
 @dataclass(frozen=True)
 class CandidateFiles:
+    """The paths of the three files that a candidate's pull request writes."""
+
     prompt: str
     manifest: str
     annotation: str
@@ -39,6 +39,8 @@ class CandidateFiles:
 
 @dataclass(frozen=True)
 class Location:
+    """The place of a prompt: a file, one string in a file, or the live one in a folder of revisions."""
+
     path: str
     """The file that holds the live prompt."""
     syntax: Syntax
@@ -49,6 +51,7 @@ class Location:
 
     @property
     def pointer(self) -> str | None:
+        """The file that names the live revision, in a folder of revisions."""
         return f"{self.folder}/{POINTER}" if self.folder else None
 
     @property
@@ -91,7 +94,7 @@ class Location:
         return self.numbers(tree)[-1]
 
     def candidate_files(self, number: int) -> CandidateFiles:
-        """`number` is the new revision's; a prompt that is edited in place has no use for it."""
+        """The paths for a candidate that is revision `number`. A prompt edited in place ignores the number."""
         stem = f"{self.folder}/v{number}" if self.folder else self.stem
         prompt = f"{stem}-optimised{PurePosixPath(self.path).suffix}" if self.folder else self.path
         return CandidateFiles(prompt, stem + MANIFEST_ENDING, stem + ANNOTATION_ENDING)
@@ -113,11 +116,13 @@ class Location:
 
 
 def revision_number(path: str) -> int | None:
+    """The 3 of `v3-optimised.txt`, or None for a name without a number."""
     found = re.match(r"v(\d+)", PurePosixPath(path).name)
     return int(found[1]) if found else None
 
 
 def locate(tree: Tree, path: str, syntax: Syntax) -> Location:
+    """Works out which kind of place a target's `prompt` names."""
     if tree.size(path) is not None:
         return Location(path, syntax)
     if string := re.fullmatch(r"(.+?\.\w+):(.+)", path):

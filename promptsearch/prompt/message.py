@@ -1,7 +1,5 @@
 """One turn of a chat."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 ROLES = ("system", "developer", "user", "assistant")

@@ -11,6 +11,7 @@ from typing import Any
 from promptsearch.config.target import Syntax
 from promptsearch.digests import digest_text
 from promptsearch.errors import InputError
+from promptsearch.files import unix_lines
 from promptsearch.prompt.blocks import split_blocks
 from promptsearch.prompt.formats import format_of
 from promptsearch.prompt.formats.interface import PromptParts
@@ -21,7 +22,7 @@ from promptsearch.prompt.tokens import count_message_tokens
 
 @dataclass(frozen=True)
 class Prompt:
-    """Everything is derived from `text`, so what is measured is what is committed."""
+    """A prompt file's text. All else is derived from it, so what is measured is what is committed."""
 
     text: str
     suffix: str = ".txt"
@@ -69,6 +70,7 @@ class Prompt:
 
     @cached_property
     def tags(self) -> list[str]:
+        """The template's tags, such as `{{input}}`, sorted."""
         return sorted(tag for message in self.parts.messages for tag in self.engine.tags(message.content))
 
     @cached_property
@@ -85,6 +87,7 @@ class Prompt:
         )
 
     def render(self, variables: Mapping[str, Any]) -> tuple[Message, ...]:
+        """The messages to send for a case. A prompt without variables gets the input as a last message."""
         given = variables.get("input")
         chat = given.turns if isinstance(given, ChatInput) else ()
         chat_names = {name for name in self.variables if chat and variables.get(name) is given}
@@ -125,9 +128,10 @@ def example_block(example: Example) -> str:
 
 
 def as_text(value: object) -> str:
+    """A value as a model reads it: text as it is, and structures as JSON."""
     return str(value) if isinstance(value, str | float | ChatInput) else json.dumps(value, ensure_ascii=False)
 
 
 def unix(text: str) -> str:
     """Text as it will be read back from a file."""
-    return text.replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace").decode().lstrip("\ufeff")
+    return unix_lines(text).encode(errors="replace").decode().lstrip("\ufeff")

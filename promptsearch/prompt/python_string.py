@@ -4,8 +4,6 @@ A key is dotted: `PROMPT`, `Bot.SYSTEM`, `PROMPTS.triage` or `agent.instructions
 the style of the old literal and reuses its unchanged lines, so that the diff shows only the change.
 """
 
-from __future__ import annotations
-
 import ast
 import re
 import warnings
@@ -15,13 +13,22 @@ from collections.abc import Callable, Iterator, Sequence
 from promptsearch.errors import InputError, suggest
 
 _Scope = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
+# A comment or a string literal. Comments match too, so that a quote in one starts no literal.
+_TOKEN = re.compile(
+    r"#[^\n]*|(?P<prefix>[rRuU]?)(?P<quote>\"\"\"|'''|\"|')(?P<body>(?:\\.|(?!(?P=quote))[^\\])*+)(?P=quote)",
+    re.DOTALL,
+)
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\x85\u2028\u2029\ufeff]")
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
 def read(source: str, key: str, path: str) -> str:
+    """The string at `key`."""
     return str(_find(source, key, path).value)
 
 
 def replace(source: str, key: str, path: str, value: str) -> str:
+    """`source` with `value` as the string at `key`, and the rest untouched."""
     node, data = _find(source, key, path), source.encode()
     lines = data.split(b"\n")
     # The parser counts columns in UTF-8 bytes.
@@ -29,12 +36,13 @@ def replace(source: str, key: str, path: str, value: str) -> str:
         sum(len(line) + 1 for line in lines[: (number or 1) - 1]) + (column or 0)
         for number, column in ((node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset))
     )
-    return data[:start].decode() + rewrite_literal(data[start:end].decode(), value) + data[end:].decode()
+    return data[:start].decode() + _rewrite_literal(data[start:end].decode(), value) + data[end:].decode()
 
 
 def _find(source: str, key: str, path: str) -> ast.Constant:
+    """The literal that `key` names. Anything that only running the code could tell is an InputError."""
     try:
-        node: ast.AST = parse(source)
+        node: ast.AST = _parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         problem = getattr(error, "msg", "it cannot be parsed")
         raise InputError(
@@ -81,6 +89,7 @@ def _members(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
 
 
 def _bindings(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    """The names that a statement assigns in its own scope, each with its value."""
     if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
         yield node.name, node
     elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and node.value:
@@ -98,20 +107,12 @@ def _line(node: ast.AST) -> int:
     return getattr(node, "lineno", 1)
 
 
-_TOKEN = re.compile(
-    r"#[^\n]*|(?P<prefix>[rRuU]?)(?P<quote>\"\"\"|'''|\"|')(?P<body>(?:\\.|(?!(?P=quote))[^\\])*+)(?P=quote)",
-    re.DOTALL,
-)
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\x85\u2028\u2029\ufeff]")
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
-
-
-def parse(source: str) -> ast.Module:
+def _parse(source: str) -> ast.Module:
     with warnings.catch_warnings(action="ignore"):  # an escape such as `\d` is the file's own business
         return ast.parse(source)
 
 
-def rewrite_literal(old: str, value: str) -> str:
+def _rewrite_literal(old: str, value: str) -> str:
     if _value_of(old) == value:
         return old
     return next((new for new in _spellings(old, value) if _value_of(new) == value), repr(value))
@@ -135,7 +136,7 @@ def _spellings(old: str, value: str) -> Iterator[str]:
 
 
 def _adjacent(old: str, tokens: Sequence[re.Match[str]], value: str) -> str:
-    """Literals that stand side by side, usually one to a line."""
+    """Writes `value` as literals that stand side by side, as the old ones do."""
     quote = tokens[0]["quote"][0]
     gap = re.sub(r"[ \t]*#[^\n]*", "", old[tokens[0].end() : tokens[1].start()])
     ends = [*(token.start() for token in tokens[1:]), None]
@@ -153,7 +154,7 @@ def _adjacent(old: str, tokens: Sequence[re.Match[str]], value: str) -> str:
 
 
 def _reuse(pieces: Sequence[tuple[str, str]], value: str, write: Callable[[str], str]) -> Iterator[str]:
-    """`pieces` are the old literal's, as written and as read. Those that `value` still has stay as written."""
+    """Writes `value`, keeping those of the old `pieces` (as written, as read) that it still has."""
     done = 0
     for written, text in pieces:
         at = value.find(text, done)
@@ -171,8 +172,9 @@ def _escape(text: str, quote: str) -> str:
 
 
 def _value_of(literal: str) -> str | None:
+    """The string that Python reads `literal` as, or None if it is no string."""
     try:
-        (statement,) = parse(f"({literal})").body
+        (statement,) = _parse(f"({literal})").body
     except (SyntaxError, ValueError):
         return None
     value = statement.value if isinstance(statement, ast.Expr) else None

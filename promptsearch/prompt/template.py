@@ -1,7 +1,5 @@
 """The two template syntaxes. Case data is substituted once and never run as a template."""
 
-from __future__ import annotations
-
 import re
 import string
 from collections.abc import Collection, Mapping
@@ -15,6 +13,8 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from promptsearch.config.target import Syntax
 
+_LARGEST_FACTOR = 100_000  # `"-" * 80` is ordinary; far more would only exhaust memory
+
 
 class TemplateError(Exception):
     def __init__(self, problem: str, line: int = 1) -> None:
@@ -23,6 +23,8 @@ class TemplateError(Exception):
 
 
 class TemplateEngine(Protocol):
+    """What a template syntax must do. A faulty template raises TemplateError."""
+
     def tags(self, template: str) -> list[str]:
         """Everything in the template that is not plain text, in order."""
 
@@ -45,12 +47,16 @@ class _Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset({"*", "**"})
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
-        if operator == "**" or any(isinstance(side, int) and side > 100_000 for side in (left, right)):
+        if operator == "**" or any(
+            isinstance(side, int) and side > _LARGEST_FACTOR for side in (left, right)
+        ):
             raise SecurityError("the result would be too large")
         return left * right
 
 
 class Jinja:
+    """Jinja in a sandbox. A variable without a value is an error."""
+
     _BRACE = "{{ '{' }}"
     _sandbox = _Sandbox(undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
 
@@ -99,7 +105,7 @@ class Jinja:
 class Format:
     """Python's `str.format`, with plain names only: `{a.__class__}` would reach into the interpreter."""
 
-    # The specification is narrow, so that `{label: string}` counts as text.
+    # Only the usual format specifications match, so that `{label: string}` counts as text.
     _FIELD = r"\{[^\W\d]\w*(?:![rsa])?(?::(?:[^{}]?[<>^])?\d*,?(?:\.\d+)?[sdf%]?)?\}"
 
     def tags(self, template: str) -> list[str]:

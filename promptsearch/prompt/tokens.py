@@ -1,7 +1,6 @@
 """A length estimate that needs no tokenizer, so that the verifier gets the same number offline."""
 
-from __future__ import annotations
-
+import math
 from collections.abc import Iterable
 
 from promptsearch.prompt.message import Message
@@ -10,7 +9,8 @@ TOKEN_COUNTER = "estimate:utf8-bytes/4"
 
 
 def count_tokens(text: str) -> int:
-    return -(-len(text.encode(errors="replace")) // 4)
+    """Estimates tokens at four bytes each, the usual rule of thumb for English."""
+    return math.ceil(len(text.encode(errors="replace")) / 4)
 
 
 def count_message_tokens(messages: Iterable[Message]) -> int:

@@ -1,7 +1,5 @@
 """Reads and rewrites one string in a YAML file: `triage.system`, or `prompts.0` for the first item of a list."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator
@@ -11,12 +9,16 @@ import yaml
 from promptsearch import yaml_document
 from promptsearch.errors import InputError, suggest
 
+_ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*\s+)*")
+
 
 def read(source: str, key: str, path: str) -> str:
+    """The string at `key`."""
     return str(_find(source, key, path)[2].value)
 
 
 def replace(source: str, key: str, path: str, value: str) -> str:
+    """`source` with `value` as the string at `key`, and the rest untouched."""
     parent, step, _ = _find(source, key, path)
     return replace_scalar(source, parent, step, value)
 
@@ -54,10 +56,8 @@ def _choices(name: str, parent: yaml.Node) -> str:
     return "A list's items are numbered from 0." if isinstance(parent, yaml.SequenceNode) else "Leave it out."
 
 
-_ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*\s+)*")
-
-
 def replace_scalar(text: str, parent: yaml.Node, key: str | int, value: str) -> str:
+    """Rewrites the string under `key` of `parent`, in its own style if that can hold `value`."""
     is_item = isinstance(key, int)
     name, old = (parent, parent.value[key]) if is_item else next(p for p in parent.value if p[0].value == key)
     if old.value == value:
@@ -97,18 +97,19 @@ def _indented(lines: list[str], indent: str) -> str:
 
 
 def _folded(lines: list[str], old_body: str, indent: str) -> str:
-    """In this style a line may be wrapped and a line break is an empty line. Unchanged lines keep their wrapping."""
+    """Writes lines in the `>` style, where a break is an empty line. Unchanged lines keep their wrapping."""
     wrapped = {" ".join(part.split()): part for part in re.split(r"\n(?: *\n)+", old_body)}
     return "\n".join(wrapped.get(line, indent + line) + "\n" if line else "" for line in lines).rstrip("\n")
 
 
 def _is_plain_string(value: str) -> bool:
-    """Unlike `no` or `1.10`, which YAML reads as other things."""
+    """Whether YAML reads `value` as text without quotes, unlike `no` or `1.10`."""
     patterns = yaml.SafeLoader.yaml_implicit_resolvers.get(value[:1], [])
     return not any(pattern.match(value) for _, pattern in patterns)
 
 
 def _holds(text: str, start: int, value: str) -> bool:
+    """Whether `text` is valid YAML with `value` as the scalar at `start`."""
     try:
         scalars = [e for e in yaml.parse(text, yaml.CSafeLoader) if isinstance(e, yaml.ScalarEvent)]
     except yaml.YAMLError:

@@ -2,13 +2,19 @@ import csv
 import datetime
 import io
 import json
-import random
 import zipfile
 
 import openpyxl
 import pytest
+import yaml
+from hypothesis import given, reject
+from hypothesis import strategies as st
 
 from promptsearch import limits
+from promptsearch.errors import InputError
+from promptsearch.evalset.readers import read_rows
+from promptsearch.files import Folder
+from tests.support.texts import awkward, rewriting_files
 
 HEADER = ["id", "input", "expected"]
 ROWS = [["1", 'Café, "fermé"\nsince; May', "no"], ["2", "Agent?", "007"], ["3", "Version?", "1.10"]]
@@ -72,12 +78,41 @@ def test_every_saving_gives_the_clean_files_cases_and_digest(load, name):
 
 
 @pytest.mark.parametrize("separator", ",;\t")
-def test_any_text_survives_a_table(load, separator):
-    rng, pieces = random.Random(0), [*',;\t|"\n é', "question", "id"]
-    for _ in range(15):
-        rows = [[f"{n}{''.join(rng.choices(pieces, k=5))}", "question"] for n in range(4)]
-        cases = load.cases(table([["a", "b"], *rows], delimiter=separator), "c.csv", columns={"input": "a"})
-        assert [list(case.row.values()) for case in cases] == rows
+@rewriting_files(max_examples=30)
+@given(texts=st.lists(awkward("question", "id"), min_size=1, max_size=4))
+def test_any_text_survives_a_table(load, separator, texts):
+    rows = [[f"{n}x{text}", "question"] for n, text in enumerate(texts)]
+    if "\0" in table(rows):  # that is the mark of UTF-16 without a BOM, which is refused
+        reject()
+    cases = load.cases(table([["a", "b"], *rows], delimiter=separator), "c.csv", columns={"input": "a"})
+    assert [list(case.row.values()) for case in cases] == rows
+
+
+DOCUMENTS = {
+    "c.json": lambda rows: json.dumps(rows, indent=2),
+    "c.jsonl": lambda rows: "\n".join(json.dumps(row, ensure_ascii=False) for row in rows),
+    "c.yaml": yaml.safe_dump,
+}
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+@rewriting_files(max_examples=25)
+@given(texts=st.lists(awkward("007", "1.10", "null"), min_size=1, max_size=4))
+def test_any_text_survives_a_document(load, name, texts):
+    rows = [{"input": f"{n}x{text}", "expected": "a", "note": text} for n, text in enumerate(texts)]
+    assert [case.row for case in load.cases(DOCUMENTS[name](rows), name)] == rows
+
+
+@pytest.mark.parametrize("name", ["c.csv", "c.tsv", "c.json", "c.yaml"])
+@rewriting_files(max_examples=50)
+@given(text=awkward("input", "tests", "vars", "<<", "[", "]", "&a ", "*a", "? ", "!!str ", "sep=", '"input"'))
+def test_any_file_gives_rows_or_an_error_that_names_it(tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode())
+    try:
+        places = [row.place for row in read_rows(Folder(tmp_path), name)]
+    except InputError as error:
+        places = [str(error)]
+    assert all(place.startswith(name) for place in places)
 
 
 def test_a_single_column_keeps_its_commas_and_unquoted_tabs_keep_their_quotes(load):

@@ -1,10 +1,13 @@
 import json
-import random
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from promptsearch.config.project import open_project
+from promptsearch.evalset.unseal import unseal
 from promptsearch.target import load_target
+from tests.support.texts import rewriting_files
 
 
 @pytest.fixture
@@ -30,14 +33,32 @@ def hashes(evalset):
     ]
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_adding_reordering_and_renaming_move_no_case(splits, seed):
-    rng, everything = random.Random(seed), rows(300)
+@rewriting_files(max_examples=8)
+@given(rng=st.randoms(use_true_random=True))
+def test_adding_reordering_and_renaming_move_no_case(splits, rng):
+    everything = rows(300)
     before = hashes(splits(rng.sample(everything, 150)))
     renamed = [{"Question": f" {row['input'].upper()}", "label": "b", "note": "x"} for row in everything]
     after = hashes(splits(rng.sample(renamed, 300)))
     assert all(old <= new for old, new in zip(before, after, strict=True))
     assert [len(split) / 300 for split in after] == pytest.approx([0.4, 0.25, 0.35], abs=0.08)
+
+
+ROW = st.fixed_dictionaries(
+    {"input": st.sampled_from("aAbcdef"), "expected": st.sampled_from("xy")},
+    optional={"group": st.integers(0, 3), "split": st.sampled_from(["train", "dev", "test"])},
+)
+
+
+@rewriting_files(max_examples=60)
+@given(cases=st.lists(ROW, min_size=1, max_size=12))
+def test_no_holdout_case_shares_an_input_or_group_with_a_seen_one(splits, cases):
+    evalset = splits(cases)
+    tuning, validation, holdout = hashes(evalset)
+    assert not (tuning & validation or tuning & holdout or validation & holdout)
+    seen_clusters = {case.cluster for case in (*evalset.tuning, *evalset.validation)}
+    assert not seen_clusters & {case.cluster for case in unseal(evalset.holdout)}
+    assert hashes(splits(cases[::-1])) == [tuning, validation, holdout]
 
 
 def test_the_digest_ignores_order_and_sees_an_edit(splits):

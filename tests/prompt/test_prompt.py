@@ -1,12 +1,15 @@
 import json
-import random
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from promptsearch.errors import InputError
 from promptsearch.prompt.blocks import split_blocks, without_blocks
 from promptsearch.prompt.message import Example, Message
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.prompt.template import ENGINES
+from tests.support.texts import awkward
 
 MESSAGES = [{"role": "system", "content": "Route it."}, {"role": "user", "content": "Q: {{input}}"}]
 LISTS = [
@@ -19,49 +22,39 @@ LISTS = [
     ),
     (".yml", "  - content: Route it. # why\n    role: system\n  - {role: user, content: 'Q: {{input}}'}"),
 ]
-PIECES = [
-    "{{name}}",
-    "{# x",
-    "{%",
-    "}}",
-    "{",
-    '"',
-    "'",
-    "\\",
-    ": ",
-    "# ",
-    "- ",
-    "\n",
-    "\n\n",
-    "  ",
-    "\t",
-    "é",
-    "中",
-    "😀",
-    "no",
-]
-
-
-def awkward(rng):
-    return "a" + "".join(rng.choices(PIECES, k=rng.randint(0, 8))) + "z"
+TEXTS = awkward().map("a{}z".format)
 
 
 @pytest.mark.parametrize(
-    ("suffix", "text"), [*LISTS, (".txt", "Route it.\n\nQ: {{input}}\n"), (".txt", "Route it.")]
+    ("suffix", "text"),
+    [
+        *LISTS,
+        (".prompty", "system:\nRoute it.\n\nuser:\nQ: {{input}}\n"),
+        (".txt", "Route it.\n\nQ: {{input}}\n"),
+        (".txt", "Route it."),
+    ],
 )
-def test_any_instructions_and_examples_come_back_as_they_went_in(suffix, text):
-    baseline, rng = Prompt(text, suffix), random.Random(0)
-    for _ in range(40):
-        instructions = baseline.instructions.replace("Route it.", baseline.engine.escape(awkward(rng)))
-        examples = tuple(Example(awkward(rng), awkward(rng)) for _ in range(rng.randint(0, 3)))
-        revised = baseline.revise(instructions, examples)
-        assert (revised.instructions, revised.examples) == (instructions, examples)
-        assert revised.tags == baseline.tags
-        rendered = "".join(message.content for message in revised.render({"input": "x"}))
-        assert all(part in rendered for example in examples for part in example)
-        assert revised.revise(baseline.instructions, ()).render({"input": "x"}) == baseline.render(
-            {"input": "x"}
-        )
+@settings(max_examples=40)
+@example(wording="a", examples=(Example("a\x85z", "a\x7fz"),))  # YAML holds these only as escapes
+@example(wording="a", examples=(Example("a\x85z", "a\u2028z"),))
+@given(wording=TEXTS, examples=st.lists(st.builds(Example, TEXTS, TEXTS), max_size=3).map(tuple))
+def test_any_instructions_and_examples_come_back_as_they_went_in(suffix, text, wording, examples):
+    baseline, case = Prompt(text, suffix), {"input": "x"}
+    instructions = baseline.instructions.replace("Route it.", baseline.engine.escape(wording))
+    revised = baseline.revise(instructions, examples)
+    assert (revised.instructions, revised.examples) == (instructions, examples)
+    assert revised.tags == baseline.tags
+    rendered = "".join(message.content for message in revised.render(case))
+    assert all(part in rendered for pair in examples for part in pair)
+    assert revised.revise(baseline.instructions, ()).render(case) == baseline.render(case)
+
+
+@pytest.mark.parametrize("syntax", ENGINES)
+@given(text=awkward())
+def test_escaped_text_renders_as_itself(syntax, text):
+    engine = ENGINES[syntax]
+    assert engine.render(engine.escape(text), {}) == text
+    assert engine.unescape(engine.escape(text)) == text
 
 
 @pytest.mark.parametrize(("suffix", "text"), LISTS)

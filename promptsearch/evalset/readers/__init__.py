@@ -1,7 +1,5 @@
 """Turns an evalset file into rows, by its suffix."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
@@ -22,6 +20,7 @@ _BY_SUFFIX: dict[str, Reader] = {
 
 
 def read_rows(tree: Tree, path: str, options: ReadOptions | None = None) -> Iterator[FileRow]:
+    """The rows of a file in any of the known formats, held to the size limits."""
     data = read_bytes(tree, path, limits.EVALSET_BYTES)
     if data.startswith(b"version https://git-lfs."):
         raise InputError(

@@ -1,7 +1,5 @@
 """CSV and TSV, with the separators that spreadsheets use around the world."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections.abc import Iterator
@@ -15,12 +13,13 @@ from promptsearch.evalset.readers.table import Line, find_header, table_rows, to
 
 
 def read_delimited(data: bytes, path: str, options: ReadOptions) -> Iterator[FileRow]:
+    """Finds the separator and the style of quoting, and reads the table."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.CASE_BYTES))
     text = as_unix_text(data, path, options.encoding)
     separators = "\t,;|" if path.lower().endswith(".tsv") else ",;\t|"
     if stated := re.match(r'"?sep=(.)"?(?=\n)', text):  # Excel's own hint
         separators, text = stated[1], text[stated.end() :]
-    separator = max(separators, key=lambda each: _fit(text, path, each, options))
+    separator = max(separators, key=lambda each: _separator_fit(text, path, each, options))
     dialect: dict[str, Any] = {"delimiter": separator, "strict": True}
     if separator == "\t" and not _is_quoted(text, path, dialect):
         dialect["quoting"] = csv.QUOTE_NONE
@@ -54,21 +53,21 @@ def _from_header(text: str, path: str, separator: str, options: ReadOptions) -> 
     return [Line(1, [])], 0
 
 
-def _fit(text: str, path: str, separator: str, options: ReadOptions) -> tuple[int, int]:
-    """The right separator shows known names, or else gives many lines the header's width."""
+def _separator_fit(text: str, path: str, separator: str, options: ReadOptions) -> tuple[int, int]:
+    """Ranks a separator by the known names that it shows, then by the lines of the header's width."""
     lines, known = _from_header(text, path, separator, options)
     width = len(lines[0].cells)
     return known, sum(len(line.cells) == width > 1 for line in lines)
 
 
 def _is_padded(text: str, path: str, separator: str, options: ReadOptions) -> bool:
-    """In a file typed as `input, expected`, the spaces around a cell are layout."""
+    """Whether the file is typed as `input, expected`, so that the spaces around a cell are layout."""
     names = _from_header(text, path, separator, options)[0][0].cells[1:]
     return bool(names) and all(name.startswith(" ") for name in names)
 
 
 def _is_quoted(text: str, path: str, dialect: dict[str, Any]) -> bool:
-    """Excel quotes cells between tabs. Google Sheets does not, so there a cell may just start with a quote."""
+    """Whether the cells parse as quoted. Excel quotes cells between tabs, and Google Sheets does not."""
     try:
         return all(line.number for line in _lines(text, path, dialect))
     except InputError:

@@ -1,7 +1,5 @@
 """Reads JSON, JSON Lines and YAML, keeping each value as it is typed."""
 
-from __future__ import annotations
-
 import json
 import re
 import sys
@@ -13,12 +11,17 @@ import yaml
 from promptsearch import yaml_document
 from promptsearch.errors import InputError
 from promptsearch.evalset.readers.interface import FileRow, Number, ReadOptions, as_unix_text, too_deep
-from promptsearch.evalset.readers.shapes import Placed, case_rows, document_rows
+from promptsearch.evalset.readers.shapes import MappingWithLine, case_rows, document_rows
 
 _GAP = re.compile(r"[\s,\ufeff]*")
+# Only these YAML scalars become values. Others, such as `no`, `007` and `2024-01-02`, stay text.
+_SAME_IN_JSON = re.compile(r"true|false|null|0|-?[1-9][0-9]{0,17}")
+_DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,17})\.[0-9]+")
+_MERGE = "tag:yaml.org,2002:merge"
 
 
 def read_json(data: bytes, path: str, options: ReadOptions) -> Iterator[FileRow]:
+    """Reads objects that follow one another, a list of them, or one object around that list."""
     text = as_unix_text(data, path, options.encoding).rstrip()
     start = _after_gap(text, 0)
     is_list = text.startswith("[", start)
@@ -67,11 +70,6 @@ def _decode(text: str, at: int, path: str, line: int) -> tuple[Any, int]:
         raise InputError(f"{place}: not valid JSON: {problem}. Write each case as one object.") from None
 
 
-_SAME_IN_JSON = re.compile(r"true|false|null|0|-?[1-9][0-9]{0,17}")
-_DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,17})\.[0-9]+")
-_MERGE = "tag:yaml.org,2002:merge"
-
-
 def read_yaml(data: bytes, path: str, options: ReadOptions) -> Iterator[FileRow]:
     node = yaml_document.compose(as_unix_text(data, path, options.encoding), path)
     try:
@@ -91,11 +89,14 @@ def _value(node: yaml.Node, path: str) -> Any:
         return text
     if _SAME_IN_JSON.fullmatch(text):
         return json.loads(text)
-    return Number(text) if _DECIMAL.fullmatch(text) else None if text in ("", "~") else text
+    if _DECIMAL.fullmatch(text):
+        return Number(text)
+    return None if text in ("", "~") else text
 
 
-def _mapping(node: yaml.MappingNode, path: str) -> Placed:
-    mapping = Placed()
+def _mapping(node: yaml.MappingNode, path: str) -> MappingWithLine:
+    """A YAML mapping, with what `<<` merges into it."""
+    mapping = MappingWithLine()
     mapping.line = yaml_document.line_of(node)
     for key, child in node.value:
         value = _value(child, path)

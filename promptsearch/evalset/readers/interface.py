@@ -1,7 +1,5 @@
 """What all readers share: the rows that they give, their options, decoding and the size limits."""
 
-from __future__ import annotations
-
 import codecs
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, Self
@@ -9,6 +7,7 @@ from typing import Any, NamedTuple, Self
 from promptsearch import limits
 from promptsearch.errors import InputError
 from promptsearch.evalset.names import KNOWN_NAMES
+from promptsearch.files import unix_lines
 
 
 class FileRow(NamedTuple):
@@ -43,6 +42,7 @@ Reader = Callable[[bytes, str, ReadOptions], Iterator[FileRow]]
 
 
 def as_unix_text(data: bytes, path: str, encoding: str | None) -> str:
+    """Decodes an evalset. The encoding is never guessed, since a wrong guess would change cases silently."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         encoding = "utf-16"
     elif data.startswith(codecs.BOM_UTF8):
@@ -53,7 +53,7 @@ def as_unix_text(data: bytes, path: str, encoding: str | None) -> str:
         raise _unreadable(path, data.count(b"\n", 0, getattr(error, "start", 0)) + 1, encoding) from None
     if "\0" in text[:100]:
         raise _unreadable(path, 1, encoding)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return unix_lines(text)
 
 
 def _unreadable(path: str, line: int, encoding: str | None) -> InputError:
@@ -65,6 +65,7 @@ def _unreadable(path: str, line: int, encoding: str | None) -> InputError:
 
 
 def within_limits(rows: Iterable[FileRow]) -> Iterator[FileRow]:
+    """Passes rows on until one is too large. Aliases or shared strings can make a small file's rows huge."""
     total = 0
     for row in rows:
         try:
@@ -88,10 +89,11 @@ def too_large(place: str) -> InputError:
 
 
 def too_deep(place: str) -> InputError:
-    return InputError(f"{place}: values are nested over {limits.NESTING} deep. Flatten them.")
+    return InputError(f"{place}: {limits.TOO_DEEP}")
 
 
 def _size(value: object, place: str, depth: int) -> int:
+    """The bytes that a value holds, roughly. It stops as soon as a limit is passed."""
     if not isinstance(value, dict | list):
         return len(value.encode()) if isinstance(value, str) else 1
     if depth > limits.NESTING:

@@ -1,7 +1,5 @@
 """Rows from a grid of cells, as a spreadsheet or a delimited file gives it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
@@ -11,7 +9,7 @@ from promptsearch.evalset.names import listed, plain
 from promptsearch.evalset.readers.interface import FileRow
 
 TOP_LINES = 30
-"""How far down a header is looked for."""
+"""How far down a header is looked for: past any title, and few enough to try each separator on."""
 
 
 class Line(NamedTuple):
@@ -24,6 +22,7 @@ class Line(NamedTuple):
 
 
 def top_of(lines: Iterable[Line]) -> list[Line]:
+    """The first lines that are not empty."""
     return list(islice((line for line in lines if line.filled), TOP_LINES))
 
 
@@ -39,6 +38,7 @@ def find_header(top: Sequence[Line], known: Collection[str]) -> tuple[int, int]:
 
 
 def table_rows(lines: Iterator[Line], path: str, known: Collection[str]) -> Iterator[FileRow]:
+    """The rows below the header, less empty ones and repeats of the header."""
     if not (top := top_of(lines)):
         return
     at = find_header(top, known)[0]

@@ -1,7 +1,5 @@
 """An Excel workbook. Cells are read as they are shown, and formulas are not run."""
 
-from __future__ import annotations
-
 import datetime
 import io
 import re
@@ -29,18 +27,19 @@ def read_workbook(data: bytes, path: str, options: ReadOptions) -> Iterator[File
         ) from None
     for title, split in _chosen(sheets, path, options).items():
         for row in table_rows(iter(sheets[title]), f"{path}[{title}]", options.known_names):
-            if any(isinstance(cell, _Failure) for cell in row.cells.values()):
+            if any(isinstance(cell, _FormulaError) for cell in row.cells.values()):
                 raise InputError(
                     f"{row.place}: a formula has failed, as with #N/A. Fix it, or type the value."
                 )
             yield FileRow(row.place, {"split": split} | row.cells) if split else row
 
 
-class _Failure(str):
+class _FormulaError(str):
     """A cell that shows a formula's error."""
 
 
 def _sheets(data: bytes, path: str) -> dict[str, list[Line]]:
+    """The filled lines of each visible sheet, by its title."""
     import openpyxl  # slow to load, and few evalsets need it
 
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -77,11 +76,12 @@ def _chosen(sheets: dict[str, list[Line]], path: str, options: ReadOptions) -> d
 
 
 def _shown(cell: Any) -> str:
+    """A cell's text as Excel shows it."""
     value = cell.value
     if value is None:
         return ""
     if cell.data_type == "e":
-        return _Failure(value)
+        return _FormulaError(value)
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime.datetime):
@@ -92,7 +92,7 @@ def _shown(cell: Any) -> str:
 
 
 def _number(value: float, pattern: str) -> str:
-    """A format such as `000`, `0.00` or `0%` is how a sheet keeps `007`, `1.10` and `15%`."""
+    """A number in its cell's format, which is how a sheet keeps `007`, `1.10` and `15%`."""
     if found := re.fullmatch(r"(0+)(?:\.(0+))?(%?)", pattern):
         whole, decimals, percent = map(len, found.groups(""))
         width = whole + (decimals and decimals + 1)

@@ -1,7 +1,5 @@
 """The ways a prompt is written in a file, chosen by the file's suffix."""
 
-from __future__ import annotations
-
 from promptsearch.prompt.formats.interface import PromptFormat
 from promptsearch.prompt.formats.message_list import JsonMessages, YamlMessages
 from promptsearch.prompt.formats.prompty import Prompty

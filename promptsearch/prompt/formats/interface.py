@@ -1,7 +1,5 @@
 """What a prompt format must do."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -12,6 +10,8 @@ from promptsearch.prompt.template import TemplateEngine
 
 @dataclass(frozen=True)
 class PromptParts:
+    """What a prompt file holds, without the file's syntax."""
+
     messages: tuple[Message, ...]
     """What is sent, as templates."""
     instructions: str
@@ -22,7 +22,8 @@ class PromptParts:
 
 
 class PromptFormat(Protocol):
-    def parse(self, text: str, engine: TemplateEngine, path: str) -> PromptParts: ...
+    def parse(self, text: str, engine: TemplateEngine, path: str) -> PromptParts:
+        """Takes a file's text apart. `path` is for error messages."""
 
     def revise(
         self, text: str, engine: TemplateEngine, instructions: str, examples: Sequence[Example]

@@ -1,7 +1,5 @@
 """A JSON or YAML list of messages, alone or under `messages`. Edits are spliced in, so the layout stays."""
 
-from __future__ import annotations
-
 import json
 import re
 from abc import ABC, abstractmethod
@@ -18,24 +16,32 @@ from promptsearch.prompt.template import TemplateEngine, TemplateError
 from promptsearch.prompt.yaml_string import replace_scalar
 
 _JSON_GAP = re.compile(r"[\s,:]*")
+# JSON may hold these as they are, but YAML refuses them or reads them as line breaks.
+_NEEDS_ESCAPE = re.compile(r"[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
 class Turn:
+    """A message, and where it stands in the file's text."""
+
     message: Message
     start: int
     end: int
 
 
 class MessageList(ABC):
+    """A format that holds several messages. A subclass finds and rewrites them in its own syntax."""
+
     @abstractmethod
     def turns(self, text: str, path: str) -> list[Turn]: ...
 
     @abstractmethod
-    def with_content(self, text: str, index: int, content: str) -> str: ...
+    def with_content(self, text: str, index: int, content: str) -> str:
+        """`text` with other content in the message at `index`."""
 
     @abstractmethod
-    def with_turns(self, text: str, old: range, new: Sequence[Message]) -> str: ...
+    def with_turns(self, text: str, old: range, new: Sequence[Message]) -> str:
+        """`text` with `new` in place of the messages at the positions `old`."""
 
     def parse(self, text: str, engine: TemplateEngine, path: str) -> PromptParts:
         turns = self.turns(text, path)
@@ -47,7 +53,7 @@ class MessageList(ABC):
         messages = tuple(turn.message for turn in turns)
         if not any(message.role != "assistant" for message in messages):
             raise InputError(f"{path}:1: the list has no system or user message. Add one.")
-        editable, shown = _anatomy(messages, engine)
+        editable, shown = _find_editable(messages, engine)
         texts = [engine.unescape(messages[i].content) for i in shown]
         is_question = shown.stop < len(messages) and shown.stop != editable
         return PromptParts(
@@ -61,7 +67,7 @@ class MessageList(ABC):
         self, text: str, engine: TemplateEngine, instructions: str, examples: Sequence[Example]
     ) -> str:
         messages = [turn.message for turn in self.turns(text, "")]
-        editable, shown = _anatomy(messages, engine)
+        editable, shown = _find_editable(messages, engine)
         if (content := respace(messages[editable].content, instructions)) != messages[editable].content:
             text = self.with_content(text, editable, content)
         turns = [
@@ -72,13 +78,13 @@ class MessageList(ABC):
         return text if turns == [messages[i] for i in shown] else self.with_turns(text, shown, turns)
 
 
-def _anatomy(messages: Sequence[Message], engine: TemplateEngine) -> tuple[int, range]:
+def _find_editable(messages: Sequence[Message], engine: TemplateEngine) -> tuple[int, range]:
     """Which message holds the instructions, and which are the examples that precede the case."""
     users = [i for i, message in enumerate(messages) if message.role == "user"]
     systems = [i for i, message in enumerate(messages) if message.role in ("system", "developer")]
-    asking = [i for i in users if engine.tags(messages[i].content)] or [
-        i for i in users if i == len(messages) - 1
-    ]
+    asking = [i for i in users if engine.tags(messages[i].content)]
+    if not asking and messages[-1].role == "user":
+        asking = [len(messages) - 1]
     start = stop = asking[0] if asking else len(messages)
     editable = (systems or asking or users)[0]
     while start >= 2 and start - 2 != editable:
@@ -116,9 +122,16 @@ def _splice_objects(text: str, turns: Sequence[Turn], old: range, new: Sequence[
     items = [
         json.dumps(m._asdict(), ensure_ascii=False, indent=indent).replace("\n", lead or "\n") for m in new
     ]
-    before = [text[first.start : turns[old.start - 1].end]] if old.start else []
-    after = [text[turns[old.stop].start : turns[-1].end]] if old.stop < len(turns) else []
-    return text[: first.start] + f",{lead or ' '}".join([*before, *items, *after]) + text[turns[-1].end :]
+    items = [_NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", item) for item in items]
+    return splice_turns(text, turns, old, items, f",{lead or ' '}")
+
+
+def splice_turns(text: str, turns: Sequence[Turn], old: range, new: Sequence[str], separator: str) -> str:
+    """`text` with `new`, already in the file's syntax, in place of the turns at the positions `old`."""
+    start, end = turns[0].start, turns[-1].end
+    before = [text[start : turns[old.start - 1].end]] if old.start else []
+    after = [text[turns[old.stop].start : end]] if old.stop < len(turns) else []
+    return text[:start] + separator.join([*before, *new, *after]) + text[end:]
 
 
 class JsonMessages(MessageList):
@@ -154,6 +167,7 @@ class JsonMessages(MessageList):
             yield value, gap.end(), end
 
     def _member(self, text: str, brace: int, name: str) -> tuple[int, int]:
+        """Where the value of `name` starts and ends, in the object that opens at `brace`."""
         values = list(self._values(text, brace))
         return {key[0]: value[1:] for key, value in zip(values[::2], values[1::2], strict=True)}[name]
 
@@ -179,7 +193,10 @@ class YamlMessages(MessageList):
             return _splice_objects(text, turns, old, new)
         text = text if text.endswith("\n") or old.stop < len(turns) else text + "\n"
         indent = " " * items.start_mark.column
-        dumped = yaml.safe_dump([m._asdict() for m in new], allow_unicode=True, sort_keys=False, width=1e9)
+        is_printable = not any(_NEEDS_ESCAPE.search(message.content) for message in new)
+        dumped = yaml.safe_dump(
+            [m._asdict() for m in new], allow_unicode=is_printable, sort_keys=False, width=1e9
+        )
         lines = "".join(indent + line + "\n" for line in dumped.split("\n")[:-1]) if new else ""
 
         def after(count: int) -> int:

@@ -1,13 +1,10 @@
 """A Prompty file: front matter, then messages that each follow a line such as `system:`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 
 from promptsearch.errors import InputError
-from promptsearch.prompt.formats.interface import respace
-from promptsearch.prompt.formats.message_list import MessageList, Turn
+from promptsearch.prompt.formats.message_list import MessageList, Turn, splice_turns
 from promptsearch.prompt.formats.text import split_front_matter
 from promptsearch.prompt.message import ROLES, Message
 
@@ -42,10 +39,7 @@ class Prompty(MessageList):
     def with_turns(self, text: str, old: range, new: Sequence[Message]) -> str:
         turns = self.turns(text, "")
         written = [f"{role}:\n{_checked(content.strip())}" for role, content in new]
-        first, last = turns[0].start, turns[-1].end
-        before = [text[first : turns[old.start - 1].end]] if old.start else []
-        after = [text[turns[old.stop].start : last]] if old.stop < len(turns) else []
-        return text[:first] + respace(text[first:], "\n\n".join([*before, *written, *after]))
+        return splice_turns(text, turns, old, written, "\n\n")
 
 
 def _checked(content: str) -> str:

@@ -1,7 +1,5 @@
 """A text or Markdown file: optional front matter, the instructions, then any examples."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 
@@ -9,22 +7,21 @@ from promptsearch.prompt.formats.interface import PromptParts, respace
 from promptsearch.prompt.message import Example, Message
 from promptsearch.prompt.template import TemplateEngine, TemplateError
 
-# It must open with a `key:` line, or a prompt that starts with a horizontal rule would lose its first part.
+# Front matter must open with a `key:` line, or a prompt that starts with a horizontal rule would lose a part.
 _FRONT_MATTER = re.compile(
     r"""\s*---[ \t]*\n
     (?:(?:[ \t]*(?:\#.*)?\n)*+["']?[\w$.-]+["']?[ \t]*:(?:[ \t].*)?\n(?:.*\n)*?)??
     ---[ \t]*(?:\n|\Z)(?:[ \t]*\n)*""",
     re.VERBOSE,
 )
+_EXAMPLE = re.compile(r"\n\n<example>\nInput: (.*?)\nOutput: (.*?)\n</example>", re.DOTALL)
 
 
 def split_front_matter(text: str) -> tuple[str, str]:
+    """Parts the settings between `---` lines, which are kept and never sent, from the rest."""
     found = _FRONT_MATTER.match(text)
     end = found.end() if found else 0
     return text[:end], text[end:]
-
-
-_EXAMPLE = re.compile(r"\n\n<example>\nInput: (.*?)\nOutput: (.*?)\n</example>", re.DOTALL)
 
 
 class PlainText:

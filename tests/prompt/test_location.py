@@ -1,14 +1,16 @@
 import ast
-import random
 
 import pytest
 import yaml
+from hypothesis import given
 
 from promptsearch.errors import InputError
 from promptsearch.files import Folder
 from promptsearch.prompt.location import locate
+from promptsearch.prompt.template import Jinja
+from tests.support.texts import awkward, rewriting_files
 
-PIECES = [*"\"'\\\n\t é中😀\x00\x85\u2028#", '"""', "'''", ": ", "\n\n", "no", "Route it."]
+DRAFTS = awkward().map(lambda text: Jinja().escape(text).strip() or "x")
 LITERALS = [
     '"Route it."',
     "'Route\\n'",
@@ -45,31 +47,26 @@ def revised(place):
     return revise
 
 
-def drafts():
-    rng = random.Random(0)
-    return ["".join(rng.choices(PIECES, k=rng.randint(1, 6))).strip() or "x" for _ in range(50)]
-
-
 @pytest.mark.parametrize("literal", LITERALS)
-def test_python_reads_back_any_winner_and_the_rest_stays(revised, literal):
+@rewriting_files(max_examples=50)
+@given(draft=DRAFTS)
+def test_python_reads_back_any_winner_and_the_rest_stays(revised, literal, draft):
     before, after = "raise SystemExit('é')\r\né = 1; PROMPT: str = ", "  # keep\nB = 'Route it.'\r\n"
-    for draft in drafts():
-        winner, source = revised("app.py:PROMPT", before + literal + after, lambda _, draft=draft: draft)
-        assert ast.parse(source).body[2].value.value == winner.text
-        assert source.startswith("raise SystemExit('é')\r\né = 1; PROMPT: str = ")
-        assert source.endswith("B = 'Route it.'\r\n")
+    winner, source = revised("app.py:PROMPT", before + literal + after, lambda _: draft)
+    assert ast.parse(source).body[2].value.value == winner.text
+    assert source.startswith("raise SystemExit('é')\r\né = 1; PROMPT: str = ")
+    assert source.endswith("B = 'Route it.'\r\n")
 
 
 @pytest.mark.parametrize("scalar", SCALARS)
-def test_yaml_reads_back_any_winner_and_the_rest_stays(revised, scalar):
+@rewriting_files(max_examples=50)
+@given(draft=DRAFTS)
+def test_yaml_reads_back_any_winner_and_the_rest_stays(revised, scalar, draft):
     before, after = "# é\ntriage:\n  system: ", "\n\n  # keep\n  n: 1\n"
-    for draft in drafts():
-        winner, source = revised(
-            "a.yaml:triage.system", before + scalar + after, lambda _, draft=draft: draft
-        )
-        assert yaml.safe_load(source) == {"triage": {"system": winner.text, "n": 1}}
-        assert source.startswith(before)
-        assert source.endswith(after)
+    winner, source = revised("a.yaml:triage.system", before + scalar + after, lambda _: draft)
+    assert yaml.safe_load(source) == {"triage": {"system": winner.text, "n": 1}}
+    assert source.startswith(before)
+    assert source.endswith(after)
 
 
 @pytest.mark.parametrize(
