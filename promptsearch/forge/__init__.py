@@ -1,6 +1,5 @@
 """Pull requests, comments and commit statuses, on GitHub or Gitea."""
 
-from promptsearch.forge.forge import Forge, StatusState
-from promptsearch.forge.records import PullRequest, Review
+from promptsearch.forge.forge import Forge, PullRequest, Review, StatusState
 
 __all__ = ["Forge", "PullRequest", "Review", "StatusState"]

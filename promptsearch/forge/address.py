@@ -26,7 +26,7 @@ class Address:
 
 
 def find_address(origin_url: str | None) -> Address:
-    """From GITHUB_API_URL, GITHUB_REPOSITORY and GITHUB_TOKEN; the first two default to origin's."""
+    """Reads GITHUB_API_URL, GITHUB_REPOSITORY and GITHUB_TOKEN. The first two default to origin's."""
     remote = _REMOTE.fullmatch(origin_url or "")
     api_url = _api_url(on_github=bool(remote and _GITHUB_HOST.fullmatch(remote["host"])))
     repository = _variable("GITHUB_REPOSITORY") or (remote["repository"] if remote else "")

@@ -105,8 +105,8 @@ class Server(ThreadingHTTPServer):
             case ["POST", "labels"]:
                 if any(label["name"].lower() == data["name"].lower() for label in self.labels):
                     raise Refusal(422, "Validation Failed", "already_exists")
-                self.labels.append(data)
-                return data
+                self.labels.append({"id": len(self.labels), **data})
+                return self.labels[-1]
             case ["POST", "statuses", sha]:
                 if len(data["description"]) > 140:
                     raise Refusal(422, "Validation Failed", "description is too long (maximum is 140)")
@@ -131,7 +131,7 @@ class Server(ThreadingHTTPServer):
             case ["PATCH", "pulls"]:
                 pull.update(data, closed_at=_time() if data.get("state") == "closed" else None)
             case ["POST", "issues", "comments"]:
-                comments.append({"body": data["body"], "user": {"login": login}})
+                comments.append({"id": len(comments), "body": data["body"], "user": {"login": login}})
             case ["POST", "issues", "labels"]:
                 pull["labels"] += [
                     {"name": name} for name in data["labels"] if {"name": name} not in pull["labels"]
@@ -139,7 +139,9 @@ class Server(ThreadingHTTPServer):
             case ["POST", "pulls", "reviews"]:
                 state = data["event"].replace("REQUEST_CHANGES", "CHANGES_REQUESTED")
                 state = state.replace("COMMENT", "COMMENTED")
-                reviews.append({"user": {"login": login}, "state": state, "submitted_at": _time()})
+                reviews.append(
+                    {"id": len(reviews), "user": {"login": login}, "state": state, "submitted_at": _time()}
+                )
             case ["POST", "pulls", "requested_reviewers"]:
                 if login in data.get("reviewers", ()):
                     raise Refusal(422, "Review cannot be requested from pull request author.")
@@ -165,6 +167,7 @@ class Server(ThreadingHTTPServer):
         number = len(self.pulls) + 1
         self._git("update-ref", f"refs/pull/{number}/head", sha)
         self.pulls[number] = {
+            "id": 1000 + number,
             "number": number,
             "html_url": f"http://127.0.0.1:{self.server_port}/{REPOSITORY}/pull/{number}",
             "title": title,
