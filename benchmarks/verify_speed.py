@@ -18,7 +18,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from promptsearch.ledger import BRANCH, FILE, Log
-from promptsearch.ledger.history import commit_message
+from promptsearch.ledger.branch import commit_message
 from promptsearch.ledger.log import chained
 from tests.support import parity
 from tests.support.proposed import Proposed

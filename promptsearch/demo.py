@@ -20,6 +20,7 @@ CONFIG, MANIFEST = Path("search.yaml"), Path("out/manifest.json")
 
 
 def demo(folder: Path | None) -> int:
+    """Runs `run`, `open-pr` and `verify` on a copy of the example, and returns the exit code."""
     folder = (folder or Path(tempfile.mkdtemp(prefix="promptsearch-demo-"))).resolve()
     checkout = _scratch_repository(folder)
     with contextlib.chdir(checkout):
@@ -54,9 +55,8 @@ def _scratch_repository(folder: Path) -> Path:
     repo = git.Repo.init(checkout, initial_branch="main")
     repo.index.add(repo.untracked_files)
     author = git.Actor("promptsearch demo", "demo@promptsearch.invalid")
-    repo.index.commit(
-        "Add the triage prompt and its evalset", author=author, committer=author, skip_hooks=True
-    )
+    message = "Add the triage prompt and its evalset"
+    repo.index.commit(message, author=author, committer=author, skip_hooks=True)
     repo.git.remote("add", "origin", origin)
     repo.git.push("--no-verify", "--set-upstream", "origin", "main")
     return checkout

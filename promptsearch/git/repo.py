@@ -14,12 +14,11 @@ from urllib.parse import quote
 from filelock import FileLock
 
 from promptsearch.errors import InputError, ServiceError
-from promptsearch.git.command import Commands, Outcome
-from promptsearch.git.credentials import token_environment
+from promptsearch.git.command import Commands, GitOutput, token_environment
 from promptsearch.git.tree import EXECUTABLE, PLAIN, CommitTree
 
-_PRIVATE = "refs/promptsearch"
-_CONTENDED = re.compile(r"cannot lock ref|failed to lock|failed to update ref|incorrect old value")
+_OWN_REFS = "refs/promptsearch"  # Fetched commits go here, so that the user's own refs never move.
+_LOST_RACE = re.compile(r"cannot lock ref|failed to lock|failed to update ref|incorrect old value")
 _FETCH_FLAGS = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
 # The user's pre-push hook checks their work tree, which these commits do not come from.
 _PUSH_FLAGS = ("--no-verify", "--no-follow-tags", "--recurse-submodules=no")
@@ -31,7 +30,7 @@ class Commit(NamedTuple):
     message: str
 
 
-class Version(NamedTuple):
+class FileVersion(NamedTuple):
     """A file as one commit left it."""
 
     commit: str
@@ -39,6 +38,8 @@ class Version(NamedTuple):
 
 
 class Repo:
+    """Reads commits, makes new ones, and exchanges them with origin."""
+
     def __init__(self, root: Path, git_dir: Path) -> None:
         self.root = root
         self._git_dir = git_dir
@@ -50,7 +51,7 @@ class Repo:
         folder = next(each for each in (path, *path.parents) if each.is_dir())
         found = Commands(folder).attempt("rev-parse", "--show-toplevel", "--git-common-dir")
         if not found.ok:
-            cause = "" if "not a git repository" in found.complaint else f" ({found.complaint})"
+            cause = "" if "not a git repository" in found.stderr else f" ({found.stderr})"
             raise InputError(
                 f"{folder} is not in a git repository{cause}. Run `git init` there and commit your files."
             )
@@ -59,14 +60,14 @@ class Repo:
 
     @property
     def state_dir(self) -> Path:
-        """For working state: shared by all work trees, and out of `git status`."""
+        """The folder for working state: shared by all work trees, and out of `git status`."""
         folder = self._git_dir / "promptsearch"
         folder.mkdir(exist_ok=True)
         return folder
 
     @cached_property
     def origin_url(self) -> str | None:
-        """Without any user or password."""
+        """Origin's URL, without any user or password."""
         found = self._git.attempt("remote", "get-url", "origin")
         return re.sub(r"://.*@", "://", found.text) if found.ok else None
 
@@ -87,11 +88,10 @@ class Repo:
 
     def tree(self, ref: str) -> CommitTree:
         # A partial clone fetches a blob when it is first read.
-        return CommitTree(
-            self._git, self._known(ref), token_environment(self._git) if self._is_partial else {}
-        )
+        env = token_environment(self._git) if self._is_partial else {}
+        return CommitTree(self._git, self._require_commit(ref), env)
 
-    def _known(self, ref: str) -> str:
+    def _require_commit(self, ref: str) -> str:
         if (sha := self.resolve(ref)) is None:
             raise InputError(f"`{ref}` is no commit in {self.root}. Check the name, or fetch it.")
         return sha
@@ -113,6 +113,7 @@ class Repo:
         return sorted(found)
 
     def _is_change(self, tree: CommitTree, state: str, path: str) -> bool:
+        """Whether a line of `git status` is a real change. Bytecode and line ends are not."""
         if state == "??":
             return "__pycache__" not in path.split("/")
         if state != " M" or tree.mode(path) not in (PLAIN, EXECUTABLE):
@@ -121,12 +122,12 @@ class Repo:
         return saved.replace(b"\r\n", b"\n") != tree.read(path).replace(b"\r\n", b"\n")
 
     def changed_paths(self, a: str, b: str) -> list[str]:
-        """A renamed file counts under both names."""
+        """The paths that differ between two commits. A renamed file counts under both names."""
         flags = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", "--end-of-options")
         return sorted(self._git.run("diff-tree", *flags, a, b).records)
 
     def is_ancestor(self, ancestor: str, commit: str) -> bool:
-        """A commit is its own ancestor."""
+        """Whether `ancestor` is `commit` itself or in its history."""
         return self._git.attempt("merge-base", "--is-ancestor", "--end-of-options", ancestor, commit).ok
 
     def merge_base(self, a: str, b: str) -> str:
@@ -149,17 +150,17 @@ class Repo:
             return self.commits(tip, since)
         return found
 
-    def versions(self, tip: str, path: str) -> list[Version]:
-        """From each commit that changed `path`, oldest first."""
+    def versions(self, tip: str, path: str) -> list[FileVersion]:
+        """The file as each commit that changed it left it, oldest first."""
         self.deepen()
         changed = self._git.run("rev-list", "--reverse", "--topo-order", "--end-of-options", tip, "--", path)
-        return [Version(sha, self.tree(sha).blob(path)) for sha in changed.text.split()]
+        return [FileVersion(sha, self.tree(sha).blob(path)) for sha in changed.text.split()]
 
     def blob(self, sha: str) -> bytes:
         return self._git.run("cat-file", "blob", sha).data
 
     def sizes(self, commits: Sequence[Commit], path: str) -> Sequence[int | None]:
-        """Of `path` in each commit, 0 where it is absent. Unknown in a partial clone, which would fetch each."""
+        """The size of `path` in each commit: 0 if absent, None in a partial clone, which would fetch each."""
         if self._is_partial:
             return [None] * len(commits)
         names = "".join(f"{commit.sha}:{path}\n" for commit in commits).encode()
@@ -177,7 +178,7 @@ class Repo:
     # Writing
 
     def commit(self, parent: str | None, files: Mapping[str, bytes], message: str) -> str:
-        """A new commit that no branch points to yet."""
+        """Makes a commit of `files` on top of `parent`, and returns its SHA. No branch moves."""
         before = self.tree(parent) if parent else None
         with tempfile.TemporaryDirectory() as scratch:
             env = {"GIT_INDEX_FILE": str(Path(scratch) / "index")}
@@ -193,7 +194,7 @@ class Repo:
 
     @cached_property
     def _identity(self) -> dict[str, str]:
-        """The user's own when git has one, else the tool's."""
+        """The variables that name promptsearch as author or committer, where git knows no user."""
         return {
             f"GIT_{role}_{field}": value
             for role in ("AUTHOR", "COMMITTER")
@@ -204,21 +205,21 @@ class Repo:
     def move_branch(self, branch: str, sha: str, *, expected: str | None) -> bool:
         """Moves a local branch, if it still stands at `expected`. False for a lost race."""
         moved = self._git.attempt("update-ref", f"refs/heads/{branch}", sha, expected or "")
-        if moved.ok or _CONTENDED.search(moved.complaint):
+        if moved.ok or _LOST_RACE.search(moved.stderr):
             return moved.ok
-        raise InputError(f"{self.root}: cannot write the branch {branch}: {moved.complaint}")
+        raise InputError(f"{self.root}: cannot write the branch {branch}: {moved.stderr}")
 
     # Origin
 
     def fetch(self, remote_ref: str) -> str | None:
         """The commit of a branch name or full ref on origin. None only when origin has no such ref."""
         source = remote_ref if remote_ref.startswith("refs/") else f"refs/heads/{remote_ref}"
-        copy = f"{_PRIVATE}/{quote(source, safe='')}"
+        copy = f"{_OWN_REFS}/{quote(source, safe='')}"
         with FileLock(self.state_dir / "fetch.lock"):
             fetched = self._remote("fetch", *_FETCH_FLAGS, "--refmap=", "origin", f"+{source}:{copy}")
             if fetched.ok and (sha := self.resolve(copy)):
                 return sha
-        if "couldn't find remote ref" in fetched.complaint:
+        if "couldn't find remote ref" in fetched.stderr:
             return None
         raise _unreachable(f"fetch {remote_ref} from", fetched)
 
@@ -229,7 +230,7 @@ class Repo:
                 fetched = self._remote("fetch", *_FETCH_FLAGS, "origin", ref)
             if not fetched.ok:
                 raise _unreachable(f"fetch {ref} from", fetched)
-        return self._known(ref)
+        return self._require_commit(ref)
 
     def remote_branches(self, prefix: str) -> dict[str, str]:
         """The commits of origin's branches whose names start with `prefix`, by name."""
@@ -240,7 +241,7 @@ class Repo:
         return {ref.removeprefix("refs/heads/"): sha for sha, ref in pairs}
 
     def push(self, sha: str, branch: str) -> bool:
-        """Fast-forward only. False when someone else moved the branch first."""
+        """Fast-forwards a branch on origin. False when someone else moved it first."""
         pushed = self._remote("push", *_PUSH_FLAGS, "origin", f"{sha}:refs/heads/{branch}")
         if pushed.ok:
             return True
@@ -248,23 +249,22 @@ class Repo:
         tip = self.fetch(f"refs/heads/{branch}")
         if tip == sha:
             return True
-        if (tip and not self.is_ancestor(tip, sha)) or _CONTENDED.search(pushed.complaint):
+        if (tip and not self.is_ancestor(tip, sha)) or _LOST_RACE.search(pushed.stderr):
             return False
         raise _unreachable(f"push {branch} to", pushed)
 
     def delete_branch(self, branch: str, *, expected: str) -> bool:
         """Deletes a branch on origin. False when it no longer stands at `expected`."""
         ref = f"refs/heads/{branch}"
-        deleted = self._remote(
-            "push", *_PUSH_FLAGS, f"--force-with-lease={ref}:{expected}", "origin", f":{ref}"
-        )
+        lease = f"--force-with-lease={ref}:{expected}"
+        deleted = self._remote("push", *_PUSH_FLAGS, lease, "origin", f":{ref}")
         if deleted.ok or self.fetch(ref) != expected:
             return deleted.ok
         raise _unreachable(f"delete {branch} on", deleted)
 
     def check_push(self) -> None:
         """Pushes a ref that is no branch and removes it. A dry run would skip the server's own checks."""
-        ref = f"{_PRIVATE}/probe-{uuid.uuid4().hex}"
+        ref = f"{_OWN_REFS}/probe-{uuid.uuid4().hex}"
         sha = self.commit(None, {}, "Check that pushing works")
         pushed = self._remote("push", *_PUSH_FLAGS, "origin", f"{sha}:{ref}")
         if not pushed.ok:
@@ -282,14 +282,14 @@ class Repo:
                     return self._shallow_ends() != ends
         raise _unreachable("fetch the history of this shallow clone from", fetched)
 
-    def _remote(self, *arguments: str) -> Outcome:
+    def _remote(self, *arguments: str) -> GitOutput:
         if not self.has_origin:
             raise InputError(f"{self.root} has no remote. Add one with `git remote add origin URL`.")
         return self._git.attempt(*arguments, env=token_environment(self._git))
 
 
-def _unreachable(action: str, outcome: Outcome) -> ServiceError:
+def _unreachable(action: str, output: GitOutput) -> ServiceError:
     return ServiceError(
-        f"Could not {action} origin: {outcome.complaint} "
+        f"Could not {action} origin: {output.stderr} "
         "Check the connection, and that your git credentials or GITHUB_TOKEN allow it."
     )

@@ -12,7 +12,7 @@ from promptsearch.errors import InputError, ServiceError
 from promptsearch.git.command import Commands
 
 PLAIN, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
-_MOST_LINKS = 40
+_MOST_LINKS = 40  # As on Linux. A longer chain is taken for a loop.
 
 
 class _Entry(NamedTuple):
@@ -33,7 +33,7 @@ class CommitTree:
         # One `git cat-file` process answers every read, so they take turns.
         self._objects = git.session()
         self._objects.update_environment(**env)
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     def size(self, path: str) -> int | None:
         if (entry := self._file(path)) is None:
@@ -58,7 +58,7 @@ class CommitTree:
         return sorted(posixpath.normpath(f"{path}/{name.removeprefix(prefix)}") for name in below)
 
     def mode(self, path: str) -> str | None:
-        """Of the entry itself, even if it is a link."""
+        """The git mode of the entry itself, even if it is a link."""
         return self._entries[path].mode if path in self._entries else None
 
     def blob(self, path: str) -> str | None:
@@ -66,10 +66,10 @@ class CommitTree:
 
     def real_path(self, path: str) -> str | None:
         """`path` with its links followed, or None when it leads out of the commit."""
-        done: list[str] = []
-        ahead, links = path.split("/"), 0
         if posixpath.isabs(path):
             return None
+        done: list[str] = []
+        ahead, links = path.split("/"), 0
         while ahead:
             part = ahead.pop(0)
             if part == "..":
@@ -91,7 +91,7 @@ class CommitTree:
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
-            with self._turn:
+            with self._lock:
                 yield
         except ValueError:
             raise ServiceError(

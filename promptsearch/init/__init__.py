@@ -10,7 +10,7 @@ from promptsearch.config.project import open_project
 from promptsearch.errors import InputError
 from promptsearch.files import write_text
 from promptsearch.git import Repo
-from promptsearch.init import advice
+from promptsearch.init.advice import description, next_steps, target_notices, workflow_notices
 from promptsearch.init.answers import Answers
 from promptsearch.init.first_config import first_config
 from promptsearch.init.source import given_source, installed_source
@@ -21,6 +21,7 @@ __all__ = ["Answers", "init"]
 
 
 def init(config: Path, answers: Answers, from_url: str | None) -> None:
+    """Writes the config and workflows that are missing, then says what to do next."""
     root = Repo.containing(config).root
     source = given_source(from_url) if from_url else installed_source(root)
     if not os.path.lexists(config):
@@ -35,20 +36,19 @@ def init(config: Path, answers: Answers, from_url: str | None) -> None:
     for path, text in files.items():
         _create(_from_here(root / path), text)
 
-    terminal.say("\n" + "\n".join(map(advice.description, targets)))
-    notices = [notice for target in targets for notice in advice.target_notices(target)]
-    notices += advice.workflow_notices(project, source)
+    terminal.say("\n" + "\n".join(map(description, targets)))
+    notices = [notice for target in targets for notice in target_notices(target)]
+    notices += workflow_notices(project, source)
     present = (root / ".gitattributes").read_text(encoding="utf-8", errors="replace").splitlines()
     if missing := [line for line in attributes if line not in present]:
-        notices.append(
-            "\n  ".join(["To keep line ends the same everywhere, add to .gitattributes:", *missing])
-        )
+        heading = "To keep line ends the same everywhere, add to .gitattributes:"
+        notices.append("\n  ".join([heading, *missing]))
     for notice in notices:
         terminal.note(f"\nnote: {notice}")
 
     inputs = [path for target in targets for path in target.input_paths]
     paths = dict.fromkeys([*inputs, ".gitattributes", ".github/workflows"])
-    terminal.say("\n" + advice.next_steps(project, config, [_from_here(root / path) for path in paths]))
+    terminal.say("\n" + next_steps(project, config, [_from_here(root / path) for path in paths]))
 
 
 def _checked_targets(config: Path) -> list[Target]:

@@ -16,7 +16,7 @@ from promptsearch.ledger.branch import BRANCH
 from promptsearch.review.reporting import ANNOTATION_STATUS, VERIFY_STATUS
 from promptsearch.target import Target, check_sizes
 
-LONGEST_LABEL_WORDS = 8
+LONGEST_LABEL_WORDS = 8  # A longer answer is a sentence, which a model seldom repeats word for word.
 
 
 def description(target: Target) -> str:
@@ -56,7 +56,7 @@ def workflow_notices(project: Project, source: Source) -> Iterator[str]:
 
 
 def next_steps(project: Project, config: Path, paths: Sequence[Path]) -> str:
-    """`paths` are what a run needs committed."""
+    """Words the commands and repository settings that come next. `paths` are the files to commit."""
     base, keys = project.config.pull_request.base, secret_names(project)
     option = "" if config == Path("search.yaml") else f" --config {shlex.quote(str(config))}"
     lines = [

@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import click
 from pydantic import ValidationError
@@ -15,9 +15,21 @@ from pydantic import ValidationError
 from promptsearch import terminal
 from promptsearch.config.models import ModelConfig
 from promptsearch.errors import InputError
-from promptsearch.init import discovery
+from promptsearch.evalset.names import SPLIT_NAMES
+from promptsearch.git.command import Commands
+from promptsearch.prompt.location import ANNOTATION_ENDING, MANIFEST_ENDING, POINTER
 
-MOST_LISTED = 8
+MOST_LISTED = 8  # More paths than this would bury the question.
+
+_TEXT = {".txt", ".md", ".prompt", ".prompty", ".j2", ".jinja", ".jinja2"}
+_DATA = {".json", ".yaml", ".yml"}
+_TABLES = {".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx"}
+_CASES = "eval(s|set)?|cases"
+_HOUSEKEEPING = re.compile(
+    r"readme|licen[cs]e|copying|notice|changelog|changes|contributing|code_of_conduct|security|authors|todo"
+    r"|agents|claude|requirements.*|constraints|cmakelists|robots",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -32,9 +44,9 @@ class Answers:
 
     def paths(self, folder: Path, root: Path) -> tuple[str, str | dict[str, str]]:
         """The prompt and the evalset, from the config's `folder`."""
-        prompt = _path("prompt", self.prompt, discovery.likely_prompts(folder), folder, root)
-        tables = [] if self.evalset else discovery.likely_evalsets(folder)
-        return prompt, discovery.by_split(tables) or _path("evalset", self.evalset, tables, folder, root)
+        prompt = _path("prompt", self.prompt, likely_prompts(folder), folder, root)
+        tables = [] if self.evalset else likely_evalsets(folder)
+        return prompt, by_split(tables) or _path("evalset", self.evalset, tables, folder, root)
 
     def models(self) -> tuple[dict[str, object], dict[str, object] | None]:
         """The settings of the task model, and of the proposer if there is one."""
@@ -70,6 +82,7 @@ class Answers:
 
 
 def _path(kind: str, given: str | None, likely: Sequence[str], folder: Path, root: Path) -> str:
+    """Settles on the given path, the only likely one, or the person's answer. It is relative to `folder`."""
     if not given:
         found = [os.path.relpath(folder / each) for each in likely]
         listed = ", ".join(found[:MOST_LISTED]) + (", ..." if found[MOST_LISTED:] else "")
@@ -92,3 +105,50 @@ def _ask(question: str, refusal: str) -> str:
     if not sys.stdin.isatty():
         raise InputError(refusal)
     return str(click.prompt(terminal.inert(question), err=True)).strip()
+
+
+def likely_prompts(folder: Path) -> list[str]:
+    files = [file for file in _files(folder) if not file.name.endswith((MANIFEST_ENDING, ANNOTATION_ENDING))]
+    revised = {file.parent for file in files if file.name == POINTER and file.parent.name}
+    loose = [file for file in files if file.parent not in revised and not _HOUSEKEEPING.fullmatch(file.stem)]
+    named = [file for file in _paths_matching("prompt", loose) if file.suffix.lower() in _TEXT | _DATA]
+    named = [file for file in named if not re.fullmatch(_CASES, file.stem)]
+    found = [*revised, *named] or [file for file in loose if file.suffix.lower() in _TEXT]
+    return sorted(map(str, found))
+
+
+def likely_evalsets(folder: Path) -> list[str]:
+    files = _files(folder)
+    tables = [file for file in files if file.suffix.lower() in _TABLES]
+    data = [file for file in files if file.suffix.lower() in _DATA]
+    return sorted(map(str, _paths_matching(_CASES, tables) or tables or _paths_matching(_CASES, data)))
+
+
+def by_split(paths: Sequence[str]) -> dict[str, str] | None:
+    """Maps each split to its file, when the paths are such as train.csv, dev.csv and test.csv."""
+    named = {SPLIT_NAMES.get(PurePosixPath(path).stem.lower()): path for path in paths}
+    found: dict[str, str] = {split: named[split] for split in SPLIT_NAMES.values() if split in named}
+    return found if len(found) == len(paths) == 3 else None
+
+
+def base_branch(root: Path) -> str:
+    """Origin's default branch as far as this clone knows it, else the branch that is checked out."""
+    git = Commands(root)
+    if default := git.attempt("symbolic-ref", "refs/remotes/origin/HEAD").text:
+        return default.removeprefix("refs/remotes/origin/")
+    for prefix in ("refs/remotes/origin", "refs/heads"):
+        for name in ("main", "master"):
+            if git.attempt("show-ref", "--verify", f"{prefix}/{name}").ok:
+                return name
+    return git.attempt("branch", "--show-current").text or "main"
+
+
+def _files(folder: Path) -> list[PurePosixPath]:
+    """Lists the files that are or could be committed, outside hidden folders."""
+    listed = Commands(folder).run("ls-files", "-z", "--cached", "--others", "--exclude-standard").records
+    files = {PurePosixPath(path) for path in listed if (folder / path).is_file()}
+    return [file for file in files if not any(part.startswith(".") for part in file.parts)]
+
+
+def _paths_matching(words: str, files: Sequence[PurePosixPath]) -> list[PurePosixPath]:
+    return [file for file in files if re.search(words, str(file), re.IGNORECASE)]

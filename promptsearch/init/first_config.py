@@ -14,19 +14,18 @@ from promptsearch.config.project import Project
 from promptsearch.config.root import Config
 from promptsearch.errors import InputError
 from promptsearch.files import project_of
-from promptsearch.init.answers import Answers
-from promptsearch.init.discovery import base_branch
-from promptsearch.init.rendering import render
+from promptsearch.init.answers import Answers, base_branch
+from promptsearch.init.workflows import render
 from promptsearch.models.model import connect
 from promptsearch.search.plan import DEFAULT_BUDGET, make_plan
 from promptsearch.target import Target, check_target, load_target
 
 _GENERIC_NAMES = {"prompt", "prompts", "system", "system-prompt", "system_prompt"}
-_AMPLE = {"calls": 10**12, "minutes": 1}
+_UNLIMITED = {"calls": 10**12, "minutes": 1}  # For a draft, so that planning never refuses it as too small.
 
 
 def first_config(config: Path, answers: Answers) -> str:
-    """Files that do not load still get a config: the cure is usually a key in it."""
+    """Drafts the config's text. Files that do not load still get one: the cure is usually a key in it."""
     tree, config_path = project_of(config)
     prompt, evalset = answers.paths((tree.root / config_path).parent, tree.root)
     task, proposer = answers.models()
@@ -38,7 +37,7 @@ def first_config(config: Path, answers: Answers) -> str:
 
     for template in ("jinja", "format"):
         with contextlib.suppress(InputError):
-            settings = Config.model_validate(yaml.safe_load(draft(template, _AMPLE)))
+            settings = Config.model_validate(yaml.safe_load(draft(template, _UNLIMITED)))
             target = load_target(Project(tree, config_path, settings), name)
             check_target(target)
             if template == "jinja" or target.prompt.variables:
@@ -55,7 +54,7 @@ def _target_name(prompt: str) -> str:
 
 
 def _budget(target: Target) -> dict[str, int]:
-    """The default, or for a large evalset twice the least that a search needs."""
+    """The default budget, or for a large evalset twice the least that a search needs."""
     models = {role: connect(role, model) for role, model in target.models if model}
     seeds = target.project.config.search.seeds
     plan = make_plan(target, models, "whole", seeds, seeds)

@@ -22,10 +22,8 @@ _SSH = re.compile(r"(?:ssh://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/]*@)?([^/:]{2,}
 
 @dataclass(frozen=True)
 class Source:
-    place: str
-    """A URL as pip reads it, or a folder of the repository itself, such as `.`."""
-    doubt: str | None = None
-    """Why a GitHub runner may not be able to install it."""
+    place: str  # A URL as pip reads it, or a folder of the repository itself, such as `.`.
+    doubt: str | None = None  # Why a GitHub runner may not be able to install it.
 
     def requirement(self, extras: Collection[str] = ()) -> str:
         wanted = f"[{','.join(sorted(extras))}]" if extras else ""
@@ -33,7 +31,7 @@ class Source:
 
 
 def given_source(text: str) -> Source:
-    """From `URL@REF`."""
+    """Reads the `URL@REF` of --from-url."""
     found = re.fullmatch(r"(.*/[^@]+)@([\w./-]+)", _without_credentials(text.removeprefix("git+")))
     if not found:
         raise InputError(f"--from-url needs a git URL and the commit or tag to pin. {_CURE}")
@@ -53,7 +51,7 @@ def installed_source(root: Path) -> Source:
 
 
 def is_public(url: str) -> bool:
-    """Whether a machine elsewhere could reach it, as far as the address tells."""
+    """Whether a machine elsewhere could reach `url`, as far as the address tells."""
     host = urlsplit(url).hostname or ""
     try:
         return ipaddress.ip_address(host).is_global
@@ -62,6 +60,7 @@ def is_public(url: str) -> bool:
 
 
 def _of_folder(folder: Path, root: Path) -> Source:
+    """The source of an installation from a folder: its commit on origin, when it is a git checkout."""
     git = Commands(folder)
     if not (folder.is_dir() and git.attempt("cat-file", "-e", "HEAD:./pyproject.toml").ok):
         return _at(folder.as_uri())
@@ -86,8 +85,8 @@ def _pinned(url: str, ref: str, subdirectory: str = "") -> Source:
 
 
 def _at(url: str) -> Source:
+    """The source at `url`, which must be plain enough for a shell command in a workflow."""
     url = _without_credentials(url)
-    # It stands in a shell command, in a workflow.
     if not re.fullmatch(r"[a-z+]+://[\w.~%+:@/#=-]+", url, re.ASCII):
         raise InputError(f"The URL that promptsearch is to be installed from is not a plain one. {_CURE}")
     return Source(url, None if is_public(url) else "GitHub's runners cannot reach that address")

@@ -1,26 +1,28 @@
-"""The files that put a project on GitHub."""
+"""Fills the templates, and lists the files that put a project on GitHub."""
 
 from __future__ import annotations
 
+import math
 import re
 import shlex
 from collections.abc import Sequence
+
+import yaml
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from promptsearch.config.models import ModelConfig
 from promptsearch.config.project import Project
 from promptsearch.errors import InputError
 from promptsearch.evalset.loading import evalset_paths
-from promptsearch.init.rendering import as_yaml, render
 from promptsearch.init.source import Source
 from promptsearch.target import Target
 
 WORKFLOWS = ("search", "verify", "eval", "close-stale")
-EXTRAS = {"local", "gepa"}
-"""Each is named like the provider or algorithm that needs it."""
+EXTRAS = {"local", "gepa"}  # Each is named like the provider or algorithm that needs it.
 
 
 def workflow_files(project: Project, source: Source) -> dict[str, str]:
-    """Their text, by path from the repository's root."""
+    """The text of each workflow, by its path from the repository's root."""
     config, path = project.config, project.config_path
     if not re.fullmatch(r"[\w ./+-]+", path):
         raise InputError(f"{path}: a workflow cannot name this path. Use letters, digits, spaces and ./+-_")
@@ -55,7 +57,7 @@ def secret_names(project: Project) -> list[str]:
 
 
 def attribute_lines(targets: Sequence[Target]) -> list[str]:
-    """For `.gitattributes`: an application on Windows then sends the very text that was measured."""
+    """The `.gitattributes` lines that make an application on Windows send the very text that was measured."""
     patterns = [
         _pattern(target.location.folder, "/**") if target.location.folder else _pattern(target.location.path)
         for target in targets
@@ -66,3 +68,27 @@ def attribute_lines(targets: Sequence[Target]) -> list[str]:
 
 def _pattern(path: str, ending: str = "") -> str:
     return "/" + re.sub(r"[][*?\\]", r"\\\g<0>", path).replace(" ", "[[:space:]]") + ending
+
+
+def render(template: str, /, **values: object) -> str:
+    """Fills a template. The delimiters are not Jinja's usual ones, which workflows use themselves."""
+    environment = Environment(
+        loader=PackageLoader("promptsearch.init"),
+        block_start_string="<%",
+        block_end_string="%>",
+        variable_start_string="<<",
+        variable_end_string=">>",
+        trim_blocks=True,
+        keep_trailing_newline=True,
+        undefined=StrictUndefined,
+    )
+    environment.filters["yaml"] = as_yaml
+    return environment.get_template(f"{template}.j2").render(values)
+
+
+def as_yaml(value: object) -> str:
+    """Writes a value as one line of YAML, quoted wherever YAML would read it as something else."""
+    listed = yaml.safe_dump(
+        [value], default_flow_style=True, sort_keys=False, allow_unicode=True, width=math.inf
+    )
+    return listed.strip()[1:-1]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
 
 from pydantic import BaseModel, ValidationError
@@ -21,7 +20,7 @@ class _Citing(BaseModel, defer_build=True):
 
 
 def locations(project: Project) -> dict[str, Location]:
-    """By target. One whose pointer is broken is left out: that must not stop work on the others."""
+    """Finds each target's prompt. One with a broken pointer is left out, so as not to stop the others."""
     found = {}
     for name, settings in project.config.targets.items():
         with suppress(InputError):
@@ -30,15 +29,11 @@ def locations(project: Project) -> dict[str, Location]:
 
 
 def citations(project: Project) -> dict[str, Citation]:
-    """By the manifest's path."""
+    """Reads what each merged manifest cites, by the manifest's path."""
     found = {}
-    for path in _manifests(project):
-        with suppress(InputError, ValidationError):
-            found[path] = _Citing.model_validate_json(read_text(project.tree, path)).ledger
-    return found
-
-
-def _manifests(project: Project) -> Iterator[str]:
     for location in locations(project).values():
         paths = project.tree.files(location.folder or location.candidate_files(0).manifest)
-        yield from filter(location.files_of, paths)
+        for path in filter(location.files_of, paths):
+            with suppress(InputError, ValidationError):
+                found[path] = _Citing.model_validate_json(read_text(project.tree, path)).ledger
+    return found

@@ -10,6 +10,7 @@ from promptsearch.stats.intervals import mean
 
 
 def contradiction(scoring: Scoring) -> str | None:
+    """Words the first disagreement among a scoring's entries. None when they agree."""
     return next(_contradictions(scoring), None)
 
 

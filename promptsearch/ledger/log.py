@@ -25,7 +25,7 @@ class BrokenLedger(CheckFailed):
 
 class Log:
     def __init__(self, data: bytes = b"") -> None:
-        """Raises BrokenLedger unless every line is an entry that names the hash of the one before."""
+        """Parses the file. Raises BrokenLedger unless each line is an entry chained to the one before."""
         self.data = data
         self.ends: dict[str, int] = {}
         """Every entry's hash, in order, with the length of the file up to and including it."""
@@ -40,11 +40,11 @@ class Log:
                 raise _broken(number, "the chain breaks: an entry before this one was changed or removed")
             previous, end = _hash(line), end + len(line) + 1
             self.ends[previous] = end
-            self._take(entry, previous, number)
+            self._add_to_scoring(entry, previous, number)
         self.last_hash = previous
         self.scorings: Sequence[Scoring] = tuple(self._scorings.values())
 
-    def _take(self, entry: OpenEntry | ScoreEntry, hash_: str, number: int) -> None:
+    def _add_to_scoring(self, entry: OpenEntry | ScoreEntry, hash_: str, number: int) -> None:
         if isinstance(entry, OpenEntry):
             self._scorings[hash_] = Scoring(entry, hash_, {}, hash_)
         elif (scoring := self._scorings.get(entry.opening)) is None:
@@ -58,22 +58,23 @@ class Log:
         return Log(self.data + chained(entries, self.last_hash)[0])
 
     def find(self, run_id: str, target: str) -> Scoring | None:
-        named = (
-            each for each in self.scorings if (each.opening.run_id, each.opening.target) == (run_id, target)
-        )
-        return next(named, None)
+        for scoring in self.scorings:
+            if scoring.opening.run_id == run_id and scoring.opening.target == target:
+                return scoring
+        return None
 
     def used(self, holdout_hashes: Iterable[str], when: datetime) -> int:
-        """The openings in the UTC quarter of `when` that share a case with this holdout."""
-        return _sharing(_in_quarter(self.scorings, when), holdout_hashes)
+        """Counts the scorings in the UTC quarter of `when` that share a case with this holdout."""
+        return _count_sharing(_in_quarter(self.scorings, when), holdout_hashes)
 
     def used_by(self, scoring: Scoring) -> int:
-        """As `used`, up to and including `scoring`, so that later runs do not change it."""
+        """Counts as `used` does, but only up to and including `scoring`, so later runs do not change it."""
         earlier = _in_quarter(self._before(scoring), scoring.opening.time)
-        return _sharing(earlier, scoring.opening.cases.holdout.split()) + 1
+        return _count_sharing(earlier, scoring.opening.cases.holdout.split()) + 1
 
     def lifetime(self, holdout_hashes: Iterable[str]) -> int:
-        return _sharing(self.scorings, holdout_hashes)
+        """Counts the scorings of any quarter that share a case with this holdout."""
+        return _count_sharing(self.scorings, holdout_hashes)
 
     def unseen(self, evalset: Evalset, before: Scoring | None = None) -> SealedHoldout:
         """The evalset's holdout, less the cases that earlier runs tuned or validated on."""
@@ -94,9 +95,9 @@ class Log:
         return holdout.without(holdout.quoted_in(target.prompt.content))
 
     def same_as(self, opening: OpenEntry) -> Scoring | None:
-        """The scoring that first answered the same question, or else first asked it. No second roll."""
-        question = _question(opening)
-        same = [each for each in self.scorings if _question(each.opening) == question]
+        """Finds an earlier scoring of the same comparison: the first to finish, else an unfinished one."""
+        comparison = _comparison(opening)
+        same = [each for each in self.scorings if _comparison(each.opening) == comparison]
         return min(same, key=lambda each: (bool(each.missing), self.ends[each.last_hash]), default=None)
 
     def _before(self, scoring: Scoring | None) -> Sequence[Scoring]:
@@ -123,12 +124,13 @@ def _in_quarter(scorings: Iterable[Scoring], when: datetime) -> list[Scoring]:
     return [each for each in scorings if quarter_of(each.opening.time) == quarter]
 
 
-def _sharing(scorings: Iterable[Scoring], holdout_hashes: Iterable[str]) -> int:
+def _count_sharing(scorings: Iterable[Scoring], holdout_hashes: Iterable[str]) -> int:
     holdout = set(holdout_hashes)
     return sum(not holdout.isdisjoint(each.opening.cases.holdout.split()) for each in scorings)
 
 
-def _question(opening: OpenEntry) -> tuple[object, ...]:
+def _comparison(opening: OpenEntry) -> tuple[object, ...]:
+    """Everything that must be equal for two openings to be the same comparison."""
     inputs = opening.inputs
     prompts = (opening.prompts.get(opening.chosen), opening.prompts.get(BASELINE))
     code = (sorted(inputs.eval_code.values()), sorted(inputs.pipeline.values()))
@@ -140,19 +142,18 @@ def _hash(line: bytes) -> str:
 
 
 @cache
-def _entries() -> TypeAdapter[OpenEntry | ScoreEntry]:
+def _entry_parser() -> TypeAdapter[OpenEntry | ScoreEntry]:
     return TypeAdapter(AnyEntry)
 
 
 def _parse(line: bytes, number: int) -> OpenEntry | ScoreEntry:
     try:
-        return _entries().validate_json(line)
+        return _entry_parser().validate_json(line)
     except ValidationError as error:
         faults = error.errors()
         if any(fault["loc"][-1:] == ("schema_version",) for fault in faults):
-            raise InputError(
-                f"{FILE}:{number}: a newer promptsearch wrote this. Upgrade to read it."
-            ) from None
+            message = f"{FILE}:{number}: a newer promptsearch wrote this. Upgrade to read it."
+            raise InputError(message) from None
         raise _broken(number, f"this is no ledger entry ({faults[0]['msg']})") from None
 
 

@@ -19,19 +19,18 @@ from promptsearch.terminal import aligned, percent
 
 
 @dataclass(frozen=True)
-class Row:
+class ScoringRow:
     time: str
     run_id: str
     target: str
     cases: int
-    outcome: str
-    """A verdict, or `eval`, `unfinished` or `inconsistent`."""
+    outcome: str  # A verdict, or `eval`, `unfinished` or `inconsistent`.
     chosen: str
     scores: dict[str, float]
 
 
 @dataclass(frozen=True)
-class Allowance:
+class ScoringsLeft:
     target: str
     used: int
     allowed: int
@@ -42,11 +41,11 @@ class Allowance:
 
 
 @dataclass(frozen=True)
-class Overview:
+class LedgerOverview:
     quarter: str
     entries: int
-    scorings: list[Row]
-    budgets: list[Allowance]
+    scorings: list[ScoringRow]
+    budgets: list[ScoringsLeft]
 
     def as_text(self) -> str:
         header = ("Opened (UTC)", "Run", "Target", "Cases", "Baseline", "Chosen", "Outcome")
@@ -60,7 +59,8 @@ class Overview:
         return "\n".join([*table, intact if self.entries else "The ledger is empty.", *budgets])
 
 
-def read_overview(config: Path, only: str | None) -> Overview:
+def read_overview(config: Path, only: str | None) -> LedgerOverview:
+    """Reads the ledger and sums it up, for the target `only` or for all."""
     project = open_project(config)
     targets = [load_target(project, name) for name in project.target_names(only)]
     log = Ledger(Repo.containing(config), project).read()
@@ -71,12 +71,14 @@ def read_overview(config: Path, only: str | None) -> Overview:
         for each in log.scorings
         if only in (None, each.opening.target) or not holdout.isdisjoint(each.opening.cases.holdout.split())
     ]
-    return Overview(quarter_of(now()), len(log.ends), rows, [_allowance(log, each) for each in targets])
+    return LedgerOverview(
+        quarter_of(now()), len(log.ends), rows, [_scorings_left(log, each) for each in targets]
+    )
 
 
-def _row(scoring: Scoring) -> Row:
+def _row(scoring: Scoring) -> ScoringRow:
     opening = scoring.opening
-    return Row(
+    return ScoringRow(
         time=opening.time.astimezone(UTC).isoformat(),
         run_id=opening.run_id,
         target=opening.target,
@@ -95,10 +97,10 @@ def _outcome(scoring: Scoring) -> str:
     return "eval" if scoring.opening.purpose == "eval" else str(claims(scoring, 0)["verdict"])
 
 
-def _allowance(log: Log, target: Target) -> Allowance:
+def _scorings_left(log: Log, target: Target) -> ScoringsLeft:
     holdout = log.unseen_by(target)
     used, allowed = log.used(holdout.hashes, now()), target.project.config.holdout.scorings_per_quarter
-    return Allowance(
+    return ScoringsLeft(
         target=target.name,
         used=used,
         allowed=allowed,
@@ -109,17 +111,9 @@ def _allowance(log: Log, target: Target) -> Allowance:
     )
 
 
-def _cells(row: Row) -> tuple[str, ...]:
-    baseline, chosen = (
-        percent(row.scores[name]) if name in row.scores else "" for name in (BASELINE, row.chosen)
-    )
-    chosen = "" if row.chosen == BASELINE else f"{row.chosen} {chosen}"
-    return (
-        row.time[:16].replace("T", " "),
-        row.run_id,
-        row.target,
-        str(row.cases),
-        baseline,
-        chosen,
-        row.outcome,
-    )
+def _cells(row: ScoringRow) -> tuple[str, ...]:
+    scores = {name: percent(score) for name, score in row.scores.items()}
+    baseline = scores.get(BASELINE, "")
+    chosen = "" if row.chosen == BASELINE else f"{row.chosen} {scores.get(row.chosen, '')}"
+    opened = row.time[:16].replace("T", " ")
+    return (opened, row.run_id, row.target, str(row.cases), baseline, chosen, row.outcome)

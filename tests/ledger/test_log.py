@@ -1,7 +1,11 @@
-import random
+import contextlib
+import hashlib
+import json
 from datetime import datetime, timedelta
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from promptsearch.config.project import open_project
 from promptsearch.errors import InputError
@@ -12,15 +16,57 @@ from promptsearch.target import load_target
 from tests.support.entries import NOVEMBER, opening, score
 
 
-def test_any_edit_before_the_last_entry_breaks_the_chain():
-    data = Log().extended(opening(f"run{n}") for n in range(4)).data
-    last_line = data.rindex(b"\n", 0, -1)
-    chance = random.Random(7)
-    for _ in range(300):
-        at = chance.randrange(last_line + 1)
-        flipped = bytes([data[at] ^ chance.randrange(1, 256)])
-        with pytest.raises((BrokenLedger, InputError), match=r"holdout\.jsonl:\d"):
-            Log(data[:at] + chance.choice([b"", flipped, b" " + data[at : at + 1]]) + data[at + 1 :])
+@st.composite
+def logs(draw):
+    """Two to four openings under any names, each followed by some of its scores."""
+    log = Log()
+    for run_id in draw(st.lists(st.text(max_size=8), min_size=2, max_size=4)):
+        opened = opening(run_id)
+        log = log.extended([opened])
+        names = draw(st.lists(st.sampled_from(["baseline", "seed7"]), unique=True))
+        log = log.extended([score(opened, log.last_hash, name) for name in names])
+    return log
+
+
+def edited(data, start, stop, draw):
+    """`data` with one byte from `start` to `stop` dropped, changed or pushed along by a space."""
+    at = draw(st.integers(start, stop))
+    flipped = bytes([data[at] ^ draw(st.integers(1, 255))])
+    return data[:at] + draw(st.sampled_from([b"", flipped, b" " + data[at : at + 1]])) + data[at + 1 :]
+
+
+@given(logs())
+def test_each_entry_names_the_hash_of_the_line_before(log):
+    lines = log.data.split(b"\n")[:-1]
+    hashes = [hashlib.sha256(line).hexdigest() for line in lines]
+    assert [json.loads(line)["previous"] for line in lines] == [None, *hashes[:-1]]
+    assert list(log.ends) == hashes
+    assert [Log(log.data[:end]).last_hash for end in log.ends.values()] == hashes
+
+
+@settings(max_examples=300)
+@given(logs(), st.data())
+def test_any_edit_before_the_last_entry_breaks_the_chain(log, data):
+    with pytest.raises((BrokenLedger, InputError), match=r"holdout\.jsonl:\d"):
+        Log(edited(log.data, 0, log.data.rindex(b"\n", 0, -1), data.draw))
+
+
+@given(logs(), st.data())
+def test_an_edit_of_the_last_entry_loses_the_hash_that_cites_it(log, data):
+    changed = edited(log.data, log.data.rindex(b"\n", 0, -1) + 1, len(log.data) - 1, data.draw)
+    with contextlib.suppress(BrokenLedger, InputError):
+        assert log.last_hash not in Log(changed).ends
+
+
+@given(logs(), st.data())
+def test_a_cut_is_refused_or_loses_the_hash_that_cites_the_end(log, data):
+    between_entries = [0, *log.ends.values()][:-1]
+    at = data.draw(st.sampled_from(between_entries) | st.integers(0, len(log.data) - 1))
+    if at in between_entries:
+        assert log.last_hash not in Log(log.data[:at]).ends
+    else:
+        with pytest.raises(BrokenLedger, match="cut short"):
+            Log(log.data[:at])
 
 
 @pytest.mark.parametrize("order", [(1, 2), (0, 2), (1, 0, 2), (0, 1, 1, 2)])
@@ -68,16 +114,23 @@ def test_quarters_turn_at_midnight_utc(when, used):
     assert Log().extended([opening()]).used(["h1"], datetime.fromisoformat(when)) == used
 
 
-def test_the_budget_follows_the_cases_whatever_the_target_is_called():
-    chance = random.Random(13)
+@given(
+    st.lists(
+        st.tuples(
+            st.integers(
+                0, 80
+            ),  # Days after 18 November: the last quarter of one year or the first of the next.
+            st.lists(st.sampled_from("abcdef"), min_size=1, max_size=3, unique=True),
+            st.sampled_from(["triage", "renamed"]),
+        ),
+        max_size=12,
+        unique_by=lambda run: run[0],
+    )
+)
+def test_the_budget_follows_the_cases_whatever_the_target_is_called(runs):
     made = [
-        opening(
-            f"run{n}",
-            holdout=" ".join(chance.sample("abcdefghijkl", 2)),
-            target=chance.choice(["triage", "renamed"]),
-            time=NOVEMBER + timedelta(days=2 * n),
-        )
-        for n in range(40)
+        opening(f"run{days}", holdout=" ".join(cases), target=target, time=NOVEMBER + timedelta(days=days))
+        for days, cases, target in sorted(runs)
     ]
     final = Log().extended(made)
     for n, (opened, scoring) in enumerate(zip(made, final.scorings, strict=True)):
