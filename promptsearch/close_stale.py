@@ -18,6 +18,7 @@ from promptsearch.review.staleness import moved_paths
 from promptsearch.target import load_target
 
 MOST_PATHS = 30
+"""Listed in a closing comment: a changed folder can hold thousands."""
 
 
 def close_stale(config: Path, *, dry_run: bool) -> None:
@@ -45,7 +46,7 @@ def close_stale(config: Path, *, dry_run: bool) -> None:
 
 
 def _grounds(queue: Queue, candidate: OpenCandidate) -> tuple[Reason, str] | None:
-    """Why to close it, if at all."""
+    """Finds a reason to close the candidate, and explains it. None when it stays open."""
     settings = queue.project.config.pull_request
     at = f"{code(settings.base)} at {queue.base}"
     if candidate.target is None:

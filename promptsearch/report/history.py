@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from promptsearch.report.status import unchecked_lines
-from promptsearch.runs.history import History, Run, TargetHistory, Totals
+from promptsearch.runs.history import History, PastRun, TargetHistory, Totals
 from promptsearch.terminal import aligned, dollars, interval, points
 from promptsearch.verdict.phrases import count, duration
 
@@ -22,15 +22,14 @@ def _target(history: TargetHistory) -> list[str]:
     if history.holdout:
         facts.append(("holdout", str(history.holdout)))
     for each in history.rollbacks:
-        facts.append(
-            ("rollback", f"{each.time:%Y-%m-%d}, {each.left} to {each.restored} ({each.commit[:8]})")
-        )
+        step = f"{each.left} to {each.restored}"
+        facts.append(("rollback", f"{each.time:%Y-%m-%d}, {step} ({each.commit[:8]})"))
         facts += [("", f"  {line}") for line in each.note.splitlines() if line.strip()]
     runs = [*_columns([HEADER, *map(_run, history.runs)]), ""] if history.runs else []
     return runs + _columns(facts)
 
 
-def _run(run: Run) -> tuple[str, ...]:
+def _run(run: PastRun) -> tuple[str, ...]:
     gain = f"{points(run.gain)} ({interval(run.interval)})" if run.gain is not None and run.interval else ""
     outcome = " ".join(filter(None, [f"#{run.pull_request}" if run.pull_request else "", run.fate]))
     return (
@@ -60,9 +59,8 @@ def _totals(totals: Totals) -> list[tuple[str, str]]:
         ("spend", spend),
     ]
     if added := totals.live_added_cost_per_1k_usd:
-        facts.append(
-            ("serving cost", f"{dollars(abs(added))} {'more' if added > 0 else 'less'} per 1,000 calls")
-        )
+        direction = "more" if added > 0 else "less"
+        facts.append(("serving cost", f"{dollars(abs(added))} {direction} per 1,000 calls"))
     return facts
 
 

@@ -56,9 +56,8 @@ def _facts(run: StoredRun, view: VerdictView) -> list[str]:
     facts += [f"Risk: {text}" for _, text in view.risks]
     if manifest and (report := manifest.validation):
         changes = f"; the winner fixed {report.fixed:,} and broke {report.broken:,}" if run.winner else ""
-        facts.append(
-            f"Validation: the baseline scores {percent(report.baseline)} on {report.cases:,} cases{changes}"
-        )
+        score = f"{percent(report.baseline)} on {report.cases:,} cases"
+        facts.append(f"Validation: the baseline scores {score}{changes}")
     if best := findings.best_variation(run):
         facts.append(f"Best variation: {best}")
     if run.rejections:
@@ -88,9 +87,8 @@ def _change(run: StoredRun) -> str:
 
 
 def _blocks(run: StoredRun) -> str:
-    blocks = run.manifest.validation.block_worth if run.manifest and run.manifest.validation else ()
     rows = [
         (code(each.block, 120), points(each.worth), interval(each.interval))
-        for each in sorted(blocks, key=lambda each: -each.worth)[:MOST_BLOCKS]
+        for each in sorted(run.block_worth, key=lambda each: -each.worth)[:MOST_BLOCKS]
     ]
     return table(("Change", "Worth on validation", "95% interval"), rows) if rows else ""

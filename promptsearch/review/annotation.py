@@ -12,6 +12,7 @@ from promptsearch.prompt.prompt import Prompt
 from promptsearch.review import markdown
 
 REWORDING_SIMILARITY = 0.6
+"""Two blocks this alike are one block reworded. It is the ratio that difflib calls a close match."""
 
 _INTRODUCTION = """\
 # Annotation
@@ -65,18 +66,17 @@ def changes(baseline: Prompt, proposed: Prompt) -> list[BlockChange]:
 
 
 def _pair_rewordings(removed: list[str], added: list[str]) -> Iterator[BlockChange]:
-    """An added block that is much like a removed one is one change, not two."""
+    """Yields the changes. An added block that is much like a removed one is one change, not two."""
     for block in added:
         source = max(removed, key=lambda other: _similarity(other, block), default="")
         if _similarity(source, block) < REWORDING_SIMILARITY:
             yield BlockChange("Added", after=block)
             continue
         removed.remove(source)
-        yield (
-            BlockChange("Moved", after=block)
-            if fold(source) == fold(block)
-            else BlockChange("Reworded", source, block)
-        )
+        if fold(source) == fold(block):
+            yield BlockChange("Moved", after=block)
+        else:
+            yield BlockChange("Reworded", source, block)
     yield from (BlockChange("Removed", before=block) for block in removed)
 
 
@@ -90,7 +90,7 @@ def _quotation(change: BlockChange) -> str:
 
 
 def _answers(text: str) -> dict[int, str]:
-    """By entry, what follows its heading. Quotations are skipped, so a model cannot answer for a person."""
+    """Reads each entry's answer. Quotations are skipped, so a model cannot answer for a person."""
     answers: dict[int, list[str]] = {}
     number, fence = 0, ""
     for line in text.split("\n"):

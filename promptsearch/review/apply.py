@@ -19,14 +19,13 @@ def apply(config: Path, manifest: Path, *, unproven: bool) -> str:
     result = RunResult.read(manifest)
     run, view = result.manifest, describe(result.manifest)
     if not view.is_proposal:
+        nothing = f"{run.target}: nothing to apply"
         if run.prompt_digest in (None, run.inputs.prompt) and not run.rule.tolerance:
-            return f"{run.target}: nothing to apply: the run found no better prompt."
+            return f"{nothing}: the run found no better prompt."
         if run.prompt_digest == run.inputs.prompt:
-            return f"{run.target}: nothing to apply: {view.reason}."
+            return f"{nothing}: {view.reason}."
         if not unproven:
-            return (
-                f"{run.target}: nothing to apply: {view.reason}. --unproven writes the prompt all the same."
-            )
+            return f"{nothing}: {view.reason}. --unproven writes the prompt all the same."
 
     target = load_target(open_project(config), run.target)
     if not (run.migration and target.migrate_to) and (existing := _holder_of(target, result)):
@@ -47,9 +46,8 @@ def apply(config: Path, manifest: Path, *, unproven: bool) -> str:
     if paths.annotation in files:
         lines.append(f"Explain each change in {paths.annotation}.")
     if location.folder:
-        lines.append(
-            f"To make it live: promptsearch promote {target.name} {PurePosixPath(paths.prompt).name}"
-        )
+        revision = PurePosixPath(paths.prompt).name
+        lines.append(f"To make it live: promptsearch promote {target.name} {revision}")
     return "\n".join(lines)
 
 

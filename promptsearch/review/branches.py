@@ -32,6 +32,11 @@ def tip(repo: Repo, branch: str) -> str | None:
     return repo.fetch(branch) if repo.has_origin else repo.resolve(f"refs/heads/{branch}")
 
 
+def advance(repo: Repo, branch: str, sha: str, parent: str | None) -> bool:
+    """Moves `branch` from `parent` to `sha`, where `tip` reads it. False when someone else came first."""
+    return repo.push(sha, branch) if repo.has_origin else repo.move_branch(branch, sha, expected=parent)
+
+
 def read_base(repo: Repo, local: Project) -> tuple[str, Project]:
     """The base branch's tip, and the project as it stands there."""
     base, where = local.config.pull_request.base, "origin" if repo.has_origin else "This repository"
@@ -45,7 +50,7 @@ def read_base(repo: Repo, local: Project) -> tuple[str, Project]:
 
 
 def next_number(repo: Repo, target: Target) -> int:
-    """Above the revisions of the base branch and of every candidate that still has a branch."""
+    """Picks a revision number that neither the base branch nor any candidate's branch uses."""
     trees = [target.project.tree]
     if target.location.folder and repo.has_origin:
         for branch, sha in repo.remote_branches(PREFIX).items():
@@ -54,15 +59,14 @@ def next_number(repo: Repo, target: Target) -> int:
     return max(map(target.location.last_number, trees)) + 1
 
 
-def publish(repo: Repo, branch: str, base: str, files: Mapping[str, bytes], title: str) -> str | None:
-    """Creates `branch` with one commit on `base`. None when someone else created it first."""
-    sha = repo.commit(base, files, f"{title}\n\n{_seal(files)}\n")
-    created = repo.push(sha, branch) if repo.has_origin else repo.move_branch(branch, sha, expected=None)
-    return sha if created else None
+def publish(repo: Repo, branch: str, base: str, files: Mapping[str, bytes], title: str) -> bool:
+    """Creates `branch` with one commit on `base`. False when someone else created it first."""
+    sha = repo.commit(base, files, f"{title}\n\n{_files_trailer(files)}\n")
+    return advance(repo, branch, sha, None)
 
 
 def manifest_on(repo: Repo, branch: str, head: str, base: str) -> tuple[str, Manifest] | None:
-    """The manifest that the branch is named after, and its path. None when this is no candidate's branch."""
+    """Finds the manifest that the branch is named after, and its path. None when this is no candidate's branch."""
     tree = repo.tree(head)
     for path in repo.changed_paths(repo.merge_base(base, head), head):
         if path.endswith(MANIFEST_ENDING):
@@ -78,9 +82,9 @@ def is_untouched(repo: Repo, head: str, base: str) -> bool:
     start, tree = repo.merge_base(base, head), repo.tree(head)
     commits = repo.commits(head, since=start)
     files = {path: tree.read(path) for path in repo.changed_paths(start, head) if tree.size(path) is not None}
-    return len(commits) == 1 and _seal(files) in commits[0].message
+    return len(commits) == 1 and _files_trailer(files) in commits[0].message
 
 
-def _seal(files: Mapping[str, bytes]) -> str:
+def _files_trailer(files: Mapping[str, bytes]) -> str:
     digests = {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
     return f"Candidate-Files: {digest_data(digests)[:16]}"

@@ -77,9 +77,8 @@ class Queue:
         kept = next(each for each in candidates if each.manifest is newest)
         candidates.remove(kept)
         for older in candidates:
-            self.close(
-                older, Reason.SUPERSEDED, f"#{kept.pull.number} is a newer candidate for {code(target)}."
-            )
+            why = f"#{kept.pull.number} is a newer candidate for {code(target)}."
+            self.close(older, Reason.SUPERSEDED, why)
             terminal.note(f"Closed {older.pull.url} as superseded.")
         return [older.pull.number for older in candidates]
 

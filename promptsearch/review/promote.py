@@ -26,7 +26,7 @@ from promptsearch.target import load_target
 
 
 def promote(config: Path, name: str, revision: str) -> str:
-    """Returns what was done, as a sentence."""
+    """Makes `revision` the live one, and says what was done."""
     project = open_project(config)
     project.target_names(name)
     settings = project.config.targets[name]
@@ -66,11 +66,10 @@ def promote(config: Path, name: str, revision: str) -> str:
 
 
 def _revision(tree: Tree, folder: str, asked: str) -> str:
-    """The file that `v14-optimised.txt`, its path, `v14-optimised`, `v14` or `14` stands for."""
+    """Finds the file that `v14-optimised.txt`, its path, `v14-optimised`, `v14` or `14` stands for."""
     names = [path.removeprefix(f"{folder}/") for path in tree.files(folder)]
-    names = [
-        name for name in names if name != POINTER and not name.endswith((MANIFEST_ENDING, ANNOTATION_ENDING))
-    ]
+    records = (MANIFEST_ENDING, ANNOTATION_ENDING)
+    names = [name for name in names if name != POINTER and not name.endswith(records)]
     wanted = asked if asked in names else PurePosixPath(asked.replace("\\", "/")).name
     short = re.compile(rf"v?{re.escape(wanted)}([-_][^/]*|\.[a-z]\w*)?", re.IGNORECASE)
     found = [wanted] if wanted in names else list(filter(short.fullmatch, names))
@@ -84,7 +83,7 @@ def _revision(tree: Tree, folder: str, asked: str) -> str:
 
 
 def _manifest(tree: Tree, location: Location, path: str) -> Manifest | None:
-    """That of the revision at `path`, if a search made it."""
+    """Reads the manifest of the revision at `path`, if a search made it."""
     files = location.candidate_files(revision_number(path) or 0)
     if PurePosixPath(files.prompt).stem != PurePosixPath(path).stem or tree.size(files.manifest) is None:
         return None

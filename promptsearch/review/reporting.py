@@ -27,7 +27,7 @@ def post_statuses(forge: Forge, verification: Verification) -> None:
 
 @contextmanager
 def error_status_on_failure(forge: Forge, head: str) -> Iterator[None]:
-    """Not being able to check must neither leave an earlier success standing nor blame the candidate."""
+    """Posts an error if checking fails, so that no earlier success stands and the candidate is not blamed."""
     try:
         yield
     except PromptsearchError:

@@ -1,4 +1,4 @@
-"""What has moved under a measurement."""
+"""Tells whether anything that a result depends on has changed since the run."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from promptsearch.target import Target
 
 
 def require_fresh(manifest: Manifest, target: Target, place: str) -> None:
-    """`place` says where `target` was loaded from."""
+    """Refuses a stale result. `place` says where `target` was loaded from."""
     if moved := manifest.inputs.moved(target.fingerprint()):
         raise CheckFailed(
             f"{manifest.run_id} is stale: it was not measured with {', '.join(moved)} as in {place}. "
@@ -19,7 +19,7 @@ def require_fresh(manifest: Manifest, target: Target, place: str) -> None:
 
 
 def moved_paths(repo: Repo, base: str, manifest: Manifest, target: Target) -> list[str]:
-    """The paths behind the digests that differ. Empty when the candidate is not stale."""
+    """Lists the paths behind the digests that differ. Empty when the candidate is not stale."""
     then, now, location = manifest.inputs, target.fingerprint(), target.location
     before, after = then.eval_code | then.pipeline, now.eval_code | now.pipeline
     inputs = [path for path in sorted(before | after) if before.get(path) != after.get(path)]

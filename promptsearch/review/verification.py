@@ -82,19 +82,16 @@ def verify_change(change: PullChange) -> Verification:
     try:
         candidate = read_candidate(change, manifests)
     except Unreadable as fault:
-        return Verification(
-            base, head, manifests[0], (CheckResult("manifest", "failed", str(fault)),), unexplained=None
-        )
+        unreadable = CheckResult("manifest", "failed", str(fault))
+        return Verification(base, head, manifests[0], (unreadable,), unexplained=None)
     results = (
         CheckResult("manifest", "passed", f"{manifests[0]} is a candidate for `{candidate.target.name}`."),
         *_against_ledger(candidate),
         *(check.run(candidate) for check in files.CHECKS),
         _SELF_REPORTED,
     )
-    unlogged = any(
-        each.state == "failed" and each.name in ("scoring", claims.SCORES.name) for each in results
-    )
-    untraceable = unlogged and candidate.manifest.scores is not None
+    failed = {each.name for each in results if each.state == "failed"}
+    untraceable = bool(failed & {"scoring", claims.SCORES.name}) and candidate.manifest.scores is not None
     return Verification(base, head, manifests[0], results, untraceable, _unexplained(candidate))
 
 

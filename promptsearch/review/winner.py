@@ -43,13 +43,11 @@ class RunResult:
         """The prompt, manifest and annotation, and a migration's config, by their paths in the target's tree."""
         files, winner = target.location.candidate_files(number), self.winner(target)
         project = target.project
-        return {
-            **(
-                {project.config_path: migrated_config(project, target.name)}
-                if self.manifest.migration
-                else {}
-            ),
-            files.prompt: target.location.with_prompt(target.project.tree, winner),
+        contents = {}
+        if self.manifest.migration:
+            contents[project.config_path] = migrated_config(project, target.name)
+        return contents | {
+            files.prompt: target.location.with_prompt(project.tree, winner),
             files.manifest: self.manifest_bytes,
             files.annotation: skeleton(target.prompt, winner).encode(),
         }

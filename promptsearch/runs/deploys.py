@@ -16,7 +16,7 @@ from promptsearch.git.command import Commands
 from promptsearch.prompt.location import MANIFEST_ENDING, Location
 from promptsearch.records.manifest import Manifest
 
-WRITTEN = "the prompt before any candidate"
+ORIGINAL = "the prompt before any candidate"
 """The name of a one-file prompt's revision while it has no manifest."""
 
 
@@ -41,7 +41,7 @@ class Deploys:
     """In the order in which each first went live."""
 
 
-class _Change(NamedTuple):
+class _FileChange(NamedTuple):
     commit: str
     time: datetime
     path: str
@@ -49,31 +49,27 @@ class _Change(NamedTuple):
 
 
 def deploys(repo: Repo, base: str, location: Location) -> Deploys:
-    """A one-file prompt has no pointer: its manifest tells which candidate is live."""
-    found, live = Deploys(), None if location.pointer else WRITTEN
-    found.ever_live += filter(None, [live])
-    signal = location.pointer or location.candidate_files(0).manifest
-    for change in _changes(repo, base, location.folder or signal):
-        name = WRITTEN
-        if (
-            change.exists
-            and change.path.endswith(MANIFEST_ENDING)
-            and (files := location.files_of(change.path))
-        ):
+    """Replays the base branch's history. A one-file prompt has no pointer: its manifest tells what is live."""
+    live = None if location.pointer else ORIGINAL
+    found = Deploys(ever_live=[live] if live else [])
+    marker = location.pointer or location.candidate_files(0).manifest
+    for change in _changes(repo, base, location.folder or marker):
+        name = ORIGINAL
+        is_manifest = change.exists and change.path.endswith(MANIFEST_ENDING)
+        if is_manifest and (files := location.files_of(change.path)):
             with suppress(InputError):
                 manifest = Manifest.parse(repo.tree(change.commit).read(change.path), change.path)
                 name = PurePosixPath(files.prompt).name if location.folder else manifest.run_id
                 if manifest.ledger:
                     found.merged[manifest.ledger.opening] = name
-        if change.path != signal or (location.pointer and not change.exists):
+        if change.path != marker or (location.pointer and not change.exists):
             continue
-        if location.pointer and change.exists:
-            name = decode(repo.tree(change.commit).read(change.path), signal).strip()
-        if name not in found.ever_live:
-            found.ever_live.append(name)
-        elif live and (
-            undone := found.ever_live[found.ever_live.index(name) + 1 : found.ever_live.index(live) + 1]
-        ):
+        if location.pointer:
+            name = decode(repo.tree(change.commit).read(change.path), marker).strip()
+        order = found.ever_live
+        if name not in order:
+            order.append(name)
+        elif live and (undone := order[order.index(name) + 1 : order.index(live) + 1]):
             found.withdrawn.update(undone)
             found.rollbacks.append(Rollback(change.time, change.commit, live, name, _note(repo, change)))
         found.withdrawn.discard(name)
@@ -81,19 +77,19 @@ def deploys(repo: Repo, base: str, location: Location) -> Deploys:
     return found
 
 
-def _changes(repo: Repo, base: str, path: str) -> Iterator[_Change]:
-    """Oldest first, as the base branch itself saw them: a merge counts as one change."""
+def _changes(repo: Repo, base: str, path: str) -> Iterator[_FileChange]:
+    """Yields the changes under `path`, oldest first. A merge counts as one change."""
     flags = ("--first-parent", "-m", "--root", "--reverse", "--raw", "--no-abbrev", "--no-renames", "-z")
     records = iter(_log(repo, *flags, "--format=%H %cI", base, "--", path).split("\0"))
     commit = time = ""
     for record in filter(None, map(str.strip, records)):
         if record.startswith(":"):
-            yield _Change(commit, datetime.fromisoformat(time), next(records), not record.endswith("D"))
+            yield _FileChange(commit, datetime.fromisoformat(time), next(records), not record.endswith("D"))
         else:
             commit, time = record.split()
 
 
-def _note(repo: Repo, change: _Change) -> str:
+def _note(repo: Repo, change: _FileChange) -> str:
     """The message of the commit that made the change, rather than of the merge that brought it in."""
     return _log(repo, "-1", "--format=%B", change.commit, "--", change.path).strip()
 

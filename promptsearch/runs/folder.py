@@ -73,17 +73,14 @@ class RunFolder:
     def stored(self) -> list[RunFolder]:
         """Every run in or below this folder."""
         patterns = ("", "*/", f"{EARLIER}/*/", f"*/{EARLIER}/*/")
-        return [
-            RunFolder(file.parent)
-            for each in patterns
-            for file in sorted(self.path.glob(f"{each}status.json"))
-        ]
+        files = (file for each in patterns for file in sorted(self.path.glob(f"{each}status.json")))
+        return [RunFolder(file.parent) for file in files]
 
     def status(self) -> Status | None:
         return self._one(Status, "status.json")
 
     def true_status(self) -> Status | None:
-        """A killed run cannot correct its `status.json`, but the system frees its lock."""
+        """Reads the status, and shows a killed run as failed: it could not say so, but its lock is free."""
         if (status := self.status()) is None or status.state not in ("queued", "running"):
             return status
         if _is_held(self.path / ".lock" if status.state == "running" else self.path.parent / ".queue.lock"):
@@ -103,9 +100,8 @@ class RunFolder:
         return self._one(SearchRecord, "search.json")
 
     def trials(self) -> list[TrialRecord]:
-        return list(
-            {(each.seed, each.trial): each for each in self._lines(TrialRecord, "trials.jsonl")}.values()
-        )
+        latest = {(each.seed, each.trial): each for each in self._lines(TrialRecord, "trials.jsonl")}
+        return list(latest.values())
 
     def cases(self) -> list[CaseRecord]:
         return list({each.case: each for each in self._lines(CaseRecord, "cases.jsonl")}.values())
@@ -145,8 +141,10 @@ def _leave_queue(folder: RunFolder) -> None:
 
 
 def _is_held(lock: Path) -> bool:
+    if not lock.exists():
+        return False
     try:
-        with FileLock(lock, timeout=0) if lock.exists() else contextlib.nullcontext():
+        with FileLock(lock, timeout=0):
             return False
     except Timeout:
         return True

@@ -1,4 +1,4 @@
-"""Joins the sources into each target's runs, what became of them, and their totals."""
+"""Gathers each target's past runs, what became of their proposals, and their totals."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from promptsearch.stats.claims import claims
 
 
 @dataclass(frozen=True)
-class Run:
+class PastRun:
     run_id: str
     time: datetime
     verdict: str
@@ -60,7 +60,7 @@ class Totals:
 @dataclass(frozen=True)
 class TargetHistory:
     target: str
-    runs: list[Run]
+    runs: list[PastRun]
     totals: Totals
     rollbacks: list[Rollback]
     holdout: HoldoutUse | None
@@ -89,10 +89,9 @@ def history(config: Path, target: str | None) -> History:
         runs = _runs(
             [e for e in entries if e.target == name], [s for s in scorings if s.opening.target == name]
         )
-        runs = [_followed(run, pulls.get(PREFIX + run.run_id), deployed, sources) for run in runs]
-        targets.append(
-            TargetHistory(name, runs, _totals(runs), deployed.rollbacks, sources.holdout_use(name))
-        )
+        runs = [_with_fate(run, pulls.get(PREFIX + run.run_id), deployed, sources) for run in runs]
+        holdout = sources.holdout_use(name)
+        targets.append(TargetHistory(name, runs, _totals(runs), deployed.rollbacks, holdout))
     return History(targets, sources.unchecked)
 
 
@@ -101,14 +100,13 @@ def _deploys(sources: Sources, name: str) -> Deploys:
     with sources.checking(f"merges and rollbacks of `{name}`"):
         sources.repo.deepen()
         base, _ = read_base(sources.repo, project)
-        return deploys(
-            sources.repo, base, locate(project.tree, project.path(settings.prompt), settings.template)
-        )
+        location = locate(project.tree, project.path(settings.prompt), settings.template)
+        return deploys(sources.repo, base, location)
     return Deploys()
 
 
-def _runs(entries: Sequence[RunEntry], scorings: Sequence[Scoring]) -> list[Run]:
-    """A run that reused a recorded verdict adds its spend, but not the gain again."""
+def _runs(entries: Sequence[RunEntry], scorings: Sequence[Scoring]) -> list[PastRun]:
+    """Joins the runs log to the ledger. A run that reused a verdict adds its spend, but no gain."""
     unclaimed = {scoring.hash: _scored(scoring) for scoring in scorings}
     known, runs = set(unclaimed), []
     for entry in entries:
@@ -116,12 +114,12 @@ def _runs(entries: Sequence[RunEntry], scorings: Sequence[Scoring]) -> list[Run]
             runs.append(replace(unclaimed.pop(entry.opening), time=entry.time, spend=entry.spend))
         else:
             verdict = "repeat" if entry.opening in known else entry.verdict
-            runs.append(Run(entry.run_id, entry.time, verdict, entry.spend))
+            runs.append(PastRun(entry.run_id, entry.time, verdict, entry.spend))
     return sorted([*runs, *unclaimed.values()], key=lambda run: run.time)
 
 
-def _scored(scoring: Scoring) -> Run:
-    run = Run(scoring.opening.run_id, scoring.opening.time, "unfinished", opening=scoring.hash)
+def _scored(scoring: Scoring) -> PastRun:
+    run = PastRun(scoring.opening.run_id, scoring.opening.time, "unfinished", opening=scoring.hash)
     if scoring.missing:
         return run
     claimed = claims(scoring, 0)
@@ -138,40 +136,34 @@ def _scored(scoring: Scoring) -> Run:
     )
 
 
-def _followed(run: Run, pull: PullRequest | None, deployed: Deploys, sources: Sources) -> Run:
-    """The run with what became of its proposal. Git knows of a merge even when the forge is out of reach."""
+def _with_fate(run: PastRun, pull: PullRequest | None, deployed: Deploys, sources: Sources) -> PastRun:
+    """Adds what became of the run's proposal. Git knows of a merge even when the forge is out of reach."""
     if run.verdict != "proposed":
         return run
     if pull:
         with sources.checking("reviews and closing reasons"):
-            times = [
-                each.submitted_at for each in sources.forge.reviews(pull.number) if each.state != "PENDING"
-            ]
-            first = min(filter(None, times), default=None)
+            reviews = [each for each in sources.forge.reviews(pull.number) if each.state != "PENDING"]
+            first = min((each.submitted_at for each in reviews if each.submitted_at), default=None)
             hours = round((first - pull.created_at).total_seconds() / 3600, 2) if first else None
-            run = replace(
-                run, pull_request=pull.number, hours_to_first_review=hours, fate=_fate(pull, sources)
-            )
+            fate = _fate(pull, sources)
+            run = replace(run, pull_request=pull.number, hours_to_first_review=hours, fate=fate)
     if revision := deployed.merged.get(run.opening or ""):
-        fate = (
-            ROLLED_BACK
-            if revision in deployed.withdrawn
-            else LIVE
-            if revision in deployed.ever_live
-            else NOT_LIVE
-        )
-        return replace(run, fate=fate)
+        if revision in deployed.withdrawn:
+            return replace(run, fate=ROLLED_BACK)
+        return replace(run, fate=LIVE if revision in deployed.ever_live else NOT_LIVE)
     return run
 
 
 def _fate(pull: PullRequest, sources: Sources) -> str:
-    if pull.merged or pull.state == "open":
-        return NOT_LIVE if pull.merged else "open"
+    if pull.merged:
+        return NOT_LIVE
+    if pull.state == "open":
+        return "open"
     reason = reason_in(sources.forge.comments(pull.number))
     return f"closed as {reason.name.lower()}" if reason else "closed by a person"
 
 
-def _totals(runs: Sequence[Run]) -> Totals:
+def _totals(runs: Sequence[PastRun]) -> Totals:
     live = [run for run in runs if run.fate == LIVE]
     added = [run.added_cost_per_1k_usd for run in live]
     hours = [run.hours_to_first_review for run in runs if run.hours_to_first_review is not None]

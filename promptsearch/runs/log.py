@@ -11,11 +11,12 @@ from promptsearch.git import Repo
 from promptsearch.records.manifest import Manifest
 from promptsearch.records.record import now
 from promptsearch.records.run import RunEntry
-from promptsearch.review.branches import tip
+from promptsearch.review.branches import advance, tip
 
 BRANCH = "promptsearch/runs"
 FILE = "runs.jsonl"
 MOST_RACES = 12
+"""Tries to append. Each one lost is another run's win, so this many can finish at the same moment."""
 
 
 def read_runs(repo: Repo) -> list[RunEntry]:
@@ -24,7 +25,7 @@ def read_runs(repo: Repo) -> list[RunEntry]:
 
 
 def log_run(repo: Repo, manifest: Manifest) -> None:
-    """The run's result is safe by now, so a failure here is only noted."""
+    """Appends the run to the log. Its result is safe by now, so a failure is only noted."""
     entry = RunEntry(
         run_id=manifest.run_id,
         target=manifest.target,
@@ -47,7 +48,7 @@ def _append(repo: Repo, entry: RunEntry) -> None:
         if attempt and line in content:  # the push landed, but its answer was lost
             return
         sha = repo.commit(parent, {FILE: content + line}, f"Record {entry.run_id} of {entry.target}\n")
-        if repo.push(sha, BRANCH) if repo.has_origin else repo.move_branch(BRANCH, sha, expected=parent):
+        if advance(repo, BRANCH, sha, parent):
             return
         time.sleep(random.uniform(0, min(2.0, 0.1 * 2**attempt)))
     raise ServiceError("Other runs kept the branch busy.")

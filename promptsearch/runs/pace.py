@@ -7,7 +7,7 @@ from promptsearch.records.run import Status
 
 
 def paced(status: Status, start: Spend) -> Status:
-    """`start` is what had been spent when the present step or batch began."""
+    """Fills in the time left. `start` is what had been spent when the present step or batch began."""
     minutes = status.spend.minutes - start.minutes
     most = minutes_to_cap(status)
 

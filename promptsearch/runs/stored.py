@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from promptsearch.digests import digest_text
 from promptsearch.errors import InputError
-from promptsearch.records.manifest import Manifest, Spend
+from promptsearch.records.manifest import BlockWorth, Manifest, Spend
 from promptsearch.records.record import UNCHANGED, rounded, seed_name
 from promptsearch.records.run import Status, TrialRecord
 from promptsearch.runs.folder import RunFolder
@@ -90,6 +90,10 @@ class StoredRun:
     def rejections(self) -> Counter[str]:
         return Counter(trial.reason for trial in self.trials if trial.fate == "rejected")
 
+    @property
+    def block_worth(self) -> tuple[BlockWorth, ...]:
+        return self.manifest.validation.block_worth if self.manifest and self.manifest.validation else ()
+
     @cached_property
     def winner(self) -> TrialRecord | None:
         """The trial that is in `winner.<ext>`, unless that is the baseline."""
@@ -146,9 +150,8 @@ def find_runs(out: Path, wanted: str | None, target: str | None) -> list[RunFold
     if wanted and Path(wanted).is_dir():
         out, wanted = Path(wanted), None
     latest: dict[str, RunFolder] = {}
-    known = [
-        (status, each) for each in RunFolder(out).stored() if (status := each.status()) and status.run_id
-    ]
+    folders = RunFolder(out).stored()
+    known = [(status, each) for each in folders if (status := each.status()) and status.run_id]
     for status, folder in sorted(known, key=lambda pair: (not pair[1].is_archived, pair[0].updated)):
         short_id = status.run_id.removesuffix(f"-{status.target}")
         if wanted in (None, status.run_id, short_id) and target in (None, status.target):

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from promptsearch.report.page.axis import Axis
+from promptsearch.report.page.charts import Axis
 from promptsearch.report.page.word_diff import side_by_side
 
 

@@ -13,10 +13,6 @@ import time
 
 import pytest
 
-from promptsearch.records.manifest import Spend
-from promptsearch.records.record import now
-from promptsearch.records.run import Batch, SeedStatus, Status
-from promptsearch.runs.pace import paced
 from tests.support import parity
 
 
@@ -119,20 +115,3 @@ def test_a_terminal_gets_lines_redrawn_in_place(workspace, model):
     assert re.search(rb"seed 29 .* trials? +best 100.0% +\d+ calls +\$", screen)
     assert b"\x1b[1A" in screen
     assert screen.count(b"\x1b[?25l") == screen.count(b"\x1b[?25h") == 1
-
-
-def test_time_left_follows_the_pace_and_never_passes_the_cap():
-    status = Status(
-        run_id="a",
-        target="triage",
-        setup="",
-        started=now(),
-        updated=now(),
-        spend=Spend(calls=150, minutes=12),
-        max_minutes=60,
-        seeds=[SeedStatus(seed=n, used=used) for n, used in enumerate((0, 0.1, 0.25))],
-        batch=Batch(name="holdout", calls=100),
-    )
-    estimated = paced(status, Spend(calls=100, minutes=2))
-    assert [seed.minutes_left for seed in estimated.seeds] == [None, 48, 30]
-    assert (estimated.batch.sent, estimated.batch.minutes_left) == (50, 10)

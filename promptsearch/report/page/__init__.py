@@ -47,7 +47,7 @@ def render(run: StoredRun) -> str:
         verdict_chart=charts.verdict(run),
         spend_chart=charts.score_by_spend(run),
         length_chart=charts.score_by_length(run),
-        blocks=charts.block_worth(run),
+        worth_axis=charts.block_worth(run),
         lineages=[lineage(seed) for seed in run.seeds if seed.trials],
         diff=diff,
         data=case_data(run),

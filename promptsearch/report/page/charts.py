@@ -1,16 +1,49 @@
-"""What each chart shows, and where."""
+"""Lays out the charts. Positions are percentages, so that a chart fits any width and its text keeps its size."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from promptsearch.records.manifest import BlockWorth
 from promptsearch.records.run import TrialRecord
-from promptsearch.report.page.axis import Axis
 from promptsearch.runs.stored import Seed, StoredRun
 
 Point = tuple[float, float]
+
+TICKS = 5
+"""About this many labels fit an axis on a phone."""
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    step: float
+    label: Callable[[float], str]
+    upward: bool = False
+
+    @classmethod
+    def around(cls, values: Iterable[float], label: Callable[[float], str], least_step: float) -> Axis:
+        """Makes an axis from one round number to another, with every value between them."""
+        listed = list(values)
+        rough = max((max(listed) - min(listed)) / TICKS, least_step)
+        unit = 10.0 ** math.floor(math.log10(rough))
+        step = next(unit * each for each in (1, 2, 5, 10) if unit * each >= rough * 0.999)
+        first, last = math.floor(round(min(listed) / step, 6)), math.ceil(round(max(listed) / step, 6))
+        if first == last:
+            first, last = (first - 1, last) if first > 0 else (first, last + 1)
+        return cls(first * step, last * step, step, label)
+
+    def at(self, value: float) -> float:
+        part = (value - self.low) / (self.high - self.low)
+        return 100 * (1 - part if self.upward else part)
+
+    @property
+    def ticks(self) -> list[tuple[float, str]]:
+        first, last = (round(end / self.step, 6) for end in (self.low, self.high))
+        steps = range(math.ceil(first), math.floor(last) + 1)
+        return [(self.at(n * self.step), self.label(n * self.step)) for n in steps]
 
 
 @dataclass(frozen=True)
@@ -36,12 +69,6 @@ class LengthChart:
     trials: list[TrialRecord]
 
 
-@dataclass(frozen=True)
-class WorthChart:
-    x: Axis
-    blocks: Sequence[BlockWorth]
-
-
 def verdict(run: StoredRun) -> Axis | None:
     if run.manifest is None or (scores := run.manifest.scores) is None:
         return None
@@ -52,7 +79,7 @@ def verdict(run: StoredRun) -> Axis | None:
 
 
 def score_by_spend(run: StoredRun) -> SpendChart | None:
-    """Only the seeds' running estimates are drawn: trials meet different tuning cases, and do not compare."""
+    """Plots each seed's running estimate. Trials are left out: they meet different cases, so do not compare."""
     if run.baseline is None or (baseline := run.baseline.validation) is None or not run.variations:
         return None
     in_dollars = bool(run.spend.usd) and any(trial.usd for trial in run.trials)
@@ -79,7 +106,7 @@ def score_by_spend(run: StoredRun) -> SpendChart | None:
 
 
 def score_by_length(run: StoredRun) -> LengthChart | None:
-    """The trials that met all of validation, with the winner last so that it is drawn on top."""
+    """Plots the trials that met all of validation, with the winner last so that it is drawn on top."""
     trials = sorted((t for t in run.trials if t.validation is not None), key=lambda t: t is run.winner)
     if len(trials) < 2:
         return None
@@ -87,10 +114,8 @@ def score_by_length(run: StoredRun) -> LengthChart | None:
     return LengthChart(_count_axis(lengths), _score_axis(t.validation or 0 for t in trials), trials)
 
 
-def block_worth(run: StoredRun) -> WorthChart | None:
-    blocks = run.manifest.validation.block_worth if run.manifest and run.manifest.validation else ()
-    ends = [0, *(value for block in blocks for value in (block.worth, *block.interval))]
-    return WorthChart(_gain_axis(ends), blocks) if blocks else None
+def block_worth(run: StoredRun) -> Axis:
+    return _gain_axis([0, *(value for block in run.block_worth for value in (block.worth, *block.interval))])
 
 
 def _gain_axis(gains: Iterable[float]) -> Axis:
@@ -98,11 +123,11 @@ def _gain_axis(gains: Iterable[float]) -> Axis:
 
 
 def _score_axis(scores: Iterable[float]) -> Axis:
-    """At least ten points high, so that noise does not look like a leap."""
+    """Makes an axis at least ten points high, so that noise does not look like a leap."""
     listed = list(scores)
     middle = (min(listed) + max(listed)) / 2
     span = [max(0.0, middle - 0.05), min(1.0, middle + 0.05)]
-    return Axis.around([*listed, *span], "{:.0%}".format, 0.01, upward=True)
+    return replace(Axis.around([*listed, *span], "{:.0%}".format, 0.01), upward=True)
 
 
 def _dollar_label(usd: float) -> str:

@@ -10,6 +10,7 @@ from promptsearch.runs.stored import Seed
 
 LANES: dict[Fate, int] = {"baseline": 0, "winner": 0, "accepted": 0, "open": 1, "dropped": 1, "rejected": 1}
 MARGIN, LANE_HEIGHT, WIDTH, LEAST_STEP, MOST_STEP = 14, 36, 900, 26, 56
+"""In pixels. A node is 20 wide, so the least step keeps two apart; a longer graph scrolls."""
 
 
 @dataclass(frozen=True)

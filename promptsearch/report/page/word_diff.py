@@ -32,9 +32,10 @@ def side_by_side(before: str, after: str) -> list[DiffRow]:
     rows = []
     for old_lines, new_lines, differs in _runs(old, new):
         left, right = "\n".join(old_lines), "\n".join(new_lines)
-        rows.append(
-            _changed(left, right) if differs else DiffRow([Piece(left, False)], [Piece(right, False)], False)
-        )
+        if differs:
+            rows.append(_changed(left, right))
+        else:
+            rows.append(DiffRow([Piece(left, False)], [Piece(right, False)], False))
     return rows
 
 

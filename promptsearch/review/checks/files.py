@@ -33,7 +33,7 @@ def only_its_files(candidate: Candidate) -> Faults:
 
 
 def _is_companion(candidate: Candidate, path: str) -> bool:
-    """No pattern, however wide, lets a candidate change what it was measured on."""
+    """Whether `companions` allows this path. No pattern lets a candidate change what it was measured on."""
     target = candidate.target
     inputs = filter(None, (*target.input_paths, target.location.folder))
     if any(f"{path}/".startswith(f"{each}/") for each in inputs):

@@ -1,0 +1,36 @@
+from collections import Counter
+
+import pytest
+
+from promptsearch.verdict import describe
+from promptsearch.verdict.advice import RunFacts
+from tests.support.sample_manifest import manifest
+
+
+@pytest.mark.parametrize(
+    ("stored", "changes", "name", "reason", "step"),
+    [
+        ("skipped", {}, "unproven", "stopped before the holdout", "without `--search-only`"),
+        ("skipped", {"finalists": {}}, "skipped", "nothing was searched", "`goal`"),
+        ("no_candidate", {"finalists": {}}, "no_candidate", "no seed beat", "read the failing cases"),
+        ("proposed", {"finalists": {}}, "unproven", "stopped before the holdout", "without `--search-only`"),
+    ],
+)
+def test_a_search_only_run_is_unproven_only_with_a_winner(stored, changes, name, reason, step):
+    view = describe(manifest(verdict=stored, unproven=True, scores=None, **changes))
+    assert (view.name, view.is_proposal, view.headline) == (name, False, "")
+    assert reason in view.reason and step in view.next_steps[0]
+
+
+def test_the_advice_draws_on_how_the_search_went():
+    run = RunFacts(seeds=3, seeds_out_of_budget=2, trials=5, rejections=Counter(duplicate=3))
+    budget, proposer = describe(manifest(verdict="no_candidate", scores=None), run).next_steps
+    assert budget == "raise `search.budget`: it ended 2 of 3 seeds"
+    assert "repeats itself" in proposer
+
+
+def test_a_renderer_escapes_the_new_models_name():
+    arm = {"score": 0.8, "tokens": 8, "p95_ms": None, "cost_per_1k_usd": None}
+    move = {"to": {"model": "new"}, "old": arm, "unchanged": arm, "tuned": None}
+    view = describe(manifest(rule={"margin": 0.01, "tolerance": 0.02}, migration=move), quote="<{}>".format)
+    assert view.headline.startswith("moves to <new> and is no worse")
