@@ -31,12 +31,16 @@ from promptsearch.records.calibration import Judges, calibration_path, judges_of
 from promptsearch.records.entries import ModelSettings
 from promptsearch.records.manifest import Manifest
 from promptsearch.records.terms import Fingerprint, Rule
+from promptsearch.variant import OLD_TASK, Variant
 
 SAMPLED_REPEATS = 3
+"""Averaging three scores removes two thirds of a sampling model's variance; more buys little."""
 
 
 @dataclass(frozen=True)
 class Target:
+    """One entry of the config's `targets`, with its files read."""
+
     name: str
     project: Project
     location: Location
@@ -55,11 +59,21 @@ class Target:
     def migrate_to(self) -> ModelConfig | None:
         return self.settings.models.migrate_to
 
+    @property
+    def live(self) -> Variant:
+        """The live texts on the task model, from which a search starts. In a migration that is the new model."""
+        return Variant.of(self.prompt)
+
+    @property
+    def baseline(self) -> Variant:
+        """What runs in production, and what a candidate is held against."""
+        return replace(self.live, model=OLD_TASK) if self.migrate_to else self.live
+
     @cached_property
     def anchor(self) -> Prompt:
         """What a candidate is held against, beside the baseline. Mostly that is the baseline too."""
         is_saving = self.settings.objective == "cost"
-        return anchor_of(self.project.tree, self.location, self.prompt) if is_saving else self.prompt
+        return _anchor_of(self.project.tree, self.location, self.prompt) if is_saving else self.prompt
 
     @property
     def evals(self) -> tuple[EvalConfig, ...]:
@@ -86,9 +100,11 @@ class Target:
 
     @property
     def repeats(self) -> int:
-        task = None if self.settings.application or self.settings.conversation else self.models.task
-        noisy = self.judged or task is None or task.samples or (self.migrate_to or task).samples
-        return self.project.config.search.repeats or (SAMPLED_REPEATS if noisy else 1)
+        """How many times each case is scored: once, unless its score can differ from call to call."""
+        is_opaque = self.settings.application or self.settings.conversation or self.models.task is None
+        samples = any(model.samples for model in (self.models.task, self.migrate_to) if model)
+        is_noisy = self.judged or is_opaque or samples
+        return self.project.config.search.repeats or (SAMPLED_REPEATS if is_noisy else 1)
 
     @cached_property
     def rule(self) -> Rule:
@@ -115,26 +131,25 @@ class Target:
         return self.settings.goal is not None and score > self.settings.goal
 
     def fingerprint(self) -> Fingerprint:
+        """Digests everything that a measurement of this target depends on."""
+        old_task = self.models.task if self.migrate_to else None
         return Fingerprint(
-            prompt=self.prompt.digest,
+            prompt=self.live.digest,
             evalset=self.evalset.digest,
             config=digest_data(self._measurement()),
-            old_task=digest_data(self.models.task.behaviour())
-            if self.migrate_to and self.models.task
-            else None,
+            old_task=digest_data(old_task.behaviour()) if old_task else None,
             eval_code=self._digests(self._eval_code),
             pipeline=self._digests(self._pipeline),
         )
 
     def _measurement(self) -> dict[str, Any]:
         settings, models = self.settings, self.models
+        task = self.migrate_to or models.task
         return {
             "application": settings.application.stated() if settings.application else None,
             "conversation": settings.conversation.stated() if settings.conversation else None,
             "user": models.user.behaviour() if models.user and settings.conversation else None,
-            "task": task.behaviour()
-            if (task := self.migrate_to or models.task) and not settings.application
-            else None,
+            "task": task.behaviour() if task and not settings.application else None,
             "judge": models.judge.behaviour() if models.judge and self.judged else None,
             "evals": [each.stated() for each in settings.evals],
             "columns": settings.columns.stated(),
@@ -167,7 +182,7 @@ class Target:
         }
 
     def _is_candidate_file(self, file: str) -> bool:
-        """Merging a candidate must not make it stale when the prompts live inside a `pipeline` folder."""
+        """Whether a candidate writes this file. Inside a `pipeline` folder it must not make the candidate stale."""
         if self.location.folder:
             is_revision = (
                 posixpath.dirname(file) == self.location.folder and revision_number(file) is not None
@@ -176,8 +191,8 @@ class Target:
         return self.location.files_of(file.replace(ANNOTATION_ENDING, MANIFEST_ENDING)) is not None
 
 
-def anchor_of(tree: Tree, location: Location, live: Prompt) -> Prompt:
-    """The live prompt itself, unless the last candidate that it descends from was a saving."""
+def _anchor_of(tree: Tree, location: Location, live: Prompt) -> Prompt:
+    """Finds the prompt from before a series of savings. Held against it, their small losses cannot add up."""
     newest = revision_number(location.path) or location.last_number(tree)
     files = (
         location.candidate_files(number) for number in reversed(location.numbers(tree)) if number <= newest
@@ -192,6 +207,7 @@ def anchor_of(tree: Tree, location: Location, live: Prompt) -> Prompt:
 
 
 def load_target(project: Project, name: str) -> Target:
+    """Reads a target's prompt and cases from the project's tree."""
     project.target_names(name)
     settings = project.config.targets[name]
     location = locate_prompt(project, settings)
@@ -228,7 +244,7 @@ def check_target(target: Target) -> None:
 
 
 def _can_fail_to_render(prompt: Prompt) -> bool:
-    """Plain variables were matched with columns when the cases were read."""
+    """Whether it has more than plain variables, which were matched with columns when the cases were read."""
     return not all(re.fullmatch(r"\{+-?\w+-?\}+", tag) for tag in prompt.tags)
 
 
@@ -242,6 +258,7 @@ def _check_renders(prompt: Prompt, case: Case) -> None:
 
 
 def check_sizes(target: Target, least: Mapping[str, int]) -> None:
+    """Refuses an evalset whose splits are smaller than `least`, saying how many cases to add."""
     sizes, settings = target.evalset.sizes(), target.settings
     short = {split: count for split, count in least.items() if sizes[split] < count}
     if short:

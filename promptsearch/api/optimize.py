@@ -7,21 +7,22 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from promptsearch.api.blocking import blocking
 from promptsearch.api.cases import LEAST_HELD_OUT, Item, evalset_of
 from promptsearch.api.grading import CustomScorer, Grading, Metric
-from promptsearch.api.result import Result, Trial, TrialList
+from promptsearch.api.result import HeldOut, Result, Trial, TrialList
 from promptsearch.api.roles import ModelLike, Roles
 from promptsearch.api.settings import target_of
 from promptsearch.api.subject import Agent, Run, Subject
-from promptsearch.models.gateway import Gateway
-from promptsearch.proof.unlogged import HeldOut, judge_unlogged
+from promptsearch.budget.plan import make_plan
+from promptsearch.ledger.memory import MemoryLedger
+from promptsearch.proof.keeper import Keeper, Origin
+from promptsearch.proof.prove import prove
 from promptsearch.records.record import rounded
+from promptsearch.runtime import Runtime
 from promptsearch.scoring.grader import Grader
-from promptsearch.scoring.scorer import Scorer
-from promptsearch.scoring.task import ModelTask
+from promptsearch.scoring.validation import Finalists
 from promptsearch.search.algorithms import algorithm_of
-from promptsearch.search.choice import Choice
-from promptsearch.search.plan import Plan, make_plan
-from promptsearch.search.seeds import score_baseline, search_seeds
+from promptsearch.search.seeds import finalists_of, search_seeds
 from promptsearch.stats.intervals import mean
+from promptsearch.target import Target
 
 
 async def aoptimize(
@@ -71,7 +72,12 @@ async def aoptimize(
         subject.instructions,
         evalset_of(evalset, grading.criteria),
         models=roles.configs,
-        settings={"evals": [grading.config], "max_examples": max_examples, "margin": margin},
+        settings={
+            "evals": [grading.config],
+            "max_examples": max_examples,
+            "margin": margin,
+            "min_cases": {"holdout": LEAST_HELD_OUT},
+        },
         search={
             "trials": n_candidates,
             "seeds": seeds,
@@ -81,24 +87,30 @@ async def aoptimize(
         },
     )
     grader, all_seeds = Grader(target, grading.functions), target.project.config.search.seeds
+    models = roles.connect()
     # The whole plan, so that the budget for the held-out cases is set aside.
-    plan = make_plan(target, roles.connect(), "whole", all_seeds, all_seeds)
-    meter, observer = plan.meter(), TrialList(on_trial)
-    async with Gateway(plan.models, meter, target.project.config.search.concurrency) as gateway:
-        choice, held_out = await _search(plan, Scorer(gateway, ModelTask(), grader), observer)
+    plan = make_plan(target, models, "whole", all_seeds, all_seeds)
 
-    improved = choice.chosen is not None and not (held_out and held_out.verdict == "regression")
+    runtime, observer = Runtime(target, models, plan.meter(), grader), TrialList(on_trial)
+    async with runtime:
+        outcomes = await search_seeds(plan, runtime.scorer, algorithm_of(target), observer)
+        finalists = await finalists_of(outcomes, plan, runtime.scorer)
+        proof = await prove(finalists, Origin("optimize"), plan, runtime.scorer, _keeper(target, finalists))
+
+    choice, held_out, spend = proof.choice, HeldOut.of(proof.claims), plan.spend(runtime.meter)
+    improved = choice.chosen is not None and proof.claims.verdict != "regression"
+    best = choice.winner if improved else choice.baseline
     return Result(
-        best_instructions=choice.winner.text if improved else subject.instructions,
-        best_score=rounded(mean(choice.winner_scores if improved else choice.baseline_scores)),
-        base_score=rounded(mean(choice.baseline_scores)),
+        best_instructions=best.variant.prompt.text,
+        best_score=rounded(mean(best.scores)),
+        base_score=rounded(mean(choice.baseline.scores)),
         improved=improved,
         confirmed=held_out.verdict == "proposed" if held_out else None,
-        applied=bool(apply and improved and subject.apply(choice.winner.text)),
+        applied=bool(apply and improved and subject.apply(best.variant.prompt.text)),
         spb_risk=roles.spb_risk,
         held_out=held_out,
-        calls=round(meter.spent.calls),
-        usd=rounded(max(0.0, meter.spent.usd)) if plan.priced else None,
+        calls=spend.calls,
+        usd=spend.usd,
         trials=observer.trials,
     )
 
@@ -106,10 +118,9 @@ async def aoptimize(
 optimize = blocking(aoptimize, "optimize")
 
 
-async def _search(plan: Plan, scorer: Scorer, observer: TrialList) -> tuple[Choice, HeldOut | None]:
-    target = plan.target
-    baseline, plan = await score_baseline(plan, scorer)
-    choice = Choice.among(await search_seeds(plan, scorer, baseline, algorithm_of(target), observer), target)
-    if choice.chosen is None:
-        return choice, None
-    return choice, await judge_unlogged(target, choice.winner, scorer, LEAST_HELD_OUT)
+def _keeper(target: Target, finalists: Finalists) -> Keeper | None:
+    """Makes a keeper with a ledger in memory, unless too few independent cases are unseen to confirm anything."""
+    unseen = target.evalset.holdout
+    for each in (finalists.baseline, *finalists.by_name.values()):
+        unseen = unseen.without(unseen.quoted_in(each.variant.content))
+    return Keeper(target, MemoryLedger()) if len(set(unseen.clusters)) >= LEAST_HELD_OUT else None

@@ -5,12 +5,35 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from promptsearch.proof.unlogged import HeldOut
+from promptsearch.records.manifest import Claims
 from promptsearch.records.run import CaseRecord, Fate, SeedStatus, TrialRecord
+from promptsearch.records.terms import Verdict
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The baseline and the search's winner on cases that the search never saw."""
+
+    verdict: Verdict
+    cases: int
+    base_score: float
+    winner_score: float
+    interval: tuple[float, float]
+    """The paired 95% interval of the gain."""
+
+    @classmethod
+    def of(cls, claims: Claims) -> HeldOut | None:
+        """Picks these figures from a proof's claims. None when the holdout stayed closed."""
+        if (scores := claims.scores) is None:
+            return None
+        winner = scores.winners[scores.proposed]
+        return cls(claims.verdict, scores.cases, scores.baseline, winner, scores.paired_ci_vs_baseline)
 
 
 @dataclass(frozen=True)
 class Trial:
+    """One prompt that the search tried."""
+
     instructions: str
     score: float | None
     """On the validation cases, which only the baseline and the winners meet."""
@@ -26,6 +49,8 @@ class Trial:
 
 @dataclass(frozen=True)
 class Result:
+    """What `optimize` found, and how far it can be trusted."""
+
     best_instructions: str
     """The winner if `improved`, and otherwise the instructions that were given."""
     best_score: float

@@ -12,7 +12,7 @@ from promptsearch.concurrency import in_thread
 from promptsearch.config.models import ModelConfig
 from promptsearch.errors import InputError, ServiceError
 from promptsearch.models.family import compare_families
-from promptsearch.models.model import Model, check_key, connect
+from promptsearch.models.model import Model, connect
 from promptsearch.models.provider import Outage, Reply, Request
 from promptsearch.scoring.application.worker import is_outage
 from promptsearch.user_code import describe
@@ -63,8 +63,6 @@ class Roles:
         return proposer == judge
 
     def connect(self) -> dict[str, Model]:
-        for role, config in self.configs.items():
-            check_key(role, config)
         return {role: _connect(role, each) for role, each in self.players.items()}
 
 

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from promptsearch.api.plain_prompt import PlainPrompt
 from promptsearch.config.project import Project
 from promptsearch.config.root import Config
 from promptsearch.config.section import BadKey, Section
 from promptsearch.errors import InputError
 from promptsearch.evalset.splits import Evalset
 from promptsearch.prompt.location import Location
+from promptsearch.prompt.message import Message
+from promptsearch.prompt.prompt import Prompt
+from promptsearch.prompt.template import TemplateEngine
 from promptsearch.target import Target
 
 S = TypeVar("S", bound=Section)
@@ -57,3 +59,36 @@ class _NoFiles:
 
     def files(self, path: str) -> list[str]:
         return []
+
+
+class PlainPrompt(Prompt):
+    """Instructions that are plain text: braces in them are not a template."""
+
+    @property
+    def engine(self) -> TemplateEngine:
+        return _Verbatim()
+
+    def render(self, variables: Mapping[str, Any]) -> tuple[Message, ...]:
+        return Message("system", self.text), Message("user", variables["input"])
+
+
+class _Verbatim:
+    """The template engine that changes nothing."""
+
+    def tags(self, template: str) -> list[str]:
+        return []
+
+    def variables(self, template: str) -> frozenset[str]:
+        return frozenset()
+
+    def render(self, template: str, values: Mapping[str, Any]) -> str:
+        return template
+
+    def escape(self, text: str) -> str:
+        return text
+
+    def unescape(self, template: str) -> str:
+        return template
+
+    def repair(self, draft: str, tags: Collection[str]) -> str:
+        return draft

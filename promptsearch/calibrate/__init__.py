@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from promptsearch.budget.meter import OutOfBudget
+from promptsearch.budget.meter import budget_needed
+from promptsearch.budget.plan import budget_of
 from promptsearch.calibrate.pairs import Pair, read_pairs
 from promptsearch.concurrency import together
 from promptsearch.config.models import ModelConfig
@@ -25,10 +26,10 @@ from promptsearch.records.calibration import (
     read_calibrations,
 )
 from promptsearch.records.record import now
+from promptsearch.runtime import Runtime
 from promptsearch.scoring.evals.build import build_eval
 from promptsearch.scoring.evals.interface import BuiltIn, Unfit
 from promptsearch.scoring.evals.labels import Labels
-from promptsearch.search.plan import budget_of, meter_of
 from promptsearch.stats.judges import (
     BAND_PAIRS,
     Ranking,
@@ -41,6 +42,7 @@ from promptsearch.target import Target, load_target
 from promptsearch.terminal import percent
 
 NOTICEABLY_LONGER = 1.1
+"""Two answers within a tenth of each other's length say nothing of a preference for length."""
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,6 @@ async def _rank(target: Target, model: ModelConfig, pairs: Sequence[Pair]) -> li
         raise InputError(
             f"These pairs take {calls} calls, and search.budget allows {budget.calls}. Raise it."
         )
-    meter = meter_of(budget)
 
     async def rank(pair: Pair, rubric: BuiltIn, gateway: Gateway) -> Ranking:
         leads = []
@@ -134,11 +135,9 @@ async def _rank(target: Target, model: ModelConfig, pairs: Sequence[Pair]) -> li
         ratio = len(pair.better) / len(pair.worse)
         return Ranking(pair.gap, leads, (ratio >= NOTICEABLY_LONGER) - (ratio <= 1 / NOTICEABLY_LONGER))
 
-    async with Gateway(models, meter, target.project.config.search.concurrency) as gateway:
-        try:
-            return await together(rank(*each, gateway) for each in zip(pairs, rubrics, strict=True))
-        except OutOfBudget as cap:
-            raise InputError(f"search.budget.{cap} ran out before every pair was graded. Raise it.") from None
+    async with Runtime(target, models) as runtime:
+        with budget_needed("the pairs were being graded"):
+            return await together(rank(*each, runtime.gateway) for each in zip(pairs, rubrics, strict=True))
 
 
 def _rubric_for(pair: Pair, target: Target) -> BuiltIn:

@@ -11,11 +11,11 @@ from promptsearch.doctor.models import check_models
 from promptsearch.errors import PromptsearchError
 from promptsearch.forge import Forge
 from promptsearch.git import Repo
-from promptsearch.proof.keeper import Keeper
+from promptsearch.proof.git_keeper import GitKeeper
 from promptsearch.records.record import now
 from promptsearch.run.options import Options
 from promptsearch.run.setup import set_up
-from promptsearch.scoring.setup import scoring_models
+from promptsearch.runtime import scoring_models
 from promptsearch.target import Target, check_target, load_target
 
 __all__ = ["Finding", "examine"]
@@ -82,7 +82,7 @@ def _search(target: Target, config: Path) -> str:
 
 
 def _ledger(target: Target, config: Path) -> str:
-    log = Keeper(target, config).check(None)
+    log = GitKeeper(target, config).check(None)
     used = log.used(log.unseen_by(target).hashes, now())
     allowed = target.project.config.holdout.scorings_per_quarter
     return f"it can be appended to; {used} of this quarter's {allowed} scorings are used"

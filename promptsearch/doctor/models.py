@@ -12,12 +12,11 @@ from promptsearch.config.models import ModelConfig
 from promptsearch.doctor.finding import Finding, attempt
 from promptsearch.errors import InputError
 from promptsearch.models import symptoms
-from promptsearch.models.gateway import Gateway
 from promptsearch.models.hosted import HostedProvider
 from promptsearch.models.model import connect
 from promptsearch.models.provider import Provider, Reply, Request
 from promptsearch.prompt.message import Message
-from promptsearch.scoring.setup import make_scorer, scoring_models
+from promptsearch.runtime import Runtime, scoring_models
 from promptsearch.target import Target
 
 GREETING = (Message("user", "Reply with the one word OK."),)
@@ -39,7 +38,7 @@ def check_models(target: Target) -> list[Finding]:
         if config and used[role]:
             shows_case = role == "task" and is_plain and case
             messages = tuple(target.prompt.render(case[0].variables)) if shows_case else GREETING
-            findings.append(_check_model(role, config, messages))
+            findings.append(_check_model(target, role, config, messages))
     if settings.application and case:
         findings.append(attempt("task", lambda: asyncio.run(_run_application(target))))
     return findings
@@ -69,13 +68,15 @@ class _Watched:
         return {"messages": messages, "max_tokens": self.request.max_tokens}
 
 
-def _check_model(role: str, config: ModelConfig, messages: tuple[Message, ...]) -> Finding:
+def _check_model(target: Target, role: str, config: ModelConfig, messages: tuple[Message, ...]) -> Finding:
     model = connect(role, config)
     watched = _Watched(model.provider)
 
     async def call() -> str:
-        async with Gateway({role: replace(model, provider=watched, retry_minutes=0)}, Meter(), 1) as gateway:
-            answer = await gateway.ask(role, messages, "doctor")
+        async with Runtime(
+            target, {role: replace(model, provider=watched, retry_minutes=0)}, Meter()
+        ) as runtime:
+            answer = await runtime.gateway.ask(role, messages, "doctor")
         reply = answer.reply
         if symptoms.is_speechless(reply):
             raise symptoms.speechless(role, model.max_tokens)
@@ -92,10 +93,8 @@ def _check_model(role: str, config: ModelConfig, messages: tuple[Message, ...]) 
 
 async def _run_application(target: Target) -> str:
     models = {role: replace(model, retry_minutes=0) for role, model in scoring_models(target).items()}
-    async with Gateway(models, Meter(), 1) as gateway:
-        (result,) = await make_scorer(target, gateway).score(
-            [(target.prompt, target.evalset.tuning[0], "doctor")]
-        )
+    async with Runtime(target, models, Meter()) as runtime:
+        (result,) = await runtime.scorer.score([(target.live, target.evalset.tuning[0], "doctor")])
     if result.output.crashed:
         raise InputError("The application crashed on a tuning case. Run it on its own.", result.output.note)
     return f"the application answered {result.output.text[:EXCERPT]!r}"

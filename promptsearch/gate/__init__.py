@@ -8,19 +8,17 @@ from dataclasses import replace
 from promptsearch.config.project import Project, open_project
 from promptsearch.errors import PromptsearchError
 from promptsearch.gate.measure import check_before_calls, measure
-from promptsearch.gate.options import Options
 from promptsearch.gate.outcome import Outcome
-from promptsearch.gate.prompts import prompts_to_score, targets_to_score
+from promptsearch.gate.prompts import Options, prompts_to_score, targets_to_score
 from promptsearch.models.access import MissingKey
-from promptsearch.models.model import check_key
-from promptsearch.scoring.setup import scoring_models
+from promptsearch.runtime import Runtime, scoring_models
 from promptsearch.target import load_target
 
 __all__ = ["Options", "Outcome", "evaluate"]
 
 
 def evaluate(options: Options) -> list[Outcome]:
-    """One target's failure does not stop the next."""
+    """Scores every target's prompts. One target's failure does not stop the next."""
     project = open_project(options.config)
     outcomes = []
     for name in targets_to_score(project, options):
@@ -42,9 +40,7 @@ def _evaluate_target(project: Project, blank: Outcome, options: Options) -> list
     models = scoring_models(target)
     check_before_calls(target, prompts, models, options.split)
     try:
-        for role in models:
-            if not (role == "task" and target.settings.application):
-                check_key(role, getattr(target.models, role))
+        runtime = Runtime(target, models)
     except MissingKey as missing:
         return [replace(blank, status="not run", reason=str(missing))]
-    return asyncio.run(measure(target, prompts, models, options))
+    return asyncio.run(measure(runtime, prompts, options))

@@ -8,24 +8,25 @@ from dataclasses import replace
 
 from promptsearch import terminal
 from promptsearch.budget.cost import Cost, total
-from promptsearch.budget.meter import OutOfBudget
+from promptsearch.budget.estimate import estimate_case_cost
+from promptsearch.budget.meter import budget_needed
+from promptsearch.budget.plan import meter_of
 from promptsearch.concurrency import in_thread
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case, Split
-from promptsearch.gate.options import Options
 from promptsearch.gate.outcome import Failure, Outcome
-from promptsearch.models.gateway import Gateway
+from promptsearch.gate.prompts import Options
 from promptsearch.models.model import Model
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.proof.git_keeper import GitKeeper
 from promptsearch.proof.holdout import score_on_holdout
-from promptsearch.proof.keeper import Declaration, Keeper
+from promptsearch.proof.keeper import Declaration, Keeper, Origin
 from promptsearch.records.record import BASELINE, rounded
 from promptsearch.records.run_id import for_target, next_run_id
+from promptsearch.runtime import Runtime
 from promptsearch.scoring.grader import Grader
 from promptsearch.scoring.result import Result, eval_means
 from promptsearch.scoring.scorer import Scorer
-from promptsearch.scoring.setup import make_scorer
-from promptsearch.search.plan import budget_of, estimate_case_cost, meter_of
 from promptsearch.stats.intervals import mean
 from promptsearch.target import Target, check_sizes, check_target
 
@@ -33,7 +34,7 @@ from promptsearch.target import Target, check_sizes, check_target
 def check_before_calls(
     target: Target, prompts: Sequence[Prompt], models: Mapping[str, Model], split: Split
 ) -> None:
-    """These need no key, so a pull request from a fork gets them too."""
+    """Makes the checks that need no key, so that a pull request from a fork gets them too."""
     check_sizes(target, {split: getattr(target.settings.min_cases, split)})
     Grader(target)
     seen = (*target.evalset.tuning, *target.evalset.validation)
@@ -44,42 +45,35 @@ def check_before_calls(
 
     each = [Cost(1)] * len(prompts)
     if seen:
-        case_cost = estimate_case_cost(replace(target, evalset=replace(target.evalset, tuning=seen)), models)
-        each = [case_cost.of(prompt) for prompt in prompts]
+        case_cost = estimate_case_cost(target, models)
+        each = [case_cost.of(target.live.with_prompt(prompt)) for prompt in prompts]
     needed = total(each) * (target.evalset.sizes()[split] * target.repeats)
-    if not needed.within(meter_of(budget_of(target, models)).cap):
+    if not needed.within(meter_of(target, models).cap):
         raise InputError(
             f"{target.project.config_path}: search.budget is too small to score `{target.name}` on {split}. "
             f"That takes about {math.ceil(needed.calls)} calls and {terminal.dollars(needed.usd)}. Raise it."
         )
 
 
-async def measure(
-    target: Target, prompts: Sequence[Prompt], models: Mapping[str, Model], options: Options
-) -> list[Outcome]:
-    keeper = Keeper(target, options.config) if options.split == "holdout" else None
-    outcomes = []
-    async with Gateway(
-        models, meter_of(budget_of(target, models)), target.project.config.search.concurrency
-    ) as gateway:
-        scorer = make_scorer(target, gateway)
+async def measure(runtime: Runtime, prompts: Sequence[Prompt], options: Options) -> list[Outcome]:
+    """Scores each prompt, and holds it to the target's threshold and floors."""
+    target, outcomes = runtime.target, []
+    keeper = GitKeeper(target, options.config) if options.split == "holdout" else None
+    async with runtime:
         for prompt in prompts:
             terminal.note(f"Scoring {prompt.path} on the {options.split} cases of `{target.name}`.")
-            work = (
-                _on_holdout(keeper, prompt, scorer)
-                if keeper
-                else _on_seen(target, prompt, scorer, options.split)
-            )
-            outcomes.append((await work).held_to(target.settings))
+            if keeper:
+                outcome = await _on_holdout(keeper, prompt, runtime.scorer)
+            else:
+                outcome = await _on_seen(target, prompt, runtime.scorer, options.split)
+            outcomes.append(outcome.held_to(target.settings))
     return outcomes
 
 
 async def _on_seen(target: Target, prompt: Prompt, scorer: Scorer, split: Split) -> Outcome:
-    cases, repeats = getattr(target.evalset, split), target.repeats
-    try:
-        results = await scorer.score((prompt, case, f"eval/{n}") for case in cases for n in range(repeats))
-    except OutOfBudget as cap:
-        raise InputError(f"search.budget.{cap} ran out before {prompt.path} was scored. Raise it.") from None
+    cases, repeats, variant = getattr(target.evalset, split), target.repeats, target.live.with_prompt(prompt)
+    with budget_needed(f"{prompt.path} was being scored"):
+        results = await scorer.score((variant, case, f"eval/{n}") for case in cases for n in range(repeats))
     failures = (_failure(case, results[i * repeats : (i + 1) * repeats]) for i, case in enumerate(cases))
     return Outcome(
         target.name,
@@ -98,7 +92,8 @@ async def _on_holdout(keeper: Keeper, prompt: Prompt, scorer: Scorer) -> Outcome
     target, log = keeper.target, await in_thread(keeper.ledger.read)
     run_id = next_run_id({scoring.opening.run_id for scoring in log.scorings}, "eval")
     run_id = for_target(run_id, target.project.config, target.name)
-    logged = await score_on_holdout(keeper, Declaration(run_id, {BASELINE: prompt}, BASELINE, "eval"), scorer)
+    declared = Declaration(Origin(run_id, "eval"), {BASELINE: target.live.with_prompt(prompt)}, BASELINE)
+    logged = await score_on_holdout(keeper, declared, scorer)
     opening = logged.scoring.opening
     if logged.was_recorded:
         terminal.note(f"Run {opening.run_id} scored this prompt; its score stands.")
@@ -122,7 +117,7 @@ def _failure(case: Case, repeats: Sequence[Result]) -> Failure:
 
 
 def _check_columns(prompt: Prompt, cases: Sequence[Case]) -> None:
-    """The evalset was checked against the live prompt only."""
+    """Refuses a prompt that needs a column which the cases lack. Loading checked only the live prompt."""
     for case in cases:
         if missing := (prompt.variables or {"input"}) - case.variables.keys():
             raise InputError(

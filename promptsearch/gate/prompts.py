@@ -4,16 +4,28 @@ from __future__ import annotations
 
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from promptsearch.config.project import Project, read_project
 from promptsearch.errors import InputError
+from promptsearch.evalset.case import Split
 from promptsearch.files import Tree, project_of, read_text
-from promptsearch.gate.options import Options
 from promptsearch.git import Repo
 from promptsearch.prompt.location import ANNOTATION_ENDING, MANIFEST_ENDING, locate
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.target import Target
+
+
+@dataclass(frozen=True)
+class Options:
+    """What `promptsearch eval` was asked to do."""
+
+    config: Path
+    target: str | None = None
+    prompt: Path | None = None
+    split: Split = "validation"
+    base: str | None = None
 
 
 def targets_to_score(project: Project, options: Options) -> list[str]:

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 import yaml
 
+from promptsearch.budget.plan import DEFAULT_BUDGET, make_plan
 from promptsearch.config.project import Project
 from promptsearch.config.root import Config
 from promptsearch.errors import InputError
@@ -17,7 +18,6 @@ from promptsearch.files import project_of
 from promptsearch.init.answers import Answers, base_branch
 from promptsearch.init.workflows import render
 from promptsearch.models.model import connect
-from promptsearch.search.plan import DEFAULT_BUDGET, make_plan
 from promptsearch.target import Target, check_target, load_target
 
 _GENERIC_NAMES = {"prompt", "prompts", "system", "system-prompt", "system_prompt"}

@@ -94,7 +94,7 @@ def _outcome(scoring: Scoring) -> str:
         return "unfinished"
     if contradiction(scoring):
         return "inconsistent"
-    return "eval" if scoring.opening.purpose == "eval" else str(claims(scoring, 0)["verdict"])
+    return "eval" if scoring.opening.purpose == "eval" else str(claims(scoring, 0).verdict)
 
 
 def _scorings_left(log: Log, target: Target) -> ScoringsLeft:

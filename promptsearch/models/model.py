@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from promptsearch.config.models import ModelConfig, Price
@@ -37,6 +38,8 @@ class Model:
     """Equal for roles that share a server."""
     option_tokens: int = 0
     """What `options`, such as tools and schemas, add to each request."""
+    check_key: Callable[[], object] = lambda: None
+    """Raises MissingKey if its key is not set. It makes no call."""
 
     @property
     def max_tokens(self) -> int:
@@ -64,12 +67,8 @@ def connect(role: str, config: ModelConfig) -> Model:
         config.requests_per_minute,
         server=config.base_url or config.provider,
         option_tokens=_option_tokens(config),
+        check_key=lambda: Access(role, config),
     )
-
-
-def check_key(role: str, config: ModelConfig) -> None:
-    """Raises MissingKey if the role's key is not set, so that no other role spends anything first."""
-    Access(role, config)
 
 
 def _option_tokens(config: ModelConfig) -> int:

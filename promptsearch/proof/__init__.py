@@ -1,1 +1,1 @@
-"""Opening the holdout: the only package that may see its cases, and only once the ledger says so."""
+"""Chooses among finalists, opens the holdout and gives the verdict. `prove.py` tells the story."""

@@ -1,31 +1,29 @@
-"""Scores the declared prompts on the holdout and logs the scores. No case or output leaves this module."""
+"""Scores the declared variants on the holdout and logs the scores. No case or output leaves this module."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from promptsearch import terminal
-from promptsearch.budget.meter import OutOfBudget
+from promptsearch.budget.meter import budget_needed
 from promptsearch.concurrency import in_thread
-from promptsearch.errors import InputError, PromptsearchError
 from promptsearch.evalset.sealed import SealedHoldout
+from promptsearch.evalset.unseal import unseal
 from promptsearch.ledger import Log
 from promptsearch.models.model import Model
-from promptsearch.prompt.prompt import Prompt
 from promptsearch.proof.keeper import Declaration, Keeper
-from promptsearch.proof.measure import measure
 from promptsearch.records.entries import ScoreEntry, Scoring
-from promptsearch.records.journal import Journal
 from promptsearch.records.record import BASELINE, now, rounded
-from promptsearch.scoring.migration import task_role
 from promptsearch.scoring.result import Result, eval_means
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.stats.intervals import mean, p95_ms
+from promptsearch.variant import Variant
 
 
 @dataclass(frozen=True)
 class Logged:
+    """A complete scoring, as the ledger now has it."""
+
     scoring: Scoring
     scorings_used: int
     was_recorded: bool
@@ -33,25 +31,17 @@ class Logged:
 
 
 async def score_on_holdout(keeper: Keeper, declared: Declaration, scorer: Scorer) -> Logged:
+    """Logs the opening, scores the variants that the ledger has no score of yet, and logs those scores."""
     scoring, holdout = await in_thread(lambda: keeper.open(declared))
-    # An earlier run's scoring may know the same prompts by other seeds' names.
-    by_digest = {prompt.digest: prompt for name, prompt in declared.prompts.items() if name != BASELINE}
-    missing = {
-        name: declared.prompts[name]
-        if name == BASELINE
-        else by_digest.get(scoring.opening.prompts[name], keeper.target.prompt)
-        for name in scoring.missing
-    }
-    # Holdout outputs are journalled inside .git, where no artifact upload finds them.
-    replies = keeper.repo.state_dir / f"holdout-{scoring.hash[:16]}.jsonl"
-    replies.parent.mkdir(parents=True, exist_ok=True)
-    scorer.gateway.keep_replies_in(Journal(replies))
-    scorer.gateway.meter.release()
-    results = await _measure(scorer, list(dict.fromkeys(missing.values())), holdout, scoring)
-    models = scorer.gateway.models
+    missing = _missing(scoring, declared, keeper.target.live)
+    cure = "Raise it, commit, and run the same command: it scores only what is missing."
+    with keeper.in_private(scoring, scorer.gateway), budget_needed("the holdout was being scored", cure):
+        results = await _measure(scorer, list(dict.fromkeys(missing.values())), holdout, scoring)
     entries = [
-        _entry(keeper, scoring, name, prompt, holdout, results[prompt], models[task_role(prompt)])
-        for name, prompt in missing.items()
+        _entry(
+            keeper, scoring, name, variant, holdout, results[variant], scorer.gateway.models[variant.model]
+        )
+        for name, variant in missing.items()
     ]
 
     def current(log: Log) -> Scoring:
@@ -60,31 +50,43 @@ async def score_on_holdout(keeper: Keeper, declared: Declaration, scorer: Scorer
     log = await in_thread(
         lambda: keeper.ledger.append(lambda log: [e for e in entries if e.name in current(log).missing])
     )
-    replies.unlink(missing_ok=True)
+    keeper.forget_replies(scoring)
     return Logged(current(log), log.used_by(current(log)), was_recorded=not missing)
 
 
+def _missing(scoring: Scoring, declared: Declaration, live: Variant) -> dict[str, Variant]:
+    """Finds the variants still to score. An earlier run's scoring may know them by other seeds' names."""
+    by_digest = {variant.digest: variant for name, variant in declared.variants.items() if name != BASELINE}
+    missing = {name: by_digest.get(scoring.opening.prompts[name], live) for name in scoring.missing}
+    if BASELINE in missing:
+        missing[BASELINE] = declared.variants[BASELINE]
+    return missing
+
+
 async def _measure(
-    scorer: Scorer, prompts: Sequence[Prompt], holdout: SealedHoldout, scoring: Scoring
-) -> dict[Prompt, list[list[Result]]]:
-    try:
-        with terminal.hushed():
-            return await measure(scorer, prompts, holdout, scoring.opening.repeats, f"holdout/{scoring.hash}")
-    except PromptsearchError as error:
-        # A server's or an eval's complaint may quote the case.
-        raise type(error)(error.public) from None
-    except OutOfBudget as cap:
-        raise InputError(
-            f"search.budget.{cap} ran out while the holdout was being scored. Raise it, commit, and run the "
-            "same command: it scores only what is missing."
-        ) from None
+    scorer: Scorer, variants: Sequence[Variant], holdout: SealedHoldout, scoring: Scoring
+) -> dict[Variant, list[list[Result]]]:
+    """Returns each variant's results by case and repeat.
+
+    The variants take turns on each case, and turns at going first, so that drift and load fall on all alike.
+    """
+    cases, repeats = unseal(holdout), range(scoring.opening.repeats)
+    order = [
+        (variants[(turn + index + repeat) % len(variants)], index, repeat)
+        for repeat in repeats
+        for index in range(len(cases))
+        for turn in range(len(variants))
+    ]
+    results = await scorer.score((each, cases[i], f"holdout/{scoring.hash}/{n}") for each, i, n in order)
+    found = dict(zip(order, results, strict=True))
+    return {each: [[found[each, i, n] for n in repeats] for i in range(len(cases))] for each in variants}
 
 
 def _entry(
     keeper: Keeper,
     scoring: Scoring,
     name: str,
-    prompt: Prompt,
+    variant: Variant,
     holdout: SealedHoldout,
     by_case: Sequence[Sequence[Result]],
     model: Model,
@@ -97,7 +99,7 @@ def _entry(
         )
         for label in keeper.target.judges
     }
-    is_live = name == BASELINE and prompt.digest == keeper.target.prompt.digest
+    is_live = name == BASELINE and variant.digest == keeper.target.live.digest
     return ScoreEntry(
         time=now(),
         run_id=opening.run_id,
@@ -105,7 +107,7 @@ def _entry(
         opening=scoring.hash,
         name=name,
         revision=keeper.target.location.revision if is_live else f"{opening.run_id}/{name}",
-        prompt=prompt.digest,
+        prompt=variant.digest,
         evalset=opening.inputs.evalset,
         task=opening.task_of(name),
         judge=opening.judge,
@@ -116,7 +118,7 @@ def _entry(
         must_not_regress=holdout.must_not_regress,
         evals={label: rounded(score) for label, score in eval_means(results).items()},
         judged=judged,
-        tokens=prompt.tokens,
+        tokens=variant.tokens,
         p95_ms=round(p95_ms([result.seconds for result in results]), 1) if model.is_timed else None,
         cost_per_1k_usd=rounded(mean(result.task_usd for result in results) * 1000) if model.price else None,
     )

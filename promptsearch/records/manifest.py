@@ -120,7 +120,9 @@ class Citation(Record):
     last: str
 
 
-class Manifest(Record):
+class Claims(Record):
+    """The part of a manifest that the verifier recomputes from the ledger."""
+
     schema_version: Literal[1] = 1
     run_id: str
     target: str
@@ -140,25 +142,38 @@ class Manifest(Record):
     tuning_cases: str
     holdout_cases: str
     holdout_scorings_used: int | None = None
-    holdout_scorings_per_quarter: int
     rule: Rule
     selection_axis: str = SELECTION_AXIS
     finalists: dict[str, Finalist] = {}
     scores: Scores | None = None
     budget: Costs | None = None
     drift: Drift | None = None
-    anchor_prompt: str | None = None
-    """Under the cost objective: the text that this saving, and later ones, are held against."""
     migration: Migration | None = None
-    constraints: ConstraintReport = ConstraintReport()
     convergent_instructions: tuple[Convergent, ...] = ()
-    validation: ValidationReport | None = None
-    spend: Spend = Spend()
     prompt_digest: str | None = None
     """The digest of `winner.<ext>`."""
     inputs: Fingerprint
     pipeline_sha: str | None = None
     ledger: Citation | None = None
+
+
+class ScoredClaims(Claims):
+    """The claims of a run that opened the holdout."""
+
+    holdout_scorings_used: int
+    scores: Scores
+    budget: Costs
+
+
+class Manifest(Claims):
+    """A run's claims, with what it reports of itself and of its config."""
+
+    holdout_scorings_per_quarter: int
+    anchor_prompt: str | None = None
+    """Under the cost objective: the text that this saving, and later ones, are held against."""
+    constraints: ConstraintReport = ConstraintReport()
+    validation: ValidationReport | None = None
+    spend: Spend = Spend()
 
 
 def split_reference(evalset_digest: str, split: str) -> str:

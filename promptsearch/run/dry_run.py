@@ -6,13 +6,15 @@ import math
 
 from promptsearch import terminal
 from promptsearch.budget.cost import Cost
+from promptsearch.budget.plan import Plan
 from promptsearch.run.setup import Setup
 from promptsearch.runs.folder import RunFolder
-from promptsearch.search.plan import Plan
 from promptsearch.stats.power import what_it_can_show
 
 ASSUMED_SECONDS = 1.0
+"""About what a hosted model takes for a short answer."""
 CASES_PER_PROPOSAL = 30
+"""The fewest cases that a search scores between two proposals, so that their cost is not understated."""
 FAILURES_SHOWN = 5
 
 
@@ -35,7 +37,7 @@ def dry_run(setup: Setup, folder: RunFolder) -> None:
         "Least budget": _amount(plan.minimum, plan),
         "Calls": f"up to about {most.calls:,.0f}; fewer if the search stops gaining",
         "Cost": f"up to about {terminal.dollars(most.usd)}" if plan.priced else "unknown",
-        "Time": _time(plan, most.calls),
+        "Time": _time(setup, most.calls),
         "Detectable gain" if target.rule.tolerance is None else "Tolerance": _detectable(plan),
     }
     terminal.say(f"Dry run of `{target.name}`. No call was made; tokens are estimated.")
@@ -60,13 +62,13 @@ def _evidence(plan: Plan) -> str:
 
 def _most(plan: Plan) -> Cost:
     if plan.mode == "final":
-        holdout = plan.holdout_cost(plan.target.prompt) * (len(plan.all_seeds) + 1)
+        holdout = plan.holdout_cost(plan.target.live) * (len(plan.all_seeds) + 1)
         return holdout + _affordable(plan.evidence_cost, plan)
     cap = plan.cap * plan.portion
     # What is set aside has its own price, such as an old model's.
     aside = plan.shared_cost * plan.portion
     scoring = aside + _affordable(cap - aside, plan)
-    proposals = plan.proposal_cost(plan.target.prompt).usd * scoring.calls / CASES_PER_PROPOSAL
+    proposals = plan.proposal_cost(plan.target.live).usd * scoring.calls / CASES_PER_PROPOSAL
     return Cost(scoring.calls, min(cap.usd, scoring.usd + proposals))
 
 
@@ -74,13 +76,14 @@ def _amount(cost: Cost, plan: Plan) -> str:
     return f"{math.ceil(cost.calls):,} calls" + (f", {terminal.dollars(cost.usd)}" if plan.priced else "")
 
 
-def _time(plan: Plan, calls: float) -> str:
+def _time(setup: Setup, calls: float) -> str:
+    plan = setup.plan
     concurrency = plan.target.project.config.search.concurrency
     minutes, why = (
         calls * ASSUMED_SECONDS / concurrency / 60,
         f"if a call takes {ASSUMED_SECONDS:g} s, {concurrency} at once",
     )
-    if (rate := plan.models["task"].requests_per_minute) and calls / rate > minutes:
+    if (rate := setup.models["task"].requests_per_minute) and calls / rate > minutes:
         minutes, why = calls / rate, f"at {rate:g} requests a minute"
     cut = f"; the cap ends it at {plan.minutes:g}" if minutes > plan.minutes else ""
     return f"about {math.ceil(minutes):,} min {why}{cut}"

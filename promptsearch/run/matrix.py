@@ -10,7 +10,8 @@ from promptsearch.config.project import open_project
 from promptsearch.errors import InputError, PromptsearchError
 from promptsearch.git import Repo
 from promptsearch.ledger import Log
-from promptsearch.proof.keeper import Keeper, is_rerun_of
+from promptsearch.proof.git_keeper import GitKeeper
+from promptsearch.proof.keeper import is_rerun_of
 from promptsearch.records.run_id import next_run_id
 from promptsearch.stats.power import what_it_can_show
 from promptsearch.target import Target, check_sizes, check_target, load_target
@@ -62,10 +63,10 @@ def make_matrix(config: Path, only: str | None, seeds: tuple[int, ...] | None) -
 
 
 def _check(target: Target, config: Path) -> Log:
-    """The seeds' jobs never see the ledger, so what it would refuse afterwards is refused here."""
+    """Refuses now what the ledger would refuse afterwards, since the seeds' jobs never see it."""
     check_target(target)
     check_sizes(target, dict(target.settings.min_cases))
-    log = Keeper(target, config).check(None)
+    log = GitKeeper(target, config).check(None)
     for scoring in log.scorings:
         if scoring.opening.target == target.name and is_rerun_of(scoring):
             raise InputError(

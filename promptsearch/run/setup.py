@@ -2,36 +2,42 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from promptsearch import terminal, user_code
+from promptsearch.budget.plan import Mode, Plan, make_plan
 from promptsearch.config.migration import migrated_config
+from promptsearch.config.models import ModelConfig
 from promptsearch.digests import digest_data
 from promptsearch.errors import InputError
 from promptsearch.files import read_text
 from promptsearch.ledger import Log
-from promptsearch.models.model import check_key, connect
+from promptsearch.models.family import compare_families
+from promptsearch.models.model import Model, connect
 from promptsearch.records.entries import Family, ModelSettings
 from promptsearch.records.record import now
 from promptsearch.records.run import Status
 from promptsearch.records.run_id import for_target, next_run_id
 from promptsearch.run.options import Options
 from promptsearch.run.parts import Parts, gather_parts
-from promptsearch.run.roles import proposer_of
 from promptsearch.runs.folder import RunFolder
+from promptsearch.runtime import scoring_models
 from promptsearch.scoring.grader import Grader
-from promptsearch.scoring.migration import OLD_TASK
-from promptsearch.scoring.setup import scoring_models
 from promptsearch.search.algorithms import Algorithm, algorithm_of
-from promptsearch.search.plan import Mode, Plan, make_plan
 from promptsearch.stats.power import what_it_can_show
 from promptsearch.stats.resolution import resolution_notes
 from promptsearch.target import Target, check_sizes, check_target
+from promptsearch.variant import OLD_TASK
 
 
 @dataclass(frozen=True)
 class Setup:
+    """All that a run needs, checked as far as that is possible without git or a call."""
+
     plan: Plan
+    models: Mapping[str, Model]
+    """Those that this process may call, by role."""
     algorithm: type[Algorithm]
     proposer: ModelSettings | None
     family: Family | None
@@ -40,22 +46,13 @@ class Setup:
     """When the user or the parts gave one."""
     parts: Parts | None
 
-    def check_keys(self) -> None:
-        """Otherwise a missing proposer key would show only after the baseline was paid for."""
-        target = self.plan.target
-        unused = {"proposer": self.parts, "task": target.settings.application}
-        for role, config in target.models:
-            if config and role in self.plan.models and not unused.get(role):
-                check_key(role, config)
-        if target.migrate_to:
-            check_key("migrate_to", target.migrate_to)
-
     def unfinished_in(self, folder: RunFolder) -> Status | None:
-        """The run that this command continues."""
+        """Finds the run that this command continues."""
         status = folder.status()
         return status if status and status.state != "completed" and status.setup == self.identity else None
 
     def start(self, folder: RunFolder, unfinished: Status | None, log: Log | None) -> Status:
+        """Continues the unfinished run, or else clears the folder and announces a new one."""
         target = self.plan.target
         if unfinished:
             terminal.note(f"Continuing run {self.run_id or unfinished.run_id} of `{target.name}`.")
@@ -82,7 +79,7 @@ class Setup:
 
     @property
     def identity(self) -> str:
-        """Without the budget, so that a run that ran out can go on with more."""
+        """What makes two commands the same run. The budget is left out, so that it can be raised midway."""
         parts = self.parts.record.model_dump(mode="json") if self.parts else None
         return digest_data([self.digest, self.plan.mode, self.plan.seeds, self.plan.all_seeds, parts])
 
@@ -100,7 +97,7 @@ def set_up(target: Target, options: Options) -> Setup:
         migrated_config(target.project, target.name)  # refuses a config that `open-pr` could not edit
         models |= {"task": connect("migrate_to", target.migrate_to), OLD_TASK: models["task"]}
     Grader(target)  # refuses a case that nothing can grade
-    proposer, family = proposer_of(target, options.allow_same_family)
+    proposer, family = _proposer_of(target, options.allow_same_family)
     if proposer:
         models["proposer"] = connect("proposer", proposer)
     algorithm = algorithm_of(target, has_proposer=proposer is not None)
@@ -120,7 +117,9 @@ def set_up(target: Target, options: Options) -> Setup:
     if mode == "final":
         parts = gather_parts(options.parts, target.name, digest, options.seeds, run_id)
         plan = make_plan(target, models, mode, (), parts.record.all_seeds)
-        return Setup(plan, algorithm, public, family, digest, parts.record.run_id, parts)
+        # The search is over, so this job needs no key for the proposer.
+        scoring = {role: model for role, model in models.items() if role != "proposer"}
+        return Setup(plan, scoring, algorithm, public, family, digest, parts.record.run_id, parts)
     all_seeds = (options.all_seeds or config.search.seeds) if mode == "part" else seeds
     if not set(seeds) <= set(all_seeds):
         raise InputError(
@@ -128,12 +127,19 @@ def set_up(target: Target, options: Options) -> Setup:
             f"{','.join(map(str, all_seeds))}, and --seeds names another. List them all with --all-seeds."
         )
     return Setup(
-        make_plan(target, models, mode, seeds, all_seeds), algorithm, public, family, digest, run_id, None
+        make_plan(target, models, mode, seeds, all_seeds),
+        models,
+        algorithm,
+        public,
+        family,
+        digest,
+        run_id,
+        None,
     )
 
 
 def _search_code(target: Target) -> list[str]:
-    """The user's constraint and algorithm. Loading them now refuses a wrong name before any call."""
+    """Reads the user's constraint and algorithm. Loading them now refuses a wrong name before any call."""
     named = (target.settings.constraints.function, target.project.config.search.algorithm)
     references = [each for each in named if each and ".py:" in each]
     for reference in references:
@@ -149,3 +155,29 @@ def _mode(options: Options) -> Mode:
     if options.search_only:
         return "part" if options.run_id else "search_only"
     return "final" if options.parts else "whole"
+
+
+def _proposer_of(target: Target, allow_same_family: bool) -> tuple[ModelConfig | None, Family | None]:
+    """Picks the proposer, if there is one, and says how its family compares with the judge's."""
+    search = target.project.config.search
+    proposer, judge = target.models.proposer, target.models.judge if target.judged else None
+    if search.algorithm == "examples":
+        return None, None
+    if judge is None:
+        return proposer, None
+    if proposer is None and (target.settings.max_examples or target.rule.tolerance) and not allow_same_family:
+        return None, None
+    # A judge is set up to grade: the same, briefly, each time. Proposals need variety and room.
+    writer = proposer or judge.model_copy(update={"temperature": None, "max_tokens": None})
+    family = compare_families(writer, judge)
+    if family == "same" and not allow_same_family:
+        fault = (
+            f"the proposer `{writer.model}` and the judge `{judge.model}` are of one model family"
+            if proposer
+            else f"there is no proposer, so the judge `{judge.model}` would grade its own wording"
+        )
+        raise InputError(
+            f"{target.project.config_path}: {fault}, and a judge favours text from its own family. Set "
+            "`models.proposer` to another family, or pass --allow-same-family to go on with a flagged result."
+        )
+    return writer, family

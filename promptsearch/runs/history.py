@@ -123,13 +123,13 @@ def _scored(scoring: Scoring) -> PastRun:
     if scoring.missing:
         return run
     claimed = claims(scoring, 0)
-    scores, costs = claimed["scores"], claimed["budget"]
+    scores, costs = claimed.scores, claimed.budget
     before, after = costs.baseline_cost_per_1k_usd, costs.cost_per_1k_usd
     saving = f"saves {costs.saving:.0%}" if scoring.opening.rule.objective == "cost" else None
     return replace(
         run,
         aim="new model" if scoring.opening.migrate_to else saving,
-        verdict=claimed["verdict"],
+        verdict=claimed.verdict,
         gain=scores.gain,
         interval=scores.paired_ci_vs_baseline,
         added_cost_per_1k_usd=None if before is None or after is None else rounded(after - before),

@@ -8,8 +8,9 @@ from promptsearch.errors import ServiceError
 from promptsearch.evalset.case import Case
 from promptsearch.models.tab import Tab
 from promptsearch.prompt.message import Message
-from promptsearch.prompt.prompt import Prompt, as_text
+from promptsearch.prompt.prompt import as_text
 from promptsearch.scoring.task import Assistant, Output
+from promptsearch.variant import Variant
 
 END = "[END]"
 ATTEMPTS = 3
@@ -29,12 +30,12 @@ class ConversationTask:
         self._assistant = assistant
         self._most_turns = turns
 
-    async def perform(self, prompt: Prompt, case: Case, tab: Tab) -> Output:
+    async def perform(self, variant: Variant, case: Case, tab: Tab) -> Output:
         scenario = _scenario(case)
         turns = [Message("user", as_text(case.variables["input"]))]
         replies: list[Output] = []
         while True:
-            replies.append(reply := await self._assistant.respond(prompt, case, turns, tab))
+            replies.append(reply := await self._assistant.respond(variant, case, turns, tab))
             turns.append(Message("assistant", reply.text))
             # Nobody can answer silence, and some providers refuse a history that holds an empty turn.
             if not reply.text.strip() or len(replies) == self._most_turns:

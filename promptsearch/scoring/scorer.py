@@ -1,4 +1,4 @@
-"""Scores prompts on cases."""
+"""Scores variants on cases."""
 
 from __future__ import annotations
 
@@ -10,34 +10,35 @@ from promptsearch.concurrency import together
 from promptsearch.evalset.case import Case
 from promptsearch.models.gateway import Gateway
 from promptsearch.models.tab import Tab
-from promptsearch.prompt.prompt import Prompt
 from promptsearch.scoring.grader import Grader
-from promptsearch.scoring.migration import task_role
 from promptsearch.scoring.result import Result
 from promptsearch.scoring.task import Task
+from promptsearch.variant import Variant
 
-Job = tuple[Prompt, Case, str]
-"""A prompt, a case, and the draw that tells one repeat from another."""
+Job = tuple[Variant, Case, str]
+"""A variant, a case, and the draw that tells one repeat from another."""
 
 
 class Scorer:
+    """Has the task answer a case, and the grader score the answer."""
+
     def __init__(self, gateway: Gateway, task: Task, grader: Grader) -> None:
         self.gateway = gateway
         self._task = task
         self._grader = grader
 
     async def score(self, jobs: Iterable[Job]) -> list[Result]:
-        """Calls start in the order of `jobs`."""
+        """Returns a result for each job. Calls start in the order of `jobs`."""
         outcomes = await together(self._try(*job) for job in jobs)
         if exhausted := next((each for each in outcomes if isinstance(each, OutOfBudget)), None):
             raise exhausted
         return [each for each in outcomes if isinstance(each, Result)]
 
-    async def _try(self, prompt: Prompt, case: Case, draw: str) -> Result | OutOfBudget:
-        """Running out is returned and not raised, so that calls already paid for are left to finish."""
-        tab = Tab(self.gateway, draw, task_role(prompt))
+    async def _try(self, variant: Variant, case: Case, draw: str) -> Result | OutOfBudget:
+        """Scores one job. Running out is returned and not raised, so that calls already paid for are left to finish."""
+        tab = Tab(self.gateway, draw, variant.model)
         try:
-            output = await self._task.perform(prompt, case, tab)
+            output = await self._task.perform(variant, case, tab)
             score, grades = (0.0, {}) if output.crashed else await self._grader.grade(output, case, tab)
         except OutOfBudget as exhausted:
             return exhausted

@@ -1,4 +1,4 @@
-"""What produces an output from a prompt and a case."""
+"""What produces an output from a variant and a case."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.models.provider import Reply
 from promptsearch.models.tab import Tab
 from promptsearch.prompt.message import ChatInput, Message
-from promptsearch.prompt.prompt import Prompt
+from promptsearch.variant import Variant
 
 _NOTES = {"length": "the answer was cut off at max_tokens", "refusal": "the model refused"}
 
@@ -25,25 +25,25 @@ class Output(NamedTuple):
 
 
 class Task(Protocol):
-    async def perform(self, prompt: Prompt, case: Case, tab: Tab) -> Output: ...
+    async def perform(self, variant: Variant, case: Case, tab: Tab) -> Output: ...
 
 
 class Assistant(Protocol):
-    async def respond(self, prompt: Prompt, case: Case, turns: Sequence[Message], tab: Tab) -> Output:
+    async def respond(self, variant: Variant, case: Case, turns: Sequence[Message], tab: Tab) -> Output:
         """The next reply in a conversation. `turns` start with the case's opening line."""
 
 
 class ModelTask:
     """One call to the task model. A refusal or a cut-off answer is that prompt's result."""
 
-    async def perform(self, prompt: Prompt, case: Case, tab: Tab) -> Output:
-        return _output(await tab.ask("task", prompt.render(case.variables)))
+    async def perform(self, variant: Variant, case: Case, tab: Tab) -> Output:
+        return _output(await tab.ask("task", variant.prompt.render(case.variables)))
 
-    async def respond(self, prompt: Prompt, case: Case, turns: Sequence[Message], tab: Tab) -> Output:
-        shown = (case.variables[name] for name in prompt.variables or ["input"])
+    async def respond(self, variant: Variant, case: Case, turns: Sequence[Message], tab: Tab) -> Output:
+        shown = (case.variables[name] for name in variant.prompt.variables or ["input"])
         opening = case.variables["input"]
         later = turns[1:] if isinstance(opening, ChatInput) or opening in shown else turns
-        return _output(await tab.ask("task", (*prompt.render(case.variables), *later)))
+        return _output(await tab.ask("task", (*variant.prompt.render(case.variables), *later)))
 
 
 def _output(reply: Reply) -> Output:

@@ -6,67 +6,70 @@ import math
 import random
 from collections.abc import Sequence
 
+from promptsearch.budget.meter import Reserve
+from promptsearch.budget.plan import Plan
+from promptsearch.budget.share import Share
 from promptsearch.constraints import Rejection
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.prompt.message import Example, Message
 from promptsearch.prompt.prompt import Prompt
-from promptsearch.records.record import seed_name
 from promptsearch.scoring.scorer import Scorer
-from promptsearch.search.allowance import Allowance
-from promptsearch.search.bench import Bench, Work
+from promptsearch.scoring.timing import objection_to_latency
 from promptsearch.search.logbook import Logbook
-from promptsearch.search.objections import objection_to_latency, objection_to_results, objection_to_text
+from promptsearch.search.objections import objection_to_results, objection_to_text
 from promptsearch.search.observer import Observer
-from promptsearch.search.plan import Plan
 from promptsearch.search.proposer import Proposer, Stop
-from promptsearch.search.trial import PROBE, Trial
+from promptsearch.search.seed_scorer import SeedScorer, Work
+from promptsearch.search.trial import PROBE, SeedTrial
 
 
 class Search:
     """Any method may raise `Stop` or `OutOfBudget`. Let them pass: the leader then becomes the winner."""
 
-    def __init__(self, plan: Plan, scorer: Scorer, observer: Observer, seed: int, baseline: Trial) -> None:
+    def __init__(
+        self, plan: Plan, scorer: Scorer, observer: Observer, seed: int, baseline: SeedTrial, reserve: Reserve
+    ) -> None:
         self.target, self.seed, self.baseline = plan.target, seed, baseline
         self.options = self.target.project.config.search
         self.rng = random.Random(seed)
         """The only source of chance that an algorithm may use."""
         self.tuning = self._tuning_cases()
         self.validation = self.target.evalset.validation
-        self.allowance = Allowance(plan, scorer.gateway.meter, seed_name(seed))
-        self.proposer = Proposer(scorer.gateway, self.allowance, self.target, seed)
-        self.bench = Bench(plan, scorer, self.allowance, baseline)
-        self.log = Logbook(observer, seed, baseline, frozenset(self.validation), self.allowance)
+        self.share = Share(plan.share, scorer.gateway.meter, reserve)
+        self.proposer = Proposer(scorer.gateway, self.share, self.target, seed)
+        self.scorer = SeedScorer(plan, scorer, self.share, baseline)
+        self.log = Logbook(observer, seed, baseline, frozenset(self.validation), self.share)
         self._is_timed = plan.timed_pairs > 0
         self._tuning = frozenset(self.tuning)
         self._by_prompt = {baseline.prompt: baseline}
-        self._probes: dict[Prompt, Trial] = {}
+        self._probes: dict[Prompt, SeedTrial] = {}
 
     @property
-    def leader(self) -> Trial:
-        return self.bench.leader
+    def leader(self) -> SeedTrial:
+        return self.scorer.leader
 
     @property
-    def trials(self) -> Sequence[Trial]:
+    def trials(self) -> Sequence[SeedTrial]:
         return self.log.trials
 
     @property
     def trials_left(self) -> float:
         return (self.options.trials or math.inf) - (len(self.trials) - 1)
 
-    def affordable(self, trial: Trial) -> float:
+    def affordable(self, trial: SeedTrial) -> float:
         """How many more cases the budget lets this trial be scored on, and still lead."""
-        return self.bench.affordable(trial)
+        return self.scorer.affordable(trial)
 
     # Making trials. Each may come back with the fate "rejected", and then cannot be scored.
 
-    async def propose(self, parent: Trial, failures: Sequence[Case]) -> Trial:
+    async def propose(self, parent: SeedTrial, failures: Sequence[Case]) -> SeedTrial:
         """Shows the proposer the parent's results on these tuning cases."""
         return (await self.propose_all([(parent, failures)]))[0]
 
     async def propose_all(
-        self, work: Sequence[tuple[Trial, Sequence[Case]]], *, shorter: bool = False
-    ) -> list[Trial]:
+        self, work: Sequence[tuple[SeedTrial, Sequence[Case]]], *, shorter: bool = False
+    ) -> list[SeedTrial]:
         """Several proposals at once. `shorter` asks for the same behaviour in fewer words."""
         self._check_tuning([case for _, cases in work for case in cases])
         self._check_room(len(work))
@@ -74,19 +77,19 @@ class Search:
         requests = [self.proposer.request(parent, cases, shorter=shorter) for parent, cases in work]
         return await self._proposals([parent for parent, _ in work], requests)
 
-    async def propose_with(self, parent: Trial, request: Sequence[Message]) -> Trial:
+    async def propose_with(self, parent: SeedTrial, request: Sequence[Message]) -> SeedTrial:
         """For an algorithm that words its own request. It must quote tuning cases only."""
         self._check_room(1)
         return (await self._proposals([parent], [request]))[0]
 
     def derive(
         self,
-        parents: Sequence[Trial],
+        parents: Sequence[SeedTrial],
         origin: str,
         *,
         instructions: str | None = None,
         examples: Sequence[Example] | None = None,
-    ) -> Trial:
+    ) -> SeedTrial:
         """The first parent with other instructions or examples, or the trial that already has that prompt."""
         if twin := self._twin(parents[0], instructions, examples):
             return twin
@@ -94,8 +97,8 @@ class Search:
         return self._admit(parents, origin, instructions, examples, None)
 
     def probe(
-        self, parent: Trial, instructions: str | None = None, examples: Sequence[Example] | None = None
-    ) -> Trial | None:
+        self, parent: SeedTrial, instructions: str | None = None, examples: Sequence[Example] | None = None
+    ) -> SeedTrial | None:
         """A variant that is scored to learn something, and is no candidate. None if it breaks a constraint."""
         try:
             prompt = parent.prompt.revise(instructions, examples)
@@ -105,7 +108,7 @@ class Search:
             return None if known.fate == "rejected" else known
         if objection_to_text(prompt, self.target, self.proposer.shown):
             return None
-        return self._probes.setdefault(prompt, Trial(PROBE, prompt))
+        return self._probes.setdefault(prompt, SeedTrial(PROBE, parent.variant.with_prompt(prompt)))
 
     def example(self, case: Case) -> Example:
         self._check_tuning([case])
@@ -113,17 +116,17 @@ class Search:
 
     # Scoring. A result that a trial already has costs nothing.
 
-    async def score(self, trial: Trial, cases: Sequence[Case]) -> list[float]:
+    async def score(self, trial: SeedTrial, cases: Sequence[Case]) -> list[float]:
         await self.score_all([(trial, cases)])
         return trial.scores(cases)
 
     async def score_all(self, work: Work, repeats: int = 1) -> None:
-        await self.bench.score(work, repeats)
+        await self.scorer.score(work, repeats)
         self.log.report()
 
     # Judging
 
-    async def lead(self, trial: Trial, detail: str = "", gain: float = 0.0) -> bool:
+    async def lead(self, trial: SeedTrial, detail: str = "", gain: float = 0.0) -> bool:
         """Makes the trial the winner so far, unless its results break a constraint.
 
         `gain` is its estimated lead over the last leader, for the progress display.
@@ -134,22 +137,22 @@ class Search:
             self.reject(trial, rejection)
             self.proposer.teach(f"A candidate was discarded because {rejection.detail}.")
             return False
-        self.bench.crown(trial)
+        self.scorer.crown(trial)
         self.log.best = min(1.0, max(0.0, self.log.best + gain))
         self.log.judge(trial, "accepted", detail)
         return True
 
-    def drop(self, trial: Trial, detail: str) -> None:
+    def drop(self, trial: SeedTrial, detail: str) -> None:
         if trial.fate == "open":
             self.log.judge(trial, "dropped", detail)
 
-    def reject(self, trial: Trial, rejection: Rejection) -> None:
+    def reject(self, trial: SeedTrial, rejection: Rejection) -> None:
         trial.reason = rejection.reason
         self.log.judge(trial, "rejected", rejection.detail)
 
     async def _proposals(
-        self, parents: Sequence[Trial], requests: Sequence[Sequence[Message]]
-    ) -> list[Trial]:
+        self, parents: Sequence[SeedTrial], requests: Sequence[Sequence[Message]]
+    ) -> list[SeedTrial]:
         children = []
         for parent, (text, rejection) in zip(
             parents, await self.proposer.ask(parents, requests), strict=True
@@ -165,8 +168,8 @@ class Search:
         return tuple(self.rng.sample(cases, min(most, len(cases))))
 
     def _twin(
-        self, parent: Trial, instructions: str | None, examples: Sequence[Example] | None
-    ) -> Trial | None:
+        self, parent: SeedTrial, instructions: str | None, examples: Sequence[Example] | None
+    ) -> SeedTrial | None:
         try:
             return self._by_prompt.get(parent.prompt.revise(instructions, examples))
         except InputError:
@@ -174,16 +177,16 @@ class Search:
 
     def _admit(
         self,
-        parents: Sequence[Trial],
+        parents: Sequence[SeedTrial],
         origin: str,
         instructions: str | None,
         examples: Sequence[Example] | None,
         rejection: Rejection | None,
-    ) -> Trial:
-        trial = Trial(len(self.trials), parents[0].prompt, tuple(parents), origin)
+    ) -> SeedTrial:
+        trial = SeedTrial(len(self.trials), parents[0].variant, tuple(parents), origin)
         self.log.trials.append(trial)
         try:
-            trial.prompt = parents[0].prompt.revise(instructions, examples)
+            trial.variant = trial.variant.with_prompt(trial.prompt.revise(instructions, examples))
         except InputError as error:
             trial.rejected_text = instructions
             rejection = rejection or Rejection(
@@ -202,7 +205,7 @@ class Search:
                 trial.results = probe.results
         return trial
 
-    async def _objection(self, trial: Trial) -> Rejection | None:
+    async def _objection(self, trial: SeedTrial) -> Rejection | None:
         guarded = [case for case in self.tuning if case.must_not_regress]
         await self.score_all([(trial, guarded), (self.baseline, guarded)])
         common = [case for case in trial.results if case in self.baseline.results]
@@ -213,7 +216,7 @@ class Search:
             return None
         # Timings taken at different moments can raise a suspicion, but only a fair measurement rejects.
         new, old = ([each.results[case][0] for case in common] for each in (trial, self.baseline))
-        return objection_to_latency(new, old, cap) and await self.bench.time(trial, cap)
+        return objection_to_latency(new, old, cap) and await self.scorer.time(trial)
 
     def _check_tuning(self, cases: Sequence[Case]) -> None:
         if not self._tuning.issuperset(cases):

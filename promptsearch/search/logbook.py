@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from promptsearch.budget.share import Share
 from promptsearch.evalset.case import Case
 from promptsearch.records.record import rounded
 from promptsearch.records.run import Fate, SeedStatus
-from promptsearch.search.allowance import Allowance
 from promptsearch.search.observer import Observer
-from promptsearch.search.trial import Trial, case_record
+from promptsearch.search.trial import SeedTrial, case_record
 from promptsearch.stats.intervals import mean
 
 
@@ -16,22 +16,22 @@ class Logbook:
         self,
         observer: Observer,
         seed: int,
-        baseline: Trial,
+        baseline: SeedTrial,
         validation: frozenset[Case],
-        allowance: Allowance,
+        share: Share,
     ) -> None:
-        self._observer, self._seed, self._validation, self._allowance = observer, seed, validation, allowance
+        self._observer, self._seed, self._validation, self._share = observer, seed, validation, share
         self._reported: set[Case] = set()
         self.trials = [baseline]
         self.best = mean(baseline.scores(validation))
         """The leader's score: an estimate until it has been validated."""
 
-    def judge(self, trial: Trial, fate: Fate, detail: str) -> None:
+    def judge(self, trial: SeedTrial, fate: Fate, detail: str) -> None:
         if trial.number:
-            trial.fate, trial.detail, trial.spent, trial.best = fate, detail, self._allowance.spent, self.best
+            trial.fate, trial.detail, trial.spent, trial.best = fate, detail, self._share.spent, self.best
         self.record(trial)
 
-    def record(self, trial: Trial) -> None:
+    def record(self, trial: SeedTrial) -> None:
         new = [case for case in trial.results if case not in self._reported]
         self._reported.update(new)
         cases = [case_record(case, self.trials[0].prompt, self._validation) for case in new]
@@ -43,9 +43,9 @@ class Logbook:
             seed=self._seed,
             trials=len(self.trials) - 1,
             best=rounded(self.best),
-            calls=round(self._allowance.spent.calls),
-            usd=rounded(self._allowance.spent.usd),
-            used=1.0 if stopped else rounded(self._allowance.used),
+            calls=round(self._share.spent.calls),
+            usd=rounded(self._share.spent.usd),
+            used=1.0 if stopped else rounded(self._share.used),
             stopped=stopped,
         )
         self._observer.seed(status)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 
 from promptsearch import user_code
 from promptsearch.constraints import Rejection, check_constraints
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.prompt.prompt import Prompt
-from promptsearch.scoring.result import Result, eval_means
-from promptsearch.search.trial import Trial
-from promptsearch.stats.intervals import added_p95_ms, mean
+from promptsearch.scoring.result import eval_means
+from promptsearch.search.trial import SeedTrial
+from promptsearch.stats.intervals import mean
 from promptsearch.target import Target
 
 
@@ -40,7 +40,7 @@ def objection_to_text(prompt: Prompt, target: Target, shown: Iterable[Case]) -> 
 
 
 def objection_to_results(
-    trial: Trial, baseline: Trial, cases: Collection[Case], target: Target, *, is_sample: bool
+    trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target, *, is_sample: bool
 ) -> Rejection | None:
     """A sample of tuning cases leans to the hard ones, so there a floor counts only if the baseline did better."""
     if not cases:
@@ -58,14 +58,4 @@ def objection_to_results(
     cost = 1000 * mean(result.task_usd for case in cases for result in trial.results[case])
     if cap is not None and cost > cap:
         return Rejection("cost", f"1,000 calls cost ${cost:.3g}; the cap is ${cap:g}")
-    return None
-
-
-def objection_to_latency(
-    candidate: Sequence[Result], baseline: Sequence[Result], cap: float
-) -> Rejection | None:
-    """Only the interval's lower end counts: identical prompts often differ by more than a usual cap."""
-    low = added_p95_ms([each.seconds for each in candidate], [each.seconds for each in baseline]).low
-    if low > cap:
-        return Rejection("latency", f"it adds at least {low:.0f} ms to the p95 latency; the cap is {cap:g}")
     return None

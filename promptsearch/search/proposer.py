@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from promptsearch.budget.cost import Cost, total
+from promptsearch.budget.share import Share
 from promptsearch.concurrency import together
 from promptsearch.constraints import Rejection
 from promptsearch.evalset.case import Case
@@ -13,10 +14,9 @@ from promptsearch.models.provider import Reply
 from promptsearch.prompt.message import Message
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.tokens import count_message_tokens, count_tokens
-from promptsearch.search.allowance import Allowance
 from promptsearch.search.proposal_reply import extract_instructions
 from promptsearch.search.proposal_request import proposal_request
-from promptsearch.search.trial import Trial
+from promptsearch.search.trial import SeedTrial
 from promptsearch.target import Target
 
 LEAST_ROOM, FIRST_ROOM, MOST_ROOM = 256, 1024, 16384
@@ -34,12 +34,12 @@ class Stop(Exception):
 
 
 class Proposer:
-    def __init__(self, gateway: Gateway, allowance: Allowance, target: Target, seed: int) -> None:
-        self._gateway, self._allowance, self._target, self._seed = gateway, allowance, target, seed
+    def __init__(self, gateway: Gateway, share: Share, target: Target, seed: int) -> None:
+        self._gateway, self._share, self._target, self._seed = gateway, share, target, seed
         self._asked = 0
         self._room = FIRST_ROOM
         self._lessons: list[str] = []
-        self._unusable: list[Trial] = []
+        self._unusable: list[SeedTrial] = []
         self.shown: dict[Case, None] = {}
         """The cases that it has seen, in order."""
 
@@ -51,7 +51,7 @@ class Proposer:
         """Mentions, in the next requests, something that did not work."""
         self._lessons = [*(known for known in self._lessons if known != lesson), lesson][-LESSONS_TOLD:]
 
-    def hear(self, proposal: Trial) -> None:
+    def hear(self, proposal: SeedTrial) -> None:
         if proposal.fate != "rejected":
             self._unusable.clear()
             return
@@ -63,12 +63,12 @@ class Proposer:
             else f"A reply was discarded because {proposal.detail}."
         )
 
-    def request(self, parent: Trial, cases: Sequence[Case], *, shorter: bool) -> list[Message]:
+    def request(self, parent: SeedTrial, cases: Sequence[Case], *, shorter: bool) -> list[Message]:
         self.shown.update(dict.fromkeys(cases))
         results = [(case, min(parent.results[case], key=lambda each: each.score)) for case in cases]
         return proposal_request(parent.prompt, results, self._target, self._lessons, shorter=shorter)
 
-    async def ask(self, parents: Sequence[Trial], requests: Sequence[Sequence[Message]]) -> list[Draft]:
+    async def ask(self, parents: Sequence[SeedTrial], requests: Sequence[Sequence[Message]]) -> list[Draft]:
         if not self.exists:
             raise Stop("there is no proposer")
         if len(self._unusable) >= PATIENCE:
@@ -83,7 +83,7 @@ class Proposer:
             self._gateway.ask("proposer", messages, f"{self._seed}/{number}", max_tokens)
             for number, messages in enumerate(requests, first)
         )
-        self._allowance.charge(total(answer.cost for answer in answers))
+        self._share.charge(total(answer.cost for answer in answers))
         if any(answer.reply.finish == "length" for answer in answers):
             self._room = min(MOST_ROOM, self._room * 4)
         return [self._draft(each.reply, parent.prompt) for each, parent in zip(answers, parents, strict=True)]
@@ -96,9 +96,9 @@ class Proposer:
         for room in rooms:
             max_tokens = model.stated_max_tokens or length * 5 // 4 + room
             cost = others + Cost(1, model.usd(4 * max(sent) + 64 + model.option_tokens, max_tokens))
-            if cost.within(self._allowance.spare):
+            if cost.within(self._share.spare):
                 break
-        self._allowance.require(cost)
+        self._share.require(cost)
         return max_tokens
 
     @staticmethod

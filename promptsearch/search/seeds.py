@@ -2,69 +2,89 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import astuple, replace
 
-from promptsearch.budget.meter import OutOfBudget
+from promptsearch.budget.cost import Cost
+from promptsearch.budget.meter import OutOfBudget, budget_needed
+from promptsearch.budget.plan import Plan
 from promptsearch.concurrency import together
 from promptsearch.constraints import check_constraints
-from promptsearch.errors import InputError
-from promptsearch.prompt.prompt import Prompt
-from promptsearch.records.record import BASELINE, rounded
+from promptsearch.records.record import UNCHANGED, rounded, seed_name
 from promptsearch.records.run import SeedOutcome
-from promptsearch.scoring.migration import OnOldModel
 from promptsearch.scoring.scorer import Scorer
+from promptsearch.scoring.validation import Finalists, Validated
 from promptsearch.search.algorithms import Algorithm
 from promptsearch.search.harness import Search
 from promptsearch.search.objections import objection_to_results
 from promptsearch.search.observer import Observer
-from promptsearch.search.plan import Plan
 from promptsearch.search.proposer import Stop
-from promptsearch.search.trial import Trial
+from promptsearch.search.trial import SeedTrial
 from promptsearch.stats.decision import saving_of
 from promptsearch.stats.intervals import mean
-
-
-async def score_baseline(plan: Plan, scorer: Scorer) -> tuple[Trial, Plan]:
-    """Trial 0 on validation, and the plan corrected by what that really cost."""
-    trial = await _validate(plan.target.prompt, plan, scorer)
-    return trial, replace(plan, case_cost=replace(plan.case_cost, base=trial.case_cost))
-
-
-async def score_old_model(plan: Plan, scorer: Scorer) -> Trial:
-    """A migration's baseline on validation: the live prompt on the model being left."""
-    scorer.gateway.meter.release()
-    return await _validate(OnOldModel.of(plan.target.prompt), plan, scorer)
-
-
-async def _validate(prompt: Prompt, plan: Plan, scorer: Scorer) -> Trial:
-    trial, repeats = Trial(0, prompt, fate="baseline"), range(plan.target.repeats)
-    jobs = [(prompt, case, f"search/{n}") for case in plan.target.evalset.validation for n in repeats]
-    try:
-        results = await scorer.score(jobs)
-    except OutOfBudget as cap:
-        raise InputError(
-            f"search.budget.{cap} ran out while the baseline was being scored. Raise it."
-        ) from None
-    for (_, case, _), result in zip(jobs, results, strict=True):
-        trial.results.setdefault(case, []).append(result)
-    return trial
+from promptsearch.variant import Variant
 
 
 async def search_seeds(
-    plan: Plan, scorer: Scorer, baseline: Trial, algorithm: type[Algorithm], observer: Observer
+    plan: Plan,
+    scorer: Scorer,
+    algorithm: type[Algorithm],
+    observer: Observer,
+    before_trials: Callable[[], object] = lambda: None,
 ) -> list[SeedOutcome]:
-    scorer.gateway.meter.reserve(BASELINE, plan.reference_cost * plan.portion)
-    # Each seed pays for the baseline's tuning results as if alone, so that none depends on another.
-    searches = [Search(plan, scorer, observer, seed, baseline.copy()) for seed in plan.seeds]
-    first = searches[0]
-    first.log.record(first.baseline)
-    outcomes = await together(_run_seed(search, algorithm(), plan) for search in searches)
+    """Validates the live variant, lets every seed search from it, and returns their winners."""
+    baseline = await _validate(plan.target.live, plan, scorer)
+    plan = replace(plan, case_cost=replace(plan.case_cost, base=baseline.case_cost))
+    before_trials()
+    meter = scorer.gateway.meter
+    # What the holdout will need stays reserved until the last seed has finished.
+    with contextlib.ExitStack() as reserves:
+        reserves.enter_context(meter.reserve(plan.reference_cost * plan.portion))
+        # Each seed pays for the baseline's tuning results as if alone, so that none depends on another.
+        searches = [
+            Search(
+                plan, scorer, observer, seed, baseline.copy(), reserves.enter_context(meter.reserve(Cost()))
+            )
+            for seed in plan.seeds
+        ]
+        first = searches[0]
+        first.log.record(first.baseline)
+        outcomes = await together(_run_seed(search, algorithm(), plan) for search in searches)
     for search in searches[1:]:
         first.baseline.results.update(search.baseline.results)
     first.log.record(first.baseline)
     first.log.report(outcomes[0].stopped)
     return outcomes
+
+
+async def finalists_of(outcomes: Sequence[SeedOutcome], plan: Plan, scorer: Scorer) -> Finalists:
+    """Makes finalists of the seeds' winners. In a migration the live texts on the new model are one too."""
+    target = plan.target
+    # Seeds that ran on different machines each measured the live variant.
+    scores = [rounded(mean(each)) for each in zip(*(each.baseline for each in outcomes), strict=True)]
+    live = Validated(target.live, scores, Cost(*outcomes[0].baseline_case_cost))
+    winners = {}
+    for each in outcomes:
+        variant = target.live.with_prompt(replace(target.prompt, text=each.prompt))
+        winner = Validated(variant, each.scores, Cost(*each.case_cost)) if each.trial else live
+        winners[seed_name(each.seed)] = replace(winner, saving=each.saving, seed=each.seed)
+    if target.baseline == target.live or plan.mode in ("search_only", "part"):
+        return Finalists(live, winners)
+    old = await _validate(target.baseline, plan, scorer)
+    baseline = Validated(old.variant, old.scores(target.evalset.validation), old.case_cost)
+    return Finalists(baseline, winners | {UNCHANGED: live})
+
+
+async def _validate(baseline: Variant, plan: Plan, scorer: Scorer) -> SeedTrial:
+    trial, repeats = SeedTrial(0, baseline, fate="baseline"), range(plan.target.repeats)
+    jobs = [(baseline, case, f"search/{n}") for case in plan.target.evalset.validation for n in repeats]
+    with budget_needed("the baseline was being scored"):
+        results = await scorer.score(jobs)
+    for (_, case, _), result in zip(jobs, results, strict=True):
+        trial.results.setdefault(case, []).append(result)
+    return trial
 
 
 async def _run_seed(search: Search, algorithm: Algorithm, plan: Plan) -> SeedOutcome:
@@ -80,7 +100,7 @@ async def _run_seed(search: Search, algorithm: Algorithm, plan: Plan) -> SeedOut
         winner = await _validated_winner(search, plan)
     except OutOfBudget as cap:
         winner, stopped = search.baseline, f"the budget ({cap}) ran out before a winner was validated"
-    search.bench.keep_for_holdout(winner)
+    search.scorer.keep_for_holdout(winner)
     search.log.best = mean(winner.scores(search.validation))
     for trial in search.trials[1:]:
         if trial is winner:
@@ -97,15 +117,15 @@ async def _run_seed(search: Search, algorithm: Algorithm, plan: Plan) -> SeedOut
         prompt=winner.prompt.text,
         scores=tuple(map(rounded, winner.scores(search.validation))),
         baseline=tuple(map(rounded, search.baseline.scores(search.validation))),
-        case_cost=astuple(search.bench.case_cost(winner)),
-        baseline_case_cost=astuple(search.bench.case_cost(search.baseline)),
+        case_cost=astuple(search.scorer.case_cost(winner)),
+        baseline_case_cost=astuple(search.scorer.case_cost(search.baseline)),
         saving=saving_of(*(_price(trial, search) for trial in (search.baseline, winner))),
         stopped=stopped,
         rejections=Counter(trial.reason for trial in search.trials if trial.fate == "rejected"),
     )
 
 
-async def _validated_winner(search: Search, plan: Plan) -> Trial:
+async def _validated_winner(search: Search, plan: Plan) -> SeedTrial:
     """The leader, or else the latest leader before it, that keeps the constraints on validation."""
     target, leader = search.target, search.leader
     earlier = [trial for trial in reversed(search.trials) if trial.fate == "accepted" and trial is not leader]
@@ -114,17 +134,16 @@ async def _validated_winner(search: Search, plan: Plan) -> Trial:
             search.reject(trial, rejection)
             continue
         if trial is not leader:
-            search.bench.crown(trial)
-        await search.bench.score([(trial, search.validation)], target.repeats)
+            search.scorer.crown(trial)
+        await search.scorer.score([(trial, search.validation)], target.repeats)
         rejection = objection_to_results(trial, search.baseline, search.validation, target, is_sample=False)
         if not rejection and plan.timed_pairs:
-            cap = target.settings.constraints.max_added_p95_ms or 0.0
-            rejection = await search.bench.time(trial, cap, is_kept=True)
+            rejection = await search.scorer.time(trial, is_kept=True)
         if not rejection:
             return trial
         search.reject(trial, rejection)
     return search.baseline
 
 
-def _price(trial: Trial, search: Search) -> tuple[float, int]:
+def _price(trial: SeedTrial, search: Search) -> tuple[float, int]:
     return mean(trial.results[case][0].task_usd for case in search.validation), trial.prompt.tokens

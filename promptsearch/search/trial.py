@@ -1,4 +1,4 @@
-"""One prompt with its per-case results."""
+"""One variant with its per-case results."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from promptsearch.records.record import rounded
 from promptsearch.records.run import CaseRecord, CaseResult, Fate, TrialRecord
 from promptsearch.scoring.result import Result
 from promptsearch.stats.intervals import mean
+from promptsearch.variant import Variant
 
 PROBE = -1
 """The number of a variant that is scored but not recorded."""
@@ -20,10 +21,10 @@ STORED_CHARACTERS = 4000
 
 
 @dataclass(eq=False)
-class Trial:
+class SeedTrial:
     number: int
-    prompt: Prompt
-    parents: tuple[Trial, ...] = ()
+    variant: Variant
+    parents: tuple[SeedTrial, ...] = ()
     origin: str = "baseline"
     fate: Fate = "open"
     reason: str = ""
@@ -35,7 +36,11 @@ class Trial:
     rejected_text: str | None = None
     """What was proposed, when no valid prompt could be made of it."""
 
-    def copy(self) -> Trial:
+    @property
+    def prompt(self) -> Prompt:
+        return self.variant.prompt
+
+    def copy(self) -> SeedTrial:
         return replace(self, results={case: [*repeats] for case, repeats in self.results.items()})
 
     def score(self, case: Case) -> float:
@@ -72,7 +77,7 @@ class Trial:
             reason=self.reason,
             detail=self.detail,
             prompt=self.prompt.text if self.rejected_text is None else self.rejected_text,
-            tokens=self.prompt.tokens,
+            tokens=self.variant.tokens,
             tuning=rounded(mean(tuned)) if tuned else None,
             validation=rounded(mean(self.scores(validation))) if validated else None,
             best=None if self.best is None else rounded(self.best),

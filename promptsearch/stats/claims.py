@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from promptsearch.records.entries import ScoreEntry, Scoring
 from promptsearch.records.manifest import (
     INTERVAL_METHOD,
@@ -13,6 +11,7 @@ from promptsearch.records.manifest import (
     Costs,
     Drift,
     Migration,
+    ScoredClaims,
     Scores,
     split_reference,
 )
@@ -30,8 +29,8 @@ from promptsearch.stats.intervals import (
 from promptsearch.stats.resolution import check_resolution, is_below_resolution
 
 
-def claims(scoring: Scoring, scorings_used: int) -> dict[str, Any]:
-    """Manifest fields by name, for a complete scoring of a search."""
+def claims(scoring: Scoring, scorings_used: int) -> ScoredClaims:
+    """Gives the verdict of a search's complete scoring, with every figure that it rests on."""
     opening = scoring.opening
     baseline, chosen = scoring.scores[BASELINE], scoring.scores[opening.chosen]
     drift = _drift(scoring.scores[ANCHOR], chosen, opening.rule) if ANCHOR in scoring.scores else None
@@ -39,35 +38,34 @@ def claims(scoring: Scoring, scorings_used: int) -> dict[str, Any]:
     # A judge's resolution bears on a claim to be better, not on a claim to be no worse.
     is_gain = opening.rule.tolerance is None
     resolution = check_resolution(baseline.judged, chosen.judged, opening.rule.resolutions) if is_gain else {}
-    return {
-        "run_id": opening.run_id,
-        "target": opening.target,
-        "verdict": _verdict(scoring, scores, costs, drift, resolution),
-        "unproven": False,
-        "seeds": opening.seeds,
-        "task": opening.task,
-        "proposer": opening.proposer,
-        "judge": opening.judge,
-        "answered_by": tuple(sorted({*baseline.answered_by, *chosen.answered_by})),
-        "spb_risk": opening.family == "same",
-        "family": opening.family,
-        "resolution": resolution,
-        "tuning_cases": split_reference(opening.inputs.evalset, "tuning"),
-        "holdout_cases": split_reference(opening.inputs.evalset, "holdout"),
-        "holdout_scorings_used": scorings_used,
-        "rule": opening.rule,
-        "selection_axis": SELECTION_AXIS,
-        "finalists": opening.finalists,
-        "scores": scores,
-        "budget": costs,
-        "drift": drift,
-        "migration": _migration(scoring),
-        "convergent_instructions": opening.convergent,
-        "prompt_digest": opening.prompts[opening.chosen],
-        "inputs": opening.inputs,
-        "pipeline_sha": opening.pipeline_sha,
-        "ledger": Citation(opening=scoring.hash, last=scoring.last_hash),
-    }
+    return ScoredClaims(
+        run_id=opening.run_id,
+        target=opening.target,
+        verdict=_verdict(scoring, scores, costs, drift, resolution),
+        seeds=opening.seeds,
+        task=opening.task,
+        proposer=opening.proposer,
+        judge=opening.judge,
+        answered_by=tuple(sorted({*baseline.answered_by, *chosen.answered_by})),
+        spb_risk=opening.family == "same",
+        family=opening.family,
+        resolution=resolution,
+        tuning_cases=split_reference(opening.inputs.evalset, "tuning"),
+        holdout_cases=split_reference(opening.inputs.evalset, "holdout"),
+        holdout_scorings_used=scorings_used,
+        rule=opening.rule,
+        selection_axis=SELECTION_AXIS,
+        finalists=opening.finalists,
+        scores=scores,
+        budget=costs,
+        drift=drift,
+        migration=_migration(scoring),
+        convergent_instructions=opening.convergent,
+        prompt_digest=opening.prompts[opening.chosen],
+        inputs=opening.inputs,
+        pipeline_sha=opening.pipeline_sha,
+        ledger=Citation(opening=scoring.hash, last=scoring.last_hash),
+    )
 
 
 def _verdict(

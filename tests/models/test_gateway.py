@@ -124,9 +124,9 @@ def test_replies_and_spend_are_journalled_but_an_outage_is_not(server, tmp_path)
 def test_retries_ask_the_search_to_stop_before_they_take_what_is_reserved(server):
     def spend(answer):
         meter, warned = Meter(Cost(140, 1)), []
-        meter.reserve("holdout", Cost(80))
         server.answer = lambda call: warned.append(meter.running_out) or answer(call)
-        ask_all(server, MANY, meter=meter, concurrency=1)
+        with meter.reserve(Cost(80)):
+            ask_all(server, MANY, meter=meter, concurrency=1)
         return meter.spent.calls, warned
 
     assert spend(lambda call: "even") == (60, [None] * 60)

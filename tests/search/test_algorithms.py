@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from promptsearch.search.algorithms.edits import apply, edits_between
+from promptsearch.edits import apply, edits_between
 from tests.support import parity
 from tests.support.servers import use_arena
 

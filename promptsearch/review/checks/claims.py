@@ -6,7 +6,7 @@ from promptsearch.config.migration import migrated_config
 from promptsearch.config.project import read_project
 from promptsearch.files import decode, read_text
 from promptsearch.prompt.blocks import fold
-from promptsearch.records.manifest import Scores
+from promptsearch.records.manifest import Claims, Scores
 from promptsearch.records.record import ANCHOR, seed_name
 from promptsearch.review.checks.check import Check, Faults, Skip, mismatches
 from promptsearch.review.checks.trace import Trace
@@ -52,7 +52,7 @@ def interval_follows(trace: Trace) -> Faults:
 
 def verdict_is_proposed(trace: Trace) -> Faults:
     yield from _fields(trace, "verdict")
-    if (verdict := trace.claims["verdict"]) != "proposed":
+    if (verdict := trace.claims.verdict) != "proposed":
         yield f"A run whose verdict is `{verdict}` proposes nothing."
 
 
@@ -71,7 +71,7 @@ def selection_follows(trace: Trace) -> Faults:
 def within_budget(trace: Trace) -> Faults:
     yield from _fields(trace, "holdout_scorings_used")
     used, allowed = (
-        trace.claims["holdout_scorings_used"],
+        trace.claims.holdout_scorings_used,
         trace.candidate.manifest.holdout_scorings_per_quarter,
     )
     if allowed not in (config.holdout.scorings_per_quarter for config in trace.candidate.configs()):
@@ -156,16 +156,16 @@ def terms_were_declared(trace: Trace) -> Faults:
 
 def provenance_follows(trace: Trace) -> Faults:
     """Every claim that no other check covers, so that a new one cannot go unchecked."""
-    yield from _fields(trace, *(name for name in trace.claims if name not in _CHECKED_BY_NAME))
+    yield from _fields(trace, *(name for name in Claims.model_fields if name not in _CHECKED_BY_NAME))
 
 
 def _fields(trace: Trace, *names: str) -> Faults:
     for name in names:
-        yield from mismatches(name, getattr(trace.candidate.manifest, name), trace.claims[name])
+        yield from mismatches(name, getattr(trace.candidate.manifest, name), getattr(trace.claims, name))
 
 
 def _score_fields(trace: Trace, *names: str) -> Faults:
-    stated, true = trace.candidate.manifest.scores, trace.claims["scores"]
+    stated, true = trace.candidate.manifest.scores, trace.claims.scores
     if stated is None:
         yield "The manifest gives no scores."
         return

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 from promptsearch.errors import CheckFailed
 from promptsearch.ledger import Log
 from promptsearch.ledger.consistency import contradiction
 from promptsearch.records.entries import Scoring
+from promptsearch.records.manifest import ScoredClaims
 from promptsearch.review.candidate import Candidate
 from promptsearch.stats.claims import claims
 
@@ -22,7 +22,7 @@ class Trace:
     candidate: Candidate
     log: Log
     scoring: Scoring
-    claims: dict[str, Any]
+    claims: ScoredClaims
     """The manifest's fields, as they follow from the ledger."""
 
 

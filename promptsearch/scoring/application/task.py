@@ -20,10 +20,11 @@ from promptsearch.models.gateway import Gateway
 from promptsearch.models.provider import Reply
 from promptsearch.models.tab import Tab
 from promptsearch.prompt.message import Message
-from promptsearch.prompt.prompt import Prompt, as_text
+from promptsearch.prompt.prompt import as_text
 from promptsearch.scoring.application.provider import OUTAGE, request_for
 from promptsearch.scoring.task import Output
 from promptsearch.target import Target
+from promptsearch.variant import Variant
 
 BASELINE_RECURRENCES, CANDIDATE_RECURRENCES = 3, 1
 """Doubt goes against the candidate: a baseline's undeserved 0 would look like a gain."""
@@ -45,15 +46,15 @@ class ApplicationTask:
         self._checking = asyncio.Lock()
         self._last_check = self._last_down = float("-inf")
 
-    async def perform(self, prompt: Prompt, case: Case, tab: Tab) -> Output:
-        return await self.respond(prompt, case, (), tab)
+    async def perform(self, variant: Variant, case: Case, tab: Tab) -> Output:
+        return await self.respond(variant, case, (), tab)
 
-    async def respond(self, prompt: Prompt, case: Case, turns: Sequence[Message], tab: Tab) -> Output:
-        request = self._request(prompt, case, turns)
+    async def respond(self, variant: Variant, case: Case, turns: Sequence[Message], tab: Tab) -> Output:
+        request = self._request(variant, case, turns)
         async with self._slots:
             reply = self._noted(await tab.ask("task", [request]))
             if reply.finish == "crash" and (request not in self._crashing or reply.text.startswith(OUTAGE)):
-                is_baseline = prompt == self._target.prompt
+                is_baseline = variant == self._target.live
                 reply = await self._retry(
                     request, BASELINE_RECURRENCES if is_baseline else CANDIDATE_RECURRENCES
                 )
@@ -63,12 +64,12 @@ class ApplicationTask:
             self._control = request
         return Output(reply.text, trace=reply.trace)
 
-    def _request(self, prompt: Prompt, case: Case, turns: Sequence[Message]) -> Message:
+    def _request(self, variant: Variant, case: Case, turns: Sequence[Message]) -> Message:
         variables: dict[str, Any] = dict(case.variables)
         if self._target.settings.conversation:
             *history, last = turns or [Message("user", as_text(variables["input"]))]
             variables |= {"input": last.content, "history": [turn._asdict() for turn in history]}
-        return request_for(prompt, variables)
+        return request_for(variant.prompt, variables)
 
     async def _retry(self, request: Message, needed: int) -> Reply:
         """An answer, or a crash that came `needed` more times while the application was up."""
@@ -91,7 +92,7 @@ class ApplicationTask:
         asked = time.monotonic()
         async with self._checking:
             # Until there is a control, the live prompt is tried on one case after another.
-            others = (self._request(self._target.prompt, case, ()) for case in itertools.cycle(self._seen))
+            others = (self._request(self._target.live, case, ()) for case in itertools.cycle(self._seen))
             failures = 0
             while self._last_check <= asked:
                 started = time.monotonic()

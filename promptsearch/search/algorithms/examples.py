@@ -16,7 +16,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.prompt.message import Example
 from promptsearch.search.algorithms.racing import lead_of, race
 from promptsearch.search.harness import Search
-from promptsearch.search.trial import Trial
+from promptsearch.search.trial import SeedTrial
 
 DRAWS_SHARE, DRAWS_FIRST = 0.6, 7
 """Draws differ more than swaps do, so swaps get their part only once this many draws are paid for."""
@@ -36,10 +36,10 @@ class Examples:
 
 async def choose_examples(search: Search, share: float) -> str:
     """Spends at most `share` of what the seed has left."""
-    until = search.allowance.used + share * (1 - search.allowance.used)
+    until = search.share.used + share * (1 - search.share.used)
     await _race_draws(search, share, math.ceil(min(MOST_DRAWS, search.trials_left * share)))
     idle = 0
-    while idle < PATIENCE and search.leader.prompt.examples and (share == 1 or search.allowance.used < until):
+    while idle < PATIENCE and search.leader.prompt.examples and (share == 1 or search.share.used < until):
         idle = 0 if await _swap(search) else idle + 1
         if share < 1 and (idle > 1 or search.options.trials):
             break
@@ -70,7 +70,7 @@ def _halving_cost(draws: int) -> float:
     return FIRST_CASES * (draws + 1) * (1 + (math.floor(math.log2(draws + 1)) - 1) / 2)
 
 
-def _draw(search: Search, parent: Trial) -> Trial:
+def _draw(search: Search, parent: SeedTrial) -> SeedTrial:
     cases = [case for case in search.rng.sample(search.tuning, len(search.tuning)) if case.expected]
     count = min(search.target.settings.max_examples, math.ceil(len(search.tuning) / 2))
     by_answer: dict[str, list[Case]] = defaultdict(list)
@@ -121,14 +121,14 @@ async def _swap(search: Search) -> bool:
     return False
 
 
-def _unseen_by(search: Search, trials: Sequence[Trial]) -> list[Case]:
+def _unseen_by(search: Search, trials: Sequence[SeedTrial]) -> list[Case]:
     """A case that is a trial's own example would flatter it, so those count only when there is no other."""
     taken = {example for trial in trials for example in trial.prompt.examples}
     unseen = [case for case in search.tuning if not (case.expected and search.example(case) in taken)]
     return unseen if len(unseen) >= min(FIRST_CASES, len(search.tuning) / 4) else list(search.tuning)
 
 
-def _fitting(search: Search, parent: Trial, examples: Iterable[Example]) -> list[Example]:
+def _fitting(search: Search, parent: SeedTrial, examples: Iterable[Example]) -> list[Example]:
     """Those that the prompt's format can hold, as far as its cap on length allows."""
     cap, kept = search.target.settings.constraints.max_tokens or math.inf, []
     for example in examples:

@@ -11,7 +11,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.prompt.message import Message
 from promptsearch.search.harness import Search
 from promptsearch.search.proposal_request import excerpt
-from promptsearch.search.trial import Trial
+from promptsearch.search.trial import SeedTrial
 from promptsearch.stats.intervals import mean
 from promptsearch.terminal import points
 
@@ -95,7 +95,7 @@ class _Adapter:
         self._trials[child.prompt.instructions] = child
         return {PART: child.prompt.instructions}
 
-    async def _score(self, trial: Trial, cases: Sequence[Case]) -> list[float]:
+    async def _score(self, trial: SeedTrial, cases: Sequence[Case]) -> list[float]:
         search = self._search
         if trial.fate == "rejected":
             return [0.0] * len(cases)
@@ -116,7 +116,7 @@ class _Adapter:
             raise _Ended(error) from None
 
 
-def _reflection(trial: Trial, case: Case) -> dict[str, str]:
+def _reflection(trial: SeedTrial, case: Case) -> dict[str, str]:
     result = trial.results[case][0]
     return {
         "Inputs": excerpt(trial.prompt.question(case.variables)),

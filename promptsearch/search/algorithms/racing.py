@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from promptsearch.evalset.case import Case
 from promptsearch.search.harness import Search
-from promptsearch.search.trial import Trial
+from promptsearch.search.trial import SeedTrial
 from promptsearch.stats.intervals import differences, mean
 from promptsearch.terminal import points
 
@@ -27,7 +27,7 @@ class Lead(NamedTuple):
         return f"{points(self.gain)} points on {self.cases} tuning cases"
 
 
-def lead_of(child: Trial, parent: Trial, cases: Sequence[Case]) -> Lead:
+def lead_of(child: SeedTrial, parent: SeedTrial, cases: Sequence[Case]) -> Lead:
     gains = differences(child.scores(cases), parent.scores(cases))
     return Lead(mean(gains) if gains else 0.0, z_of(gains), len(gains))
 
@@ -39,7 +39,7 @@ def z_of(gains: Sequence[float]) -> float:
 
 
 async def race(
-    search: Search, child: Trial, parent: Trial, cases: Sequence[Case], give_up: float = -CLEAR
+    search: Search, child: SeedTrial, parent: SeedTrial, cases: Sequence[Case], give_up: float = -CLEAR
 ) -> Lead:
     """Scores both on more and more of `cases`, those that the parent has met first."""
     cases = sorted(cases, key=lambda case: case not in parent.results)

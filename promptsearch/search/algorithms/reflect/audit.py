@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 
+from promptsearch.edits import Edit, apply, edits_between, in_groups
 from promptsearch.evalset.case import Case
-from promptsearch.search.algorithms.edits import Edit, apply, edits_between, in_groups
 from promptsearch.search.algorithms.racing import lead_of, race
 from promptsearch.search.algorithms.reflect.outlook import Outlook
 from promptsearch.search.harness import Search
-from promptsearch.search.trial import Trial
+from promptsearch.search.trial import SeedTrial
 from promptsearch.stats.intervals import mean
 
 SENTINELS = 24
@@ -31,7 +31,7 @@ class Auditor:
         self._search, self._outlook = search, outlook
         self._looked_into: set[Case] = set()
 
-    async def harmful_edits(self, candidate: Trial, gain: float) -> list[Edit]:
+    async def harmful_edits(self, candidate: SeedTrial, gain: float) -> list[Edit]:
         """`gain` is what the candidate is expected to bring over the leader, in whole cases."""
         search, cases = self._search, self._outlook.cases
         unmet = [case for case in search.rng.sample(cases, len(cases)) if case not in candidate.results]
@@ -46,7 +46,7 @@ class Auditor:
         culprits = await self._blame(candidate, broken) if broken else []
         return culprits or edits_between(search.leader.prompt.instructions, candidate.prompt.instructions)
 
-    async def _local_harm(self, candidate: Trial) -> list[Edit]:
+    async def _local_harm(self, candidate: SeedTrial) -> list[Edit]:
         harmful: list[Edit] = []
         explained: set[Case] = set()
         for cluster in await self._broken_clusters(candidate):
@@ -63,7 +63,7 @@ class Auditor:
                 harmful += culprits
         return harmful
 
-    async def _broken_clusters(self, candidate: Trial) -> list[list[Case]]:
+    async def _broken_clusters(self, candidate: SeedTrial) -> list[list[Case]]:
         """Follows each break to its neighbours: harm clusters, and noise does not."""
         outlook = self._outlook
         leads = [c for c in outlook.cases if c not in self._looked_into and self._is_broken(candidate, c)]
@@ -81,7 +81,7 @@ class Auditor:
             clusters = {case: [case, *cases] for case, cases in broken.items() if len(cases) >= needed}
         return list(clusters.values())
 
-    async def _blame(self, candidate: Trial, witnesses: Sequence[Case]) -> list[Edit]:
+    async def _blame(self, candidate: SeedTrial, witnesses: Sequence[Case]) -> list[Edit]:
         """Adds each edit alone to a prompt that handles these cases, and sees which ones break them."""
         search, broken = self._search, mean(candidate.scores(witnesses))
         for good in self._alibis(candidate, witnesses):
@@ -99,7 +99,7 @@ class Auditor:
         halfway = (mean(good.scores(witnesses)) + broken) / 2
         return [edit for group, probe in probes if mean(probe.scores(witnesses)) <= halfway for edit in group]
 
-    def _alibis(self, candidate: Trial, witnesses: Sequence[Case]) -> Iterator[Trial]:
+    def _alibis(self, candidate: SeedTrial, witnesses: Sequence[Case]) -> Iterator[SeedTrial]:
         """Prompts that may handle these cases, those with the fewest suspects left first."""
         first, *_ = line = self._outlook.line
         for trial in reversed(line):
@@ -112,7 +112,7 @@ class Auditor:
         if promised and (alone := self._search.probe(first, apply(first.prompt.instructions, promised))):
             yield alone
 
-    async def _loses_overall(self, candidate: Trial, sentinels: Sequence[Case], gain: float) -> bool:
+    async def _loses_overall(self, candidate: SeedTrial, sentinels: Sequence[Case], gain: float) -> bool:
         """Whether losses that are spread thin outweigh the gain."""
         search, outlook = self._search, self._outlook
         moved = [case for case in sentinels if candidate.score(case) != outlook.score(case)]
@@ -125,5 +125,5 @@ class Auditor:
         cases = search.rng.sample(outlook.cases, min(len(outlook.cases), 2 * SENTINELS))
         return (await race(search, candidate, search.leader, cases)).gain < 0
 
-    def _is_broken(self, trial: Trial, case: Case) -> bool:
+    def _is_broken(self, trial: SeedTrial, case: Case) -> bool:
         return case in trial.results and trial.score(case) <= self._outlook.best(case) - LOSS

@@ -6,9 +6,9 @@ import math
 from collections.abc import Sequence
 
 from promptsearch.budget.meter import OutOfBudget
+from promptsearch.edits import Edit, apply, edits_between
 from promptsearch.evalset.case import Case
 from promptsearch.prompt.blocks import fold
-from promptsearch.search.algorithms.edits import Edit, apply, edits_between
 from promptsearch.search.algorithms.reflect.audit import SENTINELS, Auditor
 from promptsearch.search.algorithms.reflect.credit import Finding, examine
 from promptsearch.search.algorithms.reflect.failures import Failures
@@ -16,7 +16,7 @@ from promptsearch.search.algorithms.reflect.outlook import Outlook, Promise
 from promptsearch.search.algorithms.reflect.proof import holds_again
 from promptsearch.search.harness import Search
 from promptsearch.search.proposal_request import excerpt
-from promptsearch.search.trial import Trial
+from promptsearch.search.trial import SeedTrial
 from promptsearch.stats.intervals import mean
 
 WIDTH = 2
@@ -81,12 +81,12 @@ class Climb:
         if len(self._outlook.line) > 1:
             await self._put_forward(self._search.leader, [])
 
-    def _specialist(self) -> Trial | None:
+    def _specialist(self) -> SeedTrial | None:
         """The dropped child that leads on most cases: a second try may mend what it got wrong."""
         leads = [sum(f.child.score(c) > self._outlook.score(c) for c in f.fixed) for f in self._specialists]
         return self._specialists.pop(leads.index(max(leads))).child if max(leads, default=0) > 1 else None
 
-    def _salvage(self, child: Trial) -> Trial | None:
+    def _salvage(self, child: SeedTrial) -> SeedTrial | None:
         """The child, less any block that copies a case or is known to do harm."""
         search, leader = self._search, self._search.leader
         if child.fate == "rejected" and child.reason != "copied_case":
@@ -101,7 +101,7 @@ class Climb:
         search.drop(child, "it repeats an edit that did harm")
         return self._combine([child], "trim", apply(text, clean))
 
-    async def _best_of(self, findings: Sequence[Finding]) -> tuple[Trial | None, list[Promise]]:
+    async def _best_of(self, findings: Sequence[Finding]) -> tuple[SeedTrial | None, list[Promise]]:
         """The leader with every edit that pays; or a whole child, when its edits only work together."""
         search, text = self._search, self._search.leader.prompt.instructions
         sources = [finding.child for finding in findings if finding.promises]
@@ -122,7 +122,7 @@ class Climb:
                 return best.child, [self._outlook.promise(edits, best.child, [*best.fixed])]
         return merged, promises
 
-    async def _put_forward(self, candidate: Trial, promises: Sequence[Promise]) -> bool:
+    async def _put_forward(self, candidate: SeedTrial, promises: Sequence[Promise]) -> bool:
         search, outlook = self._search, self._outlook
         edits = edits_between(search.leader.prompt.instructions, candidate.prompt.instructions)
         if search.affordable(candidate) < SENTINELS and any(edit.old for edit in edits):
@@ -161,7 +161,7 @@ class Climb:
             self._harmful.add(fold(block))
             self._search.proposer.teach(f'This broke more cases than it fixed: "{excerpt(block, 200)}"')
 
-    def _combine(self, sources: Sequence[Trial], origin: str, text: str) -> Trial | None:
+    def _combine(self, sources: Sequence[SeedTrial], origin: str, text: str) -> SeedTrial | None:
         """A candidate with this text, unless that is the leader's, is rejected, or no trial is left."""
         search = self._search
         if fold(text) == fold(search.leader.prompt.instructions):

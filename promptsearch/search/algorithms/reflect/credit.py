@@ -6,11 +6,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from promptsearch.edits import Edit, apply, edits_between, in_groups
 from promptsearch.evalset.case import Case
-from promptsearch.search.algorithms.edits import Edit, apply, edits_between, in_groups
 from promptsearch.search.algorithms.reflect.outlook import Outlook, Promise
 from promptsearch.search.harness import Search
-from promptsearch.search.trial import Trial
+from promptsearch.search.trial import SeedTrial
 
 NEIGHBOURS, REACH = 3, 6
 """A child meets this many failures, from among this many nearest cases, for each that it was shown."""
@@ -23,7 +23,7 @@ ENOUGH = 1.5
 class Finding:
     """What one child was seen to do."""
 
-    child: Trial
+    child: SeedTrial
     tested: list[Case]
     fixed: dict[Case, float] = field(default_factory=dict)
     """By how much it does better than the leader."""
@@ -31,14 +31,14 @@ class Finding:
 
 
 async def examine(
-    search: Search, outlook: Outlook, children: Sequence[tuple[Trial, Sequence[Case]]]
+    search: Search, outlook: Outlook, children: Sequence[tuple[SeedTrial, Sequence[Case]]]
 ) -> list[Finding]:
     """Each child comes with the failures that it was shown."""
     leader = search.leader
     findings = [Finding(child, _with_failing_neighbours(outlook, shown)) for child, shown in children]
     await search.score_all((each.child, each.tested) for each in findings)
 
-    probes: list[list[tuple[Sequence[Edit], Trial | None]]] = []
+    probes: list[list[tuple[Sequence[Edit], SeedTrial | None]]] = []
     for finding in findings:
         child = finding.child
         finding.fixed = {c: gain for c in finding.tested if (gain := child.score(c) - outlook.score(c)) > 0}
@@ -81,7 +81,7 @@ def _enough(finding: Finding) -> float:
 
 
 def _paying(
-    finding: Finding, probes: Sequence[tuple[Sequence[Edit], Trial | None]]
+    finding: Finding, probes: Sequence[tuple[Sequence[Edit], SeedTrial | None]]
 ) -> list[tuple[Sequence[Edit], list[Case]]]:
     child = finding.child
     # The part of each fix that is lost without the edits. A variant that is no valid prompt loses all.

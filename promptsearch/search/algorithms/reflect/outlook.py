@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from promptsearch.edits import Edit
 from promptsearch.evalset.case import Case
-from promptsearch.search.algorithms.edits import Edit
 from promptsearch.search.algorithms.neighbours import Neighbours
-from promptsearch.search.trial import Trial
+from promptsearch.search.trial import SeedTrial
 from promptsearch.stats.intervals import mean
 
 
@@ -29,7 +29,7 @@ class Promise:
 
 
 class Outlook:
-    def __init__(self, cases: Sequence[Case], first: Trial) -> None:
+    def __init__(self, cases: Sequence[Case], first: SeedTrial) -> None:
         """`first` has a result on every case."""
         self.cases = cases
         self.neighbours = Neighbours(cases)
@@ -48,7 +48,7 @@ class Outlook:
     def shortfall(self, cases: Sequence[Case]) -> float:
         return mean(1 - self.score(case) for case in cases) if cases else 0.0
 
-    def promise(self, edits: Sequence[Edit], child: Trial, fixed: Sequence[Case]) -> Promise:
+    def promise(self, edits: Sequence[Edit], child: SeedTrial, fixed: Sequence[Case]) -> Promise:
         score = mean(child.scores(fixed))
         cases = [case for case in self.neighbours.around(fixed) if case in fixed or self.score(case) < score]
         return Promise(edits, cases, score, max(0.0, sum(score - self.score(case) for case in cases)))

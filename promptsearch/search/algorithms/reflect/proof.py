@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from promptsearch.search.algorithms.edits import apply
+from promptsearch.edits import apply
 from promptsearch.search.algorithms.racing import z_of
 from promptsearch.search.algorithms.reflect.outlook import Outlook, Promise
 from promptsearch.search.harness import Search
-from promptsearch.search.trial import Trial
+from promptsearch.search.trial import SeedTrial
 
 CASES = 6
 """For each promise."""
 CONVINCING = 0.5
 
 
-async def holds_again(search: Search, candidate: Trial, promises: Sequence[Promise]) -> bool:
+async def holds_again(search: Search, candidate: SeedTrial, promises: Sequence[Promise]) -> bool:
     """Where scores vary between repeats, a fix that was picked for being high must show on a fresh one."""
     if search.target.repeats == 1:
         return True

@@ -11,7 +11,7 @@ from promptsearch.prompt.message import Example
 from promptsearch.search.algorithms.neighbours import Neighbours
 from promptsearch.search.algorithms.racing import BATCH, CLEAR, lead_of
 from promptsearch.search.harness import Search
-from promptsearch.search.trial import Trial
+from promptsearch.search.trial import SeedTrial
 
 Part = str | Example
 
@@ -112,7 +112,7 @@ class Shrink:
         if tuple(examples) != kept:
             await self._adopt(search.derive([search.leader], "examples", examples=examples), "")
 
-    async def _adopt(self, trial: Trial, removed: str) -> bool:
+    async def _adopt(self, trial: SeedTrial, removed: str) -> bool:
         """A cut that hurts shows it soonest on the cases that the removed text speaks of."""
         search, leader = self._search, self._search.leader
         if trial.fate != "open":

@@ -5,15 +5,16 @@ from __future__ import annotations
 import random
 from collections.abc import Iterator
 
+from promptsearch.budget.estimate import HEADROOM
 from promptsearch.budget.meter import OutOfBudget
+from promptsearch.budget.plan import Plan
+from promptsearch.edits import apply, edits_between
 from promptsearch.errors import InputError
 from promptsearch.prompt.prompt import Prompt, example_block
+from promptsearch.proof.choice import Choice
 from promptsearch.records.manifest import BlockWorth
 from promptsearch.records.record import rounded
 from promptsearch.scoring.scorer import Scorer
-from promptsearch.search.algorithms.edits import apply, edits_between
-from promptsearch.search.choice import Choice
-from promptsearch.search.plan import HEADROOM, Plan
 from promptsearch.stats.intervals import differences, mean, paired_interval
 
 LEAST_CASES = 20
@@ -21,22 +22,23 @@ LEAST_CASES = 20
 
 
 async def block_worth(plan: Plan, scorer: Scorer, choice: Choice) -> tuple[BlockWorth, ...]:
-    """Spends the part of the budget that was set aside for it, and never the holdout's."""
-    winner, validation = choice.winner, plan.target.evalset.validation
-    scorer.gateway.meter.release()
-    scorer.gateway.meter.reserve("holdout", choice.cost_per_case * (plan.holdout_scores * HEADROOM))
-    calls = int(min(choice.case_costs[winner].times_in(plan.evidence_cost), 1e9))
-    variants = list(_variants(winner, plan.target.prompt))[: calls // min(LEAST_CASES, len(validation))]
+    """Scores the winner without each change, on the budget set aside for that and never on the holdout's."""
+    winner, validation = choice.winner.variant, plan.target.evalset.validation
+    calls = int(min(choice.winner.case_cost.times_in(plan.evidence_cost), 1e9))
+    variants = list(_undone(winner.prompt, plan.target.prompt))[: calls // min(LEAST_CASES, len(validation))]
     if not variants:
         return ()
     sample = random.Random(0).sample(range(len(validation)), min(len(validation), calls // len(variants)))
     try:
-        results = await scorer.score(
-            (prompt, validation[i], "search/0") for _, prompt in variants for i in sample
-        )
+        with scorer.gateway.meter.reserve(choice.cost_per_case * (plan.holdout_scores * HEADROOM)):
+            results = await scorer.score(
+                (winner.with_prompt(prompt), validation[i], "search/0")
+                for _, prompt in variants
+                for i in sample
+            )
     except OutOfBudget:
         return ()
-    whole, clusters = [choice.winner_scores[i] for i in sample], [validation[i].cluster for i in sample]
+    whole, clusters = [choice.winner.scores[i] for i in sample], [validation[i].cluster for i in sample]
     found = []
     for index, (block, _) in enumerate(variants):
         without = results[index * len(sample) : (index + 1) * len(sample)]
@@ -48,7 +50,7 @@ async def block_worth(plan: Plan, scorer: Scorer, choice: Choice) -> tuple[Block
     return tuple(found)
 
 
-def _variants(winner: Prompt, baseline: Prompt) -> Iterator[tuple[str, Prompt]]:
+def _undone(winner: Prompt, baseline: Prompt) -> Iterator[tuple[str, Prompt]]:
     """Each change, with the winner as it would be without it."""
     for edit in edits_between(baseline.instructions, winner.instructions):
         try:

@@ -8,48 +8,38 @@ from dataclasses import dataclass
 from typing import Literal
 
 from promptsearch.budget.cost import Cost, total
+from promptsearch.budget.estimate import HEADROOM, Billed, CaseCost, estimate_case_cost
 from promptsearch.budget.meter import Meter
 from promptsearch.config.search import Budget
 from promptsearch.errors import InputError
-from promptsearch.evalset.case import Case
-from promptsearch.models.model import Model
-from promptsearch.prompt.prompt import Prompt, as_text
 from promptsearch.prompt.tokens import count_tokens
-from promptsearch.records.journal import Journal
-from promptsearch.scoring.migration import OLD_TASK
-from promptsearch.stats.intervals import mean
+from promptsearch.records.manifest import Spend
+from promptsearch.records.record import rounded
 from promptsearch.target import Target
+from promptsearch.variant import OLD_TASK, Variant
 
 Mode = Literal["whole", "search_only", "part", "final"]
 """A `part` searches some seeds of a run whose `final` job opens the holdout on another machine."""
 
 DEFAULT_BUDGET = Budget(calls=5000, usd=5, minutes=300)
-HEADROOM = 1.1
-"""Reserved work may cost more than estimated: longer answers, a retry."""
 LEAST_ROUNDS, CASES_PER_ROUND = 2, 16
 """A seed that cannot pay for this much search is starved."""
 EVIDENCE_SHARE = 0.1
+"""The part of the budget that measures, for the reviewer, what each change is worth."""
 TIMED_PAIRS = 60
-OPEN_ANSWER_TOKENS, JUDGE_TOKENS, PROPOSAL_REQUEST_TOKENS = 200, (350, 80), 700
-
-
-@dataclass(frozen=True)
-class CaseCost:
-    """What scoring one case once costs, as a line through the baseline's length."""
-
-    base: Cost
-    baseline_tokens: int
-    usd_per_token: float
-
-    def of(self, prompt: Prompt) -> Cost:
-        added = self.usd_per_token * (prompt.tokens - self.baseline_tokens)
-        return Cost(self.base.calls, max(self.base.usd / 4, self.base.usd + added))
+"""The fewest calls on each side that put three of them above the 95th percentile."""
+PROPOSAL_REQUEST_TOKENS = 700
+"""Our standing instructions to the proposer, and a few failures."""
+PART_MINUTES = 0.75
+"""The part of the time that a machine may search, which leaves the rest to the final job."""
 
 
 @dataclass(frozen=True)
 class Plan:
+    """The caps of one run, and what each of its steps is expected to take of them."""
+
     target: Target
-    models: Mapping[str, Model]
+    models: Mapping[str, Billed]
     mode: Mode
     seeds: tuple[int, ...]
     """The seeds to search here."""
@@ -63,23 +53,22 @@ class Plan:
 
     @property
     def minutes(self) -> float:
-        """A part leaves the final job its share of the time."""
-        return (self.budget.minutes or math.inf) * (0.75 if self.mode == "part" else 1)
+        return (self.budget.minutes or math.inf) * (PART_MINUTES if self.mode == "part" else 1)
 
     @property
     def priced(self) -> bool:
         return all(model.price for model in self.models.values())
 
-    def validation_cost(self, prompt: Prompt) -> Cost:
-        return self.case_cost.of(prompt) * (len(self.target.evalset.validation) * self.target.repeats)
+    def validation_cost(self, variant: Variant) -> Cost:
+        return self.case_cost.of(variant) * (len(self.target.evalset.validation) * self.target.repeats)
 
     @property
     def holdout_scores(self) -> int:
         """How many times one prompt is scored on the holdout."""
         return 0 if self.mode == "search_only" else len(self.target.evalset.holdout) * self.target.repeats
 
-    def holdout_cost(self, prompt: Prompt) -> Cost:
-        return self.case_cost.of(prompt) * (self.holdout_scores * HEADROOM)
+    def holdout_cost(self, variant: Variant) -> Cost:
+        return self.case_cost.of(variant) * (self.holdout_scores * HEADROOM)
 
     @property
     def timed_pairs(self) -> int:
@@ -87,8 +76,8 @@ class Plan:
         is_capped = self.target.settings.constraints.max_added_p95_ms is not None
         return TIMED_PAIRS if is_capped and self.models["task"].is_timed else 0
 
-    def timing_cost(self, prompt: Prompt) -> Cost:
-        return (self.case_cost.of(prompt) + self.case_cost.base) * self.timed_pairs
+    def timing_cost(self, variant: Variant) -> Cost:
+        return (self.case_cost.of(variant) + self.case_cost.base) * self.timed_pairs
 
     @property
     def last_call(self) -> Cost:
@@ -109,9 +98,9 @@ class Plan:
     def reference_cost(self) -> Cost:
         """What the winners are held against after the search: the baseline, an anchor, an old model."""
         target = self.target
-        cost = total(map(self.holdout_cost, {target.prompt, target.anchor}))
+        cost = total(map(self.holdout_cost, {target.live, target.live.with_prompt(target.anchor)}))
         if OLD_TASK in self.models and self.mode != "search_only":
-            each = estimate_case_cost(target, {**self.models, "task": self.models[OLD_TASK]}).base
+            each = estimate_case_cost(target, self.models, OLD_TASK).base
             cost += (each + self.case_cost.base) * self.timed_pairs
             cost += each * (
                 (len(target.evalset.validation) * target.repeats + self.holdout_scores) * HEADROOM
@@ -121,7 +110,7 @@ class Plan:
     @property
     def shared_cost(self) -> Cost:
         """The baseline's validation and holdout. Each part validates the baseline for itself."""
-        baseline = self.target.prompt
+        baseline = self.target.live
         machines = len(self.all_seeds) if self.mode == "part" else 1
         return (self.validation_cost(baseline) + self.last_call) * machines + self.reference_cost
 
@@ -135,18 +124,25 @@ class Plan:
         """The part of the run that this process answers for."""
         return len(self.seeds) / len(self.all_seeds) if self.mode == "part" else 1.0
 
-    def meter(self, journal: Journal | None = None) -> Meter:
-        return Meter(self.cap * self.portion, self.minutes, journal)
+    def meter(self) -> Meter:
+        """Makes the meter that holds this process to its part of the caps."""
+        return Meter(self.cap * self.portion, self.minutes)
 
-    def proposal_cost(self, prompt: Prompt) -> Cost:
+    def spend(self, meter: Meter) -> Spend:
+        """Reads the meter for the record. Dollars are unknown when a price is."""
+        usd = rounded(max(0.0, meter.spent.usd)) if self.priced else None
+        return Spend(calls=round(meter.spent.calls), usd=usd, minutes=round(meter.minutes, 2))
+
+    def proposal_cost(self, variant: Variant) -> Cost:
         if "proposer" not in self.models:
             return Cost()
-        length = count_tokens(prompt.instructions)
+        length = count_tokens(variant.prompt.instructions)
         return Cost(1, self.models["proposer"].usd(length + PROPOSAL_REQUEST_TOKENS, length + 100))
 
     @property
     def minimum(self) -> Cost:
-        baseline = self.target.prompt
+        """The least budget with which every seed can search a little and bring a winner to a verdict."""
+        baseline = self.target.live
         cases = 2 * min(CASES_PER_ROUND, len(self.target.evalset.tuning))
         search = (self.case_cost.of(baseline) * cases + self.proposal_cost(baseline) * 2) * LEAST_ROUNDS
         finish = self.validation_cost(baseline) + self.timing_cost(baseline) + self.holdout_cost(baseline)
@@ -154,9 +150,9 @@ class Plan:
 
 
 def make_plan(
-    target: Target, models: Mapping[str, Model], mode: Mode, seeds: Sequence[int], all_seeds: Sequence[int]
+    target: Target, models: Mapping[str, Billed], mode: Mode, seeds: Sequence[int], all_seeds: Sequence[int]
 ) -> Plan:
-    """Raises InputError for a budget that cannot be kept or would starve the search."""
+    """Plans a run. Raises InputError for a budget that cannot be kept or would starve the search."""
     budget = budget_of(target, models)
     plan = Plan(
         target, models, mode, tuple(seeds), tuple(all_seeds), budget, estimate_case_cost(target, models)
@@ -181,11 +177,14 @@ def cap_of(budget: Budget) -> Cost:
     return Cost(budget.calls or math.inf, budget.usd or math.inf)
 
 
-def meter_of(budget: Budget) -> Meter:
+def meter_of(target: Target, models: Mapping[str, Billed]) -> Meter:
+    """Makes the meter of a command that has the whole budget for one piece of work."""
+    budget = budget_of(target, models)
     return Meter(cap_of(budget), budget.minutes or math.inf)
 
 
-def budget_of(target: Target, models: Mapping[str, Model]) -> Budget:
+def budget_of(target: Target, models: Mapping[str, Billed]) -> Budget:
+    """Returns the stated caps, with defaults for what they leave unbounded."""
     stated = target.project.config.search.budget
     unpriced = next((role for role, model in models.items() if model.price is None), None)
     if stated.usd and unpriced:
@@ -205,30 +204,3 @@ def budget_of(target: Target, models: Mapping[str, Model]) -> Budget:
         usd=None if unpriced else DEFAULT_BUDGET.usd,
         minutes=stated.minutes or DEFAULT_BUDGET.minutes,
     )
-
-
-def estimate_case_cost(target: Target, models: Mapping[str, Model]) -> CaseCost:
-    """Before any call. The baseline's own results replace it."""
-    sample, task = target.evalset.tuning[:200], models["task"]
-    sent = (
-        target.prompt.tokens
-        + task.option_tokens
-        + mean(count_tokens(_filled_in(case, target)) for case in sample)
-    )
-    answers = (count_tokens(case.expected[0]) + 1 if case.expected else OPEN_ANSWER_TOKENS for case in sample)
-    received = min(task.max_tokens, mean(answers))
-    cost = Cost(1, task.usd(sent, received))
-    if conversation := target.settings.conversation:
-        so_far, turns = sent + received * conversation.turns, conversation.turns
-        cost = Cost(1, task.usd(so_far, received)) * turns + Cost(1, models["user"].usd(so_far, received)) * (
-            turns - 1
-        )
-    if "judge" in models:
-        judged = mean(sum(each.judged for each in (*target.settings.evals, *case.checks)) for case in sample)
-        cost += Cost(1, models["judge"].usd(JUDGE_TOKENS[0] + sent + 2 * received, JUDGE_TOKENS[1])) * judged
-    return CaseCost(cost, target.prompt.tokens, task.usd(HEADROOM, 0))
-
-
-def _filled_in(case: Case, target: Target) -> str:
-    """What a case adds to the prompt. An application fills in some variables by itself."""
-    return " ".join(as_text(case.variables.get(name, "")) for name in target.prompt.variables) or case.input

@@ -1,0 +1,22 @@
+"""A ledger that lasts for one call of the Python API. No pull request can rest on it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from promptsearch.ledger.log import Log
+from promptsearch.records.entries import OpenEntry, ScoreEntry
+
+
+class MemoryLedger:
+    """Reads and appends as the ledger's branch does."""
+
+    def __init__(self) -> None:
+        self._log = Log()
+
+    def read(self) -> Log:
+        return self._log
+
+    def append(self, make: Callable[[Log], Sequence[OpenEntry | ScoreEntry]]) -> Log:
+        self._log = self._log.extended(make(self._log))
+        return self._log

@@ -1,0 +1,108 @@
+"""Keeps a holdout in a repository: every score traces to a commit, and no case shows outside `.git`."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from promptsearch import terminal
+from promptsearch.config.project import read_project
+from promptsearch.errors import InputError, PromptsearchError
+from promptsearch.evalset.sealed import SealedHoldout
+from promptsearch.git import Repo
+from promptsearch.ledger import Ledger, Log
+from promptsearch.models.gateway import Gateway
+from promptsearch.proof.keeper import Declaration, Keeper
+from promptsearch.records.entries import Scoring
+from promptsearch.records.journal import Journal
+from promptsearch.target import Target, load_target
+
+
+class GitKeeper(Keeper):
+    """The keeper whose ledger is a branch. Making one refuses inputs that are not committed."""
+
+    ledger: Ledger
+
+    def __init__(self, target: Target, config: Path) -> None:
+        self.repo = Repo.containing(config)
+        super().__init__(target, Ledger(self.repo, target.project))
+        self._check_committed()
+        self.commit = self.repo.head()
+        # From the commit, as the verifier will see it.
+        committed = replace(target.project, tree=self.repo.tree(self.commit))
+        self.inputs = replace(target, project=committed).fingerprint()
+
+    def check(self, run_id: str | None) -> Log:
+        """Refuses now what would be refused after the search. `run_id` is a run that may have opened already."""
+        log = self.ledger.read()
+        if self._own(log, run_id) is None:
+            self.check_may_open(log, log.unseen_by(self.target))
+            self.ledger.check_push()
+        return log
+
+    def check_may_open(self, log: Log, holdout: SealedHoldout) -> None:
+        super().check_may_open(log, holdout)
+        self._check_not_behind()
+
+    def open(self, declared: Declaration) -> tuple[Scoring, SealedHoldout]:
+        self._check_committed()
+        if moved := self._moved_at(self.repo.head()):
+            raise InputError(f"{', '.join(moved)} changed during the search. Run it again.")
+        return super().open(declared)
+
+    @contextlib.contextmanager
+    def in_private(self, scoring: Scoring, gateway: Gateway) -> Iterator[None]:
+        """Journals replies where no artifact upload finds them, and silences whatever could quote a case."""
+        self.repo.state_dir.mkdir(parents=True, exist_ok=True)
+        gateway.keep_replies_in(Journal(self._replies(scoring)))
+        try:
+            with terminal.hushed():
+                yield
+        except PromptsearchError as error:
+            # A server's or an eval's complaint may quote the case.
+            raise type(error)(error.public) from None
+
+    def forget_replies(self, scoring: Scoring) -> None:
+        self._replies(scoring).unlink(missing_ok=True)
+
+    def _replies(self, scoring: Scoring) -> Path:
+        return self.repo.state_dir / f"holdout-{scoring.hash[:16]}.jsonl"
+
+    def _moved_at(self, commit: str) -> list[str]:
+        if commit == self.commit:
+            return []
+        project = read_project(self.repo.tree(commit), self.target.project.config_path)
+        return self.inputs.moved(load_target(project, self.target.name).fingerprint())
+
+    def _check_not_behind(self) -> None:
+        """Refuses a checkout whose inputs the base branch has since changed: its candidate would be stale."""
+        base = self.target.project.config.pull_request.base
+        tip = self.repo.fetch(base) if self.repo.has_origin else None
+        if tip is None:
+            if self.repo.has_origin:
+                terminal.note(
+                    f"warning: origin has no `{base}` to propose to. Push it, or set `pull_request.base`."
+                )
+            return
+        try:
+            moved = self._moved_at(tip)
+        except InputError:  # the target is not on the base branch yet
+            return
+        if moved and self.repo.is_ancestor(tip, self.commit):
+            terminal.note(
+                f"Your commits change {', '.join(moved)}. Get them on origin's {base} before `open-pr`."
+            )
+        elif moved:
+            raise InputError(
+                f"origin's {base} has commits that this checkout lacks, and differs in {', '.join(moved)}. "
+                "A scoring would be wasted. Pull, and run again."
+            )
+
+    def _check_committed(self) -> None:
+        if changed := self.repo.uncommitted(self.target.input_paths):
+            raise InputError(
+                f"Not committed: {', '.join(changed)}. A holdout score must trace to a commit. "
+                "Commit first, or try things out with --search-only."
+            )

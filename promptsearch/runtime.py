@@ -1,0 +1,73 @@
+"""Opens models, keys, gateway, scorer and meter, for every command that calls a model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Self
+
+from promptsearch.budget.meter import Meter
+from promptsearch.budget.plan import meter_of
+from promptsearch.errors import InputError
+from promptsearch.models.gateway import Gateway
+from promptsearch.models.model import Model, connect
+from promptsearch.scoring.application.provider import application_model
+from promptsearch.scoring.application.task import ApplicationTask
+from promptsearch.scoring.conversation import ConversationTask
+from promptsearch.scoring.grader import Grader
+from promptsearch.scoring.scorer import Scorer
+from promptsearch.scoring.task import ModelTask
+from promptsearch.target import Target
+
+
+class Runtime:
+    """One command's way to a target's models. Use it with `async with`, which closes them."""
+
+    def __init__(
+        self,
+        target: Target,
+        models: Mapping[str, Model],
+        meter: Meter | None = None,
+        grader: Grader | None = None,
+    ) -> None:
+        """Raises MissingKey now, before any role has spent anything. The default meter has the whole budget."""
+        for model in models.values():
+            model.check_key()
+        self.target, self._grader = target, grader
+        self.meter = meter or meter_of(target, models)
+        self.gateway = Gateway(models, self.meter, target.project.config.search.concurrency)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.gateway.__aexit__()
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        """Made on first use, since `calibrate` and `doctor` may have no task model."""
+        target, gateway = self.target, self.gateway
+        application, conversation = target.settings.application, target.settings.conversation
+        assistant = ApplicationTask(target, application, gateway) if application else ModelTask()
+        task = ConversationTask(assistant, conversation.turns) if conversation else assistant
+        return Scorer(gateway, task, self._grader or Grader(target))
+
+
+def scoring_models(target: Target) -> dict[str, Model]:
+    """Returns the models that scoring a case needs, by role. It makes no call and reads no key."""
+    application = target.settings.application
+    models = {"task": application_model(target, application) if application else _model(target, "task")}
+    if target.judged:
+        models["judge"] = _model(target, "judge")
+    if target.settings.conversation:
+        models["user"] = _model(target, "user")
+    return models
+
+
+def _model(target: Target, role: str) -> Model:
+    if (config := getattr(target.models, role)) is None:
+        raise InputError(
+            f"{target.project.config_path}: target `{target.name}` needs a {role} model. "
+            f"Add `models.{role}`, such as {{provider: openai, model: gpt-4.1-mini}}."
+        )
+    return connect(role, config)

@@ -1,0 +1,54 @@
+"""A variant is everything under test: named texts, and the task model that reads them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from promptsearch.digests import digest_data
+from promptsearch.prompt.prompt import Prompt
+
+MAIN_TEXT = "prompt"
+"""The name of the text of a target that has just one."""
+
+TASK, OLD_TASK = "task", "old task"
+"""The roles that a variant's model can have. In a migration the task model is the new one."""
+
+
+@dataclass(frozen=True)
+class Variant:
+    """The baseline, or a candidate. The same texts on another model are another variant."""
+
+    texts: tuple[tuple[str, Prompt], ...]
+    """Each with its name, in the config's order."""
+    model: str = TASK
+
+    @classmethod
+    def of(cls, prompt: Prompt) -> Variant:
+        """Makes the variant that is one prompt on the task model."""
+        return cls(((MAIN_TEXT, prompt),))
+
+    @property
+    def prompt(self) -> Prompt:
+        """The first text, which is the one that a case is rendered into."""
+        return self.texts[0][1]
+
+    def with_prompt(self, prompt: Prompt) -> Variant:
+        """Returns this variant with another first text."""
+        (name, _), *others = self.texts
+        return replace(self, texts=((name, prompt), *others))
+
+    @property
+    def digest(self) -> str:
+        """Names the texts in the ledger, which logs the model beside it. One text keeps its own digest."""
+        if len(self.texts) == 1:
+            return self.prompt.digest
+        return digest_data({name: text.digest for name, text in self.texts})
+
+    @property
+    def tokens(self) -> int:
+        return sum(text.tokens for _, text in self.texts)
+
+    @property
+    def content(self) -> str:
+        """The words of all texts, without their files' syntax."""
+        return "\n\n".join(text.content for _, text in self.texts)
