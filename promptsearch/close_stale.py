@@ -1,7 +1,5 @@
 """The close-stale job: closes the candidates that are out of date, or that nobody approved in time."""
 
-from __future__ import annotations
-
 from datetime import timedelta
 from pathlib import Path
 

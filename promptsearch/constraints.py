@@ -1,7 +1,5 @@
 """The constraints that need no model. They filter candidates, and the verifier checks them again."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The whole path on the bundled example, in a scratch repository with a local origin."""
 
-from __future__ import annotations
-
 import contextlib
 import shutil
 import tempfile
@@ -13,7 +11,7 @@ import git
 from promptsearch import terminal
 from promptsearch.errors import CheckFailed, InputError
 from promptsearch.open_pr import open_pr
-from promptsearch.run import Options, run
+from promptsearch.run import RunOptions, run
 from promptsearch.verify import verify_refs
 
 CONFIG, MANIFEST = Path("search.yaml"), Path("out/manifest.json")
@@ -25,7 +23,7 @@ def demo(folder: Path | None) -> int:
     checkout = _scratch_repository(folder)
     with contextlib.chdir(checkout):
         terminal.note(f"Working in {checkout}\n\n1/3 promptsearch run")
-        if code := run(Options(CONFIG)):
+        if code := run(RunOptions(CONFIG)):
             return code
         terminal.note("\n2/3 promptsearch open-pr --branch-only")
         proposal = open_pr(CONFIG, MANIFEST, branch_only=True)

@@ -1,7 +1,5 @@
 """What two texts have in common: passages copied from a case, and rules that several seeds share."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import Counter

@@ -3,8 +3,6 @@
 Every step first looks at what is already there, so the job can be repeated after a failure anywhere.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Opens models, keys, gateway, scorer and meter, for every command that calls a model."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Self

@@ -1,7 +1,5 @@
 """A target, loaded: its live prompt, its evalset, and the terms on which it is measured."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 import posixpath

@@ -1,7 +1,5 @@
 """The verify job: checks a candidate with no model call, no API key and none of the repository's code."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Waits for a coroutine from ordinary code, also where a loop is running already, as in a notebook."""
 
-from __future__ import annotations
-
 import asyncio
 import functools
 from collections.abc import Callable, Coroutine

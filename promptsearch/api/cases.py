@@ -1,7 +1,5 @@
 """An evalset from Python values, split by count: a hash could leave a split of a handful of cases empty."""
 
-from __future__ import annotations
-
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence

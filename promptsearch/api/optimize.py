@@ -1,7 +1,5 @@
 """`optimize`: search, choose, check the choice on held-out cases, and apply it if asked."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from promptsearch.api.blocking import blocking

@@ -1,7 +1,5 @@
 """The API's arguments as the target that a `search.yaml` would describe."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 

@@ -1,7 +1,5 @@
 """What is being improved: a string, or an agent object that has `instructions`."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Awaitable, Callable
 from typing import Any, Protocol

@@ -1,7 +1,5 @@
 """What scoring a case is expected to cost, before any call has been made."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol

@@ -1,7 +1,5 @@
 """The hard caps. Every attempt at a call is booked at its worst case before it is sent."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import math

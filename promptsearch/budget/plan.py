@@ -1,7 +1,5 @@
 """Divides the budget: validation and the holdout first, then an equal share for each seed."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

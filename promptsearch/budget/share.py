@@ -4,8 +4,6 @@ A seed pays for every result that it uses, at the price first paid, even when th
 or from another seed. So its course depends only on the replies: not on timing, retries or a resume.
 """
 
-from __future__ import annotations
-
 from promptsearch.budget.cost import Cost
 from promptsearch.budget.meter import Meter, OutOfBudget, Reserve
 

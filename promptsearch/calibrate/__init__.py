@@ -1,7 +1,5 @@
 """`promptsearch calibrate`: has a judge grade pairs of known quality, exactly as it grades in a run."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass

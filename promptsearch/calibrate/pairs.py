@@ -1,7 +1,5 @@
 """Reads ranked pairs of answers, from any kind of file that an evalset can be."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """`promptsearch COMMAND`. A command imports its work only when it runs, which keeps `--help` quick."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn

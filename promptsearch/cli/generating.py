@@ -1,7 +1,5 @@
 """The commands that search for a prompt or measure one."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import asdict
 from pathlib import Path
@@ -72,9 +70,9 @@ def run_command(context: click.Context, /, from_parts: bool, **chosen: Any) -> N
     if from_parts != bool(chosen["parts"]):
         raise click.UsageError("--from and its folders go together: run --from DIR...")
 
-    from promptsearch.run import Options, run
+    from promptsearch.run import RunOptions, run
 
-    context.exit(run(Options(**chosen)))
+    context.exit(run(RunOptions(**chosen)))
 
 
 @click.command("matrix")
@@ -127,9 +125,9 @@ def eval_command(context: click.Context, /, as_json: bool, **chosen: Any) -> Non
     if chosen["prompt"] and chosen["base"] is not None:
         raise click.UsageError("--prompt names a prompt and --base finds them. Give one of the two.")
 
-    from promptsearch.gate import Options, evaluate
+    from promptsearch.gate import EvalOptions, evaluate
 
-    outcomes = evaluate(Options(**chosen))
+    outcomes = evaluate(EvalOptions(**chosen))
     for outcome in outcomes:
         if outcome.status == "error":
             terminal.note(f"error: {outcome.target}: {outcome.reason}")

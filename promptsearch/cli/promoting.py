@@ -1,7 +1,5 @@
 """The commands that take a candidate through review and make it live. None calls a model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path

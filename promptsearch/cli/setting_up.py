@@ -1,7 +1,5 @@
 """The commands that set a repository up and check the setup."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The commands that show what runs and the ledger have recorded."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 from pathlib import Path
 

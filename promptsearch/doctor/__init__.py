@@ -1,54 +1,55 @@
 """`doctor`: meets every fault that a run would, for the price of one call to each model."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 
 from promptsearch.config.project import Project, open_project
-from promptsearch.doctor.finding import Finding, attempt
+from promptsearch.doctor.diagnosis import Diagnosis, attempt
 from promptsearch.doctor.models import check_models
 from promptsearch.errors import PromptsearchError
 from promptsearch.forge import Forge
 from promptsearch.git import Repo
 from promptsearch.proof.git_keeper import GitKeeper
 from promptsearch.records.record import now
-from promptsearch.run.options import Options
+from promptsearch.run.options import RunOptions
 from promptsearch.run.setup import set_up
 from promptsearch.runtime import scoring_models
 from promptsearch.target import Target, check_target, load_target
 
-__all__ = ["Finding", "examine"]
+__all__ = ["Diagnosis", "examine"]
 
 
-def examine(config: Path, only: str | None) -> dict[str, list[Finding]]:
+def examine(config: Path, only: str | None) -> dict[str, list[Diagnosis]]:
     """Findings by subject: the config, then each target. One fault does not hide the next."""
     try:
         project = open_project(config)
     except PromptsearchError as error:
-        return {str(config): [Finding("config", "fault", str(error))]}
+        return {str(config): [Diagnosis("config", "fault", str(error))]}
     names = project.target_names(only)
-    shared = [Finding("config", "ok", f"targets: {', '.join(project.config.targets)}"), *_repository(config)]
+    shared = [
+        Diagnosis("config", "ok", f"targets: {', '.join(project.config.targets)}"),
+        *_repository(config),
+    ]
     return {str(config): shared} | {name: _target(project, name, config) for name in names}
 
 
-def _repository(config: Path) -> list[Finding]:
+def _repository(config: Path) -> list[Diagnosis]:
     try:
         repo = Repo.containing(config)
         commit = repo.head()
     except PromptsearchError as error:
-        return [Finding("git", "fault", str(error))]
+        return [Diagnosis("git", "fault", str(error))]
     if repo.has_origin:
-        git = Finding("git", "ok", f"at {commit[:12]}, with an origin")
+        git = Diagnosis("git", "ok", f"at {commit[:12]}, with an origin")
     else:
-        git = Finding(
+        git = Diagnosis(
             "git", "note", "there is no `origin`, so the ledger is a local branch. Add one to share it."
         )
     if not os.environ.get("GITHUB_TOKEN", "").strip():
         cure = (
             "GITHUB_TOKEN is not set. `run` needs none; set it for `open-pr`, as `gh auth token` prints it."
         )
-        return [git, Finding("token", "note", cure)]
+        return [git, Diagnosis("token", "note", cure)]
 
     def token() -> str:
         count = len(Forge.from_environment(repo).pulls())
@@ -57,16 +58,16 @@ def _repository(config: Path) -> list[Finding]:
     return [git, attempt("token", token)]
 
 
-def _target(project: Project, name: str, config: Path) -> list[Finding]:
+def _target(project: Project, name: str, config: Path) -> list[Diagnosis]:
     if not project.config.targets[name].enabled:
-        return [Finding("target", "note", "it has `enabled: false`, so it was not checked")]
+        return [Diagnosis("target", "note", "it has `enabled: false`, so it was not checked")]
     try:
         target = load_target(project, name)
         check_target(target)
     except PromptsearchError as error:
-        return [Finding("data", "fault", str(error))]
+        return [Diagnosis("data", "fault", str(error))]
     sizes = ", ".join(f"{size:,} {split}" for split, size in target.evalset.sizes().items())
-    findings = [Finding("data", "ok", f"{target.prompt.path}; {sizes} cases")]
+    findings = [Diagnosis("data", "ok", f"{target.prompt.path}; {sizes} cases")]
     if target.settings.optimize:
         findings.append(attempt("search", lambda: _search(target, config)))
         findings.append(attempt("ledger", lambda: _ledger(target, config)))
@@ -76,7 +77,7 @@ def _target(project: Project, name: str, config: Path) -> list[Finding]:
 
 
 def _search(target: Target, config: Path) -> str:
-    plan = set_up(target, Options(config)).plan
+    plan = set_up(target, RunOptions(config)).plan
     caps = ", ".join(f"{name} {cap:,.10g}" for name, cap in plan.budget.stated().items())
     return f"the budget ({caps}) is enough for seeds {', '.join(map(str, plan.all_seeds))}"
 

@@ -1,7 +1,5 @@
 """Tries each of a target's models with one call."""
 
-from __future__ import annotations
-
 import asyncio
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,7 +7,7 @@ from typing import Any
 from promptsearch import terminal
 from promptsearch.budget.meter import Meter
 from promptsearch.config.models import ModelConfig
-from promptsearch.doctor.finding import Finding, attempt
+from promptsearch.doctor.diagnosis import Diagnosis, attempt
 from promptsearch.errors import InputError
 from promptsearch.models import symptoms
 from promptsearch.models.hosted import HostedProvider
@@ -23,7 +21,7 @@ GREETING = (Message("user", "Reply with the one word OK."),)
 EXCERPT = 80
 
 
-def check_models(target: Target) -> list[Finding]:
+def check_models(target: Target) -> list[Diagnosis]:
     settings, case = target.settings, target.evalset.tuning[:1]
     is_plain = not (settings.application or settings.conversation)
     used = {
@@ -68,7 +66,7 @@ class _Watched:
         return {"messages": messages, "max_tokens": self.request.max_tokens}
 
 
-def _check_model(target: Target, role: str, config: ModelConfig, messages: tuple[Message, ...]) -> Finding:
+def _check_model(target: Target, role: str, config: ModelConfig, messages: tuple[Message, ...]) -> Diagnosis:
     model = connect(role, config)
     watched = _Watched(model.provider)
 

@@ -1,7 +1,5 @@
 """Which forge to talk to, and with what token."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import dataclass, field

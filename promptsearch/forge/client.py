@@ -4,8 +4,6 @@ PyGithub's own retries are off. They post a comment twice after a server error, 
 `Retry-After` however long, and pass over GitHub's 422 for a pull request that it does not know yet.
 """
 
-from __future__ import annotations
-
 import json
 import time
 from typing import Any

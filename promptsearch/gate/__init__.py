@@ -1,7 +1,5 @@
 """`promptsearch eval`: scores prompts against their target's `threshold`. It is the CI gate for any prompt."""
 
-from __future__ import annotations
-
 import asyncio
 from dataclasses import replace
 
@@ -9,15 +7,15 @@ from promptsearch.config.project import Project, open_project
 from promptsearch.errors import PromptsearchError
 from promptsearch.gate.measure import check_before_calls, measure
 from promptsearch.gate.outcome import Outcome
-from promptsearch.gate.prompts import Options, prompts_to_score, targets_to_score
+from promptsearch.gate.prompts import EvalOptions, prompts_to_score, targets_to_score
 from promptsearch.models.access import MissingKey
 from promptsearch.runtime import Runtime, scoring_models
 from promptsearch.target import load_target
 
-__all__ = ["Options", "Outcome", "evaluate"]
+__all__ = ["EvalOptions", "Outcome", "evaluate"]
 
 
-def evaluate(options: Options) -> list[Outcome]:
+def evaluate(options: EvalOptions) -> list[Outcome]:
     """Scores every target's prompts. One target's failure does not stop the next."""
     project = open_project(options.config)
     outcomes = []
@@ -30,7 +28,7 @@ def evaluate(options: Options) -> list[Outcome]:
     return outcomes
 
 
-def _evaluate_target(project: Project, blank: Outcome, options: Options) -> list[Outcome]:
+def _evaluate_target(project: Project, blank: Outcome, options: EvalOptions) -> list[Outcome]:
     if not project.config.targets[blank.target].enabled:
         return [replace(blank, reason="it has `enabled: false`")]
     target = load_target(project, blank.target)

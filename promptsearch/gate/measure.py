@@ -1,7 +1,5 @@
 """Scores a target's prompts on one split, within the budget."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -15,7 +13,7 @@ from promptsearch.concurrency import in_thread
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case, Split
 from promptsearch.gate.outcome import Failure, Outcome
-from promptsearch.gate.prompts import Options
+from promptsearch.gate.prompts import EvalOptions
 from promptsearch.models.model import Model
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.proof.git_keeper import GitKeeper
@@ -25,7 +23,7 @@ from promptsearch.records.record import BASELINE, rounded
 from promptsearch.records.run_id import for_target, next_run_id
 from promptsearch.runtime import Runtime
 from promptsearch.scoring.grader import Grader
-from promptsearch.scoring.result import Result, eval_means
+from promptsearch.scoring.result import ScoredCase, eval_means
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.stats.intervals import mean
 from promptsearch.target import Target, check_sizes, check_target
@@ -55,7 +53,7 @@ def check_before_calls(
         )
 
 
-async def measure(runtime: Runtime, prompts: Sequence[Prompt], options: Options) -> list[Outcome]:
+async def measure(runtime: Runtime, prompts: Sequence[Prompt], options: EvalOptions) -> list[Outcome]:
     """Scores each prompt, and holds it to the target's threshold and floors."""
     target, outcomes = runtime.target, []
     keeper = GitKeeper(target, options.config) if options.split == "holdout" else None
@@ -111,7 +109,7 @@ async def _on_holdout(keeper: Keeper, prompt: Prompt, scorer: Scorer) -> Outcome
     )
 
 
-def _failure(case: Case, repeats: Sequence[Result]) -> Failure:
+def _failure(case: Case, repeats: Sequence[ScoredCase]) -> Failure:
     worst, score = min(repeats, key=lambda result: result.score), mean(result.score for result in repeats)
     return Failure(case.place, case.id, rounded(score), case.input, worst.output.text, worst.reason)
 

@@ -1,7 +1,5 @@
 """Which prompts the gate scores."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import dataclass
@@ -18,7 +16,7 @@ from promptsearch.target import Target
 
 
 @dataclass(frozen=True)
-class Options:
+class EvalOptions:
     """What `promptsearch eval` was asked to do."""
 
     config: Path
@@ -28,7 +26,7 @@ class Options:
     base: str | None = None
 
 
-def targets_to_score(project: Project, options: Options) -> list[str]:
+def targets_to_score(project: Project, options: EvalOptions) -> list[str]:
     names = project.target_names(options.target)
     if options.prompt is None or len(names) == 1:
         return names
@@ -38,7 +36,7 @@ def targets_to_score(project: Project, options: Options) -> list[str]:
     return enabled
 
 
-def prompts_to_score(target: Target, options: Options) -> list[Prompt]:
+def prompts_to_score(target: Target, options: EvalOptions) -> list[Prompt]:
     if options.prompt:
         return [_given(target, options.prompt, options)]
     if options.base is None:
@@ -49,7 +47,7 @@ def prompts_to_score(target: Target, options: Options) -> list[Prompt]:
     return list(dict.fromkeys([*live, *revisions]))
 
 
-def _given(target: Target, file: Path, options: Options) -> Prompt:
+def _given(target: Target, file: Path, options: EvalOptions) -> Prompt:
     root = project_of(options.config)[0].root
     path = Path(os.path.relpath(file.absolute().parent.resolve() / file.name, root)).as_posix()
     prompt = target.location.read(target.project.tree, path)

@@ -1,7 +1,5 @@
 """Runs git commands. They never prompt, and their error text is cleared of credentials."""
 
-from __future__ import annotations
-
 import base64
 import os
 import re

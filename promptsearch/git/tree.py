@@ -1,7 +1,5 @@
 """The files of one commit, read as blobs."""
 
-from __future__ import annotations
-
 import posixpath
 import threading
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """`init`: sets a repository up for promptsearch. It overwrites nothing, so it can be given again."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """What `init` tells a new user: what was found, what would get in the way, and what to do next."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What a first config needs: from the options, else from the repository, else from the person."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

@@ -1,7 +1,5 @@
 """A first `search.yaml`, fitted to the prompt, the cases and the models."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import re

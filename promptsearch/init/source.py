@@ -1,7 +1,5 @@
 """Where the workflows install promptsearch from. Never an index: the name there is someone else's."""
 
-from __future__ import annotations
-
 import ipaddress
 import json
 import posixpath

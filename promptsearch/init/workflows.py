@@ -1,7 +1,5 @@
 """Fills the templates, and lists the files that put a project on GitHub."""
 
-from __future__ import annotations
-
 import math
 import re
 import shlex

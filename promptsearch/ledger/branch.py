@@ -1,7 +1,5 @@
 """The ledger's branch: read whole and checked, and appended to by fast-forward only."""
 
-from __future__ import annotations
-
 import random
 import re
 import time

@@ -1,7 +1,5 @@
 """The entries that merged manifests cite. They anchor the ledger against a forced push or a deletion."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 from pydantic import BaseModel, ValidationError

@@ -1,7 +1,5 @@
 """Whether a scoring's entries agree with each other. An intact chain can still hold a faulty run's record."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from promptsearch.records.entries import Scoring

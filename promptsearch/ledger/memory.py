@@ -1,7 +1,5 @@
 """A ledger that lasts for one call of the Python API. No pull request can rest on it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from promptsearch.ledger.log import Log

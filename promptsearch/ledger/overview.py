@@ -1,7 +1,5 @@
 """What `promptsearch ledger` shows: each scoring's outcome, and the budget that is left."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from datetime import UTC
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A model's key and headers: read from the environment, and kept out of everything that comes back."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """The `anthropic` provider: Anthropic's messages API."""
 
-from __future__ import annotations
-
 import itertools
 import os
 

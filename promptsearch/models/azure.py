@@ -1,7 +1,5 @@
 """The `azure` provider: OpenAI's chat API behind an Azure deployment."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 from collections.abc import Callable

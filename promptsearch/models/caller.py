@@ -1,7 +1,5 @@
 """Sees one role's calls through: each attempt is booked against the caps, and a passing fault is retried."""
 
-from __future__ import annotations
-
 import asyncio
 import random
 import time

@@ -1,7 +1,5 @@
 """Model families. A judge favours text from its own family, so the proposer should be of another."""
 
-from __future__ import annotations
-
 import re
 
 from promptsearch.config.models import ModelConfig

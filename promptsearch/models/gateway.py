@@ -1,7 +1,5 @@
 """The one way to a model. It never pays twice for the same call, also across a resume."""
 
-from __future__ import annotations
-
 import asyncio
 import re
 from collections import Counter

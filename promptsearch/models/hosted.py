@@ -1,7 +1,5 @@
 """What providers behind HTTP share: headers, refused parameters, and what each failure means."""
 
-from __future__ import annotations
-
 import json
 import re
 from abc import ABC, abstractmethod

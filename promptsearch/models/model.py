@@ -1,7 +1,5 @@
 """A model in one role: its provider, price and limits."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The `openai` provider: OpenAI's chat API, at any compatible address."""
 
-from __future__ import annotations
-
 import json
 import os
 from typing import Any

@@ -1,7 +1,5 @@
 """The interface between promptsearch and a model."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal, Protocol
 

@@ -1,7 +1,5 @@
 """Signs that replies say nothing about the prompt, so that scoring them would mislead."""
 
-from __future__ import annotations
-
 import re
 
 from promptsearch.errors import InputError

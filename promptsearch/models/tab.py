@@ -1,7 +1,5 @@
 """A tab: the calls made for one purpose, such as scoring one case once, and their cost."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from promptsearch.budget.cost import Cost, total

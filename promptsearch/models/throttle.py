@@ -1,7 +1,5 @@
 """How many calls are in flight, and how fast they start."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import time

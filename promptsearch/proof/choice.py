@@ -1,7 +1,5 @@
 """The choice among the finalists, made on validation alone."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from promptsearch.budget.cost import Cost, total

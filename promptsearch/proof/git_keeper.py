@@ -1,7 +1,5 @@
 """Keeps a holdout in a repository: every score traces to a commit, and no case shows outside `.git`."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 from dataclasses import replace

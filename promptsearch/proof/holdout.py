@@ -1,7 +1,5 @@
 """Scores the declared variants on the holdout and logs the scores. No case or output leaves this module."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,7 +12,7 @@ from promptsearch.models.model import Model
 from promptsearch.proof.keeper import Declaration, Keeper
 from promptsearch.records.entries import ScoreEntry, Scoring
 from promptsearch.records.record import BASELINE, now, rounded
-from promptsearch.scoring.result import Result, eval_means
+from promptsearch.scoring.result import ScoredCase, eval_means
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.stats.intervals import mean, p95_ms
 from promptsearch.variant import Variant
@@ -65,7 +63,7 @@ def _missing(scoring: Scoring, declared: Declaration, live: Variant) -> dict[str
 
 async def _measure(
     scorer: Scorer, variants: Sequence[Variant], holdout: SealedHoldout, scoring: Scoring
-) -> dict[Variant, list[list[Result]]]:
+) -> dict[Variant, list[list[ScoredCase]]]:
     """Returns each variant's results by case and repeat.
 
     The variants take turns on each case, and turns at going first, so that drift and load fall on all alike.
@@ -88,7 +86,7 @@ def _entry(
     name: str,
     variant: Variant,
     holdout: SealedHoldout,
-    by_case: Sequence[Sequence[Result]],
+    by_case: Sequence[Sequence[ScoredCase]],
     model: Model,
 ) -> ScoreEntry:
     opening, results = scoring.opening, [result for repeats in by_case for result in repeats]

@@ -1,7 +1,5 @@
 """Decides whether the holdout may be opened, and logs each opening before a case leaves it."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """The one way to a verdict: choose on validation, log the choice, and only then open the holdout."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 

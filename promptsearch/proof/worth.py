@@ -1,7 +1,5 @@
 """What each changed block is worth: how much validation loses when it is left out."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """What `calibrate` measures about a judge, and the tracked file that keeps it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Literal

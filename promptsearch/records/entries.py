@@ -1,7 +1,5 @@
 """The ledger's two kinds of entry, and the scoring that they make up."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Literal

@@ -1,7 +1,5 @@
 """A file of JSON lines that survives being cut off at any byte."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from pathlib import Path

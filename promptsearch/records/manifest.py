@@ -1,7 +1,5 @@
 """`manifest.json`: a run's claim. Numbers are shares, so 0.021 is 2.1 points."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from promptsearch.prompt.tokens import TOKEN_COUNTER

@@ -1,7 +1,5 @@
 """What all stored formats share."""
 
-from __future__ import annotations
-
 import json
 from datetime import UTC, datetime
 from typing import Self

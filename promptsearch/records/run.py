@@ -1,7 +1,5 @@
 """What a run stores beside its manifest. None of it holds holdout text."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from pydantic import AwareDatetime

@@ -1,7 +1,5 @@
 """Run ids, such as `opt-2026-11-18-a`."""
 
-from __future__ import annotations
-
 import itertools
 import string
 from collections.abc import Collection

@@ -1,7 +1,5 @@
 """What the terminal, the summary and the page all say of a stored run."""
 
-from __future__ import annotations
-
 import shlex
 
 from promptsearch.runs.stored import StoredRun

@@ -1,7 +1,5 @@
 """`promptsearch history`: each target's runs and totals, laid out for a terminal."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from promptsearch.report.status import unchecked_lines

@@ -1,7 +1,5 @@
 """A run's last lines: the verdict, why, and what to do next."""
 
-from __future__ import annotations
-
 from promptsearch.report import findings
 from promptsearch.runs.folder import REPORT, RunFolder
 from promptsearch.runs.stored import StoredRun

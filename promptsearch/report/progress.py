@@ -1,7 +1,5 @@
 """A run's progress on stderr: redrawn in place in a terminal, and plain lines anywhere else."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time

@@ -1,7 +1,5 @@
 """`promptsearch status`: the current run, the candidates awaiting review, and the holdout budget."""
 
-from __future__ import annotations
-
 from datetime import datetime
 
 from promptsearch.records.record import now

@@ -1,7 +1,5 @@
 """A run in brief: Markdown for a step summary or a model, and the same as data."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from promptsearch.report import findings

@@ -1,7 +1,5 @@
 """The annotation: a person's reason for each changed block. The job writes only the questions."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Iterator

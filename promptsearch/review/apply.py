@@ -1,7 +1,5 @@
 """Writes a run's winner into the working tree, for teams that review elsewhere."""
 
-from __future__ import annotations
-
 from pathlib import Path, PurePosixPath
 
 from promptsearch.config.project import open_project

@@ -1,7 +1,5 @@
 """Candidates' branches, `opt/<run>`: what they hold, and whether a person has added to them."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections.abc import Mapping

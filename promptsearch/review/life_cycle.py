@@ -1,7 +1,5 @@
 """The candidates that are open on the forge, and how one is closed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass

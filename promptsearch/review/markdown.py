@@ -3,8 +3,6 @@
 Such text only ever appears as code, where a forge renders no mention, link, image or HTML.
 """
 
-from __future__ import annotations
-
 import difflib
 import textwrap
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """Moves a target's deploy pointer, forwards or back. Nothing else writes it."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path, PurePosixPath
 

@@ -1,7 +1,5 @@
 """A candidate's title and body: a pure function of its manifest and the two prompts."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from promptsearch.prompt.prompt import Prompt

@@ -1,7 +1,5 @@
 """Tells the forge what the verifier found."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

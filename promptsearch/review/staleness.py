@@ -1,7 +1,5 @@
 """Tells whether anything that a result depends on has changed since the run."""
 
-from __future__ import annotations
-
 from promptsearch.errors import CheckFailed
 from promptsearch.evalset.loading import evalset_paths
 from promptsearch.git import Repo

@@ -1,7 +1,5 @@
 """Runs every check on a change, and says what they found."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from promptsearch.errors import InputError

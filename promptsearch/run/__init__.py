@@ -1,7 +1,5 @@
 """The `run` job: search, choose, open the holdout, record the verdict. `target_run.py` tells the story."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import signal
@@ -15,19 +13,19 @@ from promptsearch.errors import PromptsearchError
 from promptsearch.records.record import now
 from promptsearch.report.outcome import outcome_lines
 from promptsearch.run.dry_run import dry_run
-from promptsearch.run.options import Options
+from promptsearch.run.options import RunOptions
 from promptsearch.run.setup import set_up
 from promptsearch.run.target_run import run_target
 from promptsearch.runs.folder import RunFolder, queued
 from promptsearch.target import load_target
 
-__all__ = ["Options", "run"]
+__all__ = ["RunOptions", "run"]
 
 CONTINUED_WITHIN = timedelta(days=2)
 """After this, a target that keeps failing no longer holds back the others' next search."""
 
 
-def run(options: Options) -> int:
+def run(options: RunOptions) -> int:
     """Runs each target in turn, and returns the worst exit code. One's failure does not stop the next."""
     project = _with_options(open_project(options.config), options)
     names = _to_optimize(project, options.target)
@@ -48,7 +46,7 @@ def run(options: Options) -> int:
         return 128 + signal.SIGINT
 
 
-def _run_one(project: Project, name: str, options: Options, folder: RunFolder) -> int:
+def _run_one(project: Project, name: str, options: RunOptions, folder: RunFolder) -> int:
     try:
         setup = set_up(load_target(project, name), options)
         if options.dry_run:
@@ -62,7 +60,7 @@ def _run_one(project: Project, name: str, options: Options, folder: RunFolder) -
     return 0
 
 
-def _without_finished(project: Project, options: Options, folders: Mapping[str, RunFolder]) -> list[str]:
+def _without_finished(project: Project, options: RunOptions, folders: Mapping[str, RunFolder]) -> list[str]:
     """When this command continues an interrupted one, the targets that it finished are not paid for again."""
     recent = {
         name: status
@@ -95,7 +93,7 @@ def _to_optimize(project: Project, only: str | None) -> list[str]:
     return names
 
 
-def _with_options(project: Project, options: Options) -> Project:
+def _with_options(project: Project, options: RunOptions) -> Project:
     if options.max_attempts is None:
         return project
     search = project.config.search.model_copy(update={"max_attempts": options.max_attempts})

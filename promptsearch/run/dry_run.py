@@ -1,7 +1,5 @@
 """`run --dry-run`: what a run would take. It makes no call, reads no key and writes no file."""
 
-from __future__ import annotations
-
 import math
 
 from promptsearch import terminal

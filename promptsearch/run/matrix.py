@@ -1,7 +1,5 @@
 """The jobs of a search on several machines: one for each target and seed, all under one run id."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 

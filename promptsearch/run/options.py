@@ -1,13 +1,11 @@
 """What `run` was asked to do."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Options:
+class RunOptions:
     config: Path = Path("search.yaml")
     out: Path = Path("out")
     target: str | None = None

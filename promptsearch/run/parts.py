@@ -1,7 +1,5 @@
 """`run --from`: puts together a search whose seeds ran on several machines."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

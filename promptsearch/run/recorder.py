@@ -1,7 +1,5 @@
 """Writes a run's records as it goes, and shows its progress."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import math

@@ -1,7 +1,5 @@
 """A run's setup. It is fixed at the start, and its digest tells whether two runs are the same one."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -19,7 +17,7 @@ from promptsearch.records.entries import Family, ModelSettings
 from promptsearch.records.record import now
 from promptsearch.records.run import Status
 from promptsearch.records.run_id import for_target, next_run_id
-from promptsearch.run.options import Options
+from promptsearch.run.options import RunOptions
 from promptsearch.run.parts import Parts, gather_parts
 from promptsearch.runs.folder import RunFolder
 from promptsearch.runtime import scoring_models
@@ -84,7 +82,7 @@ class Setup:
         return digest_data([self.digest, self.plan.mode, self.plan.seeds, self.plan.all_seeds, parts])
 
 
-def set_up(target: Target, options: Options) -> Setup:
+def set_up(target: Target, options: RunOptions) -> Setup:
     """Makes every check that needs neither git nor a model."""
     check_target(target)
     mode = _mode(options)
@@ -149,7 +147,7 @@ def _search_code(target: Target) -> list[str]:
     ]
 
 
-def _mode(options: Options) -> Mode:
+def _mode(options: RunOptions) -> Mode:
     if options.parts and options.search_only:
         raise InputError("--from opens the holdout and --search-only does not. Give one of them.")
     if options.search_only:

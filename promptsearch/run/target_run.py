@@ -1,7 +1,5 @@
 """One target's run: check, search, prove, and write the manifest."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from promptsearch import terminal
@@ -14,7 +12,7 @@ from promptsearch.records.manifest import Claims, ConstraintReport, Manifest, Sp
 from promptsearch.records.record import rounded
 from promptsearch.records.run import SearchRecord
 from promptsearch.review.pull_request import body
-from promptsearch.run.options import Options
+from promptsearch.run.options import RunOptions
 from promptsearch.run.recorder import Recorder
 from promptsearch.run.setup import Setup
 from promptsearch.runs.folder import JOURNALS, RunFolder
@@ -25,7 +23,7 @@ from promptsearch.stats.intervals import mean
 from promptsearch.target import Target
 
 
-async def run_target(setup: Setup, options: Options, folder: RunFolder) -> None:
+async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> None:
     """Runs one target to its verdict, or continues the run that was interrupted in `folder`."""
     plan, target = setup.plan, setup.plan.target
     runtime = Runtime(target, setup.models, plan.meter())
@@ -34,7 +32,7 @@ async def run_target(setup: Setup, options: Options, folder: RunFolder) -> None:
         unfinished = setup.unfinished_in(folder)
         known_id = setup.run_id or (unfinished.run_id if unfinished else None)
         log = await in_thread(lambda: keeper.check(known_id)) if keeper else None
-        config = None if options.config == Options.config else str(options.config)
+        config = None if options.config == RunOptions.config else str(options.config)
         status = setup.start(folder, unfinished, log).model_copy(update={"config": config})
 
         replies, spending = (Journal(folder.path / name) for name in JOURNALS)
@@ -95,7 +93,7 @@ async def _search(setup: Setup, runtime: Runtime, recorder: Recorder) -> SearchR
     return record
 
 
-def _origin(setup: Setup, options: Options, run_id: str, found: SearchRecord) -> Origin:
+def _origin(setup: Setup, options: RunOptions, run_id: str, found: SearchRecord) -> Origin:
     return Origin(
         run_id,
         seeds=tuple(outcome.seed for outcome in found.outcomes),

@@ -1,7 +1,5 @@
 """What the base branch's git history says about a target: candidates merged, and rollbacks."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field

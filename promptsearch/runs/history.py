@@ -1,7 +1,5 @@
 """Gathers each target's past runs, what became of their proposals, and their totals."""
 
-from __future__ import annotations
-
 import math
 import statistics
 from collections import Counter

@@ -1,7 +1,5 @@
 """The log of finished runs, on a branch of its own. It serves `history`, and no verdict rests on it."""
 
-from __future__ import annotations
-
 import random
 import time
 

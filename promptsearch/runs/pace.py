@@ -1,7 +1,5 @@
 """Estimates the time that a run has left from its pace so far."""
 
-from __future__ import annotations
-
 from promptsearch.records.manifest import Spend
 from promptsearch.records.run import Status
 

@@ -1,7 +1,5 @@
 """Reads the ledger, the forge and git for `status` and `history`. What is out of reach is named, not fatal."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A simulated user plays a scenario against the prompt. The transcript is the output."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from promptsearch.errors import ServiceError

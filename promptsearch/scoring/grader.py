@@ -1,7 +1,5 @@
 """Applies a target's evals, and a case's own checks, to an output."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """One prompt's result on one case, once."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,7 +10,7 @@ from promptsearch.stats.intervals import mean
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class ScoredCase:
     output: Output
     score: float
     """The weighted mean of the grades."""
@@ -31,7 +29,7 @@ class Result:
         return "; ".join(filter(None, [self.output.note, *named]))
 
 
-def eval_means(results: Sequence[Result]) -> dict[str, float]:
+def eval_means(results: Sequence[ScoredCase]) -> dict[str, float]:
     """The mean score by label, over the cases that it grades. A crash is a 0 on each, or it would dodge a floor."""
     labels = dict.fromkeys(label for result in results for label in result.grades)
     crashes = [0.0 for result in results if result.output.crashed]

@@ -1,7 +1,5 @@
 """Scores variants on cases."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 
@@ -11,7 +9,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.models.gateway import Gateway
 from promptsearch.models.tab import Tab
 from promptsearch.scoring.grader import Grader
-from promptsearch.scoring.result import Result
+from promptsearch.scoring.result import ScoredCase
 from promptsearch.scoring.task import Task
 from promptsearch.variant import Variant
 
@@ -27,14 +25,14 @@ class Scorer:
         self._task = task
         self._grader = grader
 
-    async def score(self, jobs: Iterable[Job]) -> list[Result]:
+    async def score(self, jobs: Iterable[Job]) -> list[ScoredCase]:
         """Returns a result for each job. Calls start in the order of `jobs`."""
         outcomes = await together(self._try(*job) for job in jobs)
         if exhausted := next((each for each in outcomes if isinstance(each, OutOfBudget)), None):
             raise exhausted
-        return [each for each in outcomes if isinstance(each, Result)]
+        return [each for each in outcomes if isinstance(each, ScoredCase)]
 
-    async def _try(self, variant: Variant, case: Case, draw: str) -> Result | OutOfBudget:
+    async def _try(self, variant: Variant, case: Case, draw: str) -> ScoredCase | OutOfBudget:
         """Scores one job. Running out is returned and not raised, so that calls already paid for are left to finish."""
         tab = Tab(self.gateway, draw, variant.model)
         try:
@@ -44,4 +42,4 @@ class Scorer:
             return exhausted
         answers = tab.answers("task")
         usd, seconds = math.fsum(a.usd for a in answers), math.fsum(a.seconds for a in answers)
-        return Result(output, score, grades, tab.cost, usd, seconds, tab.versions)
+        return ScoredCase(output, score, grades, tab.cost, usd, seconds, tab.versions)

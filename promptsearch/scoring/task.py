@@ -1,7 +1,5 @@
 """What produces an output from a variant and a case."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 

@@ -1,12 +1,10 @@
 """Holds a candidate to the cap on added latency."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable, Sequence
 
 from promptsearch.budget.plan import Plan
 from promptsearch.constraints import Rejection
-from promptsearch.scoring.result import Result
+from promptsearch.scoring.result import ScoredCase
 from promptsearch.scoring.scorer import Job
 from promptsearch.stats.intervals import added_p95_ms
 from promptsearch.variant import Variant
@@ -16,7 +14,7 @@ async def time_against(
     candidate: Variant,
     baseline: Variant,
     plan: Plan,
-    score: Callable[[Sequence[Job]], Awaitable[list[Result]]],
+    score: Callable[[Sequence[Job]], Awaitable[list[ScoredCase]]],
 ) -> Rejection | None:
     """Times both with fresh calls, taking turns so that the server's load falls on them alike."""
     cap = plan.target.settings.constraints.max_added_p95_ms
@@ -31,7 +29,7 @@ async def time_against(
 
 
 def objection_to_latency(
-    candidate: Sequence[Result], baseline: Sequence[Result], cap: float
+    candidate: Sequence[ScoredCase], baseline: Sequence[ScoredCase], cap: float
 ) -> Rejection | None:
     """Rejects by the interval's lower end, since identical prompts often differ by more than a usual cap."""
     low = added_p95_ms([each.seconds for each in candidate], [each.seconds for each in baseline]).low

@@ -1,7 +1,5 @@
 """Variants with their validation scores: what finding hands over to proving."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 

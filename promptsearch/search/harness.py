@@ -1,7 +1,5 @@
 """One seed's search as an algorithm sees it. Budget, constraints and records are kept behind it."""
 
-from __future__ import annotations
-
 import math
 import random
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Tells the observer what one seed has tried, and how it stands."""
 
-from __future__ import annotations
-
 from promptsearch.budget.share import Share
 from promptsearch.evalset.case import Case
 from promptsearch.records.record import rounded

@@ -1,7 +1,5 @@
 """Every reason to reject a candidate: those seen in its text, and those seen only in its results."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 
 from promptsearch import user_code

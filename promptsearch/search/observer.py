@@ -1,7 +1,5 @@
 """What a search tells the outside world while it runs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Protocol
 

@@ -1,7 +1,5 @@
 """Takes the new instructions out of a proposer's reply."""
 
-from __future__ import annotations
-
 import re
 
 _FENCE = re.compile(

@@ -1,14 +1,12 @@
 """What the proposer is asked. It sees tuning cases only."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from promptsearch.evalset.case import Case
 from promptsearch.prompt.message import Message
 from promptsearch.prompt.prompt import Prompt, as_text
 from promptsearch.prompt.tokens import count_tokens
-from promptsearch.scoring.result import Result
+from promptsearch.scoring.result import ScoredCase
 from promptsearch.target import Target
 
 EXCERPT_CHARACTERS = 1500
@@ -37,7 +35,7 @@ Reply with the whole new instructions in one code fence."""
 
 def proposal_request(
     prompt: Prompt,
-    failures: Sequence[tuple[Case, Result]],
+    failures: Sequence[tuple[Case, ScoredCase]],
     target: Target,
     lessons: Sequence[str],
     *,
@@ -69,7 +67,7 @@ def _listed(heading: str, items: Sequence[str]) -> str:
     return "\n- ".join([heading, *items])
 
 
-def _case(prompt: Prompt, case: Case, result: Result) -> str:
+def _case(prompt: Prompt, case: Case, result: ScoredCase) -> str:
     is_explained = all(f'"{answer}"' in result.reason for answer in case.expected)
     fields = {
         "Input": prompt.question(case.variables),

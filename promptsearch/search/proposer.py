@@ -1,7 +1,5 @@
 """Asks the proposer model for new instructions, and remembers what to tell it next time."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from promptsearch.budget.cost import Cost, total

@@ -1,7 +1,5 @@
 """Scores one seed's trials against its share, keeping back what its leader still needs."""
 
-from __future__ import annotations
-
 import asyncio
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -12,7 +10,7 @@ from promptsearch.budget.plan import Plan
 from promptsearch.budget.share import Share
 from promptsearch.constraints import Rejection
 from promptsearch.evalset.case import Case
-from promptsearch.scoring.result import Result
+from promptsearch.scoring.result import ScoredCase
 from promptsearch.scoring.scorer import Job, Scorer
 from promptsearch.scoring.timing import time_against
 from promptsearch.search.trial import SeedTrial
@@ -72,7 +70,7 @@ class SeedScorer:
             self._share.require(self._plan.timing_cost(trial.variant))
         return await time_against(trial.variant, self._baseline.variant, self._plan, self._paid)
 
-    async def _paid(self, jobs: Sequence[Job]) -> list[Result]:
+    async def _paid(self, jobs: Sequence[Job]) -> list[ScoredCase]:
         results = await self._scorer.score(jobs)
         self._share.charge(total(result.cost for result in results))
         return results

@@ -1,7 +1,5 @@
 """Runs the seeds side by side, and brings each one's winner through validation."""
 
-from __future__ import annotations
-
 import contextlib
 from collections import Counter
 from collections.abc import Callable, Sequence

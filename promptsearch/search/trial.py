@@ -10,7 +10,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.records.record import rounded
 from promptsearch.records.run import CaseRecord, CaseResult, Fate, TrialRecord
-from promptsearch.scoring.result import Result
+from promptsearch.scoring.result import ScoredCase
 from promptsearch.stats.intervals import mean
 from promptsearch.variant import Variant
 
@@ -31,7 +31,7 @@ class SeedTrial:
     detail: str = ""
     spent: Cost = field(default_factory=Cost)
     best: float | None = None
-    results: dict[Case, list[Result]] = field(default_factory=dict)
+    results: dict[Case, list[ScoredCase]] = field(default_factory=dict)
     """Each case's repeats."""
     rejected_text: str | None = None
     """What was proposed, when no valid prompt could be made of it."""

@@ -1,7 +1,5 @@
 """The part of a manifest that follows from the ledger. The run writes it and the verifier recomputes it."""
 
-from __future__ import annotations
-
 from promptsearch.records.entries import ScoreEntry, Scoring
 from promptsearch.records.manifest import (
     INTERVAL_METHOD,

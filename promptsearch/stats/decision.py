@@ -1,7 +1,5 @@
 """The one decision rule: choose on validation, then judge that choice on the holdout."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 

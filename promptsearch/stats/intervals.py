@@ -1,7 +1,5 @@
 """The paired interval, and what a holdout of a given size can detect."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence

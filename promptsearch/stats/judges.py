@@ -1,7 +1,5 @@
 """How well a judge ranks pairs of answers whose order is known."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What a holdout of this size can show, said before any call."""
 
-from __future__ import annotations
-
 from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.records.terms import Rule
 from promptsearch.stats.intervals import (

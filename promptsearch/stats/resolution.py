@@ -1,7 +1,5 @@
 """Whether a judged gain is one that the judge can tell from noise."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from promptsearch.records.record import rounded

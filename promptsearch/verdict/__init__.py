@@ -1,7 +1,5 @@
 """Puts a run's result into words, once. The terminal, pull request, summary and page all render this view."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What to do after a verdict."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, field
 

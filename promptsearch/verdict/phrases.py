@@ -1,7 +1,5 @@
 """Small phrases that every rendering of a run shares."""
 
-from __future__ import annotations
-
 from promptsearch.records.entries import ModelSettings
 from promptsearch.records.manifest import Spend
 from promptsearch.records.run import TrialRecord

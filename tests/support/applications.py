@@ -1,10 +1,11 @@
 """The parity world as a user's application."""
 
 import json
-import os
 import sys
 import textwrap
 import time
+
+import psutil
 
 from tests.support import parity
 
@@ -86,5 +87,7 @@ def wait_until(condition):
 
 def has_ended(pid):
     """An orphan that nothing has reaped yet has ended too."""
-    with os.popen(f"ps -o stat= -p {int(pid)}") as state:
-        return state.read().strip()[:1] in ("", "Z")
+    try:
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -1,7 +1,5 @@
 """`report.html`: one file that needs no network. Its policy admits only its own style and script."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 from functools import cache

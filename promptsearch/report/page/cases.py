@@ -1,7 +1,5 @@
 """The data behind the page's case browser. Each trial is a JSON block that is parsed only when it is shown."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
 

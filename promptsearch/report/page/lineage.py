@@ -1,7 +1,5 @@
 """A seed's trials as a graph: in order from left to right, with those that led on the top lane."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The checks that hold a manifest against the ledger."""
 
-from __future__ import annotations
-
 from promptsearch.config.migration import migrated_config
 from promptsearch.config.project import read_project
 from promptsearch.files import decode, read_text

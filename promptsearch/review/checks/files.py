@@ -1,7 +1,5 @@
 """The checks that need only the two commits."""
 
-from __future__ import annotations
-
 from dataclasses import astuple
 from fnmatch import fnmatchcase
 

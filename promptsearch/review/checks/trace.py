@@ -1,7 +1,5 @@
 """Finds the scoring that a candidate rests on."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from promptsearch.errors import CheckFailed

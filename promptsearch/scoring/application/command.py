@@ -1,7 +1,5 @@
 """Runs a command once per call, without a shell."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import json

@@ -1,7 +1,5 @@
 """An application as the task model, which gives it the journal, the caps and the concurrency limit."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from typing import Any

@@ -4,8 +4,6 @@ A crash scores 0 only when it comes again while a control, a call that worked be
 control fails too, the application is down: that is waited out, or ends the run, and is never a score.
 """
 
-from __future__ import annotations
-
 import asyncio
 import itertools
 import time

@@ -3,8 +3,6 @@
 It imports only the standard library, so that it starts quickly and leaves the application's imports alone.
 """
 
-from __future__ import annotations
-
 import asyncio
 import dataclasses
 import importlib

@@ -1,7 +1,5 @@
 """Makes an eval from its config."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from promptsearch import user_code, yaml_document

@@ -1,7 +1,5 @@
 """What the evals that compare share: they take their own `value`, or else the case's expected answers."""
 
-from __future__ import annotations
-
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable

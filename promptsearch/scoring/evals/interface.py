@@ -1,7 +1,5 @@
 """What an eval is."""
 
-from __future__ import annotations
-
 from typing import NamedTuple, Protocol
 
 from promptsearch.evalset.case import Case

@@ -1,7 +1,5 @@
 """`json-match`: the share of fields that are right, among those in the expected object or the output."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

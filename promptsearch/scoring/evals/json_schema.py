@@ -1,7 +1,5 @@
 """`is-json` and `contains-json`, each with an optional JSON Schema."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """JSON as a program that receives the output would read it."""
 
-from __future__ import annotations
-
 import itertools
 import json
 import re

@@ -1,7 +1,5 @@
 """The closed set of answers of a classification task."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """`numeric`: the last number in the output is the expected one, within a tolerance."""
 
-from __future__ import annotations
-
 import re
 from fractions import Fraction
 

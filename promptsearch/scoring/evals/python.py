@@ -1,7 +1,5 @@
 """`python`: a user's function of the output and the whole row."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import copy

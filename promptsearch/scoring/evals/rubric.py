@@ -3,8 +3,6 @@
 A change to what the judge is sent needs a new `calibration.JUDGE_REQUEST_VERSION`.
 """
 
-from __future__ import annotations
-
 import contextlib
 import json
 import re

@@ -4,8 +4,6 @@ A stated `value` is a plain substring, as in promptfoo. An expected answer must 
 without another label beside it, or a prompt could win by answering 14 for 4 or by listing every label.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from unicodedata import normalize
 

@@ -1,7 +1,5 @@
 """The algorithms, by their name in `search.algorithm`."""
 
-from __future__ import annotations
-
 import importlib.util
 import inspect
 

@@ -3,8 +3,6 @@
 Label-balanced draws are raced by successive halving. The best then swaps in cases that it still gets wrong.
 """
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import math

@@ -1,7 +1,5 @@
 """`gepa`: the real package, with its own request to the proposer, under our budget and constraints."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Coroutine, Mapping, Sequence
 from typing import Any, TypeVar

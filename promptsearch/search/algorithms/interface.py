@@ -1,7 +1,5 @@
 """What a search algorithm is."""
 
-from __future__ import annotations
-
 from typing import Protocol
 
 from promptsearch.search.harness import Search

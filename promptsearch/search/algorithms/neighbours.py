@@ -1,7 +1,5 @@
 """Which cases are alike. An edit that fixes or breaks one case is best tested on the cases most like it."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence

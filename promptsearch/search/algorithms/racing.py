@@ -1,7 +1,5 @@
 """Paired comparisons that stop as soon as the answer is clear."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """`rewrite`: a set number of rewrites from the lowest-scoring cases. Each accepted one is the next baseline."""
 
-from __future__ import annotations
-
 from promptsearch.search.algorithms.racing import lead_of
 from promptsearch.search.harness import Search
 

@@ -1,7 +1,5 @@
 """`reflect`, the default algorithm."""
 
-from __future__ import annotations
-
 from promptsearch.search.algorithms.examples import choose_examples
 from promptsearch.search.algorithms.reflect.climb import Climb
 from promptsearch.search.algorithms.reflect.outlook import Outlook

@@ -1,7 +1,5 @@
 """Looks for what a candidate breaks, and finds the edits that cost more than they bring."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 

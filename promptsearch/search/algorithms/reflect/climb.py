@@ -1,7 +1,5 @@
 """The loop of `reflect`: propose from failures, keep the edits that pay, undo those that harm."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Finds which of a proposal's edits do the work: those without which its fixes go away."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Chooses the failures that the proposer sees."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 

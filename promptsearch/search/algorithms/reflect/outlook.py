@@ -1,7 +1,5 @@
 """What is known of the leader without scoring it afresh: each case's latest result along its line."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Second looks at edits that seemed to pay: by luck, or for what another edit does as well."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from promptsearch.edits import apply

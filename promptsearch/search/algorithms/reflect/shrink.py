@@ -1,7 +1,5 @@
 """`reflect` under the cost objective: removes, merges and shortens blocks while the score holds."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """What one check found."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -12,7 +10,7 @@ State = Literal["ok", "note", "fault"]
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     check: str
     state: State
     detail: str
@@ -24,9 +22,9 @@ class Finding:
         return f"  {self.state:<6}{self.check:<12}" + self.detail.replace("\n", "\n" + " " * 20)
 
 
-def attempt(check: str, work: Callable[[], str]) -> Finding:
+def attempt(check: str, work: Callable[[], str]) -> Diagnosis:
     """`work` says what it found, or raises the error that a run would."""
     try:
-        return Finding(check, "ok", work())
+        return Diagnosis(check, "ok", work())
     except PromptsearchError as error:
-        return Finding(check, "fault", str(error))
+        return Diagnosis(check, "fault", str(error))
