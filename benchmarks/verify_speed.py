@@ -17,9 +17,8 @@ import time
 from datetime import timedelta
 from pathlib import Path
 
-from promptsearch.ledger import BRANCH, FILE, Log
-from promptsearch.ledger.branch import commit_message
-from promptsearch.ledger.log import chained
+from promptsearch.ledger.branch import BRANCH, commit_message
+from promptsearch.ledger.log import FILE, Log, chained
 from tests.support import parity
 from tests.support.proposed import Proposed
 from tests.support.workspace import Workspace

@@ -12,7 +12,7 @@ from promptsearch.config.root import PullRequestConfig
 from promptsearch.errors import CheckFailed, InputError
 from promptsearch.forge import Forge, PullRequest
 from promptsearch.git import Repo
-from promptsearch.ledger import Ledger
+from promptsearch.ledger.branch import Ledger
 from promptsearch.ledger.citations import citations
 from promptsearch.records.manifest import Manifest
 from promptsearch.review import branches, pull_request

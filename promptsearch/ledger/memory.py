@@ -1,9 +1,17 @@
 """A ledger that lasts for one call of the Python API. No pull request can rest on it."""
 
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
 from promptsearch.ledger.log import Log
 from promptsearch.records.entries import OpenEntry, ScoreEntry
+
+
+class AppendOnly(Protocol):
+    """A ledger, wherever it is kept. This module needs no git, which the Python API may not have."""
+
+    def read(self) -> Log: ...
+    def append(self, make: Callable[[Log], Sequence[OpenEntry | ScoreEntry]]) -> Log: ...
 
 
 class MemoryLedger:

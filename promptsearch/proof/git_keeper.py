@@ -10,7 +10,8 @@ from promptsearch.config.project import read_project
 from promptsearch.errors import InputError, PromptsearchError
 from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.git import Repo
-from promptsearch.ledger import Ledger, Log
+from promptsearch.ledger.branch import Ledger
+from promptsearch.ledger.log import Log
 from promptsearch.models.gateway import Gateway
 from promptsearch.proof.keeper import Declaration, Keeper
 from promptsearch.records.entries import Scoring

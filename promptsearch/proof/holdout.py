@@ -7,7 +7,7 @@ from promptsearch.budget.meter import budget_needed
 from promptsearch.concurrency import in_thread
 from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.evalset.unseal import unseal
-from promptsearch.ledger import Log
+from promptsearch.ledger.log import Log
 from promptsearch.models.model import Model
 from promptsearch.proof.keeper import Declaration, Keeper
 from promptsearch.records.entries import ScoreEntry, Scoring

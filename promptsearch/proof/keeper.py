@@ -8,8 +8,8 @@ from typing import Literal
 
 from promptsearch.errors import InputError
 from promptsearch.evalset.sealed import SealedHoldout
-from promptsearch.ledger import Ledger, Log
-from promptsearch.ledger.memory import MemoryLedger
+from promptsearch.ledger.log import Log
+from promptsearch.ledger.memory import AppendOnly
 from promptsearch.models.gateway import Gateway
 from promptsearch.records.entries import CaseHashes, Family, ModelSettings, OpenEntry, Scoring
 from promptsearch.records.record import now
@@ -56,7 +56,7 @@ class Declaration:
 class Keeper:
     """Keeps a holdout by the ledger's rules. On its own it knows no repository, as the Python API needs."""
 
-    def __init__(self, target: Target, ledger: Ledger | MemoryLedger) -> None:
+    def __init__(self, target: Target, ledger: AppendOnly) -> None:
         self.target, self.ledger = target, ledger
         self.commit = ""
         self.inputs = target.fingerprint()

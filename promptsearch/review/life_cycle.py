@@ -10,7 +10,7 @@ from promptsearch.config.project import Project, read_project
 from promptsearch.errors import InputError, ServiceError
 from promptsearch.forge import Forge, PullRequest
 from promptsearch.git import Repo
-from promptsearch.ledger import Ledger
+from promptsearch.ledger.branch import Ledger
 from promptsearch.ledger.citations import locations
 from promptsearch.records.manifest import Manifest
 from promptsearch.review import branches

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from promptsearch.errors import InputError
 from promptsearch.files import read_text
-from promptsearch.ledger import BrokenLedger, Ledger
+from promptsearch.ledger.branch import Ledger
+from promptsearch.ledger.log import BrokenLedger
 from promptsearch.review.annotation import unexplained
 from promptsearch.review.candidate import Candidate, PullChange, Unreadable, read_candidate
 from promptsearch.review.checks import claims, files

@@ -7,7 +7,7 @@ from promptsearch import terminal
 from promptsearch.config.project import open_project
 from promptsearch.errors import InputError, PromptsearchError
 from promptsearch.git import Repo
-from promptsearch.ledger import Log
+from promptsearch.ledger.log import Log
 from promptsearch.proof.git_keeper import GitKeeper
 from promptsearch.proof.keeper import is_rerun_of
 from promptsearch.records.run_id import next_run_id

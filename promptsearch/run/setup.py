@@ -10,7 +10,7 @@ from promptsearch.config.models import ModelConfig
 from promptsearch.digests import digest_data
 from promptsearch.errors import InputError
 from promptsearch.files import read_text
-from promptsearch.ledger import Log
+from promptsearch.ledger.log import Log
 from promptsearch.models.family import compare_families
 from promptsearch.models.model import Model, connect
 from promptsearch.records.entries import Family, ModelSettings

@@ -11,7 +11,8 @@ from promptsearch.config.project import open_project
 from promptsearch.errors import InputError, ServiceError
 from promptsearch.forge import Forge, PullRequest
 from promptsearch.git import Repo
-from promptsearch.ledger import Ledger, Log, quarter_of
+from promptsearch.ledger.branch import Ledger
+from promptsearch.ledger.log import Log, quarter_of
 from promptsearch.records.record import now
 from promptsearch.records.run import Status
 from promptsearch.review.branches import PREFIX

@@ -6,7 +6,8 @@ import pytest
 from promptsearch.config.project import open_project
 from promptsearch.errors import InputError, ServiceError
 from promptsearch.git import Repo
-from promptsearch.ledger import BRANCH, FILE, BrokenLedger, Ledger, Log
+from promptsearch.ledger.branch import BRANCH, Ledger
+from promptsearch.ledger.log import FILE, BrokenLedger, Log
 from tests.support.entries import opening
 
 pytestmark = pytest.mark.usefixtures("model")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from promptsearch.config.project import open_project
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import short_hash
-from promptsearch.ledger import BrokenLedger, Log
+from promptsearch.ledger.log import BrokenLedger, Log
 from promptsearch.records.terms import Fingerprint, Rule
 from promptsearch.target import load_target
 from tests.support.entries import NOVEMBER, opening, score

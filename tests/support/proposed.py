@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pydantic_core import to_jsonable_python
 
 from promptsearch.git import Repo
-from promptsearch.ledger import BRANCH, FILE, Log
+from promptsearch.ledger.branch import BRANCH
+from promptsearch.ledger.log import FILE, Log
 from promptsearch.records.entries import OpenEntry, ScoreEntry
 from promptsearch.stats.claims import claims
 from tests.support import parity

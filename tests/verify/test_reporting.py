@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from promptsearch.ledger import BRANCH
+from promptsearch.ledger.branch import BRANCH
 from tests.support.proposed import ANNOTATION, PROMPT
 from tests.support.workspace import Workspace
 

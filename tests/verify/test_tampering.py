@@ -5,7 +5,8 @@ import json
 import pytest
 
 from promptsearch.digests import digest_text
-from promptsearch.ledger import BRANCH, Log
+from promptsearch.ledger.branch import BRANCH
+from promptsearch.ledger.log import Log
 from tests.support import parity
 from tests.support.proposed import MANIFEST, PROMPT
 

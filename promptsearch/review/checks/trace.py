@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from promptsearch.errors import CheckFailed
-from promptsearch.ledger import Log
 from promptsearch.ledger.consistency import contradiction
+from promptsearch.ledger.log import Log
 from promptsearch.records.entries import Scoring
 from promptsearch.records.manifest import ScoredClaims
 from promptsearch.review.candidate import Candidate
