@@ -70,10 +70,11 @@ def _check_model(target: Target, role: str, config: ModelConfig, messages: tuple
     model = connect(role, config)
     watched = _Watched(model.provider)
 
+    # The call itself meets a missing key, so that the request can be shown without one.
+    tried = replace(model, provider=watched, retry_minutes=0, check_key=lambda: None)
+
     async def call() -> str:
-        async with Runtime(
-            target, {role: replace(model, provider=watched, retry_minutes=0)}, Meter()
-        ) as runtime:
+        async with Runtime(target, {role: tried}, Meter()) as runtime:
             answer = await runtime.gateway.ask(role, messages, "doctor")
         reply = answer.reply
         if symptoms.is_speechless(reply):
