@@ -3,7 +3,7 @@ models:
   task: {provider: local, model: HuggingFaceTB/SmolLM2-360M-Instruct, max_tokens: 6}
   # A model this small gains from examples, not from rewording, so it has no proposer. With a hosted
   # model, add a strong one and the search rewrites the instructions too:
-  # proposer: {provider: openai, model: gpt-4.1-2025-04-14}
+  # proposer: {provider: openai, model: gpt-6.2-sol}
 
 targets:
   triage:

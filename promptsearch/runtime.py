@@ -66,6 +66,6 @@ def _model(target: Target, role: str) -> Model:
     if (config := getattr(target.models, role)) is None:
         raise InputError(
             f"{target.project.config_path}: target `{target.name}` needs a {role} model. "
-            f"Add `models.{role}`, such as {{provider: openai, model: gpt-4.1-mini}}."
+            f"Add `models.{role}`, such as {{provider: openai, model: gpt-6-luna}}."
         )
     return connect(role, config)

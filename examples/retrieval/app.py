@@ -7,7 +7,7 @@ from pathlib import Path
 
 from openai import OpenAI
 
-MODEL = os.environ.get("ANSWER_MODEL", "gpt-4.1-mini-2025-04-14")
+MODEL = os.environ.get("ANSWER_MODEL", "gpt-6-luna")
 PASSAGES = Path(__file__).with_name("handbook.txt").read_text(encoding="utf-8").splitlines()
 
 PROMPT = """Answer the customer's question from the handbook.

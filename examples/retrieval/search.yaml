@@ -1,5 +1,5 @@
 models:
-  proposer: {provider: openai, model: gpt-4.1-2025-04-14}
+  proposer: {provider: openai, model: gpt-6.2-sol}
 
 targets:
   handbook:

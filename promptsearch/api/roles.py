@@ -72,7 +72,7 @@ def _checked(model: ModelLike, argument: str) -> ModelConfig | Chat:
     if isinstance(model, ModelConfig) or callable(model):
         return model
     raise InputError(
-        f'{argument}: give a config, such as {{"provider": "openai", "model": "gpt-4.1-mini"}}, or a '
+        f'{argument}: give a config, such as {{"provider": "openai", "model": "gpt-6-luna"}}, or a '
         "function from a list of messages to the reply."
     )
 

@@ -40,7 +40,7 @@ def init_command(config: Path, from_url: str | None, **answers: str | None) -> N
 
     \b
     Examples:
-      promptsearch init --model gpt-4.1-mini --proposer gpt-4.1
+      promptsearch init --model gpt-6-luna --proposer gpt-6.2-sol
       promptsearch init --prompt prompt.txt --evalset cases.csv --model qwen3 --base-url http://127.0.0.1:8000/v1
     """
     from promptsearch.init import Answers, init
