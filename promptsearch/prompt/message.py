@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-ROLES = ("system", "developer", "user", "assistant")
+INSTRUCTING_ROLES = ("system", "developer")
+ROLES = (*INSTRUCTING_ROLES, "user", "assistant")
 
 
 class Message(NamedTuple):

@@ -15,7 +15,8 @@ from promptsearch.files import unix_lines
 from promptsearch.prompt.blocks import split_blocks
 from promptsearch.prompt.formats import format_of
 from promptsearch.prompt.formats.interface import PromptParts
-from promptsearch.prompt.message import ChatInput, Example, Message
+from promptsearch.prompt.formats.text import PlainText
+from promptsearch.prompt.message import INSTRUCTING_ROLES, ChatInput, Example, Message
 from promptsearch.prompt.template import ENGINES, TemplateEngine, TemplateError
 from promptsearch.prompt.tokens import count_message_tokens
 
@@ -87,40 +88,64 @@ class Prompt:
         )
 
     def render(self, variables: Mapping[str, Any]) -> tuple[Message, ...]:
-        """The messages to send for a case. A prompt without variables gets the input as a last message."""
+        """The messages to send for a case. An input that the template does not show is the last turn."""
+        variables = _without_logged_prompt(variables)
         given = variables.get("input")
         chat = given.turns if isinstance(given, ChatInput) else ()
-        chat_names = {name for name in self.variables if chat and variables.get(name) is given}
         messages: list[Message] = []
         for role, content in self.parts.messages:
             text = self._fill(content, variables)
-            is_chat = chat_names and role == "user" and text.strip() == str(given).strip()
+            is_chat = (
+                chat
+                and role == "user"
+                and self._shows_input(variables)
+                and text.strip() == str(given).strip()
+            )
             messages += chat if is_chat else [Message(role, text)]
-        if chat and not chat_names:
-            messages += chat
-        elif not self.variables:
-            messages.append(Message("user", as_text(variables["input"])))
-        return tuple(messages)
+        if not self.sends_input_apart(variables):
+            return tuple(messages)
+        if isinstance(format_of(self.suffix), PlainText):
+            # Text has no role of its own. Here it sets the scene, and the input is what the user says.
+            messages = [Message("system", messages[0].content)]
+        return (*messages, *(chat or [Message("user", as_text(given))]))
+
+    def sends_input_apart(self, variables: Mapping[str, Any]) -> bool:
+        """Whether the case's input follows the prompt as turns of its own."""
+        if not self.variables:
+            return "input" in variables
+        return variables.get("input") not in (None, "") and not self._shows_input(variables)
 
     def question(self, variables: Mapping[str, Any]) -> str:
         """A case as the model sees it, without the instructions."""
+        variables = _without_logged_prompt(variables)
         # An application may fill some of the variables itself.
         names = sorted(self.variables & variables.keys())
-        if self.parts.question and names and len(names) == len(self.variables):
-            return self._fill(self.parts.question, variables)
-        given = variables.get("input")
-        is_sent = len(names) < len(self.variables) or not names or isinstance(given, ChatInput)
-        if is_sent and given is not None and all(variables[name] is not given for name in names):
+        if self.sends_input_apart(variables):
             names.append("input")
+        elif self.parts.question and names and len(names) == len(self.variables):
+            return self._fill(self.parts.question, variables)
         if len(names) == 1:
             return as_text(variables[names[0]])
         return "\n".join(f"{name}: {as_text(variables[name])}" for name in names or variables)
+
+    def _shows_input(self, variables: Mapping[str, Any]) -> bool:
+        """Whether a variable holds the input, as `input` or under its column's own name."""
+        return any(variables[name] is variables.get("input") for name in self.variables & variables.keys())
 
     def _fill(self, template: str, variables: Mapping[str, Any]) -> str:
         try:
             return self.engine.render(template, variables)
         except TemplateError as error:
             raise InputError(f"{self.path}: the template cannot be filled in: {error}.") from None
+
+
+def _without_logged_prompt(variables: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The variables, less the system messages of a logged chat: the prompt under test takes their place."""
+    given = variables.get("input")
+    if not isinstance(given, ChatInput):
+        return variables
+    chat = ChatInput(turn for turn in given if turn["role"] not in INSTRUCTING_ROLES)
+    return {name: chat if value is given else value for name, value in variables.items()}
 
 
 def example_block(example: Example) -> str:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from promptsearch.errors import InputError
 from promptsearch.prompt.blocks import split_blocks, without_blocks
-from promptsearch.prompt.message import Example, Message
+from promptsearch.prompt.message import ChatInput, Example, Message
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.template import ENGINES
 from tests.support.texts import awkward
@@ -100,3 +100,32 @@ def test_blocks_are_paragraphs_and_items_and_a_fence_is_one():
     text = "Intro\nmore\n\n- one\n- two\n\n```\na\n\n- b\n```\n\nEnd"
     assert split_blocks(text) == ["Intro\nmore", "- one", "- two", "```\na\n\n- b\n```", "End"]
     assert without_blocks(text, {"- one", "End"}) == "Intro\nmore\n\n- two\n\n```\na\n\n- b\n```"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text"), [(".txt", "Route it."), (".prompty", "system:\nRoute it.\n\nuser:\n{{input}}")]
+)
+def test_the_prompt_takes_the_place_of_a_logged_system_message(suffix, text):
+    turns = [
+        ("system", "Old rules."),
+        ("user", "Hi"),
+        ("assistant", "Yes?"),
+        ("developer", "More."),
+        ("user", "Late"),
+    ]
+    case = {"input": ChatInput({"role": role, "content": content} for role, content in turns)}
+    prompt = Prompt(text, suffix)
+    assert prompt.render(case) == (("system", "Route it."), turns[1], turns[2], turns[4])
+    assert "Old rules." not in prompt.question(case)
+    assert "Old rules." not in Prompt("Route this:\n{{input}}").render(case)[0].content
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text"),
+    [(".txt", "Route for {{customer}}."), (".prompty", "system:\nRoute for {{customer}}.")],
+)
+def test_an_input_that_the_template_does_not_show_is_the_user_turn(suffix, text):
+    prompt, case = Prompt(text, suffix), {"customer": "Acme", "input": "Late"}
+    assert prompt.render(case) == (("system", "Route for Acme."), ("user", "Late"))
+    assert prompt.question(case) == "customer: Acme\ninput: Late"
+    assert len(prompt.render(case | {"input": case["customer"]})) == 1
