@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field, JsonValue
 
-from promptsearch.records.record import BASELINE, Record
+from promptsearch.records.record import BASELINE, VERSION, Record, Version
 from promptsearch.records.terms import Convergent, Finalist, Fingerprint, Rule
 
 ModelSettings = dict[str, JsonValue]
@@ -23,11 +23,17 @@ class CaseHashes(Record):
     left_out: str
     """Holdout cases that were not unseen."""
     seen_ids: str
-    """The ids of tuning and validation cases."""
+    """The ids of tuning and validation cases. From version 2 each is hashed with a word of its case."""
+    seen_templates: str = ""
+    """The texts of tuning and validation cases without their numbers and addresses."""
+    formerly: str = ""
+    """The other hashes under which earlier openings scored cases of `holdout`."""
+    measured: str = ""
+    """Each case of `holdout` as it is sent and graded."""
 
 
 class Entry(Record):
-    schema_version: Literal[1] = 1
+    schema_version: Version = VERSION
     previous: str | None = None
     """The hash of the entry before. The ledger fills it in."""
     time: AwareDatetime
@@ -43,6 +49,10 @@ class OpenEntry(Entry):
     """`eval` scores one prompt, named `baseline`, and can propose nothing."""
     cases: CaseHashes
     holdout_digest: str
+    labels: dict[str, tuple[int, ...]] = {}
+    """With a closed set of labels, the positions in the holdout of the cases that expect each."""
+    rechecks: str | None = None
+    """The hash of the opening that proposed this candidate. A recheck can only withdraw it, so it is free."""
     prompts: dict[str, str]
     """The digest of the baseline and of each seed's winner."""
     chosen: str
@@ -92,6 +102,10 @@ class ScoreEntry(Entry):
     """Positions in `cases`."""
     evals: dict[str, float] = {}
     """The mean score by eval."""
+    by_eval: dict[str, tuple[float | None, ...]] = {}
+    """With several evals, each case's score on each. It is None where the eval does not apply."""
+    cut_off: tuple[int, ...] | None = None
+    """A position in `cases` for each reply that ended at `max_tokens`. None is not recorded."""
     judged: dict[str, tuple[tuple[float, ...], ...]] = {}
     """By judged eval, each case's score on each repeat. A case without that eval has none."""
     tokens: int

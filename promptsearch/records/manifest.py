@@ -1,10 +1,8 @@
 """`manifest.json`: a run's claim. Numbers are shares, so 0.021 is 2.1 points."""
 
-from typing import Literal
-
 from promptsearch.prompt.tokens import TOKEN_COUNTER
 from promptsearch.records.entries import Family, ModelSettings
-from promptsearch.records.record import Record
+from promptsearch.records.record import VERSION, Record, Version
 from promptsearch.records.terms import (
     SELECTION_AXIS,
     Convergent,
@@ -17,6 +15,14 @@ from promptsearch.records.terms import (
 
 INTERVAL_METHOD = "paired-t-95/clustered/pseudo-differences"
 TOLERANCE_METHOD = f"{INTERVAL_METHOD}/extra-loss"
+
+
+class Recall(Record):
+    """The mean scores on the cases that expect one label."""
+
+    cases: int
+    baseline: float
+    proposed: float
 
 
 class Scores(Record):
@@ -38,7 +44,13 @@ class Scores(Record):
     evals: dict[str, tuple[float, float]] = {}
     """Baseline and proposed, by eval."""
     breaches: tuple[str, ...] = ()
-    """Floors and must-not-regress cases that the proposed prompt fails."""
+    """Floors, must-not-regress cases and labels that the proposed prompt fails."""
+    labels: dict[str, Recall] = {}
+    """Empty unless the answers are a closed set of labels."""
+    constant: float | None = None
+    """What always answering the commonest label would score."""
+    cut_off: tuple[int, int] | None = None
+    """The baseline's and the proposed prompt's replies that ended at `max_tokens`. None is not recorded."""
 
 
 class Costs(Record):
@@ -121,7 +133,7 @@ class Citation(Record):
 class Claims(Record):
     """The part of a manifest that the verifier recomputes from the ledger."""
 
-    schema_version: Literal[1] = 1
+    schema_version: Version = VERSION
     run_id: str
     target: str
     verdict: Verdict

@@ -2,11 +2,15 @@
 
 import json
 from datetime import UTC, datetime
-from typing import Self
+from typing import Final, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from promptsearch.errors import InputError
+
+Version = Literal[1, 2]
+"""The versions that are read. Version 2 only adds fields, whose defaults say what version 1 meant."""
+VERSION: Final = 2
 
 BASELINE = "baseline"
 UNCHANGED = "unchanged"

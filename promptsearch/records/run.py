@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 from promptsearch.records.manifest import Spend
-from promptsearch.records.record import Record
+from promptsearch.records.record import VERSION, Record, Version
 from promptsearch.records.terms import Verdict
 
 Fate = Literal["baseline", "open", "rejected", "dropped", "accepted", "winner"]
@@ -29,7 +29,7 @@ class CaseResult(Record):
 class CaseRecord(Record):
     """A line of `cases.jsonl`: a tuning or validation case that the run scored."""
 
-    schema_version: Literal[1] = 1
+    schema_version: Version = VERSION
     case: str
     id: str | None
     split: Literal["tuning", "validation"]
@@ -40,7 +40,7 @@ class CaseRecord(Record):
 class TrialRecord(Record):
     """A line of `trials.jsonl`. While a run lasts, a later line for the same seed and trial replaces it."""
 
-    schema_version: Literal[1] = 1
+    schema_version: Version = VERSION
     seed: int | None
     """None for the baseline, which all seeds share."""
     trial: int
@@ -85,7 +85,7 @@ class SeedOutcome(Record):
 class SearchRecord(Record):
     """`search.json`: all that choosing and scoring need from a finished search."""
 
-    schema_version: Literal[1] = 1
+    schema_version: Version = VERSION
     run_id: str
     target: str
     setup: str
@@ -124,7 +124,7 @@ class Batch(Record):
 class Status(Record):
     """`status.json`."""
 
-    schema_version: Literal[1] = 1
+    schema_version: Version = VERSION
     run_id: str
     """Empty while the run is queued."""
     target: str
@@ -148,7 +148,7 @@ class Status(Record):
 class RunEntry(Record):
     """A line of the runs log: a finished run, whether or not it opened the holdout."""
 
-    schema_version: Literal[1] = 1
+    schema_version: Version = VERSION
     run_id: str
     target: str
     time: AwareDatetime

@@ -77,7 +77,7 @@ def test_entries_cannot_be_dropped_moved_or_repeated(order):
 
 
 def test_a_newer_format_asks_for_an_upgrade():
-    data = Log().extended([opening()]).data.replace(b'"schema_version":1', b'"schema_version":2')
+    data = Log().extended([opening()]).data.replace(b'"schema_version":2', b'"schema_version":3')
     with pytest.raises(InputError, match="Upgrade"):
         Log(data)
 

@@ -15,6 +15,7 @@ _TERMS = ("drift", "migration")
 _SCORES = ("baseline", "winners", "gain", "evals")
 _SELECTION = ("rule", "selection_axis", "finalists")
 _CHECKED_BY_NAME = {
+    "schema_version",  # by reading the manifest
     "prompt_digest",
     "scores",
     "verdict",
