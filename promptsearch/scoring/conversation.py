@@ -36,14 +36,18 @@ class ConversationTask:
             replies.append(reply := await self._assistant.respond(variant, case, turns, tab))
             turns.append(Message("assistant", reply.text))
             # Nobody can answer silence, and some providers refuse a history that holds an empty turn.
-            if not reply.text.strip() or len(replies) == self._most_turns:
+            if not reply.answered or len(replies) == self._most_turns:
                 break
             if END in (line := await _next_line(scenario, turns, tab)):
                 break
             turns.append(Message("user", line))
         notes = dict.fromkeys(each.note for each in replies if each.note)
         traces = [f"Reply {number}: {each.trace}" for number, each in enumerate(replies, 1) if each.trace]
-        return Output(transcript(turns), "; ".join(notes), "\n".join([scenario, *traces]), reply.crashed)
+        finish = reply.finish
+        if finish == "stop" and any(each.finish == "length" for each in replies):
+            finish = "length"
+        trace = "\n".join([scenario, *traces])
+        return Output(transcript(turns), "; ".join(notes), trace, finish, fell_silent=reply.is_empty)
 
 
 def transcript(turns: Sequence[Message]) -> str:

@@ -44,7 +44,11 @@ class Grader:
 
     async def grade(self, output: Output, case: Case, tab: Tab) -> tuple[float, dict[str, Grade]]:
         """The case's score, and the grades by label."""
-        graded = [(step, await step.eval.grade(output.text, case, tab)) for step in self._steps(case)]
+        steps = self._steps(case)
+        if not output.answered:
+            # Silence holds no forbidden word, so it would pass every `not-` eval and keep their floors.
+            return 0.0, {step.label: Grade(0.0, output.why_unanswered) for step in steps}
+        graded = [(step, await step.eval.grade(output.text, case, tab)) for step in steps]
         labels = dict.fromkeys(step.label for step, _ in graded)
         grades = {label: _merged([pair for pair in graded if pair[0].label == label]) for label in labels}
         return _weighted(graded), grades

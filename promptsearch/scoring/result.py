@@ -24,16 +24,17 @@ class ScoredCase:
 
     @property
     def reason(self) -> str:
+        if not self.output.answered:
+            return self.output.why_unanswered
         faults = {name: grade.reason for name, grade in self.grades.items() if grade.score < 1}
         named = [reason if len(self.grades) == 1 else f"{name}: {reason}" for name, reason in faults.items()]
         return "; ".join(filter(None, [self.output.note, *named]))
 
 
 def eval_means(results: Sequence[ScoredCase]) -> dict[str, float]:
-    """The mean score by label, over the cases that it grades. A crash is a 0 on each, or it would dodge a floor."""
+    """The mean score by label, over the cases that it grades."""
     labels = dict.fromkeys(label for result in results for label in result.grades)
-    crashes = [0.0 for result in results if result.output.crashed]
     return {
-        label: mean([*(result.grades[label].score for result in results if label in result.grades), *crashes])
+        label: mean([result.grades[label].score for result in results if label in result.grades])
         for label in labels
     }

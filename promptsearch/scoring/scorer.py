@@ -37,7 +37,7 @@ class Scorer:
         tab = Tab(self.gateway, draw, variant.model)
         try:
             output = await self._task.perform(variant, case, tab)
-            score, grades = (0.0, {}) if output.crashed else await self._grader.grade(output, case, tab)
+            score, grades = await self._grader.grade(output, case, tab)
         except OutOfBudget as exhausted:
             return exhausted
         answers = tab.answers("task")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from promptsearch.evalset.case import Case
-from promptsearch.models.provider import Reply
+from promptsearch.models.provider import Finish, Reply
 from promptsearch.models.tab import Tab
 from promptsearch.prompt.message import ChatInput, Message
 from promptsearch.variant import Variant
@@ -18,8 +18,27 @@ class Output(NamedTuple):
     """How it ended, when that was unusual."""
     trace: str = ""
     """The steps that led to it, for the proposer."""
-    crashed: bool = False
-    """There is no answer to grade; `note` says why."""
+    finish: Finish = "stop"
+    """How the reply ended: `length` when it was cut off, `refusal` when it was refused or filtered."""
+    fell_silent: bool = False
+    """In a conversation: a reply was empty, though the transcript is not."""
+
+    @property
+    def crashed(self) -> bool:
+        return self.finish == "crash"
+
+    @property
+    def is_empty(self) -> bool:
+        return self.fell_silent or not self.text.strip()
+
+    @property
+    def answered(self) -> bool:
+        """Whether there is an answer to grade. What a cut-off reply holds is one."""
+        return self.finish in ("stop", "length") and not self.is_empty
+
+    @property
+    def why_unanswered(self) -> str:
+        return self.note or "empty answer"
 
 
 class Task(Protocol):
@@ -45,4 +64,4 @@ class ModelTask:
 
 
 def _output(reply: Reply) -> Output:
-    return Output(reply.text, _NOTES.get(reply.finish, ""))
+    return Output(reply.text, _NOTES.get(reply.finish, ""), finish=reply.finish)

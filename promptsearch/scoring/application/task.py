@@ -57,7 +57,7 @@ class ApplicationTask:
                     request, BASELINE_RECURRENCES if is_baseline else CANDIDATE_RECURRENCES
                 )
         if reply.finish == "crash":
-            return Output("", f"the application crashed: {reply.text}", crashed=True)
+            return Output("", f"the application crashed: {reply.text}", finish="crash")
         if case in self._seen:
             self._control = request
         return Output(reply.text, trace=reply.trace)

@@ -33,8 +33,6 @@ class Equals(Comparison):
 
     def _fault(self, output: str, answer: str) -> str:
         """Names the kind of mistake, so that a proposer can tell a wrong form from a wrong answer."""
-        if not output:
-            return "empty answer"
         if output.casefold() == answer.casefold():
             return "malformed: wrong letter case"
         others = self.labels.named_in(output, besides=[answer])

@@ -104,7 +104,7 @@ TABLE = [
         [("red fox", "Fox, red!", 1, ""), ("a b c", "a d", 0.4, "1 of 3 words"), ("北京市", "北京", 0.8, "")],
     ),
     ({"type": "token-f1", "threshold": 0.8}, [("a b c", "a b", 1, ""), ("a b c", "a", 0, "1 of 3")]),
-    ({"type": "rouge-l"}, [("a b c d", "a c b d", 0.75, "3 of 4"), ("a b", "", 0, "0 of 2")]),
+    ({"type": "rouge-l"}, [("a b c d", "a c b d", 0.75, "3 of 4"), ("a b", "x", 0, "0 of 2")]),
     ({"type": "levenshtein"}, [("kitten", "sitting", 4 / 7, "edit distance 3")]),
     ({"type": "levenshtein", "threshold": 2}, [("abcd", "ab", 1, ""), ("abcd", "a", 0, "edit distance 3")]),
 ]
