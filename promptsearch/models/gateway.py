@@ -1,7 +1,6 @@
 """The one way to a model. It never pays twice for the same call, also across a resume."""
 
 import asyncio
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
@@ -14,12 +13,10 @@ from promptsearch.models import symptoms
 from promptsearch.models.caller import Answer, Caller, Traffic
 from promptsearch.models.model import Model
 from promptsearch.models.provider import Reply, Request
+from promptsearch.models.reasoning import without_reasoning
 from promptsearch.models.throttle import Throttle
 from promptsearch.prompt.message import Message
 from promptsearch.records.journal import Journal
-
-# Tags that a prompt asks for, such as <reasoning>, are part of the answer that an application would get.
-_REASONING = re.compile(r"\A\s*<think>.*?(</think>\s*|\Z)", re.DOTALL)
 
 
 class Gateway:
@@ -86,7 +83,7 @@ class Gateway:
         try:
             await self._traffic.throttle.acquire()
             answer = await self._callers[role].call(request)
-            answer = replace(answer, reply=replace(answer.reply, text=_REASONING.sub("", answer.reply.text)))
+            answer = replace(answer, reply=replace(answer.reply, text=without_reasoning(answer.reply.text)))
             self._check(role, request, answer.reply)
             self._journal.append({"key": key, "role": role, **asdict(answer)})
             self._keep(key, role, answer)
