@@ -1,13 +1,15 @@
 """How a target's evalset is read and split."""
 
 import math
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import field_validator, model_validator
 
-from promptsearch.config.section import BadKey, Section, Share
+from promptsearch.config.section import BadKey, Section, Share, Texts
 
 OTHER_NAMES = {"train": "tuning", "val": "validation", "dev": "validation", "test": "holdout"}
+
+Lists = Literal["alternatives", "set"]
 
 
 class EvalsetFiles(Section):
@@ -24,11 +26,15 @@ class EvalsetFiles(Section):
     """For text that is neither UTF-8 nor marked with a BOM, such as `windows-1252`."""
     sheet: str | None = None
     """For a workbook in which several sheets could hold the cases."""
+    lists: Lists | None = None
+    """What a list of expected answers means: any one of them is right, or only all together."""
+    leave_out: Texts = ()
+    """promptfoo's assertions and settings to measure without, such as `javascript`."""
 
     @property
     def by_split(self) -> dict[str, str]:
         """The paths by their split, or the one path under `file`."""
-        return {key: path for key, path in self if path and key not in ("encoding", "sheet")}
+        return {key: path for key, path in self if path and key in ("file", *OTHER_NAMES.values())}
 
     @model_validator(mode="before")
     @classmethod
@@ -63,13 +69,19 @@ class EvalsetFiles(Section):
 
 
 class Columns(Section):
-    """Column names, needed only when they are unusual."""
+    """Column names, needed only when they are unusual. A field in a column is written `inputs.question`."""
 
     input: str | None = None
-    expected: str | None = None
+    expected: str | Literal[False] | None = None
+    """`false` when nothing in the file is the expected answer."""
     id: str | None = None
     group: str | None = None
     split: str | None = None
+
+    @property
+    def named(self) -> dict[str, str]:
+        """The column of each role for which one is given."""
+        return {role: name for role, name in self if name}
 
 
 class Splits(Section):

@@ -2,15 +2,22 @@
 
 from collections.abc import Iterable, Iterator
 
+from promptsearch.config.evalset import Lists
 from promptsearch.config.project import Project
 from promptsearch.config.target import TargetConfig
-from promptsearch.evalset.case import Case
-from promptsearch.evalset.columns import build_cases
-from promptsearch.evalset.layout import Recipient
+from promptsearch.errors import InputError
+from promptsearch.evalset.case import Case, Split
+from promptsearch.evalset.columns import CaseBuilder
+from promptsearch.evalset.doubts import ambiguous_list, output_as_answer, stray_labels, unsent_text
+from promptsearch.evalset.layout import Layout, Recipient, find_layout
 from promptsearch.evalset.names import KNOWN_NAMES, SPLIT_NAMES, plain
-from promptsearch.evalset.readers import read_rows
-from promptsearch.evalset.readers.interface import FileRow, ReadOptions
+from promptsearch.evalset.nesting import with_fields
+from promptsearch.evalset.omissions import Omissions
+from promptsearch.evalset.promptfoo import PromptfooTests, variables_of
+from promptsearch.evalset.readers.interface import FileRow, ReadOptions, within_limits
+from promptsearch.evalset.reading import Reading, parts_in_words, with_reading
 from promptsearch.evalset.splits import Evalset, split_cases
+from promptsearch.evalset.usage import conversions
 from promptsearch.prompt.prompt import Prompt
 
 
@@ -24,36 +31,125 @@ def prompt_column(project: Project, settings: TargetConfig) -> str | None:
     return name if name and path in evalset_paths(project, settings) else None
 
 
-def rows_of(
-    project: Project, settings: TargetConfig, path: str, variables: Iterable[str] = ()
-) -> Iterator[FileRow]:
-    """The rows of one evalset file. The prompt's `variables` help to find a table's header."""
-    names = (*variables, *(name for _, name in settings.columns), prompt_column(project, settings))
-    known = KNOWN_NAMES.union(map(plain, filter(None, names)))
-    return read_rows(
-        project.tree, path, ReadOptions(settings.evalset.encoding, settings.evalset.sheet, known)
-    )
+def rows_of(project: Project, settings: TargetConfig, path: str) -> Iterator[FileRow]:
+    """The rows of one evalset file."""
+    return within_limits(PromptfooTests(project, path, _options(project, settings), Omissions()).rows())
 
 
 def load_evalset(project: Project, settings: TargetConfig, prompt: Prompt) -> Evalset:
     """Reads every file of a target's evalset, and splits the cases."""
-    recipient: Recipient = "model"
-    if settings.conversation:
-        recipient = "conversation"
-    elif settings.application:
-        recipient = "application"
+    loader = _Loader(project, settings, prompt)
     cases: list[Case] = []
     for name, file in settings.evalset.by_split.items():
-        path = project.path(file)
-        rows = list(rows_of(project, settings, path, prompt.variables))
+        cases += loader.cases(project.path(file), SPLIT_NAMES.get(name))
+    loader.omissions.refuse_unless(settings.evalset.leave_out)
+    evalset = split_cases(cases, settings.splits)
+    lines = [f"{', '.join(paths)}: {parts}" for parts, paths in loader.paths_by_parts.items()]
+    if counts := loader.omissions.counts:
+        left_out = ", ".join(f"`{name}` ({count:,})" for name, count in counts.items())
+        lines.append(f"Left out, as `evalset.leave_out` asks: {left_out}.")
+    lines += loader.notes
+    lines += stray_labels(cases, (*evalset.tuning, *evalset.validation))
+    return with_reading(evalset, Reading(tuple(loader.files), tuple(lines), tuple(loader.doubts)))
+
+
+class _Loader:
+    """Makes cases of a target's files, and keeps what is to be said about them."""
+
+    def __init__(self, project: Project, settings: TargetConfig, prompt: Prompt) -> None:
+        self._project, self._settings, self._prompt = project, settings, prompt
+        self.omissions = Omissions()
+        self.files: dict[str, None] = {}
+        self.paths_by_parts: dict[str, list[str]] = {}
+        self.notes: list[str] = []
+        self.doubts: list[str] = []
+
+    def cases(self, path: str, split: Split | None) -> list[Case]:
+        settings, used = self._settings, self._prompt.variables
+        rows = list(with_fields(self._rows(path), settings.columns, used))
+        names = dict.fromkeys(name for row in rows for name in row.cells)
+        layout = find_layout(names, settings.columns, used, _recipient(settings), path, variables_of(rows))
+        builder = CaseBuilder(
+            layout=layout,
+            split=split,
+            lists=_lists(settings),
+            takes_last_reply=settings.columns.expected is not False,
+            conversions=conversions(self._prompt),
+            omissions=self.omissions,
+        )
+        cases = [builder.case(row) for row in rows]
+        has_answers = any(case.expected for case in cases)
+        answer = self._answer_in_words(layout) if has_answers else None
+        self.paths_by_parts.setdefault(parts_in_words(layout, answer), []).append(path)
+
+        doubts = [unsent_text(rows, layout, path)]
+        checks = {id(check): check for case in cases for check in case.checks}.values()
+        compares = any(each.needs_expected for each in settings.evals)
+        if not _lists(settings) and any(each.needs_expected or each.judged for each in (*settings.evals, *checks)):
+            doubts.append(ambiguous_list(rows, layout))
+        if compares and not has_answers and not checks:
+            doubts.append(output_as_answer(rows, layout, path))
+        self.doubts += filter(None, doubts)
+        return self._gradable(cases, path)
+
+    def _rows(self, path: str) -> list[FileRow]:
+        project, settings = self._project, self._settings
+        options = _options(project, settings, self._prompt.variables)
+        tests = PromptfooTests(project, path, options, self.omissions)
+        rows = list(tests.rows())
+        if any(row.promptfoo is not None for row in rows):  # flattening can multiply them
+            rows = list(within_limits(rows))
+        self.files |= tests.files
+        if archived := sum(map(_is_archived, rows)):
+            self.notes.append(f"{path}: {archived:,} archived items are skipped, as Langfuse skips them.")
+            rows = [row for row in rows if not _is_archived(row)]
+        if not rows:
+            raise InputError(
+                f"{path}: there are no cases. Add one row per case, below a header if it is a table."
+            )
         if column := prompt_column(project, settings):
-            rows = [_without(column, row) for row in rows]
-        split = SPLIT_NAMES.get(name)
-        cases += build_cases(rows, settings.columns, prompt.variables, path, recipient=recipient, split=split)
-    return split_cases(cases, settings.splits)
+            return [_without(column, row) for row in rows]
+        return rows
+
+    def _answer_in_words(self, layout: Layout) -> str:
+        if not layout.answers:
+            return "the last `assistant` message"
+        meaning = {"set": " (a list is one set)", "alternatives": " (any item of a list)", None: ""}
+        return layout.listed(layout.answers) + meaning[_lists(self._settings)]
+
+    def _gradable(self, cases: list[Case], path: str) -> list[Case]:
+        """The cases, less those that nothing grades once their checks were left out."""
+        if not self.omissions.counts or not all(each.needs_expected for each in self._settings.evals):
+            return cases
+        kept = [case for case in cases if case.expected or case.checks]
+        if len(kept) < len(cases):
+            self.notes.append(f"{path}: {len(cases) - len(kept):,} cases have no check left, and are skipped.")
+        return kept
+
+
+def _options(project: Project, settings: TargetConfig, variables: Iterable[str] = ()) -> ReadOptions:
+    """How a target's files are read. The prompt's `variables` help to find a table's header."""
+    stated = [name.partition(".")[0] for name in settings.columns.named.values()]
+    names = (*variables, *stated, *settings.columns.named.values(), prompt_column(project, settings))
+    known = KNOWN_NAMES.union(map(plain, filter(None, names)))
+    return ReadOptions(settings.evalset.encoding, settings.evalset.sheet, known)
+
+
+def _recipient(settings: TargetConfig) -> Recipient:
+    if settings.conversation:
+        return "conversation"
+    return "application" if settings.application else "model"
+
+
+def _lists(settings: TargetConfig) -> Lists | None:
+    """What a list of answers means, if the config says."""
+    grades_sets = any(each.kind == "label-set" for each in settings.evals)
+    return settings.evalset.lists or ("set" if grades_sets else None)
+
+
+def _is_archived(row: FileRow) -> bool:
+    return row.cells.get("status") == "ARCHIVED" and "expectedoutput" in map(plain, row.cells)
 
 
 def _without(column: str, row: FileRow) -> FileRow:
-    return FileRow(
-        row.place, {name: value for name, value in row.cells.items() if plain(name) != plain(column)}
-    )
+    return row._replace(cells={name: cell for name, cell in row.cells.items() if plain(name) != plain(column)})

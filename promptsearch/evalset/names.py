@@ -24,17 +24,25 @@ ANSWERS = _names(
 )
 """Names of columns that may give the answer away. They are withheld even when another is the expected one."""
 
+OUTPUTS = _names("output outputs response completion result results")
+"""Names of columns that may hold what a model once said. They are the answer only when the user says so."""
+ALTERNATIVES = _names("ideal target answers")
+"""The columns in which OpenAI evals, inspect and question sets list answers of which any one is right."""
+INPUT_HOLDERS = _names("input inputs item")
+"""The objects in which Langfuse, LangSmith and OpenAI's evals keep a case's variables."""
+NOTES = _names("note notes comment comments description explanation rationale reason reasoning source")
+
 # For each role of a column, the names to look for, the surest first.
 USUAL_NAMES = {
     "input": (
         _names("input"),
         _names("text question query message messages utterance user_input user_message input_text sentence"),
-        _names("prompt body content instruction problem"),
+        _names("prompt body content instruction problem conversation conversations"),
     ),
     "expected": (
         _names("expected"),
         ANSWERS | _names("category intent class"),
-        _names("output response completion result results sentiment"),
+        _names("sentiment"),
     ),
     "id": (_names("id"), _names("case_id test_id")),
     "group": (_names("group"), _names("group_id")),
@@ -47,7 +55,10 @@ SCENARIO_NAMES = {
     "goal": (_names("goal"),),
 }
 CHECKS = re.compile(r"checks|assert|__expected\d*")
+CASE_NAMES = USUAL_NAMES["input"][0] | USUAL_NAMES["input"][1] | _names("expected")
+"""Names that a case has, and that the object around a list of cases does not."""
 KNOWN_NAMES = _names("checks assert __expected").union(
+    OUTPUTS,
     *(names for name_sets in (*USUAL_NAMES.values(), *SCENARIO_NAMES.values()) for names in name_sets)
 )
 
@@ -60,7 +71,7 @@ SPLIT_NAMES: dict[str, Split] = {
 
 def is_name(name: str) -> bool:
     """Whether `name` looks like a column's name. In a file without a header it is a case's text."""
-    return re.fullmatch(r"[\w:\[\]-]{1,40}( [\w-]{1,20})?", name) is not None
+    return re.fullmatch(r"[\w:\[\]-]{1,40}(\.[\w-]{1,40}){0,5}( [\w-]{1,20})?", name) is not None
 
 
 def listed(names: Iterable[str]) -> str:

@@ -66,7 +66,7 @@ def _agreed_text(project: Project, settings: TargetConfig, column: str) -> str |
     """The one text in the column. Empty cells are skipped: a sheet often fills only the first row."""
     places: dict[str, str] = {}
     for path in evalset_paths(project, settings):
-        for place, cells in rows_of(project, settings, path):
+        for place, cells, _ in rows_of(project, settings, path):
             if text := next((as_word(cells[name]) for name in cells if plain(name) == plain(column)), None):
                 places.setdefault(unix(text), place)
             if len(places) > 1:

@@ -144,7 +144,7 @@ def test_promptfoo_yaml(load):
     [
         ("__expected", "fn:output.includes('secret')", "`javascript` is not supported"),
         ("__expected", "similar(0.8):secret", "`similar` is not supported"),
-        ("__expected", "python: open('secret', 'w')", "inline code is not run"),
+        ("__expected", "python: open('secret', 'w')", "`inline-python` is not supported"),
         ("checks", "contians: secret", "a check is `type: value` text"),
     ],
 )

@@ -11,7 +11,7 @@ import yaml
 from promptsearch import yaml_document
 from promptsearch.errors import InputError
 from promptsearch.evalset.readers.interface import FileRow, Number, ReadOptions, as_unix_text, too_deep
-from promptsearch.evalset.readers.shapes import MappingWithLine, case_rows, document_rows
+from promptsearch.evalset.readers.shapes import MappingWithLine, case_row, document_rows
 
 _GAP = re.compile(r"[\s,\ufeff]*")
 # Only these YAML scalars become values. Others, such as `no`, `007` and `2024-01-02`, stay text.
@@ -38,7 +38,7 @@ def read_json(data: bytes, path: str, options: ReadOptions) -> Iterator[FileRow]
         if counted == start and at == end:
             yield from document_rows(value, path, line)
         else:
-            yield from case_rows(value, f"{path}:{line}")
+            yield case_row(value, f"{path}:{line}")
 
 
 def _after_gap(text: str, at: int) -> int:

@@ -1,7 +1,7 @@
 """What all readers share: the rows that they give, their options, decoding and the size limits."""
 
 import codecs
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
 from promptsearch import limits
@@ -14,6 +14,8 @@ class FileRow(NamedTuple):
     place: str
     """File and line."""
     cells: dict[str, Any]
+    promptfoo: Mapping[str, Any] | None = None
+    """For one of promptfoo's tests: the config around it, or once it is flattened, its `variables`' names."""
 
 
 class ReadOptions(NamedTuple):
@@ -79,6 +81,15 @@ def within_limits(rows: Iterable[FileRow]) -> Iterator[FileRow]:
                 f"{row.place}: the cases come to over {limits.EVALSET_BYTES // limits.MEGABYTE} MB. Use fewer."
             )
         yield row
+
+
+def within_nesting(value: object) -> bool:
+    """Whether a structure that was parsed from a cell's text keeps to the limits, as a row must."""
+    try:
+        _size(value, "", 1)
+    except InputError:
+        return False
+    return True
 
 
 def too_large(place: str) -> InputError:

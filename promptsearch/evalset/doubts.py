@@ -1,0 +1,111 @@
+"""Finds where a file could be meant in two ways, and labels that look like slips of the pen."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import median
+
+from promptsearch.evalset.case import Case, normalise
+from promptsearch.evalset.cells import as_word, is_flat_list
+from promptsearch.evalset.layout import Layout
+from promptsearch.evalset.names import ALTERNATIVES, NOTES, OUTPUTS, is_name, plain
+from promptsearch.evalset.nesting import fields_of
+from promptsearch.evalset.readers.interface import FileRow
+
+_SAMPLE = 200  # rows enough to tell free text from a name or a category
+_SHORTEST_TEXT = 15  # characters; a column of shorter cells holds names or codes
+_LEAST_USES = 5  # an answer that recurs less often is not a label
+_MOST_PLACES = 3
+
+
+def ambiguous_list(rows: Sequence[FileRow], layout: Layout) -> str | None:
+    """Asks what a list of answers means, unless the column's name tells."""
+    column = layout.roles.get("expected")
+    if column is None or ALTERNATIVES.intersection(column.split(".")):
+        return None
+    for row in rows:
+        cell = _cell(row, column)
+        if isinstance(cell, list) and len(cell) > 1 and is_flat_list(cell):
+            return (
+                f"{row.place}: {layout.listed([column])} is a list. Is any one item right, or only all of them "
+                "together? For any one, write `evalset: {file: ..., lists: alternatives}`. For all, use the eval "
+                "`label-set`, or write `lists: set`."
+            )
+    return None
+
+
+def output_as_answer(rows: Sequence[FileRow], layout: Layout, path: str) -> str | None:
+    """Asks whether a column of outputs holds the right answers, in a file that has no others."""
+    outputs = [
+        name
+        for column, name in layout.names.items()
+        if column in OUTPUTS & layout.withheld or re.match(r"outputs?[._]", name, re.IGNORECASE)
+    ]
+    if not outputs:
+        return None
+    column = outputs[0]
+    fields = fields_of(rows, column)
+    if len(fields) == 1 and is_name(fields[0]):
+        column += f".{fields[0]}"
+    return (
+        f"{path}: there are no expected answers, and `{column}` may be only what a model once said. If it holds "
+        f"the right answers, set `columns: {{expected: {column}}}` on the target. If not, add a column `expected`, "
+        "or choose `evals` that need none, such as `llm-rubric`."
+    )
+
+
+def unsent_text(rows: Sequence[FileRow], layout: Layout, path: str) -> str | None:
+    """Asks about a column that looks more like the case's text than anything that the model is sent."""
+    if layout.recipient != "model" or "input" in layout.roles:
+        return None
+    # Sorted, so that the order of the rows does not decide.
+    sample = sorted(rows, key=lambda row: str(row.cells))[:: max(1, len(rows) // _SAMPLE)] if layout.unused else []
+    for column in layout.unused:
+        texts = _texts(sample, column)
+        is_free_text = len(set(texts)) > len(texts) / 2 and median(text.count(" ") for text in texts) > 0
+        if column in NOTES or not (is_free_text or not all(map(str.isascii, texts))):
+            continue
+        longest_sent = max(_length(_texts(sample, sent)) for sent in layout.identity)
+        if _length(texts) > max(longest_sent, _SHORTEST_TEXT):
+            return (
+                f"{path}: {layout.listed([column])} looks like the case's text, and the model would not see it. "
+                "Add it to the prompt, or name it as `columns.input` to send it as the user's turn. If it is not "
+                "meant to be sent, name the column that is the input there."
+            )
+    return None
+
+
+def stray_labels(cases: Iterable[Case], seen: Iterable[Case]) -> Iterator[str]:
+    """Notes the labels that are also spelt in another way. Only a spelling in the `seen` cases is quoted."""
+    places: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for case in cases:
+        for answer in case.expected[:1]:
+            places[_bare(answer)][answer].append(case.place)
+    quotable = {answer for case in seen for answer in case.expected}
+    for bare, spellings in places.items():
+        if not bare or len(spellings) == 1:
+            continue
+        usual, uses = Counter({each: len(found) for each, found in spellings.items()}).most_common(1)[0]
+        strays = [place for spelling, found in spellings.items() if spelling != usual for place in found]
+        if uses >= _LEAST_USES and usual in quotable:
+            shown = ", ".join(strays[:_MOST_PLACES]) + (", ..." if strays[_MOST_PLACES:] else "")
+            yield (
+                f'The label "{usual[:80]}" is spelt in another way in {len(strays):,} of its cases ({shown}), which '
+                "makes it another label. Check its letter case and punctuation there."
+            )
+
+
+def _bare(answer: str) -> str:
+    return plain(normalise(answer).strip(".!。\"'`*"))
+
+
+def _cell(row: FileRow, column: str) -> object:
+    return next((cell for name, cell in row.cells.items() if plain(name) == column), None)
+
+
+def _texts(rows: Sequence[FileRow], column: str) -> list[str]:
+    return [as_word(_cell(row, column)) or "" for row in rows]
+
+
+def _length(texts: Sequence[str]) -> float:
+    return median(len(text.encode()) for text in texts)
