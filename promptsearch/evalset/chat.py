@@ -82,7 +82,11 @@ def _media_in(value: object) -> str | None:
         value = as_structure(value)
     if isinstance(value, dict):
         kind = value.get("type")
-        if isinstance(kind, str) and _MEDIA_TYPE.fullmatch(kind) and value.keys() & {*_MEDIA_SOURCES, *_MEDIA_KEYS}:
+        if (
+            isinstance(kind, str)
+            and _MEDIA_TYPE.fullmatch(kind)
+            and value.keys() & {*_MEDIA_SOURCES, *_MEDIA_KEYS}
+        ):
             return kind
         if key := next((key for key in _MEDIA_KEYS if isinstance(value.get(key), dict)), None):
             return key

@@ -60,7 +60,11 @@ class CaseBuilder:
         apart = (*layout.roles.values(), *layout.answers, *layout.checks)
         content = [
             {name: _stored(by_role.get(name)) for name in ("input", "persona", "goal") if name in by_role},
-            {name: _stored(value) for name, value in cells.items() if name not in apart and not is_empty(value)},
+            {
+                name: _stored(value)
+                for name, value in cells.items()
+                if name not in apart and not is_empty(value)
+            },
             [expected, [check.stated() for check in checks], id_, group, split, must_not_regress],
         ]
         text = "\n".join(passages)

@@ -59,7 +59,9 @@ def unsent_text(rows: Sequence[FileRow], layout: Layout, path: str) -> str | Non
     if layout.recipient != "model" or "input" in layout.roles:
         return None
     # Sorted, so that the order of the rows does not decide.
-    sample = sorted(rows, key=lambda row: str(row.cells))[:: max(1, len(rows) // _SAMPLE)] if layout.unused else []
+    sample = (
+        sorted(rows, key=lambda row: str(row.cells))[:: max(1, len(rows) // _SAMPLE)] if layout.unused else []
+    )
     for column in layout.unused:
         texts = _texts(sample, column)
         is_free_text = len(set(texts)) > len(texts) / 2 and median(text.count(" ") for text in texts) > 0

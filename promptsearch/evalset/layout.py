@@ -74,7 +74,7 @@ def find_layout(
 
     # An object whose fields are columns plays no role itself.
     opened = {name.partition(".")[0] for name in names if "." in name} & names.keys()
-    not_for = {role: opened for role in (*USUAL_NAMES, *SCENARIO_NAMES)}
+    not_for = dict.fromkeys((*USUAL_NAMES, *SCENARIO_NAMES), opened)
     not_for["expected"] = {*opened, *in_prompt, *(promptfoo_variables or ())}
     if columns.expected is False:
         not_for["expected"] = set(names)
@@ -83,7 +83,11 @@ def find_layout(
     if promptfoo_variables is not None and used:
         not_for["input"] = names.keys() - in_prompt - {"input"}  # promptfoo sends only the prompt
     roles = _with_usual_roles(roles, names, not_for, in_prompt, recipient, path)
-    if names.keys() == {"prompt", "completion"} and columns.expected is None and "completion" not in in_prompt:
+    if (
+        names.keys() == {"prompt", "completion"}
+        and columns.expected is None
+        and "completion" not in in_prompt
+    ):
         roles["expected"] = "completion"  # OpenAI's first form of fine-tuning file
 
     answers = (*filter(None, [roles.get("expected")]), *numbered)

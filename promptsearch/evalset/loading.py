@@ -85,7 +85,9 @@ class _Loader:
         doubts = [unsent_text(rows, layout, path)]
         checks = {id(check): check for case in cases for check in case.checks}.values()
         compares = any(each.needs_expected for each in settings.evals)
-        if not _lists(settings) and any(each.needs_expected or each.judged for each in (*settings.evals, *checks)):
+        if not _lists(settings) and any(
+            each.needs_expected or each.judged for each in (*settings.evals, *checks)
+        ):
             doubts.append(ambiguous_list(rows, layout))
         if compares and not has_answers and not checks:
             doubts.append(output_as_answer(rows, layout, path))
@@ -123,7 +125,9 @@ class _Loader:
             return cases
         kept = [case for case in cases if case.expected or case.checks]
         if len(kept) < len(cases):
-            self.notes.append(f"{path}: {len(cases) - len(kept):,} cases have no check left, and are skipped.")
+            self.notes.append(
+                f"{path}: {len(cases) - len(kept):,} cases have no check left, and are skipped."
+            )
         return kept
 
 
@@ -152,4 +156,6 @@ def _is_archived(row: FileRow) -> bool:
 
 
 def _without(column: str, row: FileRow) -> FileRow:
-    return row._replace(cells={name: cell for name, cell in row.cells.items() if plain(name) != plain(column)})
+    return row._replace(
+        cells={name: cell for name, cell in row.cells.items() if plain(name) != plain(column)}
+    )

@@ -59,7 +59,7 @@ CASE_NAMES = USUAL_NAMES["input"][0] | USUAL_NAMES["input"][1] | _names("expecte
 """Names that a case has, and that the object around a list of cases does not."""
 KNOWN_NAMES = _names("checks assert __expected").union(
     OUTPUTS,
-    *(names for name_sets in (*USUAL_NAMES.values(), *SCENARIO_NAMES.values()) for names in name_sets)
+    *(names for name_sets in (*USUAL_NAMES.values(), *SCENARIO_NAMES.values()) for names in name_sets),
 )
 
 SPLIT_NAMES: dict[str, Split] = {

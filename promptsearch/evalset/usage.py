@@ -12,7 +12,9 @@ Conversion = Callable[[str], Any]
 
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
 # Each pattern is searched for in one tag, of Jinja, Handlebars or Mustache. NAME is the variable.
-_LOOPED = r"\bfor\b.+\bin\s+NAME(?!\s*(?:[.\[]|\|\s*(?:from_?json|load|split)))|#each\s+NAME|NAME\s*\|\s*join\b"
+_LOOPED = (
+    r"\bfor\b.+\bin\s+NAME(?!\s*(?:[.\[]|\|\s*(?:from_?json|load|split)))|#each\s+NAME|NAME\s*\|\s*join\b"
+)
 _OPENED = r"NAME(?:\.\w+\b(?!\()|\[['\"]|\.(?:items|keys|values|get)\()|#with\s+NAME"
 _EQUATED = r"NAME\s*(?:[=!]=|is(?:\s+not)?(?:\s+sameas)?)\s*(?:[Tt]rue|[Ff]alse)\b"
 _TESTED = (

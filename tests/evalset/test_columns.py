@@ -97,7 +97,7 @@ def test_what_is_unclear_is_named(load, row, prompt, cause):
     ("prompt", "sent"),
     [
         ("Help.", [("system", "Help."), *TURNS]),
-        ("Help {{shop}}.", [("user", "Help Acme."), *TURNS]),
+        ("Help {{shop}}.", [("system", "Help Acme."), *TURNS]),
         ("{{input}}\n", TURNS),
         ("Rate:\n{{input}}", [("user", "Rate:\nuser: Hi\nassistant: Yes?\nuser: My parcel")]),
         ("{% for turn in input %}{{turn.role[0]}}{% endfor %}", [("user", "uau")]),
