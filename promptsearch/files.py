@@ -4,12 +4,24 @@ import codecs
 import os
 import re
 import subprocess
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from promptsearch import limits
 from promptsearch.errors import InputError
+
+
+PLAIN, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
+"""Git's modes."""
+
+
+class Entry(NamedTuple):
+    """What git records of a path."""
+
+    mode: str
+    sha: str
 
 
 class Tree(Protocol):
@@ -22,6 +34,12 @@ class Tree(Protocol):
 
     def files(self, path: str) -> list[str]:
         """The file at `path`, or every file below it, sorted."""
+
+    def real_path(self, path: str) -> str | None:
+        """`path` with its symbolic links followed, or None when it leads out of the tree."""
+
+    def tracked(self) -> Mapping[str, Entry]:
+        """Every path that git tracks. A link or a submodule is one path."""
 
 
 @dataclass(frozen=True)
@@ -42,19 +60,28 @@ class Folder:
         top = self.root / path
         if not top.is_dir():
             return [path] if top.is_file() else []
-        found = self._known_to_git(top) or (file.relative_to(top) for file in top.rglob("*"))
+        known = list(map(Path, self._list_files(top, "--others", "--exclude-standard")))
+        found = known or (file.relative_to(top) for file in top.rglob("*"))
         return sorted(
             (Path(path) / file).as_posix()
             for file in set(found)
             if (top / file).is_file() and not {".git", "__pycache__"} & set(file.parts)
         )
 
-    def _known_to_git(self, folder: Path) -> list[Path]:
+    def real_path(self, path: str) -> str | None:
+        real, root = Path(os.path.realpath(self.root / path)), self.root.resolve()
+        return "/".join(real.relative_to(root).parts) if real.is_relative_to(root) else None
+
+    def tracked(self) -> Mapping[str, Entry]:
+        records = (record.split("\t", 1) for record in self._list_files(self.root, "--stage"))
+        return {path: Entry(*description.split()[:2]) for description, path in records}
+
+    def _list_files(self, folder: Path, *flags: str) -> list[str]:
         if not (self.root / ".git").exists():
             return []
-        command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+        command = ["git", "ls-files", "-z", "--cached", *flags]
         listed = subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout
-        return [Path(os.fsdecode(name)) for name in listed.split(b"\0") if name]
+        return [os.fsdecode(name) for name in listed.split(b"\0") if name]
 
 
 def project_of(file: Path) -> tuple[Folder, str]:
@@ -73,7 +100,17 @@ def read_bytes(tree: Tree, path: str, limit: int = limits.FILE_BYTES) -> bytes:
         raise InputError(
             f"{path}: the file is over the limit of {limit // limits.MEGABYTE} MB. Make it smaller."
         )
-    return tree.read(path)
+    if is_lfs_pointer(data := tree.read(path)):
+        raise InputError(
+            f"{path} is stored in Git LFS, and `verify` reads only what a commit itself holds. Take its pattern "
+            f"out of .gitattributes, run `git lfs pull` and `git add --renormalize {path}`, and commit."
+        )
+    return data
+
+
+def is_lfs_pointer(data: bytes) -> bool:
+    """Whether this is the note that Git LFS commits in place of a file."""
+    return data.startswith(b"version https://git-lfs.github.com/spec/")
 
 
 def read_text(tree: Tree, path: str, limit: int = limits.FILE_BYTES) -> str:
@@ -113,6 +150,7 @@ def saved_like(old: bytes, text: str) -> bytes:
 
 def write_text(file: Path, text: str) -> None:
     """Replaces the file in one step, so that a reader or a crash never sees half of it."""
+    file = file.resolve()  # A link stays a link.
     file.parent.mkdir(parents=True, exist_ok=True)
     partial = file.with_name(f".{file.name}.{os.getpid()}.partial")
     try:

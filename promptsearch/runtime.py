@@ -12,6 +12,7 @@ from promptsearch.models.model import Model, connect
 from promptsearch.scoring.application.provider import application_model
 from promptsearch.scoring.application.task import ApplicationTask
 from promptsearch.scoring.conversation import ConversationTask
+from promptsearch.scoring.evals import eval_process
 from promptsearch.scoring.grader import Grader
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.task import ModelTask
@@ -39,7 +40,10 @@ class Runtime:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self.gateway.__aexit__()
+        try:
+            await self.gateway.__aexit__()
+        finally:
+            eval_process.close_all()
 
     @cached_property
     def scorer(self) -> Scorer:

@@ -14,6 +14,7 @@ from promptsearch.config.evals import EvalConfig
 from promptsearch.config.models import ModelConfig, Models
 from promptsearch.config.project import Project
 from promptsearch.config.target import TargetConfig
+from promptsearch.dependencies import Dependencies
 from promptsearch.digests import digest_data
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
@@ -120,10 +121,20 @@ class Target:
     @property
     def input_paths(self) -> list[str]:
         """The files and folders that a measurement reads."""
+        return list(dict.fromkeys([*self.source_files, *self._pipeline, *self._found]))
+
+    @property
+    def source_files(self) -> list[str]:
+        """The inputs that are read as text: config, calibration, prompt, cases, evals and their modules."""
+        tree, project = self.project.tree, self.project
         prompt = filter(None, (self.location.path, self.location.pointer))
-        cases = evalset_paths(self.project, self.settings)
-        calibration = self.project.tree.files(calibration_path(self.project)) if self.judged else []
-        return [self.project.config_path, *calibration, *prompt, *cases, *self._eval_code, *self._pipeline]
+        named = project.path(self.settings.prompt)
+        link = [named] if tree.size(named) is not None else []
+        cases = evalset_paths(project, self.settings)
+        calibration = tree.files(calibration_path(project)) if self.judged else []
+        modules = (path for path in self._found if path.endswith(".py"))
+        files = [project.config_path, *calibration, *prompt, *link, *cases, *self._eval_code, *modules]
+        return list(dict.fromkeys(files))
 
     def is_above_goal(self, score: float) -> bool:
         return self.settings.goal is not None and score > self.settings.goal
@@ -136,9 +147,20 @@ class Target:
             evalset=self.evalset.digest,
             config=digest_data(self._measurement()),
             old_task=digest_data(old_task.behaviour()) if old_task else None,
-            eval_code=self._digests(self._eval_code),
+            eval_code=self._digests(self._eval_code) | self._found,
             pipeline=self._digests(self._pipeline),
         )
+
+    def comparable_with(self, recorded: Fingerprint) -> Fingerprint:
+        """Today's fingerprint, to hold against a recorded one. The first release recorded only listed files."""
+        now = self.fingerprint()
+        if recorded.eval_code.keys() - self._eval_code:
+            return now
+        return now.model_copy(update={"eval_code": {path: now.eval_code[path] for path in self._eval_code}})
+
+    def moved_since(self, recorded: Fingerprint) -> list[str]:
+        """What has changed since a measurement. Its result is stale unless this is empty."""
+        return recorded.moved(self.comparable_with(recorded))
 
     def _measurement(self) -> dict[str, Any]:
         settings, models = self.settings, self.models
@@ -165,6 +187,34 @@ class Target:
     def _pipeline(self) -> list[str]:
         application = self.settings.application.files if self.settings.application else ()
         return [self.project.path(path) for path in (*self.settings.pipeline, *application)]
+
+    @cached_property
+    def _found(self) -> dict[str, str]:
+        """The digests of the files that the user's code depends on, and that the config does not list."""
+        project, application = self.project, self.settings.application
+        code = [*self._eval_code, *map(project.path, application.files if application else ())]
+        if constraint := self.settings.constraints.function:
+            code.append(project.path(constraint.removeprefix("file://").rpartition(":")[0]))
+        finder = Dependencies(project.tree, posixpath.dirname(project.config_path))
+        found = finder.of(path for path in code if project.tree.size(path) is not None)
+        if application:
+            found |= finder.of_command(application.command)
+        found |= finder.behind_links(self._pipeline)
+        return {path: finder.digest(path) for path in sorted(found) if not self._is_digested(path)}
+
+    def _is_digested(self, file: str) -> bool:
+        """Whether another part of the fingerprint covers this file."""
+        if file in self._eval_code or file in self._pipeline_files:
+            return True
+        parsed = (self.project.config_path, *evalset_paths(self.project, self.settings))
+        if file in parsed or self._is_candidate_file(file):
+            return True
+        # A file that holds the prompt as one string also holds other things.
+        return file == self.location.path and not self.location.key
+
+    @cached_property
+    def _pipeline_files(self) -> set[str]:
+        return {file for path in self._pipeline for file in self.project.tree.files(path)}
 
     def _digests(self, paths: Iterable[str]) -> dict[str, str]:
         tree = self.project.tree

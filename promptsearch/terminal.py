@@ -1,7 +1,9 @@
 """All output goes through here: results to stdout, progress to stderr."""
 
 import contextlib
+import io
 import json
+import logging
 import os
 import re
 import sys
@@ -40,8 +42,11 @@ def progress_stream() -> TextIO:
 
 @contextlib.contextmanager
 def hushed() -> Iterator[None]:
-    """Discards what a user's code prints meanwhile, which may quote a holdout case. Our notes still show."""
+    """Discards what is printed or logged meanwhile, which may quote a holdout case. Our notes still show."""
     _saved_streams.append(progress_stream())
+    # A handler keeps the stream that it was made with, and an SDK's debug log quotes each request.
+    disabled = logging.root.manager.disable
+    logging.disable(sys.maxsize)
     try:
         with (
             Path(os.devnull).open("w", encoding="utf-8", errors="replace") as sink,
@@ -50,7 +55,18 @@ def hushed() -> Iterator[None]:
         ):
             yield
     finally:
+        logging.disable(disabled)
         _saved_streams.pop()
+
+
+def is_hushed() -> bool:
+    return bool(_saved_streams)
+
+
+def escape_what_cannot_be_shown() -> None:
+    """Has stdout write `\\xe9` for a character that its encoding lacks, as stderr does."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def say_json(data: object) -> None:

@@ -10,6 +10,7 @@ from promptsearch.config.root import Config
 from promptsearch.config.section import BadKey, Section
 from promptsearch.errors import InputError
 from promptsearch.evalset.splits import Evalset
+from promptsearch.files import Entry
 from promptsearch.prompt.location import Location
 from promptsearch.prompt.message import Message
 from promptsearch.prompt.prompt import Prompt
@@ -57,6 +58,12 @@ class _NoFiles:
 
     def files(self, path: str) -> list[str]:
         return []
+
+    def real_path(self, path: str) -> str | None:
+        return path
+
+    def tracked(self) -> dict[str, Entry]:
+        return {}
 
 
 class PlainPrompt(Prompt):

@@ -45,6 +45,7 @@ def group() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    terminal.escape_what_cannot_be_shown()
     group.main(arguments, prog_name="promptsearch")
 
 

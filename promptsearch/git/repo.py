@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import tempfile
-import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -14,11 +13,13 @@ from urllib.parse import quote
 from filelock import FileLock
 
 from promptsearch.errors import InputError, ServiceError
+from promptsearch.files import EXECUTABLE, LINK, PLAIN
 from promptsearch.git.command import Commands, GitOutput, token_environment
-from promptsearch.git.tree import EXECUTABLE, PLAIN, CommitTree
+from promptsearch.git.tree import CommitTree
 
 _OWN_REFS = "refs/promptsearch"  # Fetched commits go here, so that the user's own refs never move.
-_LOST_RACE = re.compile(r"cannot lock ref|failed to lock|failed to update ref|incorrect old value")
+_PROBE = "promptsearch/probe"
+_LOST_RACE = re.compile(r"\[rejected\]|cannot lock ref|failed to lock|failed to update ref|incorrect old value")
 _FETCH_FLAGS = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
 # The user's pre-push hook checks their work tree, which these commits do not come from.
 _PUSH_FLAGS = ("--no-verify", "--no-follow-tags", "--recurse-submodules=no")
@@ -105,7 +106,8 @@ class Repo:
         known = [path for path in paths if tree.files(path)]
         found = set(paths) - set(known)
         if known:
-            real = [tree.real_path(path) or "." for path in known]
+            links = [file for path in known for file in tree.files(path) if tree.mode(file) == LINK]
+            real = [tree.real_path(path) or "." for path in (*known, *links)]
             flags = ("--porcelain", "-z", "--untracked-files=all", "--no-renames")
             for record in self._git.run("status", *flags, "--", *known, *real).records:
                 if self._is_change(tree, record[:2], record[3:]):
@@ -190,7 +192,17 @@ class Repo:
                 self._git.run(*plain_index, "update-index", "--add", "--cacheinfo", mode, blob, path, env=env)
             tree = self._git.run("write-tree", "--missing-ok", env=env).text
         parents = ("-p", before.commit) if before else ()
-        return self._git.run("commit-tree", tree, *parents, stdin=message.encode(), env=self._identity).text
+        flags = (*parents, "--gpg-sign") if self._signs else parents
+        made = self._git.attempt("commit-tree", *flags, tree, stdin=message.encode(), env=self._identity)
+        if not made.ok:
+            cure = "`commit.gpgsign` is on: unlock your signing key" if self._signs else "Fix that"
+            raise InputError(f"{self.root}: git could not commit: {made.stderr} {cure} and run again.")
+        return made.text
+
+    @cached_property
+    def _signs(self) -> bool:
+        """Whether the user has commits signed. `git commit-tree` does not look at that setting."""
+        return self._git.attempt("config", "--type=bool", "commit.gpgsign").text == "true"
 
     @cached_property
     def _identity(self) -> dict[str, str]:
@@ -251,6 +263,11 @@ class Repo:
             return True
         if (tip and not self.is_ancestor(tip, sha)) or _LOST_RACE.search(pushed.stderr):
             return False
+        if "[remote rejected]" in pushed.stderr:
+            raise ServiceError(
+                f"origin refused the branch {branch}: {pushed.stderr} Have its rulesets, branch protection "
+                "and hooks let you create and push to the branches `promptsearch/*` and `opt/*`."
+            )
         raise _unreachable(f"push {branch} to", pushed)
 
     def delete_branch(self, branch: str, *, expected: str) -> bool:
@@ -263,13 +280,11 @@ class Repo:
         raise _unreachable(f"delete {branch} on", deleted)
 
     def check_push(self) -> None:
-        """Pushes a ref that is no branch and removes it. A dry run would skip the server's own checks."""
-        ref = f"{_OWN_REFS}/probe-{uuid.uuid4().hex}"
-        sha = self.commit(None, {}, "Check that pushing works")
-        pushed = self._remote("push", *_PUSH_FLAGS, "origin", f"{sha}:{ref}")
-        if not pushed.ok:
-            raise _unreachable("push to", pushed)
-        self._remote("push", *_PUSH_FLAGS, "origin", f":{ref}")
+        """Pushes a branch beside the ledger's, and removes it. A dry run would skip the server's own rules."""
+        # It is still there if origin forbids deleting it, or if another run is checking too.
+        sha = self.commit(self.fetch(_PROBE), {}, "Check that pushing works")
+        if self.push(sha, _PROBE):
+            self._remote("push", *_PUSH_FLAGS, "origin", f":refs/heads/{_PROBE}")
 
     def deepen(self) -> bool:
         """Fetches the history that a shallow clone lacks. False when there was no more."""

@@ -4,18 +4,12 @@ import posixpath
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from promptsearch.errors import InputError, ServiceError
+from promptsearch.files import LINK, SUBMODULE, Entry
 from promptsearch.git.command import Commands
 
-PLAIN, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 _MOST_LINKS = 40  # As on Linux. A longer chain is taken for a loop.
-
-
-class _Entry(NamedTuple):
-    mode: str
-    sha: str
 
 
 class CommitTree:
@@ -23,11 +17,11 @@ class CommitTree:
 
     def __init__(self, git: Commands, commit: str, env: Mapping[str, str]) -> None:
         self.commit = commit
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, Entry] = {}
         for record in git.run("ls-tree", "-r", "-z", "--full-tree", commit).records:
             description, path = record.split("\t", 1)
             mode, _, sha = description.split()
-            self._entries[path] = _Entry(mode, sha)
+            self._entries[path] = Entry(mode, sha)
         # One `git cat-file` process answers every read, so they take turns.
         self._objects = git.session()
         self._objects.update_environment(**env)
@@ -54,6 +48,9 @@ class CommitTree:
         prefix = f"{real}/" if real else ""
         below = (name for name in self._entries if name.startswith(prefix) and self._file(name))
         return sorted(posixpath.normpath(f"{path}/{name.removeprefix(prefix)}") for name in below)
+
+    def tracked(self) -> Mapping[str, Entry]:
+        return self._entries
 
     def mode(self, path: str) -> str | None:
         """The git mode of the entry itself, even if it is a link."""
@@ -83,7 +80,7 @@ class CommitTree:
                 done.append(part)
         return "/".join(done)
 
-    def _file(self, path: str) -> _Entry | None:
+    def _file(self, path: str) -> Entry | None:
         return self._entries.get(self.real_path(path) or "")
 
     @contextmanager
@@ -97,7 +94,7 @@ class CommitTree:
                 "Check the connection to origin."
             ) from None
 
-    def _content(self, entry: _Entry) -> bytes:
+    def _content(self, entry: Entry) -> bytes:
         if entry.mode == SUBMODULE:
             return entry.sha.encode()
         with self._reading():

@@ -1,6 +1,7 @@
 """Keeps a holdout in a repository: every score traces to a commit, and no case shows outside `.git`."""
 
 import contextlib
+import traceback
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,11 +10,14 @@ from promptsearch import terminal
 from promptsearch.config.project import read_project
 from promptsearch.errors import InputError, PromptsearchError
 from promptsearch.evalset.sealed import SealedHoldout
+from promptsearch.files import LINK
 from promptsearch.git import Repo
+from promptsearch.git.committed import require_committed
 from promptsearch.ledger.branch import Ledger
 from promptsearch.ledger.log import Log
 from promptsearch.models.gateway import Gateway
 from promptsearch.proof.keeper import Declaration, Keeper
+from promptsearch.records.calibration import calibration_path
 from promptsearch.records.entries import Scoring
 from promptsearch.records.journal import Journal
 from promptsearch.target import Target, load_target
@@ -32,6 +36,7 @@ class GitKeeper(Keeper):
         # From the commit, as the verifier will see it.
         committed = replace(target.project, tree=self.repo.tree(self.commit))
         self.inputs = replace(target, project=committed).fingerprint()
+        require_committed(self.repo, list(self.inputs.eval_code), ())  # a module may have been deleted here
 
     def check(self, run_id: str | None) -> Log:
         """Refuses now what would be refused after the search. `run_id` is a run that may have opened already."""
@@ -62,6 +67,14 @@ class GitKeeper(Keeper):
         except PromptsearchError as error:
             # A server's or an eval's complaint may quote the case.
             raise type(error)(error.public) from None
+        except OSError:
+            raise
+        except Exception as error:
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            raise InputError(
+                f"{type(error).__name__} at {frame.filename}:{frame.lineno} while the holdout was being scored. "
+                "Its text is withheld, since it may quote a case. The same command continues the scoring."
+            ) from None
 
     def forget_replies(self, scoring: Scoring) -> None:
         self._replies(scoring).unlink(missing_ok=True)
@@ -100,8 +113,14 @@ class GitKeeper(Keeper):
             )
 
     def _check_committed(self) -> None:
-        if changed := self.repo.uncommitted(self.target.input_paths):
-            raise InputError(
-                f"Not committed: {', '.join(changed)}. A holdout score must trace to a commit. "
-                "Commit first, or try things out with --search-only."
-            )
+        target = self.target
+        paths = target.input_paths
+        if self.repo.resolve("HEAD"):
+            commit = self.repo.tree("HEAD")
+            # Deleting it here without a commit would switch the resolution check off.
+            paths += commit.files(calibration_path(target.project)) if target.judged else []
+            if target.migrate_to and commit.mode(target.project.config_path) == LINK:
+                raise InputError(
+                    f"{target.project.config_path} is a link, and a migration edits it. Put the file itself there."
+                )
+        require_committed(self.repo, paths, target.source_files)

@@ -107,7 +107,7 @@ def read_candidate(change: PullChange, manifests: Sequence[str]) -> Candidate:
         prompt = target.location.read(change.head, files.prompt)
     except InputError as error:
         raise Unreadable(str(error)) from None
-    return Candidate(change, target, files, manifest, prompt, manifest.inputs.moved(target.fingerprint()))
+    return Candidate(change, target, files, manifest, prompt, target.moved_since(manifest.inputs))
 
 
 def _target_name(change: PullChange, manifest: Manifest, path: str) -> str:

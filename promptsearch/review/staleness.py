@@ -9,7 +9,7 @@ from promptsearch.target import Target
 
 def require_fresh(manifest: Manifest, target: Target, place: str) -> None:
     """Refuses a stale result. `place` says where `target` was loaded from."""
-    if moved := manifest.inputs.moved(target.fingerprint()):
+    if moved := target.moved_since(manifest.inputs):
         raise CheckFailed(
             f"{manifest.run_id} is stale: it was not measured with {', '.join(moved)} as in {place}. "
             f"If that commit is not there yet, push or merge it; otherwise run the search again."
@@ -18,7 +18,7 @@ def require_fresh(manifest: Manifest, target: Target, place: str) -> None:
 
 def moved_paths(repo: Repo, base: str, manifest: Manifest, target: Target) -> list[str]:
     """Lists the paths behind the digests that differ. Empty when the candidate is not stale."""
-    then, now, location = manifest.inputs, target.fingerprint(), target.location
+    then, now, location = manifest.inputs, target.comparable_with(manifest.inputs), target.location
     before, after = then.eval_code | then.pipeline, now.eval_code | now.pipeline
     inputs = [path for path in sorted(before | after) if before.get(path) != after.get(path)]
     if then.prompt != now.prompt:

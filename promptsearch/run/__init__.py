@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import signal
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import timedelta
 
@@ -31,19 +31,54 @@ def run(options: RunOptions) -> int:
     names = _to_optimize(project, options.target)
     top, is_several = RunFolder(options.out), len(names) > 1
     folders = {name: RunFolder(options.out / name) if is_several else top for name in names}
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
-        with contextlib.ExitStack() as stack:
+        with _cancelled_by_signals(), contextlib.ExitStack() as stack:
+            if names and not (is_several or options.dry_run):
+                _take_up(RunFolder(options.out / names[0]), top)
             if is_several and not options.dry_run:
-                with top.claimed():
-                    top.archive()
+                _hand_down(top, folders)
                 names = _without_finished(project, options, folders)
                 stack.enter_context(queued(options.out, names[1:]))
             return max((_run_one(project, name, options, folders[name]) for name in names), default=0)
     except KeyboardInterrupt:
         terminal.note("Cancelled. The same command continues the run.")
         return 128 + signal.SIGINT
+
+
+@contextlib.contextmanager
+def _cancelled_by_signals() -> Iterator[None]:
+    """Has SIGINT and SIGTERM raise KeyboardInterrupt, also in a job that was started with SIGINT ignored."""
+    on_interrupt = signal.signal(signal.SIGINT, signal.default_int_handler)
+    on_terminate = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, on_interrupt)
+        signal.signal(signal.SIGTERM, on_terminate)
+
+
+def _take_up(own: RunFolder, top: RunFolder) -> None:
+    """Brings a run that a command for several targets left unfinished to where one target's run goes."""
+    if own.is_unfinished:
+        with top.claimed(), own.claimed():
+            if status := top.status():
+                # Another target's run goes to that target's folder, where a later command looks for it.
+                sibling = RunFolder(top.path / status.target)
+                if not sibling.is_unfinished:
+                    with sibling.claimed():
+                        top.move_to(sibling)
+            own.move_to(top)
+
+
+def _hand_down(top: RunFolder, folders: Mapping[str, RunFolder]) -> None:
+    """Clears the top folder. While any run is left to continue, one target's run goes to that target's folder."""
+    with top.claimed():
+        status = top.status()
+        own = folders.get(status.target) if status else None
+        if own and not own.is_unfinished and any(each.is_unfinished for each in (top, *folders.values())):
+            with own.claimed():
+                top.move_to(own)
+        top.archive()
 
 
 def _run_one(project: Project, name: str, options: RunOptions, folder: RunFolder) -> int:

@@ -1,11 +1,16 @@
 """One target's run: check, search, prove, and write the manifest."""
 
 from collections import Counter
+from functools import partial
 
 from promptsearch import terminal
 from promptsearch.concurrency import in_thread
+from promptsearch.errors import InputError, PromptsearchError
+from promptsearch.git import Repo
+from promptsearch.ledger.branch import Ledger
+from promptsearch.ledger.log import Log
 from promptsearch.proof.git_keeper import GitKeeper
-from promptsearch.proof.keeper import Keeper, Origin
+from promptsearch.proof.keeper import Keeper, Origin, is_rerun_of
 from promptsearch.proof.prove import Proof, prove
 from promptsearch.records.journal import Journal
 from promptsearch.records.manifest import Claims, ConstraintReport, Manifest, Spend, ValidationReport
@@ -32,6 +37,8 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
         unfinished = setup.unfinished_in(folder)
         known_id = setup.run_id or (unfinished.run_id if unfinished else None)
         log = await in_thread(lambda: keeper.check(known_id)) if keeper else None
+        if setup.run_id and not (unfinished or setup.parts):
+            await in_thread(partial(_refuse_finished, setup.run_id, target, log, options))
         config = None if options.config == RunOptions.config else str(options.config)
         status = setup.start(folder, unfinished, log).model_copy(update={"config": config})
 
@@ -64,6 +71,21 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
             recorder.finish(manifest, winner.prompt, body(manifest, target.prompt, winner.prompt))
         if keeper:
             await in_thread(lambda: log_run(keeper.repo, manifest))
+
+
+def _refuse_finished(run_id: str, target: Target, log: Log | None, options: RunOptions) -> None:
+    """Refuses to search under an id whose holdout is scored: whatever was found could not be."""
+    if log is None:
+        try:
+            log = Ledger(Repo.containing(options.config), target.project).read()
+        except PromptsearchError:  # one part of a run needs neither git nor access to origin
+            return
+    scoring = log.find(run_id, target.name)
+    if scoring and not scoring.missing and not is_rerun_of(scoring):
+        raise InputError(
+            f"Run {run_id} has already opened the holdout, and has finished. See `promptsearch history`, "
+            "or start a new run, with a new id."
+        )
 
 
 async def _search(setup: Setup, runtime: Runtime, recorder: Recorder) -> SearchRecord:
@@ -109,7 +131,7 @@ def _note_other_terms(claims: Claims, keeper: Keeper) -> None:
     """Says why a verdict from an earlier opening cannot be proposed as things stand."""
     if not claims.rule.has_terms_of(keeper.target.rule):
         terminal.note("It was judged under another margin, tolerance or floor. To propose it, restore those.")
-    if moved := claims.inputs.moved(keeper.inputs):
+    if moved := keeper.target.moved_since(claims.inputs):
         terminal.note(
             f"Since then {', '.join(moved)} changed, so it is stale. Add holdout cases to score it anew."
         )

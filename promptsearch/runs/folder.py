@@ -66,9 +66,22 @@ class RunFolder:
             home = self.path / EARLIER
             names = (status.run_id + (f".{n}" if n > 1 else "") for n in range(1, 10_000))
             destination = next(home / name for name in names if not (home / name / "status.json").exists())
-            destination.mkdir(parents=True, exist_ok=True)
-            for file in [file for name in RECORDS for file in self.path.glob(name)]:
-                file.replace(destination / file.name)
+            self._move_records(destination)
+
+    def move_to(self, other: RunFolder) -> None:
+        """Makes the run that is here the latest run of `other`."""
+        other.archive()
+        self._move_records(other.path)
+
+    def _move_records(self, destination: Path) -> None:
+        destination.mkdir(parents=True, exist_ok=True)
+        for file in [file for name in RECORDS for file in self.path.glob(name)]:
+            file.replace(destination / file.name)
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether a run began here and has not completed."""
+        return (status := self.status()) is not None and status.state not in ("queued", "completed")
 
     def stored(self) -> list[RunFolder]:
         """Every run in or below this folder."""

@@ -4,8 +4,7 @@ from dataclasses import astuple
 from fnmatch import fnmatchcase
 
 from promptsearch.constraints import check_constraints
-from promptsearch.files import decode, read_text
-from promptsearch.git.tree import EXECUTABLE, PLAIN
+from promptsearch.files import EXECUTABLE, PLAIN, decode, read_text
 from promptsearch.prompt.tokens import TOKEN_COUNTER
 from promptsearch.review.candidate import Candidate
 from promptsearch.review.checks.check import Check, Faults, Skip, mismatches

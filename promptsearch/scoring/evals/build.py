@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
-from promptsearch import user_code, yaml_document
+from promptsearch import yaml_document
 from promptsearch.config.evals import CONTAINS, EvalConfig
 from promptsearch.config.project import Project
 from promptsearch.evalset.case import Case
 from promptsearch.files import read_text
 from promptsearch.models.tab import Tab
+from promptsearch.scoring.evals import eval_process
 from promptsearch.scoring.evals.interface import BuiltIn, Grade, Unfit
 from promptsearch.scoring.evals.json_match import JsonMatch
 from promptsearch.scoring.evals.json_text import NotJson, parse
@@ -39,7 +40,7 @@ def build_eval(config: EvalConfig, target: Target, labels: Labels) -> BuiltIn:
 
 def _plain(config: EvalConfig, target: Target, labels: Labels) -> BuiltIn:
     if config.kind == "python":
-        return PythonEval(user_code.load(target.project, config.function), config.function)
+        return PythonEval(eval_process.load(target.project, config.function), config.function)
     if config.files:
         config = config.model_copy(update={"value": _read_value(target.project, config.files[0])})
     if config.judged:

@@ -1,0 +1,195 @@
+"""Finds what a user's code depends on: the repository's modules that it imports, and the files that it names.
+
+The code is read and never run, so the verifier finds the same files in a commit as a run finds on disk.
+"""
+
+import ast
+import hashlib
+import posixpath
+import re
+import sys
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from promptsearch.files import LINK, SUBMODULE, Entry, Tree, is_lfs_pointer
+
+_IMPORTERS = ("import_module", "__import__", "run_module")
+_INSTALLED = {"site-packages", "node_modules"}
+LONGEST_PATH = 260
+"""A longer string in the code is taken for prose."""
+
+
+class Dependencies:
+    """Follows code through one tree. `folder` is the config's, which the code can import from."""
+
+    def __init__(self, tree: Tree, folder: str) -> None:
+        self._tree, self._folder = tree, folder
+
+    def of(self, files: Iterable[str]) -> set[str]:
+        """`files`, and all that the Python files among them lead to."""
+        found: set[str] = set()
+        for entry in files:
+            # Python looks for modules beside the file that it was started on, wherever the import stands.
+            reached, ahead = {entry}, [entry]
+            while ahead:
+                new = set(self._used_by(ahead.pop(), entry)) - reached
+                reached |= new
+                ahead += new
+            found |= reached
+        return found
+
+    def of_command(self, arguments: Sequence[str]) -> set[str]:
+        """The scripts and modules that a command's arguments name, and all that they lead to."""
+        paths = (posixpath.normpath(posixpath.join(self._folder, each)) for each in arguments)
+        entries = [path for path in paths if path in self._tracked]
+        if "-m" in arguments[:-1]:
+            module = arguments[arguments.index("-m") + 1]
+            entries += self._modules([*module.split("."), "__main__"], [self._folder])
+        return self.of(entries)
+
+    def behind_links(self, folders: Iterable[str]) -> set[str]:
+        """The files of the folders that links below `folders` lead to. Listing a folder leaves those out."""
+        return {
+            file
+            for folder in folders
+            for path, entry in self._tracked.items()
+            if entry.mode == LINK and _is_below(path, folder) and (real := self._tree.real_path(path))
+            for file in self._tree.files(real)
+            if file != real
+        }
+
+    def digest(self, path: str) -> str:
+        """Digests a file that was found, alike on disk and in a commit."""
+        if (entry := self._tracked.get(path)) and entry.mode == SUBMODULE:
+            return entry.sha
+        data = self._tree.read(path)
+        if is_lfs_pointer(data) and (content := re.search(rb"oid sha256:(\w+)", data)):
+            return content[1].decode()
+        return hashlib.sha256(data if b"\0" in data else data.replace(b"\r\n", b"\n")).hexdigest()
+
+    def _used_by(self, file: str, entry: str) -> Iterator[str]:
+        if not file.endswith(".py") or (code := self._parse(file)) is None:
+            return
+        real = self._tree.real_path(file) or file
+        roots = list(dict.fromkeys([self._folder, *_above(real), *_above(file), *_above(entry)]))
+        words = set(_path_parts(code))
+        for level, name in _imports(code):
+            parts = list(filter(None, name.split(".")))
+            words.update(parts)
+            if level:
+                yield from self._modules(parts, _above(real)[level - 1 : level])
+            elif parts:
+                yield from self._modules(parts, roots) or self._modules(parts, self._other_roots(parts[0]))
+        for folder in _above(real):  # Importing a module runs its packages' own files.
+            if not self._has(package := posixpath.join(folder, "__init__.py")):
+                break
+            yield package
+        yield from self._named_by(words, roots)
+
+    def _modules(self, parts: Sequence[str], roots: Iterable[str]) -> list[str]:
+        """The files that importing a dotted name runs. A last part of `?` stands for any module."""
+        files = []
+        for root in roots:
+            for count in range(1, len(parts) + 1):
+                stem = posixpath.join(root, *parts[:count])
+                if parts[count - 1] == "?":
+                    files += [each for each in self._sources if each.startswith(stem.removesuffix("?"))]
+                else:
+                    files += filter(self._has, (f"{stem}.py", f"{stem}/__init__.py"))
+        return files
+
+    def _other_roots(self, name: str) -> list[str]:
+        """Where else a top-level name could come from: `src`, an editable install, a folder put on the path."""
+        if name in sys.stdlib_module_names:
+            return []
+        homes = (
+            "/".join(parts[:at])
+            for parts in (file.removesuffix(".py").split("/") for file in self._sources if name in file)
+            for at, part in enumerate(parts)
+            if part == name
+        )
+        return [home for home in set(homes) if not self._has(posixpath.join(home, "__init__.py"))]
+
+    def _named_by(self, words: set[str], roots: Sequence[str]) -> Iterator[str]:
+        """The tracked files whose path the code spells out. An untracked one may be the code's own log."""
+        for path, entry in self._tracked.items():
+            name = posixpath.basename(path)
+            if name not in words:
+                continue
+            if entry.mode == SUBMODULE:
+                yield path
+            elif "." in name and self._tree.size(path) is not None:
+                below = (PurePosixPath(path).relative_to(root) for root in roots if _is_below(path, root))
+                if any(words.issuperset(each.parts) for each in below):
+                    yield path
+
+    def _parse(self, file: str) -> ast.AST | None:
+        """None for a file that is missing or broken, which is reported where it is run."""
+        if self._tree.size(file) is None:
+            return None
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return ast.parse(self._tree.read(file))
+        except (SyntaxError, ValueError, RecursionError):
+            return None
+
+    def _has(self, file: str) -> bool:
+        """Whether the file is there and a commit could have it, which rules out one that git ignores."""
+        if self._tree.size(file) is None:
+            return False
+        real = self._tree.real_path(file)
+        return real in self._tracked or real in self._unignored
+
+    @cached_property
+    def _tracked(self) -> Mapping[str, Entry]:
+        return self._tree.tracked()
+
+    @cached_property
+    def _unignored(self) -> set[str]:
+        return set(self._tree.files("."))
+
+    @cached_property
+    def _sources(self) -> list[str]:
+        python = (path for path in self._tracked if path.endswith(".py"))
+        return [path for path in python if _INSTALLED.isdisjoint(path.split("/")) and self._has(path)]
+
+
+def _imports(code: ast.AST) -> Iterator[tuple[int, str]]:
+    """Each name that the code may import, with the number of dots before it."""
+    for node in ast.walk(code):
+        if isinstance(node, ast.Import):
+            yield from ((0, alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from ((node.level, f"{node.module or ''}.{alias.name}") for alias in node.names)
+        elif isinstance(node, ast.Call) and node.args and ast.unparse(node.func).endswith(_IMPORTERS):
+            if name := _imported_name(node.args[0]):
+                yield len(name) - len(name.lstrip(".")), name
+
+
+def _imported_name(argument: ast.expr) -> str | None:
+    """The name in a call of `import_module`. Of `f"graders.{kind}"` that is `graders.?`."""
+    if isinstance(argument, ast.Constant):
+        return str(argument.value)
+    start = argument.left if isinstance(argument, ast.BinOp) else argument
+    if isinstance(start, ast.JoinedStr) and start.values:
+        start = start.values[0]
+    if isinstance(start, ast.Constant) and "." in str(start.value):
+        return str(start.value).rpartition(".")[0] + ".?"
+    return None
+
+
+def _path_parts(code: ast.AST) -> Iterator[str]:
+    for node in ast.walk(code):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and len(node.value) <= LONGEST_PATH:
+            yield from re.split(r"[/\\]", node.value)
+
+
+def _above(file: str) -> list[str]:
+    """The folders that hold a file, the nearest first. The tree's root is the empty string."""
+    return ["/".join(folder.parts) for folder in PurePosixPath(file).parents]
+
+
+def _is_below(path: str, folder: str) -> bool:
+    return not folder or path.startswith(f"{folder}/")

@@ -1,0 +1,131 @@
+"""Runs a Python eval in a process of its own, so that nothing it prints of the holdout can reach a log.
+
+Logging handlers, C code, child processes and exit hooks all write to that process's one pipe. We pass on what
+comes through it until the process is given its first holdout case, and nothing after that.
+"""
+
+import atexit
+import contextlib
+import inspect
+import itertools
+import pickle
+import subprocess
+import sys
+import threading
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+from promptsearch import terminal, user_code
+from promptsearch.config.project import Project
+from promptsearch.errors import InputError
+from promptsearch.scoring.application.process import ended, kill, start, without_secrets
+from promptsearch.scoring.evals import eval_worker
+
+EXIT_SECONDS = 2.0
+"""For an eval's exit hooks. Actions kills a cancelled job soon after."""
+LINE_BYTES = 65_536
+"""A longer line of an eval's output is passed on in pieces."""
+
+
+class EvalProcess:
+    """Stands for the user's function. Any number of threads may call it."""
+
+    def __init__(self, file: Path, folder: Path, name: str) -> None:
+        arguments = [sys.executable, "-P", "-u", eval_worker.__file__]
+        self._process: Any = start(arguments, Path.cwd(), stderr=subprocess.PIPE)
+        self._is_muted = False
+        self._relay = threading.Thread(target=self._pass_on_output, daemon=True)
+        self._relay.start()
+        self._sending = threading.Lock()
+        self._numbers = itertools.count()
+        self._waiting: dict[int, Future[Any]] = {}
+        self._end: str | None = None
+        try:
+            takes_two = self._load(file, folder, name)
+        except BaseException:
+            self.close()
+            self._process.stdout.close()
+            raise
+        if not takes_two:
+            self.__signature__ = inspect.Signature()
+        threading.Thread(target=self._hand_out_replies, daemon=True).start()
+
+    def __call__(self, output: str, row: dict[str, Any]) -> Any:
+        reply: Future[Any] = Future()
+        with self._sending:
+            if self._end:
+                raise user_code.Crashed(self._end)
+            self._is_muted |= terminal.is_hushed()
+            number = next(self._numbers)
+            self._waiting[number] = reply
+            self._send((number, (output, row)))
+        return reply.result()
+
+    def close(self) -> None:
+        """Lets the process exit, then ends it and all that it started."""
+        # Closing waits for a thread that is still writing, which only the kill may free.
+        threading.Thread(target=self._close_requests, daemon=True).start()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(EXIT_SECONDS)
+        kill(self._process)
+        self._relay.join(EXIT_SECONDS)
+
+    def _load(self, file: Path, folder: Path, name: str) -> bool:
+        """Has the file imported, and returns whether the function takes two arguments."""
+        self._send((sys.path, str(file), str(folder), name))
+        try:
+            loaded = pickle.load(self._process.stdout)
+        except EOFError:
+            how = ended(self._process.wait())
+            raise InputError(f"{file} cannot be imported: {how}. Run it with Python to see why.") from None
+        if isinstance(loaded, str):
+            raise InputError(without_secrets(loaded))
+        return bool(loaded)
+
+    def _send(self, request: object) -> None:
+        with contextlib.suppress(BrokenPipeError):  # whoever reads the replies reports its end
+            self._process.stdin.write(pickle.dumps(request))
+            self._process.stdin.flush()
+
+    def _close_requests(self) -> None:
+        with contextlib.suppress(BrokenPipeError):
+            self._process.stdin.close()
+
+    def _hand_out_replies(self) -> None:
+        with self._process.stdout as replies, contextlib.suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                number, value, crash = pickle.load(replies)
+                if crash:
+                    self._waiting.pop(number).set_exception(user_code.Crashed(without_secrets(crash)))
+                else:
+                    self._waiting.pop(number).set_result(value)
+        how = ended(self._process.wait())
+        with self._sending:
+            self._end = how
+            for reply in self._waiting.values():
+                reply.set_exception(user_code.Crashed(how))
+
+    def _pass_on_output(self) -> None:
+        with self._process.stderr as output:
+            while line := output.readline(LINE_BYTES):
+                if not self._is_muted:
+                    terminal.note(without_secrets(line.decode(errors="replace").rstrip("\r\n")))
+
+
+_running: dict[tuple[Path, str], EvalProcess] = {}
+
+
+def load(project: Project, reference: str) -> EvalProcess:
+    """Starts the process for a `file.py:name` reference, unless it is running."""
+    file, name = user_code.find(project, reference)
+    if (file, name) not in _running:
+        _running[file, name] = EvalProcess(file, project.on_disk("."), name)
+    return _running[file, name]
+
+
+@atexit.register
+def close_all() -> None:
+    """Ends every eval's process, and with it whatever the eval remembers of the cases."""
+    while _running:
+        _running.popitem()[1].close()

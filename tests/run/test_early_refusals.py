@@ -1,0 +1,67 @@
+"""What can be known before the first call is said then, and nothing is paid for twice."""
+
+import signal
+import subprocess
+
+import pytest
+
+from tests.support import parity
+from tests.support.servers import model_config
+
+TARGET = {"prompt": "prompts/triage", "evalset": "cases.jsonl"}
+
+
+def test_a_finished_run_id_is_refused_before_any_call(workspace, model):
+    workspace.cli("run", "--run-id", "june", "--seeds", "7")
+    model.calls.clear()
+    for part in ([], ["--search-only"]):
+        assert "has finished" in workspace.cli("run", "--run-id", "june", *part, code=2).stderr
+    assert model.calls == []
+
+
+@pytest.mark.parametrize("commands", [([], ["--target", "first"]), (["--target", "first"], [])])
+def test_a_run_is_continued_with_or_without_naming_its_target(workspace, model, commands):
+    second = {**TARGET, "models": {"task": model_config(model, "other", temperature=0)}}
+    workspace.configure({"targets": {"first": TARGET, "second": second}, "search.seeds": 7})
+    workspace.commit()
+    model.answer = lambda call: (403, {}, {}) if call.model == "proposer" else parity.answer(call)
+    workspace.cli("run", *commands[0], code=3)
+    paid = {call.text for call in model.calls_to("task")}
+    model.answer = parity.answer
+    model.calls.clear()
+    assert "Continuing run" in workspace.cli("run", *commands[1]).stderr
+    # A few calls may have been in flight.
+    assert len(paid & {call.text for call in model.calls_to("task")}) < len(paid) / 2
+
+
+def test_a_rule_against_branches_is_found_before_any_call(workspace, model):
+    hook = workspace.root.parent / "origin.git/hooks/update"
+    hook.write_text('#!/bin/sh\ncase "$1" in refs/heads/*) echo rule violation; exit 1;; esac\n')
+    hook.chmod(0o755)
+    said = workspace.cli("run", code=3).stderr
+    assert "rulesets" in said and "credentials" not in said
+    assert model.calls == []
+
+
+def test_commits_are_signed_when_git_is_told_to_sign(workspace, model, tmp_path):
+    for key, value in {"commit.gpgsign": "yes", "gpg.format": "ssh", "user.signingkey": tmp_path / "key"}.items():
+        workspace.git("config", key, value)
+    assert "signing key" in workspace.cli("run", code=2).stderr
+    assert model.calls == []
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key"], check=True)
+    workspace.cli("run", "--seeds", "7")
+    branch = workspace.cli("open-pr", "--branch-only").stdout.split()[-1]
+    workspace.git("fetch", "-q")
+    assert "BEGIN SSH SIGNATURE" in workspace.git("cat-file", "commit", f"origin/{branch}")
+
+
+def test_a_run_gives_the_signal_handlers_back(workspace, model):
+    def own(*_):
+        pass
+
+    before = signal.signal(signal.SIGTERM, own)
+    try:
+        workspace.cli("run", "--dry-run")
+        assert signal.getsignal(signal.SIGTERM) is own
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -1,0 +1,54 @@
+"""Nothing of a holdout case is shown, whatever the user's code prints."""
+
+from tests.support import parity
+
+HOLDOUT = [case["input"] for case in parity.cases() if case["split"] == "holdout"]
+LOUD = """
+import atexit, ctypes, logging, os, subprocess, sys, threading, traceback, warnings
+
+logging.basicConfig(level=logging.DEBUG)
+copy = os.dup(2)
+child = subprocess.Popen(["cat"], stdin=subprocess.PIPE, bufsize=0)
+
+def check(output, row):
+    text = row["input"]
+    logging.info("logged %s", text)
+    print(text, file=sys.__stdout__)
+    for descriptor in (1, 2, copy):
+        os.write(descriptor, f"{text}\\n".encode())
+    ctypes.CDLL(None).puts(text.encode())
+    child.stdin.write(f"{text}\\n".encode())
+    warnings.warn(text)
+    threading.Timer(0.3, print, [text]).start()
+    atexit.register(print, text)
+    traceback.print_exception(ValueError(text))
+    return output == row["expected"]
+
+def allowed(text):
+    return None
+"""
+
+
+def test_no_channel_of_an_eval_or_an_sdk_shows_a_holdout_case(workspace, model):
+    workspace.write("loud.py", LOUD)
+    # The constraint turns debug logging on in the run's own process, where the SDK logs each request.
+    own = {"evals": {"type": "python", "value": "loud.py:check"}, "constraints.function": "loud.py:allowed"}
+    workspace.configure({f"targets.triage.{key}": value for key, value in own.items()} | {"search.seeds": 7})
+    workspace.commit()
+    shown = "".join(workspace.start("run").communicate())
+    assert workspace.json("out/manifest.json")["verdict"] == "proposed"
+    assert "logged Parcel 116 has arrived" in shown
+    assert not [text for text in HOLDOUT if text in shown]
+
+
+def test_an_eval_that_ends_its_process_is_an_error(workspace, model):
+    workspace.write("checks.py", "import os\ndef check(output, row):\n    os._exit(5)\n")
+    workspace.configure({"targets.triage.evals": {"type": "python", "value": "checks.py:check"}})
+    assert "it exited with code 5" in workspace.cli("eval", code=2).stderr
+
+
+def test_text_that_the_locale_cannot_show_is_escaped(workspace, model):
+    model.answer = lambda call: "café"
+    workspace.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    shown, complaint = workspace.start("eval").communicate()
+    assert "caf\\xe9" in shown and "Traceback" not in complaint

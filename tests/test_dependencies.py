@@ -1,0 +1,58 @@
+import pytest
+
+from promptsearch.config.project import open_project
+from promptsearch.dependencies import Dependencies
+from promptsearch.files import Folder
+from promptsearch.git import Repo
+from promptsearch.target import load_target
+
+FILES = {
+    "evals/near.py": "import top",
+    "top.py": "",
+    "pack/__init__.py": "",
+    "pack/one.py": "from . import two",
+    "pack/two.py": "",
+    "src/installed/__init__.py": "",
+    "graders/a.py": "",
+    "graders/b.py": "",
+    "tools/json.py": "",
+    "evals/data/labels.json": "{}",
+    "other/labels.json": "{}",
+    "keys.py": "",
+    ".gitignore": "keys.py",
+}
+FOUND = {
+    "import near": {"evals/near.py", "top.py"},
+    "def f():\n    from pack.one import x": {"pack/__init__.py", "pack/one.py", "pack/two.py"},
+    "import installed": {"src/installed/__init__.py"},
+    "importlib.import_module('top')": {"top.py"},
+    "import_module(f'graders.{kind}')": {"graders/a.py", "graders/b.py"},
+    "Path(__file__).parent / 'data' / 'labels.json'": {"evals/data/labels.json"},
+    "import json, numpy, keys": set(),
+    "def broken(": set(),
+}
+
+
+def test_the_same_files_are_found_on_disk_and_in_the_commit(workspace):
+    entries = {f"evals/check{n}.py": source for n, source in enumerate(FOUND)}
+    for path, text in (FILES | entries).items():
+        workspace.write(path, text)
+    workspace.commit(push=False)
+    for tree in (Folder(workspace.root), Repo.containing(workspace.root).tree("HEAD")):
+        for path, source in entries.items():
+            assert Dependencies(tree, "").of([path]) - {path} == FOUND[source], source
+
+
+@pytest.mark.parametrize(("edited", "moved"), [("helper.py", []), ("checks.py", ["checks.py"])])
+def test_a_result_of_the_first_release_is_held_to_the_files_that_it_recorded(workspace, model, edited, moved):
+    workspace.write("checks.py", "import helper\n")
+    workspace.write("helper.py", "")
+    workspace.configure({"targets.triage.evals": {"type": "python", "value": "checks.py:check"}})
+
+    def target():
+        return load_target(open_project(workspace.root / "search.yaml"), "triage")
+
+    now = target().fingerprint()
+    recorded = now.model_copy(update={"eval_code": {"checks.py": now.eval_code["checks.py"]}})
+    workspace.write(edited, "import helper, os\n")
+    assert target().moved_since(recorded) == moved
