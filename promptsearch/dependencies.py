@@ -163,13 +163,16 @@ def _imports(code: ast.AST) -> Iterator[tuple[int, str]]:
             yield from ((0, alias.name) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             yield from ((node.level, f"{node.module or ''}.{alias.name}") for alias in node.names)
-        elif isinstance(node, ast.Call) and node.args and ast.unparse(node.func).endswith(_IMPORTERS):
-            if name := _imported_name(node.args[0]):
-                yield len(name) - len(name.lstrip(".")), name
+        elif isinstance(node, ast.Call) and (name := _imported_name(node)):
+            yield len(name) - len(name.lstrip(".")), name
 
 
-def _imported_name(argument: ast.expr) -> str | None:
+def _imported_name(call: ast.Call) -> str | None:
     """The name in a call of `import_module`. Of `f"graders.{kind}"` that is `graders.?`."""
+    called = getattr(call.func, "attr", None) or getattr(call.func, "id", None)
+    if called not in _IMPORTERS or not call.args:
+        return None
+    argument = call.args[0]
     if isinstance(argument, ast.Constant):
         return str(argument.value)
     start = argument.left if isinstance(argument, ast.BinOp) else argument

@@ -12,7 +12,6 @@ from typing import NamedTuple, Protocol
 from promptsearch import limits
 from promptsearch.errors import InputError
 
-
 PLAIN, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 """Git's modes."""
 

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 from promptsearch.digests import digest_text
 from promptsearch.errors import InputError, suggest
 
-
 if TYPE_CHECKING:  # An eval's process imports this module, and starts sooner without the config's.
     from promptsearch.config.project import Project
 

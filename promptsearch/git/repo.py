@@ -19,7 +19,9 @@ from promptsearch.git.tree import CommitTree
 
 _OWN_REFS = "refs/promptsearch"  # Fetched commits go here, so that the user's own refs never move.
 _PROBE = "promptsearch/probe"
-_LOST_RACE = re.compile(r"\[rejected\]|cannot lock ref|failed to lock|failed to update ref|incorrect old value")
+_LOST_RACE = re.compile(
+    r"\[rejected\]|cannot lock ref|failed to lock|failed to update ref|incorrect old value"
+)
 _FETCH_FLAGS = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
 # The user's pre-push hook checks their work tree, which these commits do not come from.
 _PUSH_FLAGS = ("--no-verify", "--no-follow-tags", "--recurse-submodules=no")

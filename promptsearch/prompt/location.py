@@ -123,10 +123,11 @@ def revision_number(path: str) -> int | None:
 
 def locate(tree: Tree, path: str, syntax: Syntax) -> Location:
     """Works out which kind of place a target's `prompt` names."""
+    path = tree.real_path(path) or path  # A candidate changes the file behind a link.
     if tree.size(path) is not None:
         return Location(path, syntax)
     if string := re.fullmatch(r"(.+?\.\w+):(.+)", path):
-        return Location(string[1], syntax, key=string[2])
+        return Location(tree.real_path(string[1]) or string[1], syntax, key=string[2])
     if not (revisions := tree.files(path)):
         return Location(path, syntax)
     pointer = f"{path}/{POINTER}"

@@ -44,7 +44,11 @@ def test_a_rule_against_branches_is_found_before_any_call(workspace, model):
 
 
 def test_commits_are_signed_when_git_is_told_to_sign(workspace, model, tmp_path):
-    for key, value in {"commit.gpgsign": "yes", "gpg.format": "ssh", "user.signingkey": tmp_path / "key"}.items():
+    for key, value in {
+        "commit.gpgsign": "yes",
+        "gpg.format": "ssh",
+        "user.signingkey": tmp_path / "key",
+    }.items():
         workspace.git("config", key, value)
     assert "signing key" in workspace.cli("run", code=2).stderr
     assert model.calls == []

@@ -33,7 +33,8 @@ class EvalProcess:
 
     def __init__(self, file: Path, folder: Path, name: str) -> None:
         arguments = [sys.executable, "-P", "-u", eval_worker.__file__]
-        self._process: Any = start(arguments, Path.cwd(), stderr=subprocess.PIPE)
+        process: Any = start(arguments, Path.cwd(), stderr=subprocess.PIPE)
+        self._process = process
         self._is_muted = False
         self._relay = threading.Thread(target=self._pass_on_output, daemon=True)
         self._relay.start()

@@ -74,6 +74,8 @@ def as_grade(returned: object, name: str) -> Grade:
     if isinstance(returned, Mapping):
         stated = (returned.get(key) for key in ("score", "pass", "pass_"))
         score = next((each for each in stated if each is not None), None)
+        if any(returned.get(key) is not None and not returned[key] for key in ("pass", "pass_")):
+            score = 0  # a stated failure stands, whatever score goes with it
         reason = returned.get("reason")
     elif isinstance(returned, tuple | list) and len(returned) == 2:
         score, reason = returned

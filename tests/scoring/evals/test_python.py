@@ -41,10 +41,11 @@ def test_each_form_of_result_is_read(workspace, model):
         "numpy.bool_(True)": (1, ""),
         "{'pass': False, 'reason': 'rude'}": (0, "rude"),
         "{'pass': True, 'score': 0.75, 'reason': 'fair'}": (0.75, "fair"),
+        "{'pass': False, 'score': 1}": (0, "scored 0"),
     }
     source = f"import numpy\ndef get_assert(output, context):\n    return [{', '.join(forms)}][context['vars']['n']]"
-    use_function(workspace, model, source, [{"n": n} for n in range(5)], "file://checks.py")
-    assert grades(workspace, 5) == list(forms.values())
+    use_function(workspace, model, source, [{"n": n} for n in range(6)], "file://checks.py")
+    assert grades(workspace, 6) == list(forms.values())
 
 
 @pytest.mark.parametrize(

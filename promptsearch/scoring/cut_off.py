@@ -1,0 +1,29 @@
+"""Stops a search whose baseline loses its points to the limit on a reply's length, and not to its wording."""
+
+from collections.abc import Sequence
+
+from promptsearch.errors import InputError
+from promptsearch.scoring.result import ScoredCase
+from promptsearch.target import Target
+
+
+def check_replies_are_whole(results: Sequence[ScoredCase], target: Target, most: float) -> None:
+    """Raises InputError when more than the share `most` of the baseline's replies is cut off or empty."""
+    cut = [each for each in results if each.output.finish == "length" and not each.output.is_empty]
+    # A one-token classifier is always cut off, and its answers are none the worse for it.
+    if 2 * sum(each.score == 1 for each in cut) >= len(cut):
+        cut = []
+    empty = [each for each in results if each.output.finish in ("stop", "length") and each.output.is_empty]
+    if len(cut) + len(empty) <= most * len(results):
+        return
+    counts = {"cut off at max_tokens": len(cut), "empty": len(empty)}
+    found = " and ".join(f"{count} were {how}" for how, count in counts.items() if count)
+    role = "migrate_to" if target.migrate_to else "task"
+    cure = f"Raise models.{role}.max_tokens, or lower a reasoning model's effort under `options`"
+    if target.settings.application:
+        cure = "Raise the limit on the length of replies in the application"
+    raise InputError(
+        f"Of the baseline's {len(results)} replies on validation, {found}. A search would reward any prompt "
+        f"that gets shorter replies, better or not. {cure}. If production has this very limit, set "
+        "`max_cut_off: 1` on the target."
+    )
