@@ -40,6 +40,8 @@ class Layout:
     """The columns that neither the prompt nor an application gets."""
     identity: tuple[str, ...]
     """The columns that tell one case from another."""
+    opened: frozenset[str]
+    """The columns whose fields are columns too."""
     unused: tuple[str, ...]
     """The ordinary columns that have no role and fill no variable. Only an application gets them."""
 
@@ -95,6 +97,8 @@ def find_layout(
     bookkeeping = (roles[role] for role in ("split", "must_not_regress") if role in roles)
     withheld = {*answers, *answer_holders, *ANSWERS, *checks, *metadata, *bookkeeping}
     withheld |= {name for name in names if name.partition(".")[0] in OUTPUTS}
+    if recipient != "application":
+        withheld |= opened  # or an `input` whose fields fill the prompt would be sent again
     withheld -= {*in_prompt, *(roles.get(role) for role in SCENARIO_NAMES)}
     unused = sorted(names.keys() - withheld - opened - {*roles.values(), *in_prompt})
     if "input" not in roles and not in_prompt & names.keys() and (only := _only_input(unused, names)):
@@ -119,6 +123,7 @@ def find_layout(
         variables=variables,
         withheld=frozenset(withheld),
         identity=tuple(identity),
+        opened=frozenset(opened),
         unused=tuple(unused),
     )
 

@@ -16,7 +16,9 @@ def with_fields(rows: Sequence[FileRow], columns: Columns, used: Collection[str]
     stated = [name for name in columns.named.values() if "." in name and plain(name) not in written]
     paths = {plain(path): path for path in stated}
     wanted = {plain(name) for name in used} - written.keys() - {"input"}
-    taken_whole = {plain(name) for name in (*used, *columns.named.values())} - {"input"}
+    taken_whole = {plain(name) for name in (*used, *columns.named.values())}
+    if columns.input and "." in columns.input:
+        taken_whole.discard("input")  # `{{input}}` is then that field
     for holder in sorted(INPUT_HOLDERS & written.keys() - taken_whole):
         fields = fields_of(rows, written[holder])
         is_named = any(plain(path).startswith(f"{holder}.") for path in stated)

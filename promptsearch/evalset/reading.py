@@ -70,7 +70,7 @@ def _parts(layout: Layout, answer: str | None) -> Iterator[str]:
             yield f"{layout.listed([column])} is the {'mark ' if role == 'must_not_regress' else ''}{role}"
     if layout.unused and layout.recipient == "application":
         yield f"the application also gets {layout.listed(layout.unused)}"
-    hidden = layout.withheld - {*roles.values(), *layout.answers, *layout.checks}
+    hidden = layout.withheld - {*roles.values(), *layout.answers, *layout.checks, *layout.opened}
     unsent = [name for name in layout.names if name in hidden and not name.startswith("__")]
     if layout.recipient != "application":
         unsent = [*layout.unused, *unsent]
