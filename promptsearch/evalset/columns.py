@@ -51,7 +51,8 @@ class CaseBuilder:
             refuse_media(shown, place)
         passages = sorted(filter(str.strip, map(_passage, shown)), key=normalise)
         if not passages:
-            raise InputError(f"{place}: the case has no input. Fill it in, or remove the row.")
+            lack = "chat has no `user` message" if messages is not None else "case has no input"
+            raise InputError(f"{place}: the {lack}. Fill it in, or remove the row.")
 
         id_, group = as_word(by_role.get("id")), as_word(by_role.get("group"))
         split = self.split or as_split(by_role.get("split"), place)
@@ -104,7 +105,10 @@ class CaseBuilder:
         for name, column in layout.variables.items():
             if column not in cells:
                 raise InputError(f"{row.place}: the prompt needs `{name}`, and this case has none. Add it.")
-            values[column] = variables[name] = self._converted(name, cells[column], row.place)
+            cell = cells[column]
+            if row.promptfoo is not None and isinstance(cell, str):
+                cell = cell.removesuffix("\n")  # as promptfoo drops the line end of a YAML block
+            values[column] = variables[name] = self._converted(name, cell, row.place)
         for name in ("input", "persona", "goal"):
             if name in layout.roles:
                 value = values.get(layout.roles[name])

@@ -1,4 +1,4 @@
-"""Finds where a file could be meant in two ways, and labels that look like slips of the pen."""
+"""Finds where a file could be meant in two ways, and what else in it the user should know of."""
 
 import re
 from collections import Counter, defaultdict
@@ -11,9 +11,10 @@ from promptsearch.evalset.layout import Layout
 from promptsearch.evalset.names import ALTERNATIVES, NOTES, OUTPUTS, is_name, plain
 from promptsearch.evalset.nesting import fields_of
 from promptsearch.evalset.readers.interface import FileRow
+from promptsearch.prompt.message import INSTRUCTING_ROLES, ChatInput
 
 _SAMPLE = 200  # rows enough to tell free text from a name or a category
-_SHORTEST_TEXT = 15  # characters; a column of shorter cells holds names or codes
+_SHORTEST_TEXT = 15  # bytes; a column of shorter cells holds names or codes
 _LEAST_USES = 5  # an answer that recurs less often is not a label
 _MOST_PLACES = 3
 
@@ -58,14 +59,10 @@ def unsent_text(rows: Sequence[FileRow], layout: Layout, path: str) -> str | Non
     """Asks about a column that looks more like the case's text than anything that the model is sent."""
     if layout.recipient != "model" or "input" in layout.roles:
         return None
-    # Sorted, so that the order of the rows does not decide.
-    sample = (
-        sorted(rows, key=lambda row: str(row.cells))[:: max(1, len(rows) // _SAMPLE)] if layout.unused else []
-    )
+    sample = rows[:: max(1, len(rows) // _SAMPLE)]
     for column in layout.unused:
         texts = _texts(sample, column)
-        is_free_text = len(set(texts)) > len(texts) / 2 and median(text.count(" ") for text in texts) > 0
-        if column in NOTES or not (is_free_text or not all(map(str.isascii, texts))):
+        if column in NOTES or not _is_free_text(texts):
             continue
         longest_sent = max(_length(_texts(sample, sent)) for sent in layout.identity)
         if _length(texts) > max(longest_sent, _SHORTEST_TEXT):
@@ -75,6 +72,20 @@ def unsent_text(rows: Sequence[FileRow], layout: Layout, path: str) -> str | Non
                 "meant to be sent, name the column that is the input there."
             )
     return None
+
+
+def logged_prompts(cases: Iterable[Case], path: str) -> Iterator[str]:
+    """Notes that the system messages of logged chats are not sent, and whether they differ."""
+    chats = (chat for case in cases if isinstance(chat := case.variables.get("input"), ChatInput))
+    logged = {tuple(turn.content for turn in chat.turns if turn.role in INSTRUCTING_ROLES) for chat in chats}
+    count = len(logged - {()})
+    if count == 1:
+        yield f"{path}: the prompt takes the place of the logged system message."
+    elif count:
+        yield (
+            f"{path}: the prompt takes the place of {count:,} different logged system messages. If they hold "
+            "facts of each case, move those to a column, and add its variable to the prompt."
+        )
 
 
 def stray_labels(cases: Iterable[Case], seen: Iterable[Case]) -> Iterator[str]:
@@ -95,6 +106,12 @@ def stray_labels(cases: Iterable[Case], seen: Iterable[Case]) -> Iterator[str]:
                 f'The label "{usual[:80]}" is spelt in another way in {len(strays):,} of its cases ({shown}), which '
                 "makes it another label. Check its letter case and punctuation there."
             )
+
+
+def _is_free_text(texts: Sequence[str]) -> bool:
+    """Whether most texts differ, and are words and not a code. Some scripts put no space between words."""
+    wordy = sum(" " in text or not text.isascii() for text in texts)
+    return min(len(set(texts)), wordy) > len(texts) / 2
 
 
 def _bare(answer: str) -> str:

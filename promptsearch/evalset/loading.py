@@ -8,7 +8,13 @@ from promptsearch.config.target import TargetConfig
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case, Split
 from promptsearch.evalset.columns import CaseBuilder
-from promptsearch.evalset.doubts import ambiguous_list, output_as_answer, stray_labels, unsent_text
+from promptsearch.evalset.doubts import (
+    ambiguous_list,
+    logged_prompts,
+    output_as_answer,
+    stray_labels,
+    unsent_text,
+)
 from promptsearch.evalset.layout import Layout, Recipient, find_layout
 from promptsearch.evalset.names import KNOWN_NAMES, SPLIT_NAMES, plain
 from promptsearch.evalset.nesting import with_fields
@@ -81,6 +87,8 @@ class _Loader:
         has_answers = any(case.expected for case in cases)
         answer = self._answer_in_words(layout) if has_answers else None
         self.paths_by_parts.setdefault(parts_in_words(layout, answer), []).append(path)
+        if layout.recipient == "model":
+            self.notes += logged_prompts(cases, path)
 
         doubts = [unsent_text(rows, layout, path)]
         checks = {id(check): check for case in cases for check in case.checks}.values()

@@ -159,12 +159,14 @@ def variables_of(rows: Iterable[FileRow]) -> set[str] | None:
     variables: set[str] = set()
     has_assertions = False
     for row in rows:
-        if any(name.startswith("__expected") for name in row.cells):
-            variables.update(row.cells)
-            has_assertions = True
-        elif row.promptfoo is not None:
+        written = [as_text(cell) for name, cell in row.cells.items() if name.startswith("__expected")]
+        has_assertions = has_assertions or bool(written or (row.promptfoo and row.cells["assert"]))
+        if row.promptfoo is not None:
             variables.update(row.promptfoo["variables"])
-            has_assertions = has_assertions or bool(row.cells["assert"])
+        elif written:
+            # In a table on its own, `expected` means what it says, unless an assertion reads it.
+            is_read = any(re.search(r"\{\{\s*expected\b", text) for text in written)
+            variables.update(name for name in row.cells if is_read or plain(name) != "expected")
     return set(map(plain, variables)) if has_assertions else None
 
 

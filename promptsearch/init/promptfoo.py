@@ -22,7 +22,6 @@ from promptsearch.init.answers import Answers
 
 _NAME = re.compile(r"promptfooconfig\.(ya?ml|json)")
 _PROMPT_FILE = re.compile(r"[^\s{}]+\.(txt|md|j2|jsonl?|ya?ml|csv|py|[cm]?[jt]s)(:\w+)?")
-_PROVIDER = re.compile(r"(openai|anthropic|azure|azureopenai|ollama|openrouter):(?:(?:chat|messages):)?(.+)")
 _OTHER_APIS = (
     "completion",
     "responses",
@@ -33,15 +32,17 @@ _OTHER_APIS = (
     "realtime",
     "agents",
 )
-_REACHED_AS = {
-    "azureopenai": {"provider": "azure"},
-    "ollama": {"provider": "openai", "base_url": "http://localhost:11434/v1"},
-    "openrouter": {
-        "provider": "openai",
-        "base_url": "https://openrouter.ai/api/v1",
-        "api_key_env": "OPENROUTER_API_KEY",
-    },
+# Services that speak OpenAI's API, each with its address and the variable that holds its key.
+_LIKE_OPENAI = {
+    "deepseek": ("https://api.deepseek.com/v1", "DEEPSEEK_API_KEY"),
+    "groq": ("https://api.groq.com/openai/v1", "GROQ_API_KEY"),
+    "ollama": ("http://localhost:11434/v1", None),
+    "openrouter": ("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
+    "togetherai": ("https://api.together.xyz/v1", "TOGETHER_API_KEY"),
 }
+_PROVIDER = re.compile(
+    rf"(openai|anthropic|azure|{'|'.join(_LIKE_OPENAI)})(?:(?<=azure)openai)?:(?:(?:chat|messages):)?(.+)"
+)
 _SETTINGS = {
     "temperature": "temperature",
     "max_tokens": "max_tokens",
@@ -196,7 +197,13 @@ def _settings(provider: Mapping[str, Any], file: Path, answers: Answers, cure: s
             f"{file}: the provider `{kind}` is not one that is read. Name the model with {cure}."
         )
     config = dict(provider.get("config") or {})
-    settings = {"provider": found[1], "model": found[2], **_REACHED_AS.get(found[1], {})}
+    settings: dict[str, Any] = {"provider": found[1], "model": found[2]}
+    if found[1] in _LIKE_OPENAI:
+        base_url, key = _LIKE_OPENAI[found[1]]
+        # A service's key is never sent to another address.
+        is_elsewhere = answers.base_url or config.keys() & {"apiHost", "apiBaseUrl"}
+        settings |= {"provider": "openai", "base_url": base_url}
+        settings |= {"api_key_env": key} if key and not is_elsewhere else {}
     if host := config.pop("apiHost", None):
         settings["base_url"] = f"https://{host}" + ("/v1" if found[1] == "openai" else "")
     options = dict(config.pop("passthrough", None) or {})

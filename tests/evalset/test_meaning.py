@@ -64,6 +64,14 @@ def test_an_input_that_the_template_does_not_use_is_the_users_turn(load, name, c
     assert f"`{name}` is the user's turn" in said(load, rows, **settings)
 
 
+def test_logged_system_messages_that_differ_are_counted(load):
+    chats = [
+        [{"role": "system", "content": f"Order {n}"}, {"role": "user", "content": "q" * n}] for n in (1, 2)
+    ]
+    assert "the place of 2 different logged system messages" in said(load, [{"messages": c} for c in chats])
+    assert "the chat has no `user` message" in load.error([{"messages": chats[0][:1]}])
+
+
 def test_a_text_that_nothing_would_send_is_asked_about(load):
     rows = [
         {"customer": f"Shop {n}", "ticket": f"Parcel {n} has not arrived", "label": "a"} for n in range(9)

@@ -46,9 +46,17 @@ def test_a_config_column_sets_a_threshold(load):
 @pytest.mark.parametrize("name", ["answer", "label", "expected"])
 def test_a_variable_is_not_the_expected_answer(load, name):
     tests = f"- {{vars: {{q: x, {name}: y}}, assert: [{{type: contains, value: z}}]}}"
-    for content, file in ((tests, "c.yaml"), (f"q,{name},__expected\nx,y,contains:z", "c.csv")):
+    for content, file in ((tests, "c.yaml"), (f"q,{name},__expected\nx,y,contains:{{{{{name}}}}}", "c.csv")):
         (case,) = load.cases(content, file, PROMPT)
         assert (case.expected, case.row[name]) == ((), "y")
+
+
+def test_a_table_may_have_an_expected_answer_beside_its_checks(load):
+    assert load.cases("q,expected,__expected\nx,y,is-json", "c.csv", PROMPT)[0].expected == ("y",)
+
+
+def test_a_block_of_text_loses_its_line_end(load):
+    assert load.cases("- vars:\n    q: |\n      a\n      b\n", "c.yaml", PROMPT)[0].variables["q"] == "a\nb"
 
 
 def test_a_test_can_switch_off_the_default_assertions_and_the_expansion(load):
