@@ -16,6 +16,9 @@ from pathlib import PurePosixPath
 from promptsearch.files import LINK, SUBMODULE, Entry, Tree, is_lfs_pointer
 
 _IMPORTERS = ("import_module", "__import__", "run_module")
+_LISTERS = ("glob", "rglob", "iglob", "iterdir", "listdir", "scandir")
+_WRITERS = re.compile(r"write|^dump$|^save|^to_(csv|json|parquet)|Handler|basicConfig|connect|touch")
+_WRITING_MODES = ("w", "wb", "w+", "a", "ab", "a+")
 _INSTALLED = {"site-packages", "node_modules"}
 LONGEST_PATH = 260
 """A longer string in the code is taken for prose."""
@@ -86,7 +89,14 @@ class Dependencies:
             if not self._has(package := posixpath.join(folder, "__init__.py")):
                 break
             yield package
-        yield from self._named_by(words, roots)
+        if any(_called(node) in _IMPORTERS and not _imported_name(node) for node in ast.walk(code)):
+            # The name is computed: it may be a neighbour's, or stand anywhere in the file.
+            yield from (each for each in self._sources if _above(each)[0] == _above(real)[0])
+            for word in words:
+                if all(part.isidentifier() for part in word.split(".")):
+                    yield from self._modules(word.split("."), roots)
+        yield from self._named_by(code, roots)
+        yield from self._submodules(words)
 
     def _modules(self, parts: Sequence[str], roots: Iterable[str]) -> list[str]:
         """The files that importing a dotted name runs. A last part of `?` stands for any module."""
@@ -112,18 +122,26 @@ class Dependencies:
         )
         return [home for home in set(homes) if not self._has(posixpath.join(home, "__init__.py"))]
 
-    def _named_by(self, words: set[str], roots: Sequence[str]) -> Iterator[str]:
-        """The tracked files whose path the code spells out. An untracked one may be the code's own log."""
-        for path, entry in self._tracked.items():
-            name = posixpath.basename(path)
-            if name not in words:
+    def _named_by(self, code: ast.AST, roots: Sequence[str]) -> Iterator[str]:
+        """The files whose path the code spells out, or whose folder's if it lists folders."""
+        words, calls = set(_path_parts(code)), set(map(_called, ast.walk(code)))
+        # In code that writes files, one that git does not track is taken for its own log or cache.
+        writes = any(map(_WRITERS.search, calls)) or not words.isdisjoint(_WRITING_MODES)
+        lists = not calls.isdisjoint(_LISTERS)
+        for path in self._tracked if writes else self._unignored:
+            if words.isdisjoint(path.split("/")):
                 continue
-            if entry.mode == SUBMODULE:
-                yield path
-            elif "." in name and self._tree.size(path) is not None:
-                below = (PurePosixPath(path).relative_to(root) for root in roots if _is_below(path, root))
-                if any(words.issuperset(each.parts) for each in below):
+            for *folders, name in (_parts_below(path, root) for root in roots if _is_below(path, root)):
+                is_named = "." in name and words.issuperset([*folders, name])
+                is_listed = lists and folders and words.issuperset(folders)
+                if (is_named or is_listed) and self._tree.size(path) is not None:
                     yield path
+
+    def _submodules(self, words: set[str]) -> Iterator[str]:
+        """Those that the code names. A commit does not hold their files, so each counts as a whole."""
+        for path, entry in self._tracked.items():
+            if entry.mode == SUBMODULE and posixpath.basename(path) in words:
+                yield path
 
     def _parse(self, file: str) -> ast.AST | None:
         """None for a file that is missing or broken, which is reported where it is run."""
@@ -163,14 +181,13 @@ def _imports(code: ast.AST) -> Iterator[tuple[int, str]]:
             yield from ((0, alias.name) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             yield from ((node.level, f"{node.module or ''}.{alias.name}") for alias in node.names)
-        elif isinstance(node, ast.Call) and (name := _imported_name(node)):
+        elif name := _imported_name(node):
             yield len(name) - len(name.lstrip(".")), name
 
 
-def _imported_name(call: ast.Call) -> str | None:
+def _imported_name(call: ast.AST) -> str | None:
     """The name in a call of `import_module`. Of `f"graders.{kind}"` that is `graders.?`."""
-    called = getattr(call.func, "attr", None) or getattr(call.func, "id", None)
-    if called not in _IMPORTERS or not call.args:
+    if not (isinstance(call, ast.Call) and _called(call) in _IMPORTERS and call.args):
         return None
     argument = call.args[0]
     if isinstance(argument, ast.Constant):
@@ -183,6 +200,12 @@ def _imported_name(call: ast.Call) -> str | None:
     return None
 
 
+def _called(node: ast.AST) -> str:
+    """The name of the function or method that a node calls. Empty for any other node."""
+    function = node.func if isinstance(node, ast.Call) else None
+    return str(getattr(function, "attr", None) or getattr(function, "id", ""))
+
+
 def _path_parts(code: ast.AST) -> Iterator[str]:
     for node in ast.walk(code):
         if isinstance(node, ast.Constant) and isinstance(node.value, str) and len(node.value) <= LONGEST_PATH:
@@ -192,6 +215,10 @@ def _path_parts(code: ast.AST) -> Iterator[str]:
 def _above(file: str) -> list[str]:
     """The folders that hold a file, the nearest first. The tree's root is the empty string."""
     return ["/".join(folder.parts) for folder in PurePosixPath(file).parents]
+
+
+def _parts_below(path: str, folder: str) -> tuple[str, ...]:
+    return PurePosixPath(path).relative_to(folder).parts
 
 
 def _is_below(path: str, folder: str) -> bool:

@@ -21,6 +21,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.evalset.loading import evalset_paths, load_evalset
 from promptsearch.evalset.names import plain
 from promptsearch.evalset.prompt_column import locate_prompt
+from promptsearch.evalset.reading import check_reading, files_read
 from promptsearch.evalset.splits import Evalset
 from promptsearch.files import Tree, read_text
 from promptsearch.prompt.blocks import fold
@@ -130,7 +131,7 @@ class Target:
         prompt = filter(None, (self.location.path, self.location.pointer))
         named = project.path(self.settings.prompt)
         link = [named] if tree.size(named) is not None else []
-        cases = evalset_paths(project, self.settings)
+        cases = files_read(self.evalset)
         calibration = tree.files(calibration_path(project)) if self.judged else []
         modules = (path for path in self._found if path.endswith(".py"))
         files = [project.config_path, *calibration, *prompt, *link, *cases, *self._eval_code, *modules]
@@ -206,7 +207,7 @@ class Target:
         """Whether another part of the fingerprint covers this file."""
         if file in self._eval_code or file in self._pipeline_files:
             return True
-        parsed = (self.project.config_path, *evalset_paths(self.project, self.settings))
+        parsed = (self.project.config_path, *files_read(self.evalset))
         if file in parsed or self._is_candidate_file(file):
             return True
         # A file that holds the prompt as one string also holds other things.
@@ -265,6 +266,7 @@ def load_target(project: Project, name: str) -> Target:
 
 def check_target(target: Target) -> None:
     """Refuses a set-up that would measure something other than what was meant."""
+    check_reading(target.evalset)
     prompt, settings = target.prompt, target.settings
     place = f"{target.project.config_path}: targets.{target.name}"
     columns = {plain(name) for case in target.evalset.tuning[:100] for name in case.variables}

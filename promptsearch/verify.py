@@ -11,14 +11,14 @@ from promptsearch.git import Repo
 from promptsearch.review import reporting
 from promptsearch.review.candidate import PullChange
 from promptsearch.review.checks.check import CheckResult
+from promptsearch.review.owner import under_its_own_config
 from promptsearch.review.verification import Verification, verify_change
 
 
 def verify_refs(config: Path, base: str, head: str) -> Verification:
     repo = Repo.containing(config)
-    return verify_change(
-        PullChange.between(repo, project_of(config)[1], repo.obtain(base), repo.obtain(head))
-    )
+    change = PullChange.between(repo, project_of(config)[1], repo.obtain(base), repo.obtain(head))
+    return verify_change(under_its_own_config(change))
 
 
 def verify_commit(config: Path, base: str, head: str) -> Verification:

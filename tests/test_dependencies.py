@@ -28,6 +28,7 @@ FOUND = {
     "importlib.import_module('top')": {"top.py"},
     "import_module(f'graders.{kind}')": {"graders/a.py", "graders/b.py"},
     "Path(__file__).parent / 'data' / 'labels.json'": {"evals/data/labels.json"},
+    "Path('graders').glob('*')": {"graders/a.py", "graders/b.py"},
     "import json, numpy, keys": set(),
     "def broken(": set(),
 }
@@ -41,6 +42,24 @@ def test_the_same_files_are_found_on_disk_and_in_the_commit(workspace):
     for tree in (Folder(workspace.root), Repo.containing(workspace.root).tree("HEAD")):
         for path, source in entries.items():
             assert Dependencies(tree, "").of([path]) - {path} == FOUND[source], source
+
+
+@pytest.mark.parametrize(
+    ("source", "found"),
+    [
+        ("open('notes.txt')", {"lib/notes.txt"}),
+        ("open('notes.txt', 'a')", set()),
+        ("import_module(os.environ['GRADER'])", {"lib/neighbour.py"}),
+    ],
+)
+def test_an_untracked_file_counts_unless_it_is_written_and_a_computed_name_means_any_neighbour(
+    workspace, source, found
+):
+    workspace.write("lib/check.py", source)
+    workspace.write("lib/neighbour.py", "")
+    workspace.git("add", ".")
+    workspace.write("lib/notes.txt", "")
+    assert Dependencies(Folder(workspace.root), "").of(["lib/check.py"]) == {"lib/check.py", *found}
 
 
 @pytest.mark.parametrize(("edited", "moved"), [("helper.py", []), ("checks.py", ["checks.py"])])

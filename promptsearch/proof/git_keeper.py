@@ -77,7 +77,14 @@ class GitKeeper(Keeper):
             ) from None
 
     def forget_replies(self, scoring: Scoring) -> None:
+        """Deletes this scoring's journal, and those that the target's abandoned scorings left."""
         self._replies(scoring).unlink(missing_ok=True)
+        if any(self.repo.state_dir.glob("holdout-*.jsonl")):
+            with contextlib.suppress(PromptsearchError):  # the scores are safe, and the next run tries again
+                for each in self.ledger.read().scorings:
+                    is_earlier = each.opening.time <= scoring.opening.time
+                    if not each.missing or (is_earlier and each.opening.target == self.target.name):
+                        self._replies(each).unlink(missing_ok=True)
 
     def _replies(self, scoring: Scoring) -> Path:
         return self.repo.state_dir / f"holdout-{scoring.hash[:16]}.jsonl"

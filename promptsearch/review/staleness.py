@@ -1,7 +1,7 @@
 """Tells whether anything that a result depends on has changed since the run."""
 
 from promptsearch.errors import CheckFailed
-from promptsearch.evalset.loading import evalset_paths
+from promptsearch.evalset.reading import files_read
 from promptsearch.git import Repo
 from promptsearch.records.manifest import Manifest
 from promptsearch.target import Target
@@ -24,7 +24,7 @@ def moved_paths(repo: Repo, base: str, manifest: Manifest, target: Target) -> li
     if then.prompt != now.prompt:
         inputs += filter(None, (location.path, location.pointer))
     if then.evalset != now.evalset:
-        inputs += evalset_paths(target.project, target.settings)
+        inputs += files_read(target.evalset)
     if then.config != now.config:
         inputs.append(target.project.config_path)
     # A folder is narrowed to its changed files, when the measured commit is still to be had.

@@ -9,6 +9,7 @@ from promptsearch.config.migration import migrated_config
 from promptsearch.config.models import ModelConfig
 from promptsearch.digests import digest_data
 from promptsearch.errors import InputError
+from promptsearch.evalset.reading import describe_reading
 from promptsearch.files import read_text
 from promptsearch.ledger.log import Log
 from promptsearch.models.family import compare_families
@@ -61,6 +62,8 @@ class Setup:
         folder.archive()
         sizes = ", ".join(f"{size} {split}" for split, size in target.evalset.sizes().items())
         terminal.note(f"Run {run_id} of `{target.name}`: {sizes} cases.")
+        for line in describe_reading(target.evalset):
+            terminal.note(line)
         if log:
             terminal.note(what_it_can_show(log.unseen_by(target), target.rule))
         if target.settings.tolerance and not target.rule.tolerance:

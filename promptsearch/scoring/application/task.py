@@ -2,12 +2,15 @@
 
 A crash scores 0 only when it comes again while a control, a call that worked before, still works. While the
 control fails too, the application is down: that is waited out, or ends the run, and is never a score.
+A candidate that crashes clearly more often than the baseline gets no retry, which would hide just that.
 """
 
 import asyncio
 import itertools
+import math
 import time
 import uuid
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -29,6 +32,8 @@ BASELINE_RECURRENCES, CANDIDATE_RECURRENCES = 3, 1
 FIRST_PAUSE, LONGEST_PAUSE = 0.05, 15.0
 TRIES_WHEN_NOTHING_WORKS = 6
 """An application that has never answered is more likely broken than down."""
+CLEARLY_MORE = 3.1
+"""In standard errors. An application that crashes at random gets there about once in a thousand looks."""
 
 
 class ApplicationTask:
@@ -41,6 +46,8 @@ class ApplicationTask:
         self._seen = dict.fromkeys((*target.evalset.tuning, *target.evalset.validation))
         self._control: Message | None = None
         self._has_answered = False
+        self._first_tries: Counter[Variant] = Counter()
+        self._first_crashes: Counter[Variant] = Counter()
         self._checking = asyncio.Lock()
         self._last_check = self._last_down = float("-inf")
 
@@ -50,12 +57,17 @@ class ApplicationTask:
     async def respond(self, variant: Variant, case: Case, turns: Sequence[Message], tab: Tab) -> Output:
         request = self._request(variant, case, turns)
         async with self._slots:
+            started = time.monotonic()
             reply = self._noted(await tab.ask("task", [request]))
+            self._first_tries[variant] += 1
             if reply.finish == "crash" and (request not in self._crashing or reply.text.startswith(OUTAGE)):
-                is_baseline = variant == self._target.live
-                reply = await self._retry(
-                    request, BASELINE_RECURRENCES if is_baseline else CANDIDATE_RECURRENCES
-                )
+                await self._until_working()
+                was_up = not reply.text.startswith(OUTAGE) and self._last_down < started
+                self._first_crashes[variant] += was_up
+                if variant == self._target.live:
+                    reply = await self._retry(request, BASELINE_RECURRENCES)
+                elif not (was_up and self._crashes_more_than_baseline(variant)):
+                    reply = await self._retry(request, CANDIDATE_RECURRENCES)
         if reply.finish == "crash":
             return Output("", f"the application crashed: {reply.text}", finish="crash")
         if case in self._seen:
@@ -69,9 +81,19 @@ class ApplicationTask:
             variables |= {"input": last.content, "history": [turn._asdict() for turn in history]}
         return request_for(variant.prompt, variables)
 
+    def _crashes_more_than_baseline(self, variant: Variant) -> bool:
+        """Compares the shares of their first tries that crashed while the application was up."""
+        live = self._target.live
+        tries, baseline_tries = self._first_tries[variant], self._first_tries[live]
+        if not baseline_tries:
+            return False
+        crashes, baseline_crashes = self._first_crashes[variant], self._first_crashes[live]
+        pooled = (crashes + baseline_crashes) / (tries + baseline_tries)
+        error = math.sqrt(pooled * (1 - pooled) * (1 / tries + 1 / baseline_tries))
+        return crashes / tries - baseline_crashes / baseline_tries > CLEARLY_MORE * error
+
     async def _retry(self, request: Message, needed: int) -> Reply:
         """An answer, or a crash that came `needed` more times while the application was up."""
-        await self._until_working()
         recurrences, doubts, since = 0, 0, time.monotonic()
         while True:
             started = time.monotonic()

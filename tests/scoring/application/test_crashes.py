@@ -98,3 +98,18 @@ def test_a_case_that_always_hangs_is_stopped_and_costs_each_prompt_the_same(work
         ]
     assert baseline_score(workspace) == 7 / 16
     assert all(map(has_ended, {call["pid"] for call in calls(workspace)}))
+
+
+def test_a_retry_does_not_hide_that_a_candidate_often_crashes(workspace, model):
+    code = """
+        TRIED = set()
+
+        def answer(prompt, case):
+            if is_better(prompt) and case["input"] not in TRIED:
+                TRIED.add(case["input"])
+                raise ValueError("cannot parse the reply")
+            return parity(prompt, case)
+    """
+    use_application(workspace, code, changes={"search.concurrency": 1})
+    workspace.cli("run")
+    assert workspace.json("out/manifest.json")["verdict"] == "no_candidate"
