@@ -26,11 +26,11 @@ PROMPT = [
 def restaurant(data: Path):
     """A random sample of the distinct messages, those without any slot included."""
     rows = json.loads((data / "restaurant8k" / "test.json").read_text(encoding="utf-8"))
-    cases = {case["input"]: case for case in map(_case, rows)}
+    cases = {case["input"]: case for case in map(case_of, rows)}
     return random.Random(0).sample(list(cases.values()), CASES)
 
 
-def _case(row):
+def case_of(row):
     text, asked = row["userInput"]["text"], row.get("context", {}).get("requestedSlots")
     slots = {
         label["slot"]: text[label["valueSpan"].get("startIndex", 0) : label["valueSpan"]["endIndex"]]

@@ -34,7 +34,9 @@ def check_constraints(
         return Rejection("template_tags", f"it {' and '.join(changes)}; template tags must stay as they are")
     if limits.max_tokens and candidate.tokens > limits.max_tokens:
         return Rejection("length", f"it has about {candidate.tokens} tokens; the cap is {limits.max_tokens}")
-    if len(candidate.examples) > (most := max(settings.max_examples, len(baseline.examples))):
+    if len(candidate.examples) > (
+        most := max(settings.max_examples + settings.written_examples, len(baseline.examples))
+    ):
         return Rejection("examples", f"it has {len(candidate.examples)} examples; the most is {most}")
     for pattern in limits.banned:
         if (found := patterns.find(pattern, candidate.content)) is not None:

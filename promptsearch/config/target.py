@@ -136,6 +136,8 @@ class TargetConfig(Section):
     """The least gain worth a pull request: 0.01 is one point."""
     max_examples: NonNegativeInt = 0
     """Above 0, tuning cases may be placed in the prompt as examples."""
+    written_examples: NonNegativeInt = 20
+    """The most examples that the proposer may write itself. They copy no case."""
     constraints: Constraints = Constraints()
     pipeline: Texts = ()
     """Further paths that the result depends on."""

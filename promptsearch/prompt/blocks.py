@@ -1,7 +1,6 @@
 """Cuts instructions into blocks: paragraphs and list items. A fenced passage stays whole."""
 
 import re
-from collections.abc import Collection
 
 _ITEM = re.compile(r"\s*([-*+•]|\d+[.)])\s")
 _FENCE = re.compile(r"\s*(```|~~~)")
@@ -14,18 +13,6 @@ def fold(text: str) -> str:
 
 def split_blocks(text: str) -> list[str]:
     return [text[start:end] for start, end in _spans(text)]
-
-
-def without_blocks(text: str, unwanted: Collection[str]) -> str:
-    """`text` less those blocks, with the others spaced as they were."""
-    kept, gap, previous_end = "", "", 0
-    for start, end in _spans(text):
-        # Of the gaps around a removed block the widest stays, so that paragraphs do not run together.
-        gap = max(gap, text[previous_end:start], key=len)
-        if text[start:end] not in unwanted:
-            kept, gap = kept + (gap if kept else "") + text[start:end], ""
-        previous_end = end
-    return kept
 
 
 def _spans(text: str) -> list[tuple[int, int]]:

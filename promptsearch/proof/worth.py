@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from promptsearch.budget.estimate import HEADROOM
 from promptsearch.budget.meter import OutOfBudget
 from promptsearch.budget.plan import Plan
-from promptsearch.edits import apply, edits_between
 from promptsearch.errors import InputError
+from promptsearch.prompt.edits import Difference
 from promptsearch.prompt.prompt import Prompt, example_block
 from promptsearch.proof.choice import Choice
 from promptsearch.records.manifest import BlockWorth
@@ -50,15 +50,15 @@ async def block_worth(plan: Plan, scorer: Scorer, choice: Choice) -> tuple[Block
 
 def _undone(winner: Prompt, baseline: Prompt) -> Iterator[tuple[str, Prompt]]:
     """Each change, with the winner as it would be without it."""
-    for edit in edits_between(baseline.instructions, winner.instructions):
+    difference = Difference(baseline.instructions, winner.instructions)
+    for edit in difference.edits:
         try:
-            variant = winner.revise(apply(winner.instructions, [edit.undone()]))
+            variant = winner.revise(difference.without(edit))
         except InputError:
             continue
         if variant.instructions and variant.tags == winner.tags:
             yield edit.new or f"Removed: {edit.old}", variant
-    for example in (each for each in winner.examples if each not in baseline.examples):
-        yield (
-            example_block(example),
-            winner.revise(examples=[each for each in winner.examples if each != example]),
-        )
+    # One example among many moves too few cases to be measured.
+    if new := [each for each in winner.examples if each not in baseline.examples]:
+        name = example_block(new[0]) if len(new) == 1 else f"The {len(new)} new examples"
+        yield name, winner.revise(examples=[each for each in winner.examples if each not in new])

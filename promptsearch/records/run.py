@@ -10,6 +10,9 @@ from promptsearch.records.terms import Verdict
 
 Fate = Literal["baseline", "open", "rejected", "dropped", "accepted", "winner"]
 """`rejected` broke a constraint, `dropped` lost on evidence, `accepted` led its seed for a time."""
+BETTER_AS_MESSAGES = "better_as_messages"
+"""The `reason` of a trial that is its parent as a message list, and did clearly better than it."""
+
 State = Literal["queued", "running", "completed", "failed", "cancelled"]
 Step = Literal["setting up", "baseline", "trials", "finalising"]
 

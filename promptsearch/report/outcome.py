@@ -1,5 +1,6 @@
 """A run's last lines: the verdict, why, and what to do next."""
 
+from promptsearch.records.run import BETTER_AS_MESSAGES
 from promptsearch.report import findings
 from promptsearch.runs.folder import REPORT, RunFolder
 from promptsearch.runs.stored import StoredRun
@@ -20,6 +21,7 @@ def outcome_lines(folder: RunFolder) -> list[str]:
     facts += [*view.remarks, *(("risk", text) for _, text in view.risks)]
     if not view.is_proposal:
         facts += _search(run)
+    facts += _advice_on_format(run)
     facts += [("spent", spent(run.spend)), ("report", str(folder.path / REPORT))]
     # A bare command can be copied.
     facts += [("next", step.strip("`") if view.is_proposal else step) for step in view.next_steps]
@@ -40,3 +42,16 @@ def _search(run: StoredRun) -> list[tuple[str, str]]:
     if best := findings.best_variation(run):
         facts.append(("best", best))
     return facts
+
+
+def _advice_on_format(run: StoredRun) -> list[tuple[str, str]]:
+    """Says so when a text did clearly better with its examples as turns of a chat."""
+    if (trial := next((each for each in run.variations if each.reason == BETTER_AS_MESSAGES), None)) is None:
+        return []
+    found = f"as a list of messages, with its examples as turns, seed {trial.seed}'s best did better still"
+    return [
+        (
+            "format",
+            f"{found}: {trial.detail}. Save it as a YAML or JSON list, and search again",
+        )
+    ]

@@ -17,9 +17,11 @@ from promptsearch.scoring.timing import objection_to_latency
 from promptsearch.search.logbook import Logbook
 from promptsearch.search.objections import objection_to_results, objection_to_text
 from promptsearch.search.observer import Observer
+from promptsearch.search.proposal_request import Aim
 from promptsearch.search.proposer import Proposer, Stop
 from promptsearch.search.seed_scorer import SeedScorer, Work
 from promptsearch.search.trial import PROBE, SeedTrial
+from promptsearch.target import Target
 
 
 class Search:
@@ -32,10 +34,12 @@ class Search:
         self.options = self.target.project.config.search
         self.rng = random.Random(seed)
         """The only source of chance that an algorithm may use."""
-        self.tuning = self._tuning_cases()
+        self.common_order = _in_common_order(self.target)
+        """The tuning cases in an order that all seeds share."""
+        self.tuning = tuple(self.rng.sample(self.common_order, len(self.common_order)))
         self.validation = self.target.evalset.validation
         self.share = Share(plan.share, scorer.gateway.meter, reserve)
-        self.proposer = Proposer(scorer.gateway, self.share, self.target, seed)
+        self.proposer = Proposer(scorer.gateway, self.share, self.target, seed, self.tuning)
         self.scorer = SeedScorer(plan, scorer, self.share, baseline)
         self.log = Logbook(observer, seed, baseline, frozenset(self.validation), self.share)
         self._is_timed = plan.timed_pairs > 0
@@ -62,23 +66,30 @@ class Search:
     # Making trials. Each may come back with the fate "rejected", and then cannot be scored.
 
     async def propose(self, parent: SeedTrial, failures: Sequence[Case]) -> SeedTrial:
-        """Shows the proposer the parent's results on these tuning cases."""
-        return (await self.propose_all([(parent, failures)]))[0]
+        """Asks for better instructions, showing the parent's results on these tuning cases."""
+        return (await self.propose_all(parent, [("refine", failures)], with_examples=False))[0]
 
     async def propose_all(
-        self, work: Sequence[tuple[SeedTrial, Sequence[Case]]], *, shorter: bool = False
+        self, parent: SeedTrial, asks: Sequence[tuple[Aim, Sequence[Case]]], *, with_examples: bool = True
     ) -> list[SeedTrial]:
-        """Several proposals at once. `shorter` asks for the same behaviour in fewer words."""
-        self._check_tuning([case for _, cases in work for case in cases])
-        self._check_room(len(work))
-        await self.score_all(work)
-        requests = [self.proposer.request(parent, cases, shorter=shorter) for parent, cases in work]
-        return await self._proposals([parent for parent, _ in work], requests)
+        """Asks for several proposals at once, each with its aim and the tuning cases to show.
+
+        Only the first is asked for examples, since several sets would be much alike.
+        """
+        shown = [case for _, cases in asks for case in cases]
+        self._check_tuning(shown)
+        self._check_room(len(asks))
+        await self.score(parent, shown)
+        requests = [
+            self.proposer.request(parent, cases, aim, with_examples=with_examples and not number)
+            for number, (aim, cases) in enumerate(asks)
+        ]
+        return await self._proposals(parent, requests, with_examples=with_examples)
 
     async def propose_with(self, parent: SeedTrial, request: Sequence[Message]) -> SeedTrial:
-        """For an algorithm that words its own request. It must quote tuning cases only."""
+        """Sends a request that the algorithm worded itself. It must quote tuning cases only."""
         self._check_room(1)
-        return (await self._proposals([parent], [request]))[0]
+        return (await self._proposals(parent, [request], with_examples=False))[0]
 
     def derive(
         self,
@@ -104,19 +115,36 @@ class Search:
             return None
         if known := self._by_prompt.get(prompt) or self._probes.get(prompt):
             return None if known.fate == "rejected" else known
-        if objection_to_text(prompt, self.target, self.proposer.shown):
+        if self._objection_to_text(prompt):
             return None
         return self._probes.setdefault(prompt, SeedTrial(PROBE, parent.variant.with_prompt(prompt)))
 
+    def is_allowed(self, parent: SeedTrial, instructions: str) -> bool:
+        """Whether the parent with these instructions would keep the constraints on a prompt's text."""
+        return self.probe(parent, instructions) is not None
+
+    def aside(self, parent: SeedTrial, origin: str, prompt: Prompt) -> SeedTrial:
+        """Records a trial in another file format. It is scored to advise the user, and must not lead."""
+        self.log.trials.append(
+            SeedTrial(len(self.trials), parent.variant.with_prompt(prompt), (parent,), origin)
+        )
+        return self.trials[-1]
+
     def example(self, case: Case) -> Example:
         self._check_tuning([case])
-        return Example(self.baseline.prompt.question(case.variables), case.expected[0])
+        example = Example(self.baseline.prompt.question(case.variables), case.expected[0])
+        self.proposer.examples.taken.add(example)
+        return example
 
     # Scoring. A result that a trial already has costs nothing.
 
     async def score(self, trial: SeedTrial, cases: Sequence[Case]) -> list[float]:
         await self.score_all([(trial, cases)])
         return trial.scores(cases)
+
+    async def survey(self, cases: Sequence[Case]) -> None:
+        """Scores the baseline on cases that every seed asks for, so that each pays only its part."""
+        await self.scorer.score([(self.baseline, cases)], is_shared=True)
 
     async def score_all(self, work: Work, repeats: int = 1) -> None:
         await self.scorer.score(work, repeats)
@@ -133,7 +161,7 @@ class Search:
             raise ValueError("neither a rejected trial nor a probe can lead")
         if trial is not self.baseline and (rejection := await self._objection(trial)):
             self.reject(trial, rejection)
-            self.proposer.teach(f"A candidate was discarded because {rejection.detail}.")
+            self.proposer.teach_damage(trial, self.baseline, f"was discarded because {rejection.detail}")
             return False
         self.scorer.crown(trial)
         self.log.best = min(1.0, max(0.0, self.log.best + gain))
@@ -149,21 +177,20 @@ class Search:
         self.log.judge(trial, "rejected", rejection.detail)
 
     async def _proposals(
-        self, parents: Sequence[SeedTrial], requests: Sequence[Sequence[Message]]
+        self, parent: SeedTrial, requests: Sequence[Sequence[Message]], *, with_examples: bool
     ) -> list[SeedTrial]:
         children = []
-        for parent, (text, rejection) in zip(
-            parents, await self.proposer.ask(parents, requests), strict=True
-        ):
-            children.append(self._admit([parent], "proposal", text, None, rejection))
+        for text, examples, rejection in await self.proposer.ask(parent, requests):
+            children.append(
+                self._admit([parent], "proposal", text, examples if with_examples else None, rejection)
+            )
             self.proposer.hear(children[-1])
         return children
 
-    def _tuning_cases(self) -> tuple[Case, ...]:
-        """In this seed's own order. Under a cap on rows every trial meets the same sample."""
-        cases, conversation = self.target.evalset.tuning, self.target.settings.conversation
-        most = self.options.max_rows or (conversation.scenarios if conversation else len(cases))
-        return tuple(self.rng.sample(cases, min(most, len(cases))))
+    def _objection_to_text(self, prompt: Prompt) -> Rejection | None:
+        return objection_to_text(
+            prompt, self.target, self.proposer.shown
+        ) or self.proposer.examples.objection(prompt)
 
     def _twin(
         self, parent: SeedTrial, instructions: str | None, examples: Sequence[Example] | None
@@ -190,7 +217,7 @@ class Search:
             rejection = rejection or Rejection(
                 "template_tags", f"it is {str(error).partition(': ')[2].rstrip('.')}"
             )
-        rejection = rejection or objection_to_text(trial.prompt, self.target, self.proposer.shown)
+        rejection = rejection or self._objection_to_text(trial.prompt)
         if not rejection and (twin := self._by_prompt.get(trial.prompt)):
             rejection = Rejection(
                 "duplicate", f"it repeats {f'trial {twin.number}' if twin.number else 'the baseline'}"
@@ -204,7 +231,8 @@ class Search:
         return trial
 
     async def _objection(self, trial: SeedTrial) -> Rejection | None:
-        guarded = [case for case in self.tuning if case.must_not_regress]
+        # A guarded validation case is checked now, while the search can still find another way. It is never shown.
+        guarded = [case for case in (*self.tuning, *self.validation) if case.must_not_regress]
         await self.score_all([(trial, guarded), (self.baseline, guarded)])
         common = [case for case in trial.results if case in self.baseline.results]
         if rejection := objection_to_results(trial, self.baseline, common, self.target, is_sample=True):
@@ -223,3 +251,10 @@ class Search:
     def _check_room(self, trials: int) -> None:
         if self.trials_left < trials:
             raise Stop(f"it has made its {self.options.trials} trials")
+
+
+def _in_common_order(target: Target) -> tuple[Case, ...]:
+    """Shuffles the tuning cases. Under a cap on rows, every trial meets this same sample."""
+    cases, conversation = target.evalset.tuning, target.settings.conversation
+    most = target.project.config.search.max_rows or (conversation.scenarios if conversation else len(cases))
+    return tuple(random.Random(0).sample(cases, min(most, len(cases))))

@@ -7,6 +7,7 @@ from promptsearch.constraints import Rejection, check_constraints
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.prompt.structure import broken_tag
 from promptsearch.scoring.result import eval_means
 from promptsearch.search.trial import SeedTrial
 from promptsearch.stats.intervals import mean
@@ -23,6 +24,8 @@ def objection_to_text(prompt: Prompt, target: Target, shown: Iterable[Case]) -> 
         )
     if rejection := check_constraints(prompt, target.prompt, settings, shown):
         return rejection
+    if tag := broken_tag(prompt.instructions, target.prompt.instructions):
+        return Rejection("structure", f"it does not open and close <{tag}> in pairs")
     if not (reference := target.settings.constraints.function):
         return None
     check = user_code.load(target.project, reference)

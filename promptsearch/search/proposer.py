@@ -1,30 +1,38 @@
-"""Asks the proposer model for new instructions, and remembers what to tell it next time."""
+"""Asks the proposer model for new instructions and examples, and remembers what to tell it next time."""
 
+import contextlib
+import math
 from collections.abc import Sequence
 
+from promptsearch import patterns
 from promptsearch.budget.cost import Cost, total
 from promptsearch.budget.share import Share
 from promptsearch.concurrency import together
 from promptsearch.constraints import Rejection
+from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.models.gateway import Gateway
 from promptsearch.models.provider import Reply
-from promptsearch.prompt.message import Message
+from promptsearch.prompt.edits import Difference
+from promptsearch.prompt.message import Example, Message
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.tokens import count_message_tokens, count_tokens
-from promptsearch.search.proposal_reply import extract_instructions
-from promptsearch.search.proposal_request import proposal_request
+from promptsearch.search.briefing import BROKEN_SHOWN, Briefing
+from promptsearch.search.proposal_reply import Draft, read_reply
+from promptsearch.search.proposal_request import Aim, proposal_request
 from promptsearch.search.trial import SeedTrial
+from promptsearch.search.written_examples import ExampleCheck
 from promptsearch.target import Target
+from promptsearch.terminal import one_line
 
-LEAST_ROOM, FIRST_ROOM, MOST_ROOM = 256, 1024, 16384
-"""Reply tokens beyond the prompt's own length. A call's worst case must fit the budget, so the room starts
-small, and grows when a model that reasons first is cut off."""
+FIRST_ROOM, MOST_ROOM = 4096, 32768
+"""Reply tokens beyond the prompt's own length. The room grows when a model that reasons first is cut off."""
+LEAST_ROOM = 256
+"""A call's worst case must fit the budget, so near its end the room shrinks, as far as a few new rules."""
 LESSONS_TOLD = 3
+"""Older ones are about a prompt that has since changed."""
 PATIENCE = 6
 """Unusable replies in a row after which the proposer is given up on."""
-
-Draft = tuple[str, Rejection | None]
 
 
 class Stop(Exception):
@@ -32,12 +40,19 @@ class Stop(Exception):
 
 
 class Proposer:
-    def __init__(self, gateway: Gateway, share: Share, target: Target, seed: int) -> None:
+    """One seed's dealings with the proposer model."""
+
+    def __init__(
+        self, gateway: Gateway, share: Share, target: Target, seed: int, tuning: Sequence[Case]
+    ) -> None:
         self._gateway, self._share, self._target, self._seed = gateway, share, target, seed
+        self._briefing = Briefing(tuning)
         self._asked = 0
         self._room = FIRST_ROOM
         self._lessons: list[str] = []
+        self._damage = ""
         self._unusable: list[SeedTrial] = []
+        self.examples = ExampleCheck(target, tuning)
         self.shown: dict[Case, None] = {}
         """The cases that it has seen, in order."""
 
@@ -45,28 +60,60 @@ class Proposer:
     def exists(self) -> bool:
         return "proposer" in self._gateway.models
 
+    def affordable_tokens(self) -> float:
+        """How many tokens of requests the rest of the seed's share would pay for."""
+        price = self._gateway.models["proposer"].usd(1, 0)
+        return self._share.spare.usd / price if price else math.inf
+
     def teach(self, lesson: str) -> None:
         """Mentions, in the next requests, something that did not work."""
         self._lessons = [*(known for known in self._lessons if known != lesson), lesson][-LESSONS_TOLD:]
 
+    def teach_damage(self, child: SeedTrial, parent: SeedTrial, fate: str) -> None:
+        """Tells the proposer what a change was, what became of it, and what it broke."""
+        edits = Difference(parent.prompt.instructions, child.prompt.instructions).edits
+        changes = [f'writing "{one_line(" ".join(each.new for each in edits), 200)}"'] if edits else []
+        if child.prompt.examples != parent.prompt.examples:
+            changes.append("other examples")
+        self.shown.update(dict.fromkeys(self._briefing.broken(child, parent)[:BROKEN_SHOWN]))
+        self._damage = (
+            f"The last change ({' and '.join(changes)}) {fate}. {self._briefing.damage(child, parent)}"
+        )
+
     def hear(self, proposal: SeedTrial) -> None:
+        """Notes whether a proposal could be used, and if not, why."""
         if proposal.fate != "rejected":
             self._unusable.clear()
             return
         self._unusable.append(proposal)
-        is_repeat = proposal.reason == "duplicate"
-        self.teach(
-            "A reply repeated an earlier one."
-            if is_repeat
-            else f"A reply was discarded because {proposal.detail}."
+        if proposal.reason == "duplicate":
+            self.teach("A reply repeated an earlier one.")
+        else:
+            self.teach(f"A reply was discarded because {proposal.detail}.")
+
+    def request(
+        self, parent: SeedTrial, cases: Sequence[Case], aim: Aim, *, with_examples: bool
+    ) -> list[Message]:
+        """Words a request that shows the parent's results on these tuning cases."""
+        self.shown.update(dict.fromkeys(cases))
+        findings = [self._briefing.overview(parent), *self._briefing.cases(parent, cases)] if cases else []
+        # A conversation's output is a transcript, which no example of one turn could show.
+        may_write = (
+            with_examples
+            and self._target.settings.written_examples
+            and not self._target.settings.conversation
+        )
+        examples = (
+            [each for each in parent.prompt.examples if not self.examples.is_copy(each)]
+            if may_write
+            else None
+        )
+        return proposal_request(
+            parent.prompt, self._target, aim, [*findings, self._damage], self._lessons, examples
         )
 
-    def request(self, parent: SeedTrial, cases: Sequence[Case], *, shorter: bool) -> list[Message]:
-        self.shown.update(dict.fromkeys(cases))
-        results = [(case, min(parent.results[case], key=lambda each: each.score)) for case in cases]
-        return proposal_request(parent.prompt, results, self._target, self._lessons, shorter=shorter)
-
-    async def ask(self, parents: Sequence[SeedTrial], requests: Sequence[Sequence[Message]]) -> list[Draft]:
+    async def ask(self, parent: SeedTrial, requests: Sequence[Sequence[Message]]) -> list[Draft]:
+        """Sends the requests at once, and returns what each reply proposes."""
         if not self.exists:
             raise Stop("there is no proposer")
         if len(self._unusable) >= PATIENCE:
@@ -74,8 +121,8 @@ class Proposer:
                 f"the proposer's last {len(self._unusable)} replies were unusable, "
                 f"the last because {self._unusable[-1].detail}"
             )
-        length = max(count_tokens(parent.prompt.instructions) for parent in parents)
-        max_tokens = self._affordable_tokens([count_message_tokens(each) for each in requests], length)
+        length = count_tokens(parent.prompt.instructions)
+        max_tokens = self._reply_tokens([count_message_tokens(each) for each in requests], length)
         first, self._asked = self._asked, self._asked + len(requests)
         answers = await together(
             self._gateway.ask("proposer", messages, f"{self._seed}/{number}", max_tokens)
@@ -84,25 +131,47 @@ class Proposer:
         self._share.charge(total(answer.cost for answer in answers))
         if any(answer.reply.finish == "length" for answer in answers):
             self._room = min(MOST_ROOM, self._room * 4)
-        return [self._draft(each.reply, parent.prompt) for each, parent in zip(answers, parents, strict=True)]
+        return [self._draft(each.reply, parent.prompt) for each in answers]
 
-    def _affordable_tokens(self, sent: Sequence[int], length: int) -> int:
-        """The last call must fit at its worst, after the others at their likely cost."""
-        model = self._gateway.models["proposer"]
-        others = total(Cost(1, model.usd(tokens, length + LEAST_ROOM / 2)) for tokens in sent[1:])
-        rooms = (self._room, LEAST_ROOM) if self._room == FIRST_ROOM else (self._room,)
-        for room in rooms:
+    def _reply_tokens(self, sent: Sequence[int], length: int) -> int:
+        """Finds the longest reply that the last call can afford at its worst, after the others at their likely cost."""
+        model, room = self._gateway.models["proposer"], self._room
+        others = total(Cost(1, model.usd(tokens, length + LEAST_ROOM)) for tokens in sent[1:])
+        # A model that has been cut off would only be cut off again with less.
+        least = LEAST_ROOM if room == FIRST_ROOM else room // 2
+        while True:
             max_tokens = model.stated_max_tokens or length * 5 // 4 + room
             cost = others + Cost(1, model.usd(4 * max(sent) + 64 + model.option_tokens, max_tokens))
-            if cost.within(self._share.spare):
-                break
-        self._share.require(cost)
-        return max_tokens
+            if room <= least or cost.within(self._share.spare):
+                self._share.require(cost)
+                return max_tokens
+            room //= 2
 
-    @staticmethod
-    def _draft(reply: Reply, parent: Prompt) -> Draft:
+    def _draft(self, reply: Reply, parent: Prompt) -> Draft:
         if reply.finish == "length":
-            return reply.text, Rejection("cut_off", "it was cut off at max_tokens")
+            return Draft(reply.text, rejection=Rejection("cut_off", "it was cut off at max_tokens"))
         if reply.finish == "refusal":
-            return reply.text, Rejection("refused", "the proposer refused")
-        return extract_instructions(reply.text, parent.instructions), None
+            return Draft(reply.text, rejection=Rejection("refused", "the proposer refused"))
+        draft = read_reply(reply.text, parent.instructions)
+        if draft.examples is None or draft.rejection:
+            return draft
+        # One bad example is left out, so that it does not cost the whole proposal.
+        written = [each for each in draft.examples if self._is_usable(each, parent)]
+        taken = [each for each in parent.examples if self.examples.is_copy(each)]
+        examples = taken + written[: self._target.settings.written_examples]
+        cap = self._target.settings.constraints.max_tokens or math.inf
+        with contextlib.suppress(InputError):  # faulty instructions are rejected when the trial is made
+            while len(examples) > len(taken) and parent.revise(draft.instructions, examples).tokens > cap:
+                examples.pop()
+        return draft._replace(examples=examples if len(examples) > len(taken) else None)
+
+    def _is_usable(self, example: Example, parent: Prompt) -> bool:
+        if self.examples.is_copy(example, list(self.shown)):
+            return False
+        banned = self._target.settings.constraints.banned
+        if any(patterns.find(pattern, text) is not None for pattern in banned for text in example):
+            return False
+        try:
+            return parent.revise(examples=[example]).examples == (example,)
+        except InputError:
+            return False

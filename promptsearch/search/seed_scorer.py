@@ -16,6 +16,7 @@ from promptsearch.scoring.timing import time_against
 from promptsearch.search.trial import SeedTrial
 
 TELLING_CASES = 8
+"""After this many cases, a trial's own costs say more than its length does."""
 
 Work = Iterable[tuple[SeedTrial, Sequence[Case]]]
 
@@ -48,17 +49,23 @@ class SeedScorer:
         self._share.keep(self._finishing(trial))
         self.leader = trial
 
-    async def score(self, work: Work, repeats: int = 1) -> None:
+    async def score(self, work: Work, repeats: int = 1, *, is_shared: bool = False) -> None:
+        """Adds the results that the trials lack. All seeds ask for `is_shared` work, and split its cost."""
+        part = 1 / len(self._plan.seeds) if is_shared else 1
         async with self._one_batch_at_a_time:
             wanted = dict.fromkeys((trial, case) for trial, cases in work for case in cases)
             jobs = [(t, case, n) for t, case in wanted for n in range(len(t.results.get(case, ())), repeats)]
             if any(trial.fate == "rejected" for trial, _, _ in jobs):
                 raise ValueError("a rejected trial cannot be scored")
             unkept = Counter(t for t, case, _ in jobs if not (t is self.leader and case in self._validation))
-            self._share.require(total(self.case_cost(trial) * count for trial, count in unkept.items()))
+            self._share.require(
+                total(self.case_cost(trial) * count for trial, count in unkept.items()) * part
+            )
             if unkept.total() < len(jobs):
                 self._share.keep(self._finishing(self.leader, less=len(jobs) - unkept.total()))
-            results = await self._paid([(trial.variant, case, f"search/{n}") for trial, case, n in jobs])
+            results = await self._paid(
+                [(trial.variant, case, f"search/{n}") for trial, case, n in jobs], part
+            )
             for (trial, case, _), result in zip(jobs, results, strict=True):
                 trial.results.setdefault(case, []).append(result)
 
@@ -70,9 +77,9 @@ class SeedScorer:
             self._share.require(self._plan.timing_cost(trial.variant))
         return await time_against(trial.variant, self._baseline.variant, self._plan, self._paid)
 
-    async def _paid(self, jobs: Sequence[Job]) -> list[ScoredCase]:
+    async def _paid(self, jobs: Sequence[Job], part: float = 1) -> list[ScoredCase]:
         results = await self._scorer.score(jobs)
-        self._share.charge(total(result.cost for result in results))
+        self._share.charge(total(result.cost for result in results) * part)
         return results
 
     def _finishing(self, trial: SeedTrial, less: int = 0) -> Cost:

@@ -22,6 +22,7 @@ from promptsearch.search.proposer import Stop
 from promptsearch.search.trial import SeedTrial
 from promptsearch.stats.decision import saving_of
 from promptsearch.stats.intervals import mean
+from promptsearch.terminal import points
 from promptsearch.variant import Variant
 
 
@@ -135,6 +136,10 @@ async def _validated_winner(search: Search, plan: Plan) -> SeedTrial:
             search.scorer.crown(trial)
         await search.scorer.score([(trial, search.validation)], target.repeats)
         rejection = objection_to_results(trial, search.baseline, search.validation, target, is_sample=False)
+        gain = mean(trial.scores(search.validation)) - mean(search.baseline.scores(search.validation))
+        if not rejection and gain < 0 and target.rule.objective == "quality":
+            search.log.judge(trial, "dropped", f"{points(gain)} points against the baseline on validation")
+            return search.baseline
         if not rejection and plan.timed_pairs:
             rejection = await search.scorer.time(trial, is_kept=True)
         if not rejection:

@@ -4,7 +4,6 @@ import time
 
 import pytest
 
-from promptsearch.edits import apply, edits_between
 from tests.support import parity
 from tests.support.servers import use_arena
 
@@ -42,7 +41,7 @@ def test_a_failing_proposer_is_not_swallowed_by_gepa(workspace, model):
     workspace.cli("run", "--search-only", code=3)
 
 
-def test_reflect_merges_the_edits_that_pay_and_leaves_out_padding(workspace, model):
+def test_reflect_keeps_the_edits_that_pay_and_leaves_out_padding(workspace, model):
     topics = ("refund", "parcel", "login", "invoice")
     rules = [f"Send {topic} questions to the {topic} desk." for topic in topics]
     workspace.write_cases(
@@ -62,7 +61,7 @@ def test_reflect_merges_the_edits_that_pay_and_leaves_out_padding(workspace, mod
     model.answer = answer
     trials = search(workspace, {"search.concurrency": 1})
     assert sorted(workspace.read("out/winner.txt").strip().split("\n\n")[1:]) == sorted(rules)
-    assert any(trial["origin"] == "merge" and len(trial["parents"]) == 2 for trial in trials)
+    assert any(trial["origin"] == "trim" for trial in trials)
 
 
 def test_reflect_undoes_an_edit_that_breaks_more_than_it_fixes(workspace, model):
@@ -167,19 +166,3 @@ def test_the_result_depends_on_neither_concurrency_nor_arrival_order(workspace, 
         arena.intercept = lambda model, text: time.sleep(random.random() / 100)
     assert outcomes[0] == outcomes[1]
     assert len(outcomes[0]) > 4
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_edits_rebuild_the_change_and_undo_it(seed):
-    rng, blocks = random.Random(seed), [f"- rule{n} about thing{n}" for n in range(9)]
-    before, after = ("\n".join(["Intro.", *sorted(rng.sample(blocks, rng.randint(1, 7)))]) for _ in range(2))
-    edits = edits_between(before, after)
-    assert sorted(apply(before, edits).split("\n")) == sorted(after.split("\n"))
-    assert sorted(apply(after, [edit.undone() for edit in edits]).split("\n")) == sorted(before.split("\n"))
-
-
-def test_a_reworded_block_is_one_edit_and_stays_in_place():
-    before, after = "Be brief and polite.\n\n- a\n- b", "Be very brief and polite.\n\n- a\n- new\n- b"
-    reworded, added = edits_between(before, after)
-    assert apply(before, [reworded]) == "Be very brief and polite.\n\n- a\n- b"
-    assert apply(before, [added, reworded]) == after

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from promptsearch.search.proposal_reply import extract_instructions
+from promptsearch.search.proposal_reply import extract_instructions, read_reply
 from tests.support import parity
 
 NESTED = 'Reply as:\n\n```json\n{"label": ""}\n```\n\nNothing else.'
@@ -82,3 +82,40 @@ def test_another_language_stays_unescaped_in_requests_files_and_the_pull_request
     assert "已到达" in model.calls_to("proposer")[0].text
     for name in ("winner.txt", "trials.jsonl", "pr_body.md", "manifest.json"):
         assert rule in workspace.read(f"out/{name}")
+
+
+@pytest.mark.parametrize(
+    ("reply", "instructions", "examples"),
+    [
+        (
+            '```\nNew.\n```\n<written_examples>\n{"input": "a", "output": "b"}\n</written_examples>',
+            "New.",
+            [("a", "b")],
+        ),
+        (
+            '```\nNew.\n```\n```json\n<written_examples>[{"input": "a", "output": {"n": 1}}]</written_examples>\n```',
+            "New.",
+            [("a", '{"n": 1}')],
+        ),
+        (
+            '```\nNew.\n<written_examples>\n{"input": "a", "output": "b"}\n{"input": \n</written_examples>\n```',
+            "New.",
+            [("a", "b")],
+        ),
+        (
+            'Only these:\n<written_examples>{"input": "a", "output": "b"}</written_examples>',
+            "One.\n\n- two\n- too",
+            [("a", "b")],
+        ),
+        ("<edit><old>- two</old><new></new></edit>", "One.\n\n- too", None),
+        ("<edit>\n<old>One. - two</old>\n<new>Uno.\n- dos</new>\n</edit>", "Uno.\n- dos\n- too", None),
+    ],
+)
+def test_a_reply_may_hold_edits_and_examples(reply, instructions, examples):
+    assert read_reply(reply, "One.\n\n- two\n- too") == (instructions, examples, None)
+
+
+@pytest.mark.parametrize(("old", "times"), [("- t", 2), ("three", 0)])
+def test_an_edit_must_name_one_place(old, times):
+    draft = read_reply(f"<edit><old>{old}</old><new>x</new></edit>", "One.\n\n- two\n- too")
+    assert f"stands {times} times" in draft.rejection.detail

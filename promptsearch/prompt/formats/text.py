@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from promptsearch.prompt.formats.interface import PromptParts, respace
 from promptsearch.prompt.message import Example, Message
+from promptsearch.prompt.structure import is_open_ended
 from promptsearch.prompt.template import TemplateEngine, TemplateError
 
 # Front matter must open with a `key:` line, or a prompt that starts with a horizontal rule would lose a part.
@@ -49,6 +50,9 @@ class PlainText:
         paragraphs = instructions.split("\n\n")
         # Examples go before the first tag, so that the case comes last and no loop repeats them.
         at = next((i for i, part in enumerate(paragraphs) if _has_tags(part, engine)), len(paragraphs))
+        # They also stay out of the tags around the case, and do not part it from its heading.
+        while 0 < at < len(paragraphs) and is_open_ended("\n\n".join(paragraphs[:at]), instructions):
+            at -= 1
         front_matter, sent = split_front_matter(text)
         return front_matter + respace(sent, "\n\n".join([*paragraphs[:at], *shown, *paragraphs[at:]]))
 

@@ -12,19 +12,22 @@ from collections.abc import Iterable, Sequence
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.prompt.message import Example
-from promptsearch.search.algorithms.racing import lead_of, race
+from promptsearch.search.algorithms.racing import challenge, lead_of, race_order
 from promptsearch.search.harness import Search
 from promptsearch.search.trial import SeedTrial
 
 DRAWS_SHARE, DRAWS_FIRST = 0.6, 7
 """Draws differ more than swaps do, so swaps get their part only once this many draws are paid for."""
 FIRST_CASES = 20
+"""Enough to tell the worse half of the draws from the better."""
 MOST_DRAWS = 15
+"""With the prompt that they start from, that is a field which halves four times."""
 SWAPPED = 2
+"""One example alone moves too few cases to be seen."""
 SWAP_CASES = 96
-CONVINCING = 1.0
-"""The z at which a swap takes the lead."""
+"""A swap that shows no gain on this many has too little to be worth more."""
 PATIENCE = 8
+"""Swaps in a row without a gain, after which the examples stay."""
 
 
 class Examples:
@@ -110,13 +113,9 @@ async def _swap(search: Search) -> bool:
     child = search.derive([leader], "examples", examples=_fitting(search, leader, examples))
     if child.fate != "open":
         return False
-    cases = sorted(_unseen_by(search, [leader, child]), key=lambda case: case not in leader.results)
-    affordable = max(FIRST_CASES, min(SWAP_CASES, search.affordable(child)))
-    lead = await race(search, child, leader, cases[: int(affordable)], give_up=-0.5)
-    if lead.z >= CONVINCING:
-        return await search.lead(child, str(lead), lead.gain)
-    search.drop(child, str(lead))
-    return False
+    return await challenge(
+        search, child, race_order(search, _unseen_by(search, [leader, child]))[:SWAP_CASES]
+    )
 
 
 def _unseen_by(search: Search, trials: Sequence[SeedTrial]) -> list[Case]:

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from promptsearch.concurrency import in_thread
 from promptsearch.evalset.case import Case
 from promptsearch.prompt.message import Message
+from promptsearch.search.briefing import excerpt
 from promptsearch.search.harness import Search
-from promptsearch.search.proposal_request import excerpt
 from promptsearch.search.trial import SeedTrial
 from promptsearch.stats.intervals import mean
 from promptsearch.terminal import points

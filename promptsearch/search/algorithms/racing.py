@@ -10,8 +10,16 @@ from promptsearch.search.trial import SeedTrial
 from promptsearch.stats.intervals import differences, mean
 from promptsearch.terminal import points
 
-BATCH = 16
+BATCH = 24
+"""The cases between two looks at a race. On fewer, even a gain of 20 points is often behind."""
 CLEAR = 2.0
+"""The z at which a race is won at once."""
+CONVINCING = 0.5
+"""The z that wins when the cases run out. Validation and the holdout still stand behind it, so it can be low."""
+HOPELESS = -1.5
+"""The z at which a race is given up at its start. The bar rises from there to CONVINCING."""
+TOKENS_PER_POINT = 250
+"""Between rivals, this much more text must earn one more point."""
 
 
 class Lead(NamedTuple):
@@ -36,15 +44,78 @@ def z_of(gains: Sequence[float]) -> float:
     return math.fsum(gains) / spread if spread else 0.0
 
 
-async def race(
-    search: Search, child: SeedTrial, parent: SeedTrial, cases: Sequence[Case], give_up: float = -CLEAR
-) -> Lead:
-    """Scores both on more and more of `cases`, those that the parent has met first."""
-    cases = sorted(cases, key=lambda case: case not in parent.results)
+def race_order(search: Search, cases: Sequence[Case]) -> list[Case]:
+    """Shuffles the cases, and puts first those that the leader has met, since its results there are paid for."""
+    return sorted(search.rng.sample(cases, len(cases)), key=lambda case: case not in search.leader.results)
+
+
+async def best_of(search: Search, rivals: Sequence[SeedTrial], cases: Sequence[Case]) -> SeedTrial:
+    """Scores all rivals on a batch and drops the worse half, until one is left."""
+    field, end = list(rivals), 0
+    while len(field) > 1:
+        end += BATCH
+        sample = cases[:end]
+        await search.score_all((trial, sample) for trial in field)
+        field.sort(
+            key=lambda trial: trial.variant.tokens / TOKENS_PER_POINT / 100 - mean(trial.scores(sample))
+        )
+        # The last two are usually close, so they get a second batch.
+        is_close = (
+            len(field) == 2
+            and end < min(2 * BATCH, len(cases))
+            and lead_of(field[0], field[1], sample).z < CLEAR
+        )
+        staying = 2 if is_close else math.ceil(len(field) / 2)
+        for trial in field[staying:]:
+            search.drop(trial, f"{lead_of(trial, field[0], sample)} against trial {field[0].number}")
+        field = field[:staying]
+    return field[0]
+
+
+async def race(search: Search, child: SeedTrial, parent: SeedTrial, cases: Sequence[Case]) -> Lead:
+    """Scores both batch by batch, until the child is clearly ahead or has little hope left."""
+    cases = _affordable(search, child, parent, cases)
     lead = Lead(0.0, 0.0, 0)
     for end in range(BATCH, len(cases) + BATCH, BATCH):
         await search.score_all((trial, cases[:end]) for trial in (child, parent))
         lead = lead_of(child, parent, cases[:end])
-        if not give_up < lead.z < CLEAR:
+        # The more cases are gone, the further ahead it must be to have a chance of ending convincingly.
+        hopeless = HOPELESS + (CONVINCING - HOPELESS) * lead.cases / len(cases)
+        if lead.z >= CLEAR or lead.z < hopeless:
             break
     return lead
+
+
+async def challenge(search: Search, child: SeedTrial, cases: Sequence[Case]) -> bool:
+    """Races a trial against the leader, and makes it the leader if it wins."""
+    lead = await race(search, child, search.leader, cases)
+    if lead.z >= CONVINCING:
+        return await search.lead(child, str(lead), lead.gain)
+    search.drop(child, str(lead))
+    return False
+
+
+async def replace_if_no_worse(search: Search, shorter: SeedTrial, cases: Sequence[Case]) -> None:
+    """Makes a shorter version the leader, if it scores at least as well on the cases that the leader has met."""
+    leader = search.leader
+    met = _affordable(search, shorter, leader, [case for case in cases if case in leader.results])
+    for end in range(BATCH, len(met) + BATCH, BATCH):
+        await search.score(shorter, met[:end])
+        if (lead := lead_of(shorter, leader, met[:end])).z <= HOPELESS:
+            break
+    if lead.gain >= 0:
+        await search.lead(
+            shorter, f"{leader.variant.tokens - shorter.variant.tokens} tokens fewer, {lead}", lead.gain
+        )
+    else:
+        search.drop(shorter, str(lead))
+
+
+def _affordable(search: Search, child: SeedTrial, parent: SeedTrial, cases: Sequence[Case]) -> Sequence[Case]:
+    """Cuts the cases where the budget would end, so that a race is judged and not broken off."""
+    left = search.affordable(child)
+    for index, case in enumerate(cases):
+        left -= (case not in child.results) + (case not in parent.results)
+        if left < 0:
+            return cases[: max(index, 1)]
+    return cases

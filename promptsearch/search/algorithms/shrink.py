@@ -4,10 +4,11 @@ import math
 from collections.abc import Sequence
 
 from promptsearch.evalset.case import Case
-from promptsearch.prompt.blocks import fold, split_blocks, without_blocks
+from promptsearch.prompt.blocks import fold
 from promptsearch.prompt.message import Example
-from promptsearch.search.algorithms.neighbours import Neighbours
-from promptsearch.search.algorithms.racing import BATCH, CLEAR, lead_of
+from promptsearch.prompt.structure import pieces, without
+from promptsearch.search.algorithms.racing import CLEAR, lead_of
+from promptsearch.search.algorithms.topics import Topics
 from promptsearch.search.harness import Search
 from promptsearch.search.trial import SeedTrial
 
@@ -18,7 +19,9 @@ FULL_TESTS, LEAST_CASES, MOST_CASES = 8, 32, 300
 TOLERANCE_USED = 1 / 3
 """The search may spend this much of the tolerance. The holdout's interval needs the rest."""
 REWRITES = 3
-CLOSEST_CASES = 8
+"""A proposer finds little more to cut after this many."""
+CLOSEST_CASES, BATCH = 8, 16
+"""Most cuts that hurt show it on the first few cases, so the first looks come early."""
 
 
 class Shrink:
@@ -29,7 +32,7 @@ class Shrink:
         self._cases = [c for c in search.tuning if not (c.expected and search.example(c) in shown)][
             : int(size)
         ]
-        self._neighbours = Neighbours(self._cases)
+        self._topics = Topics(self._cases)
 
     async def run(self) -> str:
         search = self._search
@@ -48,13 +51,12 @@ class Shrink:
     def _first_groups(self) -> list[Sequence[Part]]:
         """All that may go, those parts first that speak least of any case."""
         prompt, frozen = self._search.baseline.prompt, self._search.target.settings.constraints.frozen
-        # The first block says what the task is. The evals may not notice its loss, but a reader would.
-        blocks = split_blocks(prompt.instructions)[1:]
+        # The first piece says what the task is. The evals may not notice its loss, but a reader would.
+        blocks = [piece.text for piece in pieces(prompt.instructions) if not piece.is_frame]
+        blocks = blocks[1:] if prompt.instructions.lstrip().startswith(("#", "<", *blocks[:1])) else blocks
         blocks = [b for b in blocks if not any(fold(b) in fold(f) or fold(f) in fold(b) for f in frozen)]
         blocks = [
-            b
-            for b in blocks
-            if self._search.probe(self._search.baseline, without_blocks(prompt.instructions, {b}))
+            b for b in blocks if self._search.probe(self._search.baseline, without(prompt.instructions, {b}))
         ]
         self._search.rng.shuffle(blocks)
         blocks.sort(key=self._relevance)
@@ -68,7 +70,7 @@ class Shrink:
             return
         search, group = self._search, groups.pop(0)
         prompt = search.leader.prompt
-        text = without_blocks(prompt.instructions, {part for part in group if isinstance(part, str)})
+        text = without(prompt.instructions, {part for part in group if isinstance(part, str)})
         examples = [each for each in prompt.examples if each not in group]
         trial = search.derive([search.leader], "prune", instructions=text, examples=examples)
         if (
@@ -84,7 +86,7 @@ class Shrink:
         search = self._search
         for _ in range(REWRITES if search.proposer.exists else 0):
             leader = search.leader
-            (child,) = await search.propose_all([(leader, [])], shorter=True)
+            (child,) = await search.propose_all(leader, [("shorten", [])], with_examples=False)
             gone = [block for block in leader.prompt.blocks if block not in child.prompt.blocks]
             if child.prompt.tokens >= leader.prompt.tokens:
                 search.drop(child, "it is no shorter")
@@ -115,7 +117,7 @@ class Shrink:
         search, leader = self._search, self._search.leader
         if trial.fate != "open":
             return False
-        mentioned = self._neighbours.mentioned_by(removed)
+        mentioned = self._topics.mentioned_by(removed)
         cases: list[Case] = sorted(self._cases, key=lambda case: -mentioned[case])
         for end in (CLOSEST_CASES, BATCH, *range(3 * BATCH, len(cases) + 2 * BATCH, 2 * BATCH)):
             await search.score_all((each, cases[:end]) for each in (trial, leader))
@@ -131,7 +133,7 @@ class Shrink:
         )
 
     def _relevance(self, block: str) -> float:
-        return max(self._neighbours.mentioned_by(block).values(), default=0.0)
+        return max(self._topics.mentioned_by(block).values(), default=0.0)
 
 
 def _text(part: Part) -> str:

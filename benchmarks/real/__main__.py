@@ -1,0 +1,89 @@
+"""One side on one task: python -m benchmarks.real SIDE TASKS/NAME FOLDER --task-url URL --proposer URL|RELAY
+
+It writes FOLDER/result.json, which `python -m benchmarks.real.table` reads.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import yaml
+
+from benchmarks.arena import tokens
+from benchmarks.real.counter import CountingServer, Relay, Task, chat
+from benchmarks.real.sides import SIDES, Trial
+from benchmarks.real.tasks import grading_of
+
+
+def arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("side", choices=SIDES)
+    parser.add_argument("task", type=Path, help="NAME.txt and NAME.jsonl, without the ending")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--task-url", required=True)
+    parser.add_argument("--task-model", default="task")
+    parser.add_argument("--proposer", help="a compatible server's URL, or a folder for the relay's files")
+    parser.add_argument("--proposer-model", default="proposer")
+    parser.add_argument("--cache", type=Path, default=Path.home() / ".cache" / "promptsearch" / "benchmark")
+    parser.add_argument("--calls", type=int, default=600)
+    parser.add_argument("--seed", type=int, default=7)
+    parser.add_argument("--start", type=Path, help="another prompt to start from")
+    parser.add_argument("--messages", action="store_true", help="keep the prompt as a list of messages")
+    parser.add_argument("--holdout", type=int, default=200, help="how many of its cases to score")
+    return parser.parse_args()
+
+
+def proposer_of(given):
+    if not (given.proposer or "").startswith("http"):
+        return Relay(Path(given.proposer or given.folder / "relay"))
+    body = {"model": given.proposer_model}
+    return lambda messages: chat(given.proposer, {**body, "messages": messages})["message"]["content"]
+
+
+def holdout_scores(trial, winner, count):
+    """Has `promptsearch eval` score the winner on the holdout, in a project where that is the validation split."""
+    held_out = trial.split("holdout")[:count]
+    cases = [*trial.split("tuning"), *({**case, "split": "validation"} for case in held_out)]
+    prompt = winner if isinstance(trial.prompt, str) else yaml.safe_load(winner)
+    final = Trial(
+        trial.folder / "holdout", prompt, cases, trial.eval, trial.max_tokens, trial.server, 1000, 0
+    )
+    final.set_up()
+    command = [sys.executable, "-m", "promptsearch", "eval", "--json"]
+    (result,) = json.loads(subprocess.check_output(command, cwd=final.folder))["results"]
+    assert result["cases"] == len(held_out), result
+    failed = {failure["input"]: failure["score"] for failure in result["failures"]}
+    assert failed.keys() <= {case["input"] for case in held_out}
+    return [failed.get(case["input"], 1.0) for case in held_out]
+
+
+def main(given):
+    grading, max_tokens = grading_of(given.task.name)
+    prompt = (given.start or given.task.with_suffix(".txt")).read_text(encoding="utf-8")
+    if given.messages:
+        prompt = [{"role": "system", "content": prompt.strip()}, {"role": "user", "content": "{{input}}"}]
+    cases = [
+        json.loads(line) for line in given.task.with_suffix(".jsonl").read_text(encoding="utf-8").splitlines()
+    ]
+    server = CountingServer(
+        Task(given.task_url, given.task_model, max_tokens, given.cache), proposer_of(given)
+    )
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    trial = Trial(given.folder, prompt, cases, grading, max_tokens, server, given.calls, given.seed)
+    trial.set_up()
+    winner = SIDES[given.side](trial)
+    (given.folder / "winner.txt").write_text(winner, encoding="utf-8")
+    result = {"side": given.side, "task": given.task.name, "seed": given.seed, "tokens": tokens(winner)}
+    result |= {"usage": dict(server.usage), "messages": given.messages, "restarted": given.start is not None}
+    print(result, flush=True)
+    if given.holdout:
+        result["scores"] = holdout_scores(trial, winner, given.holdout)
+        (given.folder / "result.json").write_text(json.dumps(result))
+        print(f"Holdout: {sum(result['scores']) / len(result['scores']):.1%}")
+
+
+if __name__ == "__main__":
+    main(arguments())

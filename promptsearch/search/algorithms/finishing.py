@@ -1,0 +1,71 @@
+"""The last steps of `reflect`: a shorter winner, and whether it would do better as a list of messages."""
+
+import json
+from collections.abc import Sequence
+
+from promptsearch.evalset.case import Case
+from promptsearch.prompt.prompt import Prompt
+from promptsearch.records.run import BETTER_AS_MESSAGES
+from promptsearch.search.algorithms.racing import (
+    BATCH,
+    CLEAR,
+    lead_of,
+    race_order,
+    replace_if_no_worse,
+)
+from promptsearch.search.harness import Search
+
+FINISHING_SHARE = 0.2
+"""The part of the budget that is left for these steps, once the leader has grown."""
+GROWN_TOKENS = 100
+"""To win back fewer is not worth a race."""
+LEAST_SAVING = 0.1
+"""A version that saves less of the leader's length is not worth the risk of a loss that the race cannot see."""
+
+
+def has_grown(search: Search) -> bool:
+    return search.leader.variant.tokens - search.baseline.variant.tokens >= GROWN_TOKENS
+
+
+async def shorten(search: Search, cases: Sequence[Case]) -> None:
+    """Asks for the leader in fewer words, and takes that version if it scores at least as well."""
+    leader = search.leader
+    met = [case for case in race_order(search, cases) if case in leader.results]
+    # On fewer cases than this, a loss of 10 points would often pass.
+    if not (
+        has_grown(search) and search.trials_left and search.affordable(leader) >= min(len(met), 2 * BATCH)
+    ):
+        return
+    (child,) = await search.propose_all(leader, [("shorten", [])])
+    if child.fate != "open":
+        return
+    if child.variant.tokens > (1 - LEAST_SAVING) * leader.variant.tokens:
+        search.drop(child, "it is hardly shorter")
+        return
+    await replace_if_no_worse(search, child, met)
+
+
+async def try_as_messages(search: Search, cases: Sequence[Case]) -> None:
+    """Scores a text's examples as turns of a chat. A search never changes a file's format, so this only advises."""
+    leader = search.leader
+    prompt, met = leader.prompt, [case for case in race_order(search, cases) if case in leader.results]
+    is_one_text = (
+        len(prompt.parts.messages) == 1 and not prompt.variables and not search.target.settings.application
+    )
+    if not (is_one_text and prompt.examples and search.trials_left):
+        return
+    turns = [{"role": "system", "content": "Instructions"}, {"role": "user", "content": "{{input}}"}]
+    blank = Prompt(json.dumps(turns, indent=2), ".json")
+    messages = blank.revise(blank.engine.escape(prompt.engine.unescape(prompt.instructions)), prompt.examples)
+    trial = search.aside(leader, "message list", messages)
+    for end in (BATCH, 2 * BATCH):
+        if search.affordable(trial) < BATCH:
+            break
+        await search.score(trial, met[:end])
+        lead = lead_of(trial, leader, met[:end])
+        if lead.z >= CLEAR:
+            trial.reason = BETTER_AS_MESSAGES
+        trial.detail = str(lead)
+        if not 0 < lead.z < CLEAR:
+            break
+    search.drop(trial, trial.detail or "the budget ended first")

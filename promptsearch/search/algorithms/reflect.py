@@ -1,0 +1,184 @@
+"""`reflect`, the default algorithm: open wide, refine from what still fails, then shorten."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from promptsearch.evalset.case import Case
+from promptsearch.search.algorithms.examples import choose_examples
+from promptsearch.search.algorithms.finishing import FINISHING_SHARE, has_grown, shorten, try_as_messages
+from promptsearch.search.algorithms.racing import BATCH, best_of, challenge, race_order, replace_if_no_worse
+from promptsearch.search.algorithms.shrink import Shrink
+from promptsearch.search.algorithms.single_edits import salvaged, trimmed
+from promptsearch.search.algorithms.topics import Topics, about
+from promptsearch.search.briefing import size_of
+from promptsearch.search.harness import Search
+from promptsearch.search.proposal_request import Aim
+from promptsearch.search.proposer import Stop
+from promptsearch.search.trial import SeedTrial
+
+EXAMPLES_SHARE = 0.35
+"""The part of the budget that chooses real cases as examples, when there is a proposer to spend the rest on."""
+FULL_RACES, MOST_CASES = 4, 300
+"""The search works on as many tuning cases as the budget can score this many times. 300 show a gain of 3 points."""
+FAILURES_WANTED = 24
+"""The leader meets more cases until it has failed this many: enough to show each common kind twice."""
+LEAST_SHOWN, MOST_SHOWN = 4, 12_000
+"""A request shows at least this many failures, and beyond those at most this many characters of cases."""
+REQUEST_SHARE = 0.06
+"""The part of the remaining dollars that one request's cases may cost, so that a small budget has several rounds."""
+CALLS_PER_RIVAL = 4 * BATCH
+"""Each rival in a race needs about this much of the remaining budget, if later rounds are to be paid for."""
+NEAREST = 4
+"""Even a small kind of failure has this many cases."""
+LUCK = 2
+PATIENCE = 4
+"""Rounds in a row without a gain, after which the seed stops."""
+
+
+class Reflect:
+    async def search(self, search: Search) -> str:
+        if search.target.rule.objective == "cost":
+            return await Shrink(search).run()
+        can_choose = search.target.settings.max_examples > 0
+        if not search.proposer.exists:
+            return await choose_examples(search, 1.0) if can_choose else "there is no proposer"
+        if can_choose:
+            await choose_examples(search, EXAMPLES_SHARE)
+        cases = await _working_cases(search)
+        try:
+            stopped = await _improve(search, cases)
+        except Stop as stop:
+            stopped = str(stop)
+        await try_as_messages(search, cases)
+        await shorten(search, cases)
+        return stopped
+
+
+async def _working_cases(search: Search) -> list[Case]:
+    """Picks the tuning cases to work on. Every seed starts with the same ones, so they are paid for once."""
+    leader = search.leader
+    size = int(min(MOST_CASES, max(BATCH, search.affordable(leader) / FULL_RACES)))
+    if leader is not search.baseline:  # its own examples would flatter it
+        unseen = [
+            c for c in search.tuning if not (c.expected and search.example(c) in leader.prompt.examples)
+        ]
+        return unseen[:size] or list(search.tuning)
+    cases = list(search.common_order[:size])
+    for end in range(BATCH, size + BATCH, BATCH):
+        await search.survey(cases[:end])
+        if len(_failed(leader, cases)) >= FAILURES_WANTED:
+            break
+    return cases
+
+
+async def _improve(search: Search, cases: Sequence[Case]) -> str:
+    """Plays rounds until they stop gaining, and says why they ended."""
+    # Seeds differ in the kind of change that they set beside the rewrite, and in what they try when stuck.
+    others: list[Aim] = ["method", "format"]
+    if search.seed % 3 == 2:
+        others.reverse()
+    aims: list[Aim] = ["define", others[0]]
+    when_stuck: Iterator[Aim] = itertools.cycle(
+        ["refine", others[1], "refine", "define", "refine", others[0]]
+    )
+    idle = 0
+    while idle < PATIENCE:
+        if search.affordable(search.leader) < BATCH or (
+            has_grown(search) and search.share.used > 1 - FINISHING_SHARE
+        ):
+            return "its share of the budget is spent"
+        if not await _find_failures(search, cases):
+            return "no tuning case fails"
+        leader, trials_before = search.leader, len(search.trials)
+        await _round(search, aims, cases)
+        if search.leader is not leader:
+            aims, idle = ["refine"], 0
+        else:
+            # An unusable reply says nothing of what is left to gain. The proposer has its own limit on those.
+            was_scored = any(trial.results for trial in search.trials[trials_before:])
+            aims, idle = [next(when_stuck)], idle + was_scored
+    return f"{PATIENCE} rounds in a row gained nothing"
+
+
+async def _round(search: Search, aims: Sequence[Aim], cases: Sequence[Case]) -> None:
+    """Asks for a proposal with each aim, races them, and tells the proposer what the best one broke."""
+    parent = search.leader
+    room = int(max(1, min(search.affordable(parent) / CALLS_PER_RIVAL, search.trials_left, 1e9)))
+    asks = [(aim, _cases_to_show(search, cases)) for aim in aims[: max(1, room // 2)]]
+    # A leader without examples has won against them, or its proposer writes none.
+    with_examples = "define" in aims or bool(parent.prompt.examples)
+    proposals = [
+        salvaged(search, each) for each in await search.propose_all(parent, asks, with_examples=with_examples)
+    ]
+    if not (proposals := [each for each in proposals if each.fate == "open"]):
+        return
+    order, room = race_order(search, cases), min(room - len(asks), int(min(search.trials_left, 1e9)))
+    best = await best_of(search, [*proposals, *_combinations(search, proposals, parent, room)], order)
+    has_won = await challenge(search, best, order)
+    if best.fate == "rejected":
+        return
+    search.proposer.teach_damage(best, parent, "was kept" if has_won else "was not kept")
+    if lighter := await trimmed(search, best, parent):
+        await (replace_if_no_worse if has_won else challenge)(search, lighter, order)
+
+
+async def _find_failures(search: Search, cases: Sequence[Case]) -> list[Case]:
+    """Scores the leader until it has failed enough cases to learn from, or has met them all."""
+    leader = search.leader
+    while len(_failed(leader, cases)) < FAILURES_WANTED and search.affordable(leader) >= 3 * BATCH:
+        if not (unmet := [case for case in cases if case not in leader.results]):
+            break
+        await search.score(leader, unmet[:BATCH])
+    if not _failed(leader, cases):
+        await search.score(leader, cases)
+    return _failed(leader, cases)
+
+
+def _failed(trial: SeedTrial, cases: Sequence[Case]) -> list[Case]:
+    return [case for case in cases if case in trial.results and trial.score(case) < 1]
+
+
+def _cases_to_show(search: Search, cases: Sequence[Case]) -> list[Case]:
+    """Draws as many of the leader's failures as a request has room for, and a success for every two."""
+    leader = search.leader
+    met = [case for case in search.rng.sample(cases, len(cases)) if case in leader.results]
+    successes = (case for case in met if leader.score(case) == 1)
+    room = min(MOST_SHOWN, 4 * search.proposer.affordable_tokens() * REQUEST_SHARE)
+    shown: list[Case] = []
+    for count, failure in enumerate(_typical_first(search, met), 1):
+        more = [failure, *itertools.islice(successes, count % 2 == 0)]
+        room -= sum(size_of(case, leader) for case in more)
+        if room < 0 and count > LEAST_SHOWN:
+            break
+        shown += more
+    return shown
+
+
+def _typical_first(search: Search, met: Sequence[Case]) -> list[Case]:
+    """Orders the leader's failures by how badly the cases like them do. A lone failure is often a wrong label."""
+    leader, topics = search.leader, Topics(met)
+
+    def loss_nearby(failure: Case) -> float:
+        likeness = topics.mentioned_by(about(failure))
+        nearest = sorted((case for case in met if case is not failure), key=lambda case: -likeness[case])
+        # Chance has a part, so that a failure which resists every fix does not lead each request.
+        return sum(1 - leader.score(case) for case in nearest[:NEAREST]) + search.rng.random() * LUCK
+
+    return sorted(_failed(leader, met), key=loss_nearby, reverse=True)
+
+
+def _combinations(
+    search: Search, proposals: Sequence[SeedTrial], parent: SeedTrial, most: int
+) -> list[SeedTrial]:
+    """Tries the first proposal's instructions without its examples, and its examples under other instructions."""
+    first, *others = proposals
+    if first.prompt.examples == parent.prompt.examples:
+        return []
+    wanted = [("instructions alone", first.prompt.instructions, parent.prompt.examples)]
+    wanted += [("combination", each.prompt.instructions, first.prompt.examples) for each in others]
+    wanted += [("examples alone", parent.prompt.instructions, first.prompt.examples)]
+    made = (
+        search.derive([first], origin, instructions=instructions, examples=examples)
+        for origin, instructions, examples in wanted[: max(0, most)]
+    )
+    return [each for each in made if each.fate == "open" and each not in proposals]

@@ -1,0 +1,201 @@
+import json
+
+import pytest
+
+from tests.support import parity
+
+EXAMPLES = [("A crate marked 48 came in", "even"), ("Box 7 is at the door", "odd")]
+
+
+def search(workspace, changes=None, seeds="7"):
+    workspace.configure(changes or {})
+    return workspace.cli("run", "--search-only", "--seeds", seeds)
+
+
+def proposing(model, reply, task=parity.answer):
+    model.answer = lambda call: reply if call.model == "proposer" else task(call)
+
+
+def with_examples(instructions, examples):
+    lines = "\n".join(json.dumps({"input": given, "output": answer}) for given, answer in examples)
+    return f"```\n{instructions}```\n<written_examples>\n{lines}\n</written_examples>"
+
+
+def parity_of(call):
+    return ("even", "odd")[int(call.messages[-1]["content"].split()[1]) % 2]
+
+
+def taught_by_examples(call):
+    return parity_of(call) if EXAMPLES[0][0] in call.text else "even"
+
+
+def test_the_first_request_shows_the_task_whole_and_only_tuning_cases(workspace, model):
+    workspace.write_cases(cases := parity.cases(tuning=96))
+    search(workspace)
+    request = next(call.text for call in model.calls_to("proposer") if "Define every label" in call.text)
+    assert request.count("<instructions>\n" + parity.BASELINE + "</instructions>") == 1
+    failures, successes = request.split("It got these right:")
+    assert failures.count("Input: Parcel") >= 24 and failures.count("<case>") == 1
+    assert successes.count("Input: Parcel") >= 12
+    wanted = failures.count("Input: Parcel")
+    assert f"odd: {wanted}, 0, 0" in request
+    told = "\n".join(call.text for call in model.calls_to("proposer"))
+    assert not any(case["input"] in told for case in cases if case["split"] != "tuning")
+
+
+def test_written_examples_are_blocks_in_a_text_and_the_candidate_verifies(workspace, model):
+    proposing(model, with_examples(parity.BASELINE, EXAMPLES), taught_by_examples)
+    workspace.cli("run")
+    blocks = [f"<example>\nInput: {given}\nOutput: {answer}\n</example>" for given, answer in EXAMPLES]
+    assert workspace.read("out/winner.txt") == "\n\n".join([parity.BASELINE.strip(), *blocks]) + "\n"
+    workspace.cli("open-pr", "--branch-only")
+    workspace.cli(
+        "verify", "--base", "main", "--head", f"origin/opt/{workspace.json('out/manifest.json')['run_id']}"
+    )
+
+
+def test_written_examples_are_turns_in_a_message_list_and_can_be_turned_off(workspace, model):
+    turns = [{"role": "system", "content": "Odd or even?"}, {"role": "user", "content": "{{input}}"}]
+    workspace.write("p.json", json.dumps(turns))
+    proposing(model, with_examples("Odd or even?\n", EXAMPLES), taught_by_examples)
+    search(workspace, {"targets.triage.prompt": "p.json"})
+    assert [turn["content"] for turn in workspace.json("out/winner.json")[1:-1]] == [
+        *EXAMPLES[0],
+        *EXAMPLES[1],
+    ]
+    search(workspace, {"targets.triage.written_examples": 0})
+    assert workspace.json("out/winner.json") == turns
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        "Parcel 101 has arrived",
+        "parcel 117 has arrived!",
+        "Parcel 103 has now arrived",
+        "A crate for Odile Marchetti, number 5",
+        "Write to kim@example.invalid about crate 5",
+        "We guarantee crate 5",
+    ],
+)
+def test_an_example_that_copies_a_case_or_is_banned_is_left_out(workspace, model, copy):
+    cases = parity.cases()
+    cases[5]["input"] += " for Odile Marchetti, kim@example.invalid"
+    workspace.write_cases(cases)
+    proposing(model, with_examples(parity.BASELINE, [(copy, "odd"), *EXAMPLES]), taught_by_examples)
+    search(workspace, {"targets.triage.constraints.banned": "guarantee"})
+    assert workspace.read("out/winner.txt").count("<example>") == 2
+    assert not any(copy in call.messages[0]["content"] for call in model.calls_to("task"))
+
+
+def test_the_outcome_says_when_a_message_list_would_do_better(workspace, model):
+    def task(call):
+        is_helped = EXAMPLES[0][0] in call.text and int(call.messages[-1]["content"].split()[1]) % 4 == 1
+        return parity_of(call) if len(call.messages) > 2 or is_helped else "even"
+
+    workspace.write_cases(parity.cases(tuning=48))
+    proposing(model, with_examples(parity.BASELINE, EXAMPLES), task)
+    assert "as a list of messages" in search(workspace).stdout
+    assert "<example>" in workspace.read("out/winner.txt")
+    proposing(model, with_examples(parity.BASELINE, EXAMPLES), taught_by_examples)
+    assert "as a list of messages" not in search(workspace).stdout
+
+
+def test_the_proposer_is_told_when_its_change_broke_the_format(workspace, model):
+    proposing(
+        model,
+        f"{parity.BASELINE}\nExplain yourself.",
+        lambda call: "Well, even" if "Explain" in call.text else "even",
+    )
+    search(workspace)
+    assert (
+        "IT BROKE THE FORMAT: 16 outputs were not just one of the expected answers"
+        in model.calls_to("proposer")[-1].text
+    )
+    assert workspace.read("out/winner.txt") == parity.BASELINE
+
+
+def test_a_winner_that_grew_is_shortened(workspace, model):
+    def answer(call):
+        if call.model != "proposer":
+            return parity.answer(call)
+        return (
+            parity.BETTER if "much shorter" in call.text else parity.BETTER.strip() + " Take your time." * 40
+        )
+
+    model.answer = answer
+    search(workspace)
+    assert workspace.read("out/winner.txt") == parity.BETTER
+
+
+def test_a_long_prompt_is_edited_in_place(workspace, model):
+    rules = "".join(f"- House rule {n}: be exact.\n" for n in range(100))
+    workspace.write("prompts/triage/v1.txt", baseline := f"{parity.BASELINE}<rules>\n{rules}</rules>\n")
+    old = "- House rule 50: be exact."
+    proposing(model, f"<edit>\n<old>{old}</old>\n<new>{old}\n- {parity.RULE}</new>\n</edit>")
+    search(workspace)
+    assert "<edit>" in model.calls_to("proposer")[0].text
+    assert workspace.read("out/winner.txt") == baseline.replace(old, f"{old}\n- {parity.RULE}")
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_bullets_added_inside_tags_stay_there(workspace, model, gap):
+    def prompt(*bullets):
+        rules = "\n".join(["<rules>", "- Be exact.", "- One word.", *bullets, "</rules>"])
+        return gap.join([f"<role>\n{parity.BASELINE}</role>", rules, "<format>Lower case.</format>\n"])
+
+    workspace.write("prompts/triage/v1.txt", prompt())
+    proposing(model, f"```\n{prompt('- Think hard.', f'- {parity.RULE}', '- Be kind.')}```")
+    search(workspace)
+    assert workspace.read("out/winner.txt") == prompt(f"- {parity.RULE}")
+
+
+def test_a_proposal_that_leaves_a_tag_open_is_rejected(workspace, model):
+    workspace.write("prompts/triage/v1.txt", baseline := f"<rules>\n{parity.BASELINE}</rules>\n")
+    proposing(model, f"{baseline}{parity.RULE}\n</rules>")
+    search(workspace)
+    assert set(workspace.json("out/manifest.json")["constraints"]["reject_reasons"]) == {"structure"}
+
+
+@pytest.mark.parametrize("helps", [True, False])
+def test_swapping_two_paragraphs_is_a_change_and_is_judged(workspace, model, helps):
+    good, bad = f"{parity.BASELINE}\nBe brief.\n", f"Be brief.\n\n{parity.BASELINE}"
+    workspace.write("prompts/triage/v1.txt", bad if helps else good)
+
+    def task(call):
+        is_hard = call.messages[-1]["content"].split()[1].endswith(("0", "5"))
+        return parity_of(call) if is_hard != call.text.startswith("Say") else "unsure"
+
+    proposing(model, good if helps else bad, task)
+    search(workspace)
+    assert workspace.read("out/winner.txt") == good
+
+
+@pytest.mark.parametrize("split", ["tuning", "validation"])
+def test_a_broken_guard_is_shown_to_the_proposer_if_it_may_be_and_named_in_the_outcome(
+    workspace, model, split
+):
+    guard = {"input": "Parcel 901 has arrived", "expected": "even", "split": split, "must_not_regress": True}
+    workspace.write_cases([*parity.cases(), guard])
+    said = search(workspace).stdout
+    last = model.calls_to("proposer")[-1].text
+    assert ("Input: Parcel 901 has arrived\nOutput: odd" in last) == (split == "tuning")
+    assert "no seed beat the baseline" not in said
+    assert "must not regress" in said
+
+
+def test_a_winner_that_does_worse_on_validation_is_not_handed_back(workspace, model):
+    def task(call):
+        is_tuning = int(call.messages[-1]["content"].split()[1]) < 116
+        return parity.answer(call) if is_tuning or parity.RULE not in call.text else "unsure"
+
+    proposing(model, parity.BETTER, task)
+    search(workspace)
+    assert workspace.read("out/winner.txt") == parity.BASELINE
+
+
+def test_seeds_pay_once_between_them_for_the_baselines_failures(workspace, model):
+    proposing(model, parity.BASELINE)
+    search(workspace, seeds="7,13")
+    paid = [seed["calls"] for seed in workspace.json("out/status.json")["seeds"]]
+    assert sum(paid) == len(model.calls) - 16
