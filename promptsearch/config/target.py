@@ -138,6 +138,8 @@ class TargetConfig(Section):
     """Above 0, tuning cases may be placed in the prompt as examples."""
     written_examples: NonNegativeInt = 20
     """The most examples that the proposer may write itself. They copy no case."""
+    max_cut_off: Share = 0.2
+    """`run` stops when more of the baseline's replies than this are cut off or empty."""
     constraints: Constraints = Constraints()
     pipeline: Texts = ()
     """Further paths that the result depends on."""
@@ -163,7 +165,7 @@ class TargetConfig(Section):
             raise BadKey(
                 "models", "`migrate_to` goes with neither `objective: cost` nor `application`. Remove one."
             )
-        if self.application and not self.pipeline:
+        if self.application and self.application.command and not self.pipeline:
             raise BadKey(
                 "application",
                 "list the application's code and data under `pipeline`, so that a change to them is noticed.",
