@@ -25,8 +25,10 @@ from promptsearch.evalset.reading import check_reading, files_read
 from promptsearch.evalset.splits import Evalset
 from promptsearch.files import Tree, read_text
 from promptsearch.prompt.blocks import fold
+from promptsearch.prompt.checks import check_placeholders, check_sendable
 from promptsearch.prompt.location import ANNOTATION_ENDING, MANIFEST_ENDING, Location, revision_number
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.prompt.settings import with_file_settings
 from promptsearch.records.calibration import Judges, calibration_path, judges_of, resolutions_of
 from promptsearch.records.entries import ModelSettings
 from promptsearch.records.manifest import Manifest
@@ -51,13 +53,20 @@ class Target:
     def settings(self) -> TargetConfig:
         return self.project.config.targets[self.name]
 
-    @property
+    @cached_property
     def models(self) -> Models:
-        return self.project.config.models_of(self.settings)
+        models = self.project.config.models_of(self.settings)
+        return models.model_copy(update={"task": self._as_the_prompt_asks(models.task)})
 
-    @property
+    @cached_property
     def migrate_to(self) -> ModelConfig | None:
-        return self.settings.models.migrate_to
+        return self._as_the_prompt_asks(self.settings.models.migrate_to)
+
+    def _as_the_prompt_asks(self, model: ModelConfig | None) -> ModelConfig | None:
+        """A task model with the settings that the prompt file states. An application sends its own."""
+        if model is None or self.settings.application:
+            return model
+        return with_file_settings(model, self.prompt, self.project.config_path)
 
     @property
     def live(self) -> Variant:
@@ -187,7 +196,8 @@ class Target:
     @property
     def _pipeline(self) -> list[str]:
         application = self.settings.application.files if self.settings.application else ()
-        return [self.project.path(path) for path in (*self.settings.pipeline, *application)]
+        listed = [self.project.path(path) for path in (*self.settings.pipeline, *application)]
+        return [*listed, *self.prompt.included_paths]
 
     @cached_property
     def _found(self) -> dict[str, str]:
@@ -270,15 +280,11 @@ def check_target(target: Target) -> None:
     prompt, settings = target.prompt, target.settings
     place = f"{target.project.config_path}: targets.{target.name}"
     columns = {plain(name) for case in target.evalset.tuning[:100] for name in case.variables}
-    braced = re.findall(r"(?<!\{)\{(\w+)\}(?!\})", prompt.instructions)
-    unfilled = {name for name in braced if plain(name) in columns}
-    if prompt.syntax == "jinja" and unfilled:
-        name = min(unfilled)
-        line = prompt.text.count("\n", 0, prompt.text.find(f"{{{name}}}")) + 1
-        raise InputError(
-            f"{prompt.path}:{line}: `{{{name}}}` names a column, but Jinja leaves it unfilled. "
-            f"Write `{{{{{name}}}}}`, or set `template: format` on the target."
-        )
+    check_placeholders(prompt, lambda name: plain(name) in columns)
+    if not settings.application:
+        check_sendable(prompt, target.location, target.project.config_path)
+        if model := target.project.config.models_of(settings).task:
+            with_file_settings(model, prompt, target.project.config_path)
     for passage in settings.constraints.frozen:
         if fold(passage) not in fold(prompt.content):
             raise InputError(

@@ -69,7 +69,7 @@ class ConversationConfig(Section):
 
 
 Objective = Literal["quality", "cost"]
-Syntax = Literal["jinja", "format"]
+Syntax = Literal["jinja", "format", "dollar", "handlebars", "mustache"]
 
 
 class Constraints(Section):

@@ -3,29 +3,33 @@
 import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import Protocol
 from urllib.parse import quote
 
 from promptsearch.config.target import Syntax
 from promptsearch.errors import InputError
 from promptsearch.files import Tree, decode, read_bytes, read_text, saved_like
-from promptsearch.prompt import python_string, yaml_string
+from promptsearch.prompt.dialect import dialect_of
+from promptsearch.prompt.includes import read_setting_files, read_templates
 from promptsearch.prompt.prompt import Prompt, unix
+from promptsearch.prompt.strings import json_string, python_string, script_string, yaml_string
+from promptsearch.prompt.strings.interface import StringHolder
 
 POINTER = "current"
 MANIFEST_ENDING = "-manifest.json"
 ANNOTATION_ENDING = "-annotation.md"
 
 
-class StringHolder(Protocol):
-    """A kind of file that holds a prompt as one string among other things."""
-
-    def read(self, source: str, key: str, path: str) -> str: ...
-
-    def replace(self, source: str, key: str, path: str, value: str) -> str: ...
-
-
-_HOLDERS: dict[str, StringHolder] = {".py": python_string, ".yaml": yaml_string, ".yml": yaml_string}
+_HOLDERS: dict[str, StringHolder] = {
+    ".py": python_string,
+    ".json": json_string,
+    ".yaml": yaml_string,
+    ".yml": yaml_string,
+    **dict.fromkeys(script_string.SUFFIXES, script_string),
+}
+# Sent whole, such a file would be measured as something that no model ever reads.
+_OTHER_CODE = re.compile(
+    r"\.(go|java|kts?|cs|rb|rs|php|swift|scala|dart|c|cc|cpp|h|sh|ipynb|toml|vue|svelte|baml)"
+)
 
 
 @dataclass(frozen=True)
@@ -69,11 +73,24 @@ class Location:
         """The live prompt, or the one in another file."""
         path = path or self.path
         text, suffix = read_text(tree, path), PurePosixPath(path).suffix or ".txt"
+        syntax = self.syntax
         if self.key and suffix == PurePosixPath(self.path).suffix:
-            text, suffix, path = unix(self._holder.read(text, self.key, path)), ".txt", f"{path}:{self.key}"
-        elif suffix == ".py":
-            raise InputError(f"{path}: name the string that is the prompt, such as `{path}:PROMPT`.")
-        prompt = Prompt(text, suffix, self.syntax, path) if text.strip() else None
+            held = self._holder.read(text, self.key, path)
+            text, suffix, syntax, path = (
+                unix(held.text),
+                held.suffix,
+                held.syntax or syntax,
+                f"{path}:{self.key}",
+            )
+        elif self.key and PurePosixPath(self.path).suffix.lower() in _HOLDERS:
+            # Another text for the same place is filled in by the same code.
+            syntax = self._holder.read(read_text(tree, self.path), self.key, self.path).syntax or syntax
+        else:
+            _refuse_code(path)
+        includes = read_setting_files(tree, text, self.path) if suffix.lower() == ".prompty" else []
+        if dialect_of(text, suffix, syntax) == "jinja":
+            includes += read_templates(tree, text, self.path)
+        prompt = Prompt(text, suffix, syntax, path, tuple(includes)) if text.strip() else None
         if prompt is None or not prompt.content.strip():
             raise InputError(f"{path}:1: the prompt is empty. Write the prompt that you use today.")
         return prompt
@@ -110,8 +127,18 @@ class Location:
         if holder := _HOLDERS.get(PurePosixPath(self.path).suffix.lower()):
             return holder
         raise InputError(
-            f"{self.path}: `:{self.key}` can name a string in a Python or YAML file, or a column of the "
-            "target's evalset. Move the prompt to a file of its own."
+            f"{self.path}: `:{self.key}` can name a string in a Python, JavaScript, TypeScript, JSON or YAML file, "
+            "or a column of the target's evalset. Move the prompt to a file of its own."
+        )
+
+
+def _refuse_code(path: str) -> None:
+    suffix = PurePosixPath(path).suffix.lower()
+    if suffix in (".py", *script_string.SUFFIXES):
+        raise InputError(f"{path}: name the string that is the prompt, such as `{path}:PROMPT`.")
+    if _OTHER_CODE.fullmatch(suffix):
+        raise InputError(
+            f"{path}: this is source code, and not a prompt. Move the prompt to a file of its own."
         )
 
 

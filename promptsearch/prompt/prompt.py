@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from promptsearch.config.target import Syntax
@@ -13,12 +14,14 @@ from promptsearch.digests import digest_text
 from promptsearch.errors import InputError
 from promptsearch.files import unix_lines
 from promptsearch.prompt.blocks import split_blocks
+from promptsearch.prompt.dialect import dialect_of
 from promptsearch.prompt.formats import format_of
 from promptsearch.prompt.formats.interface import PromptParts
 from promptsearch.prompt.formats.text import PlainText
+from promptsearch.prompt.includes import Include
 from promptsearch.prompt.message import INSTRUCTING_ROLES, ChatInput, Example, Message
-from promptsearch.prompt.template import ENGINES, TemplateEngine, TemplateError
-from promptsearch.prompt.tokens import count_message_tokens
+from promptsearch.prompt.template import ENGINES, Jinja, TemplateEngine, TemplateError
+from promptsearch.prompt.tokens import count_message_tokens, count_tokens
 
 
 @dataclass(frozen=True)
@@ -30,23 +33,36 @@ class Prompt:
     syntax: Syntax = "jinja"
     path: str = field(default="prompt", compare=False)
     """Where it came from, for messages."""
+    includes: tuple[Include, ...] = field(default=(), repr=False)
+    """The other files that it pulls in. A search leaves them alone."""
     parts: PromptParts = field(init=False, compare=False, repr=False)
     variables: frozenset[str] = field(init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         try:
-            parts = format_of(self.suffix).parse(self.text, self.engine, self.path)
+            parts = format_of(self.suffix, self.text).parse(self.text, self.engine, self.path)
             names = frozenset().union(*(self.engine.variables(message.content) for message in parts.messages))
         except TemplateError as error:
             raise InputError(
-                f"{self.path}:{error.line}: not a valid {self.syntax} template: {error}."
+                f"{self.path}:{error.line}: not a valid {self.dialect} template: {str(error).rstrip('.')}.{self._other_syntax()}"
             ) from None
         object.__setattr__(self, "parts", parts)
         object.__setattr__(self, "variables", names)
 
+    @cached_property
+    def dialect(self) -> Syntax:
+        """The syntax that it is read in: the file's own if it tells, or else `syntax`."""
+        return dialect_of(self.text, self.suffix, self.syntax)
+
     @property
     def engine(self) -> TemplateEngine:
-        return ENGINES[self.syntax]
+        if self.dialect == "jinja" and self.includes:
+            return _jinja_with(self.includes)
+        return ENGINES[self.dialect]
+
+    @property
+    def included_paths(self) -> list[str]:
+        return sorted({include.path for include in self.includes})
 
     @property
     def instructions(self) -> str:
@@ -58,16 +74,16 @@ class Prompt:
 
     @cached_property
     def digest(self) -> str:
-        return digest_text(self.text)
+        return digest_text("\0".join([self.text, *(include.text for include in self.includes)]))
 
     @cached_property
     def tokens(self) -> int:
-        return count_message_tokens(self.parts.messages)
+        return count_message_tokens(self.parts.messages) + sum(map(count_tokens, self._included_templates))
 
     @cached_property
     def content(self) -> str:
         """The words of all messages, without the file's syntax."""
-        return "\n\n".join(message.content for message in self.parts.messages)
+        return "\n\n".join([*(message.content for message in self.parts.messages), *self._included_templates])
 
     @cached_property
     def tags(self) -> list[str]:
@@ -84,7 +100,8 @@ class Prompt:
         instructions = self.engine.repair(draft, self.tags)
         examples = self.examples if examples is None else [Example(*map(unix, pair)) for pair in examples]
         return replace(
-            self, text=format_of(self.suffix).revise(self.text, self.engine, instructions, examples)
+            self,
+            text=format_of(self.suffix, self.text).revise(self.text, self.engine, instructions, examples),
         )
 
     def render(self, variables: Mapping[str, Any]) -> tuple[Message, ...]:
@@ -93,8 +110,7 @@ class Prompt:
         given = variables.get("input")
         chat = given.turns if isinstance(given, ChatInput) else ()
         messages: list[Message] = []
-        for role, content in self.parts.messages:
-            text = self._fill(content, variables)
+        for role, text in self._filled(self.parts.messages, variables):
             is_chat = (
                 chat
                 and role == "user"
@@ -104,7 +120,7 @@ class Prompt:
             messages += chat if is_chat else [Message(role, text)]
         if not self.sends_input_apart(variables):
             return tuple(messages)
-        if isinstance(format_of(self.suffix), PlainText):
+        if isinstance(format_of(self.suffix, self.text), PlainText):
             # Text has no role of its own. Here it sets the scene, and the input is what the user says.
             messages = [Message("system", messages[0].content)]
         return (*messages, *(chat or [Message("user", as_text(given))]))
@@ -122,8 +138,12 @@ class Prompt:
         names = sorted(self.variables & variables.keys())
         if self.sends_input_apart(variables):
             names.append("input")
-        elif self.parts.question and names and len(names) == len(self.variables):
-            return self._fill(self.parts.question, variables)
+        elif (
+            names
+            and (turn := self.parts.question)
+            and self.engine.variables(turn) == self.variables == set(names)
+        ):
+            return "\n\n".join(text for _, text in self._filled([Message("user", turn)], variables))
         if len(names) == 1:
             return as_text(variables[names[0]])
         return "\n".join(f"{name}: {as_text(variables[name])}" for name in names or variables)
@@ -132,11 +152,31 @@ class Prompt:
         """Whether a variable holds the input, as `input` or under its column's own name."""
         return any(variables[name] is variables.get("input") for name in self.variables & variables.keys())
 
-    def _fill(self, template: str, variables: Mapping[str, Any]) -> str:
-        try:
+    @property
+    def _included_templates(self) -> list[str]:
+        return [include.text for include in self.includes if include.is_template]
+
+    def _other_syntax(self) -> str:
+        """The cure for a faulty template that looks like one in another syntax."""
+        is_handlebars = self.dialect == "jinja" and re.search(r"\{\{[#/]\w", self.text)
+        return (
+            " For such tags, set `template: handlebars` or `mustache` on the target." if is_handlebars else ""
+        )
+
+    def _filled(self, messages: Sequence[Message], variables: Mapping[str, Any]) -> list[Message]:
+        def fill(template: str) -> str:
             return self.engine.render(template, variables)
+
+        try:
+            return [filled for message in messages for filled in self.parts.fill(message, fill)]
         except TemplateError as error:
             raise InputError(f"{self.path}: the template cannot be filled in: {error}.") from None
+
+
+@lru_cache(maxsize=32)
+def _jinja_with(includes: tuple[Include, ...]) -> Jinja:
+    """One engine for a prompt and all its candidates, so that each template is compiled once."""
+    return Jinja({include.name: include.text for include in includes if include.is_template})
 
 
 def _without_logged_prompt(variables: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -4,6 +4,9 @@ import csv
 import io
 import runpy
 
+import pytest
+import yaml
+
 from promptsearch.config.project import open_project
 from promptsearch.target import load_target
 from tests.support import parity
@@ -93,3 +96,34 @@ def test_rows_that_disagree_on_the_prompt_are_refused(workspace, model):
         in workspace.cli("run", code=2).stderr
     )
     assert model.calls == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "source"),
+    [
+        ("app.ts:make", "export const make = (input: string) => `{0}\n\n${{input}}`.trim();\n"),
+        ("app.py:chat", 'chat = T.from_messages([("system", """{0}"""), ("human", "{{input}}")])\n'),
+    ],
+)
+def test_a_prompt_in_source_code_reaches_a_verified_candidate(workspace, model, prompt, source):
+    file = prompt.partition(":")[0]
+    workspace.write(file, source.format(parity.BASELINE.strip()))
+    workspace.configure({"targets.triage.prompt": prompt})
+    draft = parity.BETTER.strip() + ("\n\n${input}" if file == "app.ts" else "")
+    model.answer = lambda call: f"```\n{draft}\n```" if call.model == "proposer" else parity.answer(call)
+
+    assert file in propose(workspace)[1]
+    assert target_of(workspace).prompt.instructions == draft
+
+
+def test_a_files_settings_are_in_every_request_up_to_a_verified_candidate(workspace, model):
+    messages = [{"role": "system", "content": parity.BASELINE}, {"role": "user", "content": "{{input}}"}]
+    stated = {"modelParameters": {"topP": 0.5}, "responseFormat": "json_object", "messages": messages}
+    workspace.write("a.prompt.yml", yaml.safe_dump(stated))
+    workspace.configure({"targets.triage.prompt": "a.prompt.yml"})
+
+    propose(workspace)
+
+    sent = {(call.body["top_p"], call.body["response_format"]["type"]) for call in model.calls_to("task")}
+    assert sent == {(0.5, "json_object")}
+    assert all("top_p" not in call.body for call in model.calls_to("proposer"))

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from promptsearch.errors import InputError
@@ -50,8 +50,9 @@ def test_any_instructions_and_examples_come_back_as_they_went_in(suffix, text, w
 
 
 @pytest.mark.parametrize("syntax", ENGINES)
-@given(text=awkward())
+@given(text=awkward("${name}", "${'$'}", "$"))
 def test_escaped_text_renders_as_itself(syntax, text):
+    assume(syntax != "handlebars" or "\\{{" not in text)  # it has no way to write this, and says so
     engine = ENGINES[syntax]
     assert engine.render(engine.escape(text), {}) == text
     assert engine.unescape(engine.escape(text)) == text

@@ -1,17 +1,36 @@
-"""The ways a prompt is written in a file, chosen by the file's suffix."""
+"""The ways a prompt is written in a file."""
+
+import re
 
 from promptsearch.prompt.formats.interface import PromptFormat
 from promptsearch.prompt.formats.message_list import JsonMessages, YamlMessages
-from promptsearch.prompt.formats.prompty import Prompty
-from promptsearch.prompt.formats.text import PlainText
+from promptsearch.prompt.formats.role_marks import ROLE_LINE, ROLE_TAG, Dotprompt, RoleLines
+from promptsearch.prompt.formats.text import PlainText, split_front_matter
 
 _BY_SUFFIX: dict[str, PromptFormat] = {
     ".json": JsonMessages(),
-    ".prompty": Prompty(),
+    ".prompty": RoleLines(),
     ".yaml": YamlMessages(),
     ".yml": YamlMessages(),
 }
 
 
-def format_of(suffix: str) -> PromptFormat:
-    return _BY_SUFFIX.get(suffix.lower(), PlainText())
+def format_of(suffix: str, text: str) -> PromptFormat:
+    """The format that the suffix names, or else the one whose role marks the text has."""
+    suffix = suffix.lower()
+    if suffix in _BY_SUFFIX:
+        return _BY_SUFFIX[suffix]
+    body = split_front_matter(text)[1]
+    if ROLE_TAG.search(body):
+        return Dotprompt()
+    return RoleLines() if _has_role_lines(suffix, body) else PlainText()
+
+
+def _has_role_lines(suffix: str, body: str) -> bool:
+    """Tells role lines from a transcript such as `User:` and `Assistant:`, which is meant as one message."""
+    opening = ROLE_LINE.match(re.sub(r"\A(?:\s*\{#.*?#\})*\s*", "", body, flags=re.DOTALL))
+    if suffix in (".j2", ".jinja", ".jinja2"):
+        return bool(opening) or any(
+            line[0].startswith(f"# {line[1].lower()}") for line in ROLE_LINE.finditer(body)
+        )
+    return opening is not None and opening[0].rstrip() == "# system:"

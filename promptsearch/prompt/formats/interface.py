@@ -1,11 +1,15 @@
 """What a prompt format must do."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from promptsearch.prompt.message import Example, Message
 from promptsearch.prompt.template import TemplateEngine
+
+
+def _fill_whole(message: Message, fill: Callable[[str], str]) -> list[Message]:
+    return [Message(message.role, fill(message.content))]
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,8 @@ class PromptParts:
     examples: tuple[Example, ...]
     question: str | None = None
     """The template of the turn that holds the case, when that is not the instructions."""
+    fill: Callable[[Message, Callable[[str], str]], list[Message]] = field(default=_fill_whole, compare=False)
+    """What one of `messages` becomes, given a function that fills in a template. A loop may yield several."""
 
 
 class PromptFormat(Protocol):

@@ -3,7 +3,7 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import yaml
@@ -11,11 +11,12 @@ import yaml
 from promptsearch import yaml_document
 from promptsearch.errors import InputError
 from promptsearch.prompt.formats.interface import PromptParts, respace
+from promptsearch.prompt.formats.text import PlainText
 from promptsearch.prompt.message import ROLES, Example, Message
+from promptsearch.prompt.strings import json_string
+from promptsearch.prompt.strings.yaml_string import replace_scalar
 from promptsearch.prompt.template import TemplateEngine, TemplateError
-from promptsearch.prompt.yaml_string import replace_scalar
 
-_JSON_GAP = re.compile(r"[\s,:]*")
 # JSON may hold these as they are, but YAML refuses them or reads them as line breaks.
 _NEEDS_ESCAPE = re.compile(r"[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
@@ -49,12 +50,20 @@ class MessageList(ABC):
             try:
                 engine.variables(turn.message.content)
             except TemplateError as error:
-                raise TemplateError(str(error), text.count("\n", 0, turn.start) + 1) from None
+                # Where the message stands in the file as it is, the line inside it can be counted too.
+                at = text.find(turn.message.content, turn.start, turn.end)
+                line = (
+                    text.count("\n", 0, at) + error.line if at >= 0 else text.count("\n", 0, turn.start) + 1
+                )
+                raise TemplateError(str(error), line) from None
         messages = tuple(turn.message for turn in turns)
         if not any(message.role != "assistant" for message in messages):
             raise InputError(f"{path}:1: the list has no system or user message. Add one.")
         editable, shown = _find_editable(messages, engine)
-        texts = [engine.unescape(messages[i].content) for i in shown]
+        if _holds_examples_inside(messages, engine):
+            inner = PlainText().parse(messages[editable].content, engine, path)
+            return PromptParts(messages, inner.instructions, inner.examples)
+        texts = [engine.unescape(self.example_text(messages[i].content)) for i in shown]
         is_question = shown.stop < len(messages) and shown.stop != editable
         return PromptParts(
             messages,
@@ -68,14 +77,33 @@ class MessageList(ABC):
     ) -> str:
         messages = [turn.message for turn in self.turns(text, "")]
         editable, shown = _find_editable(messages, engine)
-        if (content := respace(messages[editable].content, instructions)) != messages[editable].content:
+        old = messages[editable].content
+        if _holds_examples_inside(messages, engine):
+            content, examples = PlainText().revise(old, engine, instructions, examples), ()
+        else:
+            content = respace(old, instructions)
+        if content != old:
             text = self.with_content(text, editable, content)
         turns = [
             Message(role, engine.escape(content))
             for example in examples
             for role, content in zip(("user", "assistant"), example, strict=True)
         ]
-        return text if turns == [messages[i] for i in shown] else self.with_turns(text, shown, turns)
+        is_same = [turn.content for turn in turns] == [self.example_text(messages[i].content) for i in shown]
+        return text if is_same else self.with_turns(text, shown, turns)
+
+    def example_text(self, content: str) -> str:
+        """An example's turn without what only the file's layout added."""
+        return content
+
+
+def _holds_examples_inside(messages: Sequence[Message], engine: TemplateEngine) -> bool:
+    """Whether examples go inside the instructions. As turns they would follow the case or precede the task."""
+    editable, shown = _find_editable(messages, engine)
+    with_tags = [i for i, message in enumerate(messages) if engine.tags(message.content)]
+    if shown or any(messages[i].role == "user" and i != editable for i in with_tags):
+        return False
+    return bool(with_tags) or messages[editable].role == "user"
 
 
 def _find_editable(messages: Sequence[Message], engine: TemplateEngine) -> tuple[int, range]:
@@ -109,11 +137,13 @@ def _message(item: object, path: str, line: int) -> Message:
 def _not_a_list(path: str) -> InputError:
     return InputError(
         f"{path}:1: expected a list of messages, each with `role` and `content`, alone or under `messages`. "
-        "For one string of a YAML file, write `FILE:KEY`."
+        "For one string of the file, write `FILE:KEY`."
     )
 
 
-def _splice_objects(text: str, turns: Sequence[Turn], old: range, new: Sequence[Message]) -> str:
+def _splice_objects(
+    text: str, turns: Sequence[Turn], old: range, new: Sequence[Message], *, is_yaml: bool
+) -> str:
     """Replaces items of a bracketed list, laying out the new ones like the first."""
     first = turns[0]
     lead = text[len(text[: first.start].rstrip()) : first.start]
@@ -122,7 +152,8 @@ def _splice_objects(text: str, turns: Sequence[Turn], old: range, new: Sequence[
     items = [
         json.dumps(m._asdict(), ensure_ascii=False, indent=indent).replace("\n", lead or "\n") for m in new
     ]
-    items = [_NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", item) for item in items]
+    if is_yaml:
+        items = [_NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", item) for item in items]
     return splice_turns(text, turns, old, items, f",{lead or ' '}")
 
 
@@ -135,41 +166,23 @@ def splice_turns(text: str, turns: Sequence[Turn], old: range, new: Sequence[str
 
 
 class JsonMessages(MessageList):
-    _decoder = json.JSONDecoder()
-
     def turns(self, text: str, path: str) -> list[Turn]:
-        try:
-            items = json.loads(text)
-        except (json.JSONDecodeError, RecursionError) as error:
-            problem = getattr(error, "msg", "it is nested too deeply")
-            raise InputError(f"{path}:{getattr(error, 'lineno', 1)}: not valid JSON: {problem}.") from None
+        items = json_string.load(text, path)
         if not isinstance(items.get("messages") if isinstance(items, dict) else items, list):
             raise _not_a_list(path)
         top = len(text) - len(text.lstrip())
-        start = self._member(text, top, "messages")[0] if isinstance(items, dict) else top
+        start = json_string.members(text, top)["messages"][0] if isinstance(items, dict) else top
         return [
             Turn(_message(item, path, text.count("\n", 0, start) + 1), start, end)
-            for item, start, end in self._values(text, start)
+            for item, start, end in json_string.values(text, start)
         ]
 
     def with_content(self, text: str, index: int, content: str) -> str:
-        start, end = self._member(text, self.turns(text, "")[index].start, "content")
+        start, end = json_string.members(text, self.turns(text, "")[index].start)["content"]
         return text[:start] + json.dumps(content, ensure_ascii=False) + text[end:]
 
     def with_turns(self, text: str, old: range, new: Sequence[Message]) -> str:
-        return _splice_objects(text, self.turns(text, ""), old, new)
-
-    def _values(self, text: str, bracket: int) -> Iterator[tuple[object, int, int]]:
-        """A list's items, or an object's keys and values in turn, each with where it starts and ends."""
-        end = bracket + 1
-        while (gap := _JSON_GAP.match(text, end)) and text[gap.end()] not in "]}":
-            value, end = self._decoder.raw_decode(text, gap.end())
-            yield value, gap.end(), end
-
-    def _member(self, text: str, brace: int, name: str) -> tuple[int, int]:
-        """Where the value of `name` starts and ends, in the object that opens at `brace`."""
-        values = list(self._values(text, brace))
-        return {key[0]: value[1:] for key, value in zip(values[::2], values[1::2], strict=True)}[name]
+        return _splice_objects(text, self.turns(text, ""), old, new, is_yaml=False)
 
 
 class YamlMessages(MessageList):
@@ -190,7 +203,7 @@ class YamlMessages(MessageList):
     def with_turns(self, text: str, old: range, new: Sequence[Message]) -> str:
         turns, items = self.turns(text, ""), self._list(text, "")
         if items.flow_style:
-            return _splice_objects(text, turns, old, new)
+            return _splice_objects(text, turns, old, new, is_yaml=True)
         text = text if text.endswith("\n") or old.stop < len(turns) else text + "\n"
         indent = " " * items.start_mark.column
         is_printable = not any(_NEEDS_ESCAPE.search(message.content) for message in new)

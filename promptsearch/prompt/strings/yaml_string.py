@@ -8,17 +8,16 @@ import yaml
 
 from promptsearch import yaml_document
 from promptsearch.errors import InputError, suggest
+from promptsearch.prompt.strings.interface import Held
 
 _ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*\s+)*")
 
 
-def read(source: str, key: str, path: str) -> str:
-    """The string at `key`."""
-    return str(_find(source, key, path)[2].value)
+def read(source: str, key: str, path: str) -> Held:
+    return Held(str(_find(source, key, path)[2].value))
 
 
 def replace(source: str, key: str, path: str, value: str) -> str:
-    """`source` with `value` as the string at `key`, and the rest untouched."""
     parent, step, _ = _find(source, key, path)
     return replace_scalar(source, parent, step, value)
 
