@@ -44,7 +44,8 @@ class Prompt:
             names = frozenset().union(*(self.engine.variables(message.content) for message in parts.messages))
         except TemplateError as error:
             raise InputError(
-                f"{self.path}:{error.line}: not a valid {self.dialect} template: {str(error).rstrip('.')}.{self._other_syntax()}"
+                f"{self.path}:{error.line}: not a valid {self.dialect} template: "
+                f"{str(error).rstrip('.')}.{self._other_syntax()}"
             ) from None
         object.__setattr__(self, "parts", parts)
         object.__setattr__(self, "variables", names)

@@ -49,7 +49,8 @@ def schema_format(name, schema, **more):
         (".yml", f"name: x\ntools: {json.dumps([TOOL])}\nseed: 1\n", {"tools": [TOOL], "seed": 1}),
         (
             ".prompty",
-            "model:\n  api: chat\n  parameters: {max_tokens: 9, stream: true, stop: [x]}\noutputs: {a: {type: string}}\n",
+            "model:\n  api: chat\n  parameters: {max_tokens: 9, stream: true, stop: [x]}\n"
+            "outputs: {a: {type: string}}\n",
             {"max_tokens": 9, "stop": ["x"]},
         ),
         (
@@ -131,7 +132,7 @@ def test_includes_and_setting_files_are_sent_and_measured(workspace, model):
     measured = target.fingerprint()
     edited = target_of(workspace, "p/chat/a.prompty", {"p/shared/rules.j2": "Be long"})
     assert edited.moved_since(measured)
-    with pytest.raises(InputError, match="a.j2:2: .*there is no `gone.j2`"):
+    with pytest.raises(InputError, match=r"a.j2:2: .*there is no `gone.j2`"):
         target_of(workspace, "a.j2", {"a.j2": 'Hi\n{% include "gone.j2" %}'})
 
 
