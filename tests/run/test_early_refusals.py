@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.support import parity
-from tests.support.servers import model_config
+from tests.support.servers import completion, model_config
 
 TARGET = {"prompt": "prompts/triage", "evalset": "cases.jsonl"}
 
@@ -69,3 +69,21 @@ def test_a_run_gives_the_signal_handlers_back(workspace, model):
         assert signal.getsignal(signal.SIGTERM) is own
     finally:
         signal.signal(signal.SIGTERM, before)
+
+
+@pytest.mark.parametrize(("text", "said"), [("Let me think", "8 were cut off"), ("", "8 were empty")])
+def test_a_baseline_that_is_often_cut_off_stops_the_run_before_the_search(workspace, model, text, said):
+    model.answer = lambda call: (
+        "even" if int(call.text.split()[-3]) % 2 == 0 else completion(call, text, "length")
+    )
+    shown = workspace.cli("run", code=2).stderr
+    assert said in shown and "Raise models.task.max_tokens" in shown
+    assert len(model.calls) == 16
+
+
+def test_labels_that_are_whole_when_cut_off_stop_nothing(workspace, model):
+    model.answer = lambda call: completion(
+        call, parity.answer(call), "length" if call.model == "task" else "stop"
+    )
+    workspace.cli("run", "--search-only", "--seeds", "7")
+    assert parity.RULE in workspace.read("out/winner.txt")

@@ -44,7 +44,7 @@ def test_each_form_of_result_is_read(workspace, model):
         "{'pass': False, 'score': 1}": (0, "scored 0"),
     }
     source = f"import numpy\ndef get_assert(output, context):\n    return [{', '.join(forms)}][context['vars']['n']]"
-    use_function(workspace, model, source, [{"n": n} for n in range(6)], "file://checks.py")
+    use_function(workspace, model, source, [{"n": n, "says": "x"} for n in range(6)], "file://checks.py")
     assert grades(workspace, 6) == list(forms.values())
 
 
