@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from promptsearch.evalset.case import Case
 from promptsearch.models.provider import Finish, Reply
 from promptsearch.models.tab import Tab
-from promptsearch.prompt.message import ChatInput, Message
+from promptsearch.prompt.message import Message
 from promptsearch.variant import Variant
 
 _NOTES = {"length": "the answer was cut off at max_tokens", "refusal": "the model refused"}
@@ -57,10 +57,8 @@ class ModelTask:
         return _output(await tab.ask("task", variant.prompt.render(case.variables)))
 
     async def respond(self, variant: Variant, case: Case, turns: Sequence[Message], tab: Tab) -> Output:
-        shown = (case.variables[name] for name in variant.prompt.variables or ["input"])
-        opening = case.variables["input"]
-        later = turns[1:] if isinstance(opening, ChatInput) or opening in shown else turns
-        return _output(await tab.ask("task", (*variant.prompt.render(case.variables), *later)))
+        # The prompt's messages already end with the opening line, or show it.
+        return _output(await tab.ask("task", (*variant.prompt.render(case.variables), *turns[1:])))
 
 
 def _output(reply: Reply) -> Output:
