@@ -1,8 +1,10 @@
 """Time and memory to load and split a generated evalset: python -m benchmarks.evalset_speed CASES FORMAT"""
 
+import itertools
 import json
 import random
 import resource
+import string
 import sys
 import tempfile
 import time
@@ -13,7 +15,9 @@ import openpyxl
 from promptsearch.config.project import open_project
 from promptsearch.target import load_target
 
-WORDS = [f"word{n}" for n in range(3000)]
+# Words of letters, the first ones commonest as in real text: a word with a digit is not compared at all.
+WORDS = ["".join(random.Random(n).choices(string.ascii_lowercase, k=3 + n % 6)) for n in range(3000)]
+WEIGHTS = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 LINES = {
     "csv": lambda row: ",".join(row.values()),
     "jsonl": json.dumps,
@@ -24,7 +28,11 @@ LINES = {
 def write_cases(file, count, kind):
     rng = random.Random(0)
     rows = (
-        {"id": str(n), "input": " ".join(rng.choices(WORDS, k=20)), "expected": f"label{n % 7}"}
+        {
+            "id": str(n),
+            "input": " ".join(rng.choices(WORDS, cum_weights=WEIGHTS, k=20)),
+            "expected": f"label{n % 7}",
+        }
         for n in range(count)
     )
     if kind == "xlsx":

@@ -1,7 +1,6 @@
 """An evalset from Python values, split by count: a hash could leave a split of a handful of cases empty."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -11,6 +10,7 @@ from promptsearch.config.evalset import Splits
 from promptsearch.digests import digest_data
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case, Split, normalise, short_hash
+from promptsearch.evalset.grouping import group_cases
 from promptsearch.evalset.splits import Evalset, split_cases
 
 Item = str | Sequence[Any] | Mapping[str, Any]
@@ -23,16 +23,14 @@ _ALL_FOR_THE_SEARCH = Splits(tuning=0.5, validation=0.5, holdout=0)
 def evalset_of(items: Iterable[Item], criteria: str | None) -> Evalset:
     if isinstance(items, str | bytes | PathLike | Mapping) or not isinstance(items, Iterable):
         raise InputError("evalset: give a list of (input, expected) pairs, of dicts, or of inputs.")
-    clusters: dict[str, list[Case]] = defaultdict(list)
     cases = [_case(item, f"evalset[{index}]", criteria) for index, item in enumerate(items)]
-    for case in sorted(cases, key=lambda case: case.key):
-        clusters[case.cluster].append(case)
+    clusters = group_cases(sorted(cases, key=lambda case: case.key)).clusters
     if len(clusters) < LEAST_CASES:
         raise InputError(
             f"evalset: it needs {LEAST_CASES} different inputs or groups, and has {len(clusters)}. Add cases."
         )
     shares = Splits() if len(clusters) >= LEAST_CASES_TO_HOLD_OUT else _ALL_FOR_THE_SEARCH
-    evalset = split_cases(_dealt(clusters.values(), shares), shares)
+    evalset = split_cases(_dealt(clusters, shares), shares)
     if not evalset.validation:
         raise InputError("evalset: every group repeats the inputs of another. Add cases that differ.")
     return evalset

@@ -84,6 +84,6 @@ def _search(target: Target, config: Path) -> str:
 
 def _ledger(target: Target, config: Path) -> str:
     log = GitKeeper(target, config).check(None)
-    used = log.used(log.unseen_by(target).hashes, now())
+    used = log.used(log.unseen_by(target).aliases, now())
     allowed = target.project.config.holdout.scorings_per_quarter
     return f"it can be appended to; {used} of this quarter's {allowed} scorings are used"

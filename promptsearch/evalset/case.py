@@ -1,18 +1,15 @@
 """One row of an evalset."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any, Literal
 
 from promptsearch.config.evals import EvalConfig
 from promptsearch.digests import digest_text
 
 Split = Literal["tuning", "validation", "holdout"]
-
-MOST_ALIASED = 4
-"""The most variables for which `Case.aliases` tries every subset. Each one more doubles their number."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -22,7 +19,7 @@ class Case:
     key: str
     """The digest of the whole parsed case. Results are keyed by it, since ids need not be unique."""
     hash: str
-    """The short hash of the normalised input. It finds the same case after an edit or in another file."""
+    """The short hash of the normalised subject, or input. It finds the same case after an edit or in another file."""
     input: str
     """The text that tells this case from others."""
     variables: Mapping[str, Any]
@@ -41,25 +38,31 @@ class Case:
     must_not_regress: bool = False
     passages: tuple[str, ...] = ()
     """The pieces of `input`, one for each column that it comes from."""
+    subject: str | None = None
+    """Of several passages, the one that the case is about. Splitting fills it in."""
+    joined: str | None = None
+    """The cluster that it shares with its near-duplicates or its conversation. Splitting fills it in."""
 
     @property
     def cluster(self) -> str:
-        """The hash of its group, or else its own. A cluster shares a split and counts once in an interval."""
+        """A hash that names its cluster, which shares a split and counts once in an interval."""
+        if self.joined:
+            return self.joined
         return self.hash if self.group is None else short_hash(f"group:{normalise(self.group)}")
 
     @property
-    def aliases(self) -> set[str]:
-        """The hashes that it had under a prompt with fewer of its variables."""
-        if len(self.passages) > MOST_ALIASED:
-            return {self.hash, *(short_hash(normalise(passage)) for passage in self.passages)}
-        subsets = (
-            each for size in range(1, len(self.passages)) for each in combinations(self.passages, size)
-        )
-        return {self.hash, *(short_hash(normalise(" ".join(each))) for each in subsets)}
+    def label(self) -> str | None:
+        """Its expected answer, if it has just one, without letter case or a closing full stop."""
+        return normalise(self.expected[0]).rstrip(".") if len(self.expected) == 1 else None
 
-    @property
-    def id_hash(self) -> str | None:
-        return None if self.id is None else short_hash(f"id:{self.id}")
+
+def label_positions(cases: Iterable[Case], labels: Mapping[str, str]) -> dict[str, tuple[int, ...]]:
+    """By label as it is written, the positions of the cases that expect it. `labels` is the evalset's."""
+    positions: dict[str, list[int]] = defaultdict(list)
+    for position, case in enumerate(cases):
+        if written := labels.get(case.label or ""):
+            positions[written].append(position)
+    return {label: tuple(positions[label]) for label in sorted(positions)}
 
 
 def normalise(text: str) -> str:

@@ -1,23 +1,28 @@
-"""The holdout as everyone but the final scoring sees it: a digest, a size and an overlap check."""
+"""The holdout as everyone but the final scoring sees it: hashes, a size and overlap checks."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cached_property
 from itertools import pairwise
 
 from promptsearch.digests import digest_data
-from promptsearch.evalset.case import Case, normalise
+from promptsearch.evalset.case import Case, label_positions, normalise
+from promptsearch.evalset.identity import aliases
 
 _WORD = re.compile(r"[a-z0-9]+|\S")
+
+KEYWORD_LENGTH = 4
+"""An input of up to so many words is a keyword, which a general rule may well name."""
 
 
 class SealedHoldout:
     def __init__(
-        self, cases: Iterable[Case], left_out: Iterable[str] = (), shared_ids: Collection[str | None] = ()
+        self, cases: Iterable[Case], left_out: Iterable[str] = (), templates: Mapping[Case, str] | None = None
     ) -> None:
-        """Seals `cases`. `shared_ids` are ids that several cases have, and that therefore name none."""
-        self._cases, self._shared_ids = tuple(cases), shared_ids
+        """Seals `cases`. `templates` has the hash of a case's template."""
+        self._cases, self._templates = tuple(cases), templates or {}
         self.left_out = tuple(sorted(left_out))
         """The hashes of holdout cases that are not unseen, and so are not scored."""
 
@@ -33,6 +38,11 @@ class SealedHoldout:
         """One per case, in the order of scoring."""
         return tuple(case.hash for case in self._cases)
 
+    @cached_property
+    def aliases(self) -> frozenset[str]:
+        """Every hash that a ledger may know one of the cases by."""
+        return frozenset(alias for case in self._cases for alias in aliases(case))
+
     @property
     def clusters(self) -> tuple[int, ...]:
         """The number of each case's cluster, in the order of scoring."""
@@ -44,42 +54,68 @@ class SealedHoldout:
         """The positions of the cases so marked."""
         return tuple(i for i, case in enumerate(self._cases) if case.must_not_regress)
 
+    def label_positions(self, labels: Mapping[str, str]) -> dict[str, tuple[int, ...]]:
+        return label_positions(self._cases, labels)
+
     def check_each(self, check: Callable[[Case], None]) -> None:
         """Calls `check` on each case. Its error may name the case's place, and nothing else of it."""
         for case in self._cases:
             check(case)
 
-    def known_as(self, hashes: Collection[str]) -> set[str]:
-        """The hashes of the cases that had one of these, perhaps before the prompt got another variable."""
-        return {case.hash for case in self._cases if any(alias in hashes for alias in case.aliases)}
+    def hash_each(self, hashed: Callable[[Case], str]) -> tuple[str, ...]:
+        """Another hash of each case, in the order of scoring."""
+        return tuple(map(hashed, self._cases))
 
-    def with_ids(self, id_hashes: Collection[str]) -> set[str]:
-        """The hashes of the cases that have one of these ids."""
-        wanted = set(id_hashes)
-        return {
-            case.hash for case in self._cases if case.id_hash in wanted and case.id not in self._shared_ids
-        }
+    def where(self, applies: Callable[[Case], bool]) -> set[str]:
+        """The hashes of the cases to which something applies."""
+        return {case.hash for case in self._cases if applies(case)}
+
+    def with_templates(self, template_hashes: Collection[str]) -> set[str]:
+        return self.where(lambda case: self._templates.get(case) in template_hashes)
 
     def quoted_in(self, text: str) -> set[str]:
         """The hashes of the cases whose whole input stands in `text`."""
-        text = normalise(text)
-        # Neighbouring words rule nearly every case out without a pass over the text.
-        pairs = set(pairwise(_WORD.findall(text)))
+        return self.where(_quoted_in(text))
 
-        def is_quoted(passage: str) -> bool:
-            words = normalise(passage)
-            return (
-                all(pair in pairs for pair in pairwise(word[0] for word in _WORD.finditer(words)))
-                and words in text
-                and re.search(rf"(?<![a-z0-9]){re.escape(words)}(?![a-z0-9])", text) is not None
-            )
+    def copied_into(self, text: str) -> tuple[int, ...]:
+        """The positions of the cases that stand whole in `text`, and are more than a keyword."""
+        is_quoted = _quoted_in(text)
+        return tuple(
+            position
+            for position, case in enumerate(self._cases)
+            if is_quoted(case) and len(_WORD.findall(normalise(case.input))) > KEYWORD_LENGTH
+        )
 
-        return {case.hash for case in self._cases if all(map(is_quoted, case.passages or (case.input,)))}
+    def unquoted_by(self, baseline: str) -> SealedHoldout:
+        """The holdout less the cases that the baseline was written with. A guarded case always stays."""
+        return self.without(self.quoted_in(baseline) - self.where(lambda case: case.must_not_regress))
 
     def without(self, hashes: Collection[str]) -> SealedHoldout:
         """The holdout less these cases, which are counted as left out."""
         return SealedHoldout(
             (case for case in self._cases if case.hash not in hashes),
             (*self.left_out, *(case.hash for case in self._cases if case.hash in hashes)),
-            self._shared_ids,
+            self._templates,
         )
+
+    def without_clusters_of(self, hashes: Collection[str]) -> SealedHoldout:
+        """The holdout less these cases and all that share a cluster with one."""
+        clusters = {case.cluster for case in self._cases if case.hash in hashes}
+        return self.without(self.where(lambda case: case.cluster in clusters))
+
+
+def _quoted_in(text: str) -> Callable[[Case], bool]:
+    """Makes the test of whether a case's whole input stands in `text`."""
+    text = normalise(text)
+    # Neighbouring words rule nearly every case out without a pass over the text.
+    pairs = set(pairwise(_WORD.findall(text)))
+
+    def is_quoted(passage: str) -> bool:
+        words = normalise(passage)
+        return (
+            all(pair in pairs for pair in pairwise(word[0] for word in _WORD.finditer(words)))
+            and words in text
+            and re.search(rf"(?<![a-z0-9]){re.escape(words)}(?![a-z0-9])", text) is not None
+        )
+
+    return lambda case: all(map(is_quoted, case.passages or (case.input,)))

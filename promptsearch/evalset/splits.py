@@ -1,16 +1,28 @@
-"""Assigns each case a split from its own content, so that adding or reordering rows moves none."""
+"""Assigns each cluster a split from its own content, so that adding or reordering rows shows no holdout case."""
 
+from __future__ import annotations
+
+import re
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from promptsearch.config.evals import EvalConfig
 from promptsearch.config.evalset import Splits
 from promptsearch.digests import digest_data
-from promptsearch.evalset.case import Case, Split
+from promptsearch.evalset.case import Case, Split, short_hash
+from promptsearch.evalset.grouping import Grouping, group_cases
+from promptsearch.evalset.identity import identified
 from promptsearch.evalset.sealed import SealedHoldout
 
-_LEAST_SEEN_FIRST: tuple[Split, ...] = ("holdout", "validation", "tuning")
+_MOST_SEEN_FIRST: tuple[Split, ...] = ("tuning", "validation", "holdout")
+
+LEAST_KEPT = 2 / 3
+"""When joining the most seen split would leave less of the holdout than this, clusters are drawn whole."""
+MAIN_TEMPLATE = 1 / 3
+"""A template with this part of a cluster has a say in its split. One linking row cannot outvote two."""
+LONGEST_LABEL, MOST_LABELS, LONGEST_SCALE = 80, 500, 11
+"""Past these, answers are free text or quantities. A scale from 0 to 10 has 11 values."""
 
 
 @dataclass(frozen=True)
@@ -21,60 +33,129 @@ class Evalset:
     tuning: tuple[Case, ...]
     validation: tuple[Case, ...]
     holdout: SealedHoldout
-    seen_ids: tuple[str, ...]
-    """Hashes of the ids of tuning and validation cases. An id that several cases share names none."""
     checks: tuple[EvalConfig, ...]
     """The cases' own checks, so that the judge and the files they need are known before any call."""
+    labels: Mapping[str, str]
+    """The closed set of answers, if the seen cases have one: how each is written, by its `Case.label`."""
+    seen_templates: frozenset[str]
+    """The hashes of the seen cases' templates."""
+    as_version_1: Callable[[], Evalset] = field(repr=False, compare=False)
+    """Splits the same cases as openings of version 1 had them: by their own hashes, with no grouping."""
+
+    @property
+    def seen(self) -> tuple[Case, ...]:
+        return (*self.tuning, *self.validation)
 
     def sizes(self) -> dict[str, int]:
         return {"tuning": len(self.tuning), "validation": len(self.validation), "holdout": len(self.holdout)}
 
+    def regrouping(self) -> list[str]:
+        """The digest of the splits, unless they are as in version 1, whose unfinished runs can then go on."""
+        now, before = (
+            digest_data([[case.key for case in each.tuning], [case.key for case in each.validation]])
+            for each in (self, self.as_version_1())
+        )
+        return [] if now == before else [now]
+
+    def for_version(self, version: int) -> Evalset:
+        """The splits that an opening of this version rests on."""
+        return self.as_version_1() if version == 1 else self
+
 
 def split_cases(cases: Iterable[Case], shares: Splits) -> Evalset:
-    """Splits the distinct cases. A case that also stands in a split that is seen more is left out."""
+    """Splits the distinct cases. A holdout case whose cluster also stands in a seen split is left out."""
     distinct = sorted({case.key: case for case in cases}.values(), key=lambda case: case.key)
-    # Where a cluster is stated in several splits, its other cases join the one that is seen most.
-    stated = {case.cluster: split for split in _LEAST_SEEN_FIRST for case in distinct if case.split == split}
-    # A file with only `train` and `test` gives up part of `train` for validation.
-    borrow_validation = all(case.split in ("tuning", "holdout") for case in distinct)
-    by_split: dict[Split, list[Case]] = {"tuning": [], "validation": [], "holdout": []}
-    for case in distinct:
-        split = case.split or stated.get(case.cluster) or _drawn(case, shares)
-        if (
-            borrow_validation
-            and split == "tuning"
-            and _position(case) * (1 - shares.holdout) < shares.validation
-        ):
-            split = "validation"
-        by_split[split].append(case)
 
-    tuning = by_split["tuning"]
-    tuned = {case.hash for case in tuning}
-    validation = [case for case in by_split["validation"] if case.hash not in tuned]
-    seen = [*tuning, *by_split["validation"]]
+    def as_version_1() -> Evalset:
+        points = {case: case.cluster for case in distinct}
+        return _evalset(points, {}, shares, as_version_1)
+
+    grouping = group_cases(identified(distinct))
+    points: dict[Case, str] = {}
+    templates: dict[Case, str] = {}
+    for cluster, point in zip(grouping.clusters, _points(grouping, shares), strict=True):
+        name = min(case.cluster for case in cluster)
+        for case in cluster:
+            joined = case if case.cluster == name else replace(case, joined=name)
+            points[joined] = point
+            if template := grouping.templates.get(case):
+                templates[joined] = short_hash(f"template:{template}")
+    return _evalset(points, templates, shares, as_version_1)
+
+
+def _points(grouping: Grouping, shares: Splits) -> list[str]:
+    """For each cluster, the hash that draws its split. The larger it is, the more the split is seen."""
+    # With its members' largest hash, a new row can take a case out of the holdout but never bring one in.
+    largest = [max(case.cluster for case in cluster) for cluster in grouping.clusters]
+    alone = kept = 0
+    for cluster, point in zip(grouping.clusters, largest, strict=True):
+        alone += sum(_drawn(case.cluster, shares) == "holdout" for case in cluster)
+        kept += len(cluster) * (_drawn(point, shares) == "holdout")
+    if kept >= LEAST_KEPT * alone:
+        return largest
+    # Nearly every large cluster has a seen member, so an evalset made of them would have no holdout.
+    return [_point_of_whole(cluster, grouping.templates) for cluster in grouping.clusters]
+
+
+def _point_of_whole(cluster: Sequence[Case], templates: Mapping[Case, str]) -> str:
+    """Draws a cluster by its main templates, or else by one member. A cluster of one keeps its own hash."""
+    members = {case.cluster: templates.get(case) for case in cluster}
+    counts = Counter(filter(None, members.values()))
+    main = [each for each, count in counts.items() if count > 1 and count >= MAIN_TEMPLATE * len(members)]
+    # Hashing again picks a member without regard to the split that it draws.
+    return max(map(short_hash, main), default=min(members, key=short_hash))
+
+
+def _evalset(
+    points: Mapping[Case, str],
+    templates: Mapping[Case, str],
+    shares: Splits,
+    as_version_1: Callable[[], Evalset],
+) -> Evalset:
+    cases = sorted(points, key=lambda case: case.key)
+    # Where a cluster is stated in several splits, its other cases join the one that is seen most.
+    stated = {c.cluster: split for split in reversed(_MOST_SEEN_FIRST) for c in cases if c.split == split}
+    # A file with only `train` and `test` gives up part of `train` for validation.
+    borrows = all(case.split in ("tuning", "holdout") for case in cases)
+    by_split: dict[Split, list[Case]] = {split: [] for split in _MOST_SEEN_FIRST}
+    for case in cases:
+        split = case.split or stated.get(case.cluster) or _drawn(points[case], shares)
+        is_lent = _position(points[case]) * (1 - shares.holdout) < shares.validation
+        by_split["validation" if borrows and is_lent and split == "tuning" else split].append(case)
+
+    tuned = {case.hash for case in by_split["tuning"]}
+    seen = [*by_split["tuning"], *by_split["validation"]]
     seen_hashes = {hash_ for case in seen for hash_ in (case.hash, case.cluster)}
     leaked = {case.hash for case in by_split["holdout"] if {case.hash, case.cluster} & seen_hashes}
-    shared_ids = {id_ for id_, count in Counter(case.id for case in distinct).items() if count > 1}
     return Evalset(
-        digest=digest_data([case.key for case in distinct]),
-        tuning=tuple(tuning),
-        validation=tuple(validation),
-        holdout=SealedHoldout(by_split["holdout"], shared_ids=shared_ids).without(leaked),
-        checks=tuple({id(check): check for case in distinct for check in case.checks}.values()),
-        seen_ids=tuple(
-            sorted(hash_ for case in seen if case.id not in shared_ids and (hash_ := case.id_hash))
-        ),
+        digest=digest_data([case.key for case in cases]),
+        tuning=tuple(by_split["tuning"]),
+        validation=tuple(case for case in by_split["validation"] if case.hash not in tuned),
+        holdout=SealedHoldout(by_split["holdout"], templates=templates).without(leaked),
+        checks=tuple({id(check): check for case in cases for check in case.checks}.values()),
+        labels=_labels(seen),
+        seen_templates=frozenset(templates[case] for case in seen if case in templates),
+        as_version_1=as_version_1,
     )
 
 
-def _position(case: Case) -> float:
-    """A number from 0 to 1 that the case's cluster alone decides."""
-    return int(case.cluster, 16) / (1 << 4 * len(case.cluster))
+def _labels(seen: Sequence[Case]) -> dict[str, str]:
+    """The expected answers are labels if they are short and keep recurring."""
+    written = {case.label: case.expected[0].strip() for case in seen if case.label}
+    are_numbers = all(re.fullmatch(r"-?\d[\d.,]*", label) for label in written)
+    most = min(LONGEST_SCALE if are_numbers else MOST_LABELS, sum(bool(case.expected) for case in seen) / 2)
+    is_closed = 1 < len(written) <= most and all(len(label) <= LONGEST_LABEL for label in written)
+    return written if is_closed else {}
 
 
-def _drawn(case: Case, shares: Splits) -> Split:
+def _position(point: str) -> float:
+    """A hash as a number from 0 to 1."""
+    return int(point, 16) / (1 << 4 * len(point))
+
+
+def _drawn(point: str, shares: Splits) -> Split:
     # The holdout has its own end of the range: changing the other two shares moves no case into it.
-    point = _position(case)
-    if point < shares.holdout:
+    position = _position(point)
+    if position < shares.holdout:
         return "holdout"
-    return "validation" if point < shares.holdout + shares.validation else "tuning"
+    return "validation" if position < shares.holdout + shares.validation else "tuning"

@@ -14,6 +14,8 @@ from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case, Split
 from promptsearch.gate.outcome import Failure, Outcome
 from promptsearch.gate.prompts import EvalOptions
+from promptsearch.ledger.log import Log
+from promptsearch.ledger.recorded import versions_of
 from promptsearch.models.model import Model
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.proof.git_keeper import GitKeeper
@@ -27,6 +29,7 @@ from promptsearch.scoring.result import ScoredCase, eval_means
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.stats.intervals import mean
 from promptsearch.target import Target, check_sizes, check_target
+from promptsearch.variant import Variant
 
 
 def check_before_calls(
@@ -91,6 +94,7 @@ async def _on_holdout(keeper: Keeper, prompt: Prompt, scorer: Scorer) -> Outcome
     run_id = next_run_id({scoring.opening.run_id for scoring in log.scorings}, "eval")
     run_id = for_target(run_id, target.project.config, target.name)
     declared = Declaration(Origin(run_id, "eval"), {BASELINE: target.live.with_prompt(prompt)}, BASELINE)
+    await _learn_versions(log, target, declared.variants[BASELINE], scorer)
     logged = await score_on_holdout(keeper, declared, scorer)
     opening = logged.scoring.opening
     if logged.was_recorded:
@@ -107,6 +111,16 @@ async def _on_holdout(keeper: Keeper, prompt: Prompt, scorer: Scorer) -> Outcome
         evals=entry.evals,
         scorings_used=logged.scorings_used,
     )
+
+
+async def _learn_versions(log: Log, target: Target, variant: Variant, scorer: Scorer) -> None:
+    """Scores one seen case when a recorded score came through an alias, which may now mean another version."""
+    names = {str(each.get("model")) for each in (target.task_settings, target.judge_settings) if each}
+    recorded = (each for each in log.scorings if each.opening.prompts.get(BASELINE) == variant.digest)
+    answered = {name for each in recorded for found in versions_of(each).values() for name in found}
+    if answered - names:
+        with budget_needed("the models' versions were being checked"):
+            await scorer.score((variant, case, "eval/0") for case in target.evalset.seen[:1])
 
 
 def _failure(case: Case, repeats: Sequence[ScoredCase]) -> Failure:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from promptsearch.ledger.recorded import versions_of
 from promptsearch.records.entries import Scoring
 from promptsearch.records.record import ANCHOR, BASELINE, UNCHANGED, rounded
 from promptsearch.stats.intervals import mean
@@ -23,11 +24,18 @@ def _contradictions(scoring: Scoring) -> Iterator[str]:
         yield "its baseline is not the live prompt"
     if opening.prompts.get(UNCHANGED) != (opening.prompts.get(BASELINE) if opening.migrate_to else None):
         yield "it is a migration without the live prompt on the new model, or the reverse"
+    if len(opening.cases.measured.split()) not in (0, cases):
+        yield "it does not list each case as it was measured"
+    if not all(each and set(each) <= set(range(cases)) for each in opening.labels.values()):
+        yield "it gives a label to a case that the holdout lacks"
+    if opening.schema_version > 1 and any(len(each) > 1 for each in versions_of(scoring).values()):
+        yield "its prompts were answered by different versions of a model"
     for name, entry in scoring.scores.items():
         measured = (entry.prompt, entry.evalset, entry.task, entry.judge)
         if measured != (opening.prompts[name], opening.inputs.evalset, opening.task_of(name), opening.judge):
             yield f"{name} was not measured as the opening says"
-        if not 0 < cases == len(entry.cases) == len(entry.clusters):
+        by_case = (entry.cases, entry.clusters, *entry.by_eval.values(), *entry.judged.values())
+        if not cases or any(len(each) != cases for each in by_case):
             yield f"{name} has no score for some holdout cases"
         elif rounded(mean(entry.cases)) != rounded(entry.score):
             yield f"the score of {name} is not the mean of its cases"

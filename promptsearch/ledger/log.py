@@ -12,8 +12,11 @@ from pydantic import TypeAdapter, ValidationError
 from promptsearch.errors import CheckFailed, InputError
 from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.evalset.splits import Evalset
+from promptsearch.ledger.consistency import contradiction
+from promptsearch.ledger.exposure import exposed
+from promptsearch.ledger.recorded import Versions, differ, measurement, versions_of
 from promptsearch.records.entries import AnyEntry, OpenEntry, ScoreEntry, Scoring
-from promptsearch.records.record import BASELINE
+from promptsearch.stats.claims import claims
 from promptsearch.target import Target
 
 FILE = "holdout.jsonl"
@@ -64,43 +67,74 @@ class Log:
         return None
 
     def used(self, holdout_hashes: Iterable[str], when: datetime) -> int:
-        """Counts the scorings in the UTC quarter of `when` that share a case with this holdout."""
+        """Counts the scorings spent in the UTC quarter of `when` that share a case with this holdout."""
         return _count_sharing(_in_quarter(self.scorings, when), holdout_hashes)
 
     def used_by(self, scoring: Scoring) -> int:
         """Counts as `used` does, but only up to and including `scoring`, so later runs do not change it."""
-        earlier = _in_quarter(self._before(scoring), scoring.opening.time)
-        return _count_sharing(earlier, scoring.opening.cases.holdout.split()) + 1
+        cases = scoring.opening.cases
+        so_far = _in_quarter([*self.before(scoring), scoring], scoring.opening.time)
+        return _count_sharing(so_far, f"{cases.holdout} {cases.formerly}".split())
 
     def lifetime(self, holdout_hashes: Iterable[str]) -> int:
-        """Counts the scorings of any quarter that share a case with this holdout."""
+        """Counts the scorings spent in any quarter that share a case with this holdout."""
         return _count_sharing(self.scorings, holdout_hashes)
 
+    def former_hashes(self, holdout: SealedHoldout, before: Scoring | None = None) -> str:
+        """The other hashes under which earlier openings scored cases of this holdout."""
+        scored = {hash_ for each in self.before(before) for hash_ in each.opening.cases.holdout.split()}
+        others = scored - set(holdout.hashes)
+        return " ".join(sorted(others & holdout.aliases)) if others else ""
+
     def unseen(self, evalset: Evalset, before: Scoring | None = None) -> SealedHoldout:
-        """The evalset's holdout, less the cases that earlier runs tuned or validated on."""
-        ours = {*evalset.holdout.hashes} | {case.hash for case in (*evalset.tuning, *evalset.validation)}
-        exposed: set[str] = set()
-        ids: set[str] = set()
-        for cases in {each.opening.cases for each in self._before(before)}:
-            seen = f"{cases.tuning} {cases.validation}".split()
-            exposed.update(seen)
-            # Unrelated files both number their cases from 0, so an id counts only within one evalset.
-            if not ours.isdisjoint(seen) or not ours.isdisjoint(f"{cases.holdout} {cases.left_out}".split()):
-                ids.update(cases.seen_ids.split())
-        return evalset.holdout.without(evalset.holdout.known_as(exposed) | evalset.holdout.with_ids(ids))
+        """The evalset's holdout, less the clusters that earlier runs tuned or validated on."""
+        openings = (each.opening for each in self.before(before))
+        return evalset.holdout.without_clusters_of(exposed(evalset, openings))
 
     def unseen_by(self, target: Target) -> SealedHoldout:
-        """The holdout that the target's next scoring would have, as far as is known before the search."""
-        holdout = self.unseen(target.evalset)
-        return holdout.without(holdout.quoted_in(target.prompt.content))
+        """The holdout that the target's next scoring would have."""
+        return self.unseen(target.evalset).unquoted_by(target.live.content)
 
-    def same_as(self, opening: OpenEntry) -> Scoring | None:
-        """Finds an earlier scoring of the same comparison: the first to finish, else an unfinished one."""
-        comparison = _comparison(opening)
-        same = [each for each in self.scorings if _comparison(each.opening) == comparison]
-        return min(same, key=lambda each: (bool(each.missing), self.ends[each.last_hash]), default=None)
+    def same_as(self, opening: OpenEntry, versions: Versions | None = None) -> list[Scoring]:
+        """Finds the scorings of the same pair on the same cases: as they finished, then the unfinished."""
+        same = [
+            each
+            for each in self.scorings
+            if _pair(each.opening) == _pair(opening)
+            and _has_cases_of(each, opening)
+            and not differ(versions_of(each), versions or {})
+        ]
+        return sorted(same, key=lambda each: (bool(each.missing), self.ends[each.last_hash]))
 
-    def _before(self, scoring: Scoring | None) -> Sequence[Scoring]:
+    def proposal_rechecked_by(self, opening: OpenEntry, before: Scoring | None = None) -> str | None:
+        """The hash of this pair's last scoring, if that proposed it on these terms and scored all its prompts."""
+        same_pair = [each for each in self.before(before) if _pair(each.opening) == _pair(opening)]
+        if opening.purpose != "search" or not same_pair:
+            return None
+        last = same_pair[-1]
+        covers = set(opening.prompts.values()) <= set(last.opening.prompts.values())
+        if (
+            last.missing
+            or contradiction(last)
+            or not covers
+            or not last.opening.rule.has_terms_of(opening.rule)
+        ):
+            return None
+        return last.hash if claims(last, 0).verdict == "proposed" else None
+
+    def finished_before(self, scoring: Scoring) -> list[Scoring]:
+        """The sound scorings that were complete when this one was opened."""
+        return [
+            each
+            for each in self.before(scoring)
+            if not each.missing
+            and self.ends[each.last_hash] < self.ends[scoring.hash]
+            and measurement(each.opening) == measurement(scoring.opening)
+            and not contradiction(each)
+        ]
+
+    def before(self, scoring: Scoring | None) -> Sequence[Scoring]:
+        """The scorings that were opened before this one, or else all."""
         return self.scorings[: list(self._scorings).index(scoring.hash)] if scoring else self.scorings
 
 
@@ -126,15 +160,21 @@ def _in_quarter(scorings: Iterable[Scoring], when: datetime) -> list[Scoring]:
 
 def _count_sharing(scorings: Iterable[Scoring], holdout_hashes: Iterable[str]) -> int:
     holdout = set(holdout_hashes)
-    return sum(not holdout.isdisjoint(each.opening.cases.holdout.split()) for each in scorings)
+    spent = (each.opening for each in scorings if not each.opening.rechecks)
+    return sum(not holdout.isdisjoint(opening.cases.holdout.split()) for opening in spent)
 
 
-def _comparison(opening: OpenEntry) -> tuple[object, ...]:
-    """Everything that must be equal for two openings to be the same comparison."""
-    inputs = opening.inputs
-    prompts = (opening.prompts.get(opening.chosen), opening.prompts.get(BASELINE))
-    code = (sorted(inputs.eval_code.values()), sorted(inputs.pipeline.values()))
-    return (opening.purpose, *prompts, opening.holdout_digest, inputs.config, inputs.old_task, *code)
+def _pair(opening: OpenEntry) -> tuple[object, ...]:
+    """What is equal for two openings that measure the same candidate and baseline in the same way."""
+    return (opening.prompts.get(opening.chosen), *measurement(opening))
+
+
+def _has_cases_of(scoring: Scoring, opening: OpenEntry) -> bool:
+    if scoring.opening.holdout_digest == opening.holdout_digest:
+        return True
+    # An edit of a cell that nothing reads may reorder the cases, so only a finished scoring can stand in.
+    theirs, ours = (sorted(each.cases.measured.split()) for each in (scoring.opening, opening))
+    return bool(ours) and ours == theirs and not scoring.missing
 
 
 def _hash(line: bytes) -> str:

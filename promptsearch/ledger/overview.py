@@ -63,7 +63,7 @@ def read_overview(config: Path, only: str | None) -> LedgerOverview:
     targets = [load_target(project, name) for name in project.target_names(only)]
     log = Ledger(Repo.containing(config), project).read()
     # A target's scorings are known by their cases too, since it may have been renamed.
-    holdout = {hash_ for target in targets for hash_ in target.evalset.holdout.hashes}
+    holdout = {hash_ for target in targets for hash_ in target.evalset.holdout.aliases}
     rows = [
         _row(each)
         for each in log.scorings
@@ -97,13 +97,13 @@ def _outcome(scoring: Scoring) -> str:
 
 def _scorings_left(log: Log, target: Target) -> ScoringsLeft:
     holdout = log.unseen_by(target)
-    used, allowed = log.used(holdout.hashes, now()), target.project.config.holdout.scorings_per_quarter
+    used, allowed = log.used(holdout.aliases, now()), target.project.config.holdout.scorings_per_quarter
     return ScoringsLeft(
         target=target.name,
         used=used,
         allowed=allowed,
         left=max(0, allowed - used),
-        lifetime=log.lifetime(holdout.hashes),
+        lifetime=log.lifetime(holdout.aliases),
         unseen_cases=len(holdout),
         left_out_cases=len(holdout.left_out),
     )

@@ -15,8 +15,9 @@ from promptsearch.git import Repo
 from promptsearch.git.committed import require_committed
 from promptsearch.ledger.branch import Ledger
 from promptsearch.ledger.log import Log
+from promptsearch.ledger.recorded import Versions
 from promptsearch.models.gateway import Gateway
-from promptsearch.proof.keeper import Declaration, Keeper
+from promptsearch.proof.keeper import Declaration, Keeper, Opened
 from promptsearch.records.calibration import calibration_path
 from promptsearch.records.entries import Scoring
 from promptsearch.records.journal import Journal
@@ -46,15 +47,15 @@ class GitKeeper(Keeper):
             self.ledger.check_push()
         return log
 
-    def check_may_open(self, log: Log, holdout: SealedHoldout) -> None:
-        super().check_may_open(log, holdout)
+    def check_may_open(self, log: Log, holdout: SealedHoldout, *, is_free: bool = False) -> None:
+        super().check_may_open(log, holdout, is_free=is_free)
         self._check_not_behind()
 
-    def open(self, declared: Declaration) -> tuple[Scoring, SealedHoldout]:
+    def open(self, declared: Declaration, versions: Versions) -> Opened:
         self._check_committed()
         if moved := self._moved_at(self.repo.head()):
             raise InputError(f"{', '.join(moved)} changed during the search. Run it again.")
-        return super().open(declared)
+        return super().open(declared, versions)
 
     @contextlib.contextmanager
     def in_private(self, scoring: Scoring, gateway: Gateway) -> Iterator[None]:

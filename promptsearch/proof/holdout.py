@@ -1,21 +1,27 @@
 """Scores the declared variants on the holdout and logs the scores. No case or output leaves this module."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
+from promptsearch import terminal
 from promptsearch.budget.meter import budget_needed
 from promptsearch.concurrency import in_thread
 from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.evalset.unseal import unseal
 from promptsearch.ledger.log import Log
+from promptsearch.ledger.recorded import Versions, recorded_scores, versions_by_role
 from promptsearch.models.model import Model
-from promptsearch.proof.keeper import Declaration, Keeper
+from promptsearch.proof.case_scores import CaseScore, scores_by_eval
+from promptsearch.proof.keeper import Declaration, Keeper, Opened
+from promptsearch.proof.measuring import MixedVersions, measure
 from promptsearch.records.entries import ScoreEntry, Scoring
 from promptsearch.records.record import BASELINE, now, rounded
-from promptsearch.scoring.result import ScoredCase, eval_means
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.stats.intervals import mean, p95_ms
 from promptsearch.variant import Variant
+
+MOST_LOOKUPS = 3
+"""The version that answers may not be the expected one. After two such surprises it is not settling."""
 
 
 @dataclass(frozen=True)
@@ -25,20 +31,29 @@ class Logged:
     scoring: Scoring
     scorings_used: int
     was_recorded: bool
-    """The ledger had the scores already, so no call was made."""
+    """The ledger had the scoring already, so no call was made."""
 
 
 async def score_on_holdout(keeper: Keeper, declared: Declaration, scorer: Scorer) -> Logged:
-    """Logs the opening, scores the variants that the ledger has no score of yet, and logs those scores."""
-    scoring, holdout = await in_thread(lambda: keeper.open(declared))
+    """Logs the opening, scores what the ledger has no score of yet, and logs the scores."""
+    versions = versions_by_role({*declared.origin.answered_by, *scorer.gateway.versions})
+    for role in (role for role, answered in versions.items() if len(answered) > 1 and role != "proposer"):
+        names = " and ".join(sorted(versions[role]))
+        terminal.note(
+            f"The {role} model answered as {names} in the search. The holdout is scored on one version."
+        )
+    opened = await in_thread(lambda: keeper.open(declared, versions))
+    scoring, holdout = opened.scoring, opened.holdout
     missing = _missing(scoring, declared, keeper.target.live)
     cure = "Raise it, commit, and run the same command: it scores only what is missing."
-    with keeper.in_private(scoring, scorer.gateway), budget_needed("the holdout was being scored", cure):
-        results = await _measure(scorer, list(dict.fromkeys(missing.values())), holdout, scoring)
+    try:
+        with keeper.in_private(scoring, scorer.gateway), budget_needed("the holdout was being scored", cure):
+            scores = await _case_scores(scorer, opened, missing, versions, list(keeper.target.judges))
+    except MixedVersions:
+        keeper.forget_replies(scoring)  # Replayed, they would end the same way.
+        raise
     entries = [
-        _entry(
-            keeper, scoring, name, variant, holdout, results[variant], scorer.gateway.models[variant.model]
-        )
+        _entry(keeper, scoring, name, variant, holdout, scores[name], scorer.gateway.models[variant.model])
         for name, variant in missing.items()
     ]
 
@@ -61,23 +76,37 @@ def _missing(scoring: Scoring, declared: Declaration, live: Variant) -> dict[str
     return missing
 
 
-async def _measure(
-    scorer: Scorer, variants: Sequence[Variant], holdout: SealedHoldout, scoring: Scoring
-) -> dict[Variant, list[list[ScoredCase]]]:
-    """Returns each variant's results by case and repeat.
+async def _case_scores(
+    scorer: Scorer, opened: Opened, variants: Mapping[str, Variant], versions: Versions, judges: Sequence[str]
+) -> dict[str, list[CaseScore]]:
+    """Each name's score on each case: from the ledger where this pair has met the case, and else measured."""
+    cases, opening = unseal(opened.holdout), opened.scoring.opening
+    recorded = recorded_scores(opening, opened.earlier, versions)
+    for _ in range(MOST_LOOKUPS):
+        # Two names for one variant get one set of scores.
+        known = {variant: {} for variant in variants.values()} | {
+            variant: recorded[name] for name, variant in variants.items() if recorded[name]
+        }
+        fresh = await measure(scorer, cases, opened.scoring, known)
+        versions = {**versions, **fresh.versions}
+        expected, recorded = recorded, recorded_scores(opening, opened.earlier, versions)
+        if recorded == expected:
+            break
+    else:
+        raise MixedVersions
 
-    The variants take turns on each case, and turns at going first, so that drift and load fall on all alike.
-    """
-    cases, repeats = unseal(holdout), range(scoring.opening.repeats)
-    order = [
-        (variants[(turn + index + repeat) % len(variants)], index, repeat)
-        for repeat in repeats
-        for index in range(len(cases))
-        for turn in range(len(variants))
-    ]
-    results = await scorer.score((each, cases[i], f"holdout/{scoring.hash}/{n}") for each, i, n in order)
-    found = dict(zip(order, results, strict=True))
-    return {each: [[found[each, i, n] for n in repeats] for i in range(len(cases))] for each in variants}
+    def score_of(variant: Variant, position: int) -> CaseScore:
+        if position in known[variant]:
+            return CaseScore.recorded(known[variant][position])
+        return CaseScore.measured(fresh.results[variant, position], judges)
+
+    scores = {name: [score_of(variant, i) for i in range(len(cases))] for name, variant in variants.items()}
+    # What a candidate says removes no case, but a case that it was given earns it nothing.
+    for name in scores.keys() - {BASELINE} if BASELINE in scores else ():
+        for i in opened.holdout.copied_into(variants[name].content):
+            if scores[name][i].score > (baseline := scores[BASELINE][i]).score:
+                scores[name][i] = replace(scores[name][i], score=baseline.score, evals=baseline.evals)
+    return scores
 
 
 def _entry(
@@ -86,17 +115,10 @@ def _entry(
     name: str,
     variant: Variant,
     holdout: SealedHoldout,
-    by_case: Sequence[Sequence[ScoredCase]],
+    cases: Sequence[CaseScore],
     model: Model,
 ) -> ScoreEntry:
-    opening, results = scoring.opening, [result for repeats in by_case for result in repeats]
-    cases = tuple(rounded(mean(result.score for result in repeats)) for repeats in by_case)
-    judged = {
-        label: tuple(
-            tuple(rounded(r.grades[label].score) for r in each if label in r.grades) for each in by_case
-        )
-        for label in keeper.target.judges
-    }
+    opening, by_eval = scoring.opening, scores_by_eval(cases)
     is_live = name == BASELINE and variant.digest == keeper.target.live.digest
     return ScoreEntry(
         time=now(),
@@ -109,14 +131,24 @@ def _entry(
         evalset=opening.inputs.evalset,
         task=opening.task_of(name),
         judge=opening.judge,
-        answered_by=tuple(sorted(frozenset().union(*(result.versions for result in results)))),
-        score=rounded(mean(cases)),
-        cases=cases,
+        answered_by=tuple(sorted(frozenset().union(*(case.answered_by for case in cases)))),
+        score=rounded(mean(case.score for case in cases)),
+        cases=tuple(case.score for case in cases),
         clusters=holdout.clusters,
         must_not_regress=holdout.must_not_regress,
-        evals={label: rounded(score) for label, score in eval_means(results).items()},
-        judged=judged,
+        evals={label: rounded(mean(s for s in scores if s is not None)) for label, scores in by_eval.items()},
+        by_eval=by_eval if len(by_eval) > 1 else {},
+        cut_off=tuple(position for position, case in enumerate(cases) for _ in range(case.cut_off)),
+        judged={label: tuple(case.judged.get(label, ()) for case in cases) for label in keeper.target.judges},
         tokens=variant.tokens,
-        p95_ms=round(p95_ms([result.seconds for result in results]), 1) if model.is_timed else None,
-        cost_per_1k_usd=rounded(mean(result.task_usd for result in results) * 1000) if model.price else None,
+        p95_ms=_p95_ms(cases) if model.is_timed else None,
+        cost_per_1k_usd=rounded(mean(case.cost_per_1k_usd for case in cases)) if model.price else None,
     )
+
+
+def _p95_ms(cases: Sequence[CaseScore]) -> float | None:
+    """From the new timings if most cases have them, and else as recorded."""
+    recorded = [case.recorded_p95_ms for case in cases if not case.seconds]
+    if len(recorded) * 2 > len(cases):
+        return recorded[0]
+    return round(p95_ms([seconds for case in cases for seconds in case.seconds]), 1)

@@ -2,17 +2,19 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from promptsearch.errors import InputError
 from promptsearch.evalset.sealed import SealedHoldout
+from promptsearch.ledger.exposure import seen_ids
 from promptsearch.ledger.log import Log
 from promptsearch.ledger.memory import AppendOnly
+from promptsearch.ledger.recorded import Versions, measured_hashes
 from promptsearch.models.gateway import Gateway
 from promptsearch.records.entries import CaseHashes, Family, ModelSettings, OpenEntry, Scoring
-from promptsearch.records.record import now
+from promptsearch.records.record import BASELINE, now
 from promptsearch.records.run_id import for_target, next_run_id
 from promptsearch.records.terms import Convergent, Finalist
 from promptsearch.target import Target
@@ -53,6 +55,16 @@ class Declaration:
     convergent: tuple[Convergent, ...] = ()
 
 
+@dataclass(frozen=True)
+class Opened:
+    """A scoring whose opening is in the ledger."""
+
+    scoring: Scoring
+    holdout: SealedHoldout
+    earlier: Sequence[Scoring]
+    """The scorings whose results it may have to reuse."""
+
+
 class Keeper:
     """Keeps a holdout by the ledger's rules. On its own it knows no repository, as the Python API needs."""
 
@@ -61,10 +73,11 @@ class Keeper:
         self.commit = ""
         self.inputs = target.fingerprint()
 
-    def check_may_open(self, log: Log, holdout: SealedHoldout) -> None:
+    def check_may_open(self, log: Log, holdout: SealedHoldout, *, is_free: bool = False) -> None:
         """Raises InputError when a new scoring is not allowed, or would be wasted."""
         self._check_size(holdout)
-        self._check_budget(log, holdout)
+        if not is_free:
+            self._check_budget(log, holdout)
 
     @contextlib.contextmanager
     def in_private(self, scoring: Scoring, gateway: Gateway) -> Iterator[None]:
@@ -77,20 +90,19 @@ class Keeper:
     def has_opened(self, run_id: str) -> bool:
         return self._own(self.ledger.read(), run_id) is not None
 
-    def open(self, declared: Declaration) -> tuple[Scoring, SealedHoldout]:
-        """Lands the `open` entry, unless the ledger already has this scoring."""
-        contents = (variant.content for variant in declared.variants.values())
-        quoted = set().union(*map(self.target.evalset.holdout.quoted_in, contents))
+    def open(self, declared: Declaration, versions: Versions) -> Opened:
+        """Lands the `open` entry, unless the ledger has this scoring on the model `versions` that answer now."""
         found: list[Scoring] = []
         wanted: list[OpenEntry] = []
 
         def make(log: Log) -> list[OpenEntry]:
-            holdout = log.unseen(self.target.evalset).without(quoted)
-            entry = self._entry(declared, holdout)
-            if earlier := self._earlier(log, entry, declared):
+            holdout = log.unseen(self.target.evalset).unquoted_by(declared.variants[BASELINE].content)
+            entry = self._entry(declared, holdout, log)
+            entry = entry.model_copy(update={"rechecks": log.proposal_rechecked_by(entry)})
+            if earlier := self._earlier(log, entry, declared, versions):
                 found.append(earlier)
                 return []
-            self.check_may_open(log, holdout)
+            self.check_may_open(log, holdout, is_free=entry.rechecks is not None)
             taken = {scoring.opening.run_id for scoring in log.scorings}
             if entry.run_id in taken:
                 run_id = next_run_id(taken, entry.run_id.partition("-")[0])
@@ -102,13 +114,22 @@ class Keeper:
 
         log = self.ledger.append(make)
         (scoring,) = found or [s for s in log.scorings if s.opening.run_id == wanted[-1].run_id]
-        return scoring, self.target.evalset.holdout.without(set(scoring.opening.cases.left_out.split()))
+        holdout = self.target.evalset.for_version(scoring.opening.schema_version).holdout
+        left_out = set(scoring.opening.cases.left_out.split())
+        return Opened(scoring, holdout.without(left_out), log.finished_before(scoring))
 
-    def _earlier(self, log: Log, entry: OpenEntry, declared: Declaration) -> Scoring | None:
+    def _earlier(
+        self, log: Log, entry: OpenEntry, declared: Declaration, versions: Versions
+    ) -> Scoring | None:
         """Finds the scoring that answers this opening already, or can be completed: there is no second roll."""
         digests = set(entry.prompts.values())
         own = self._own(log, entry.run_id)
-        for scoring in filter(None, (log.same_as(entry), own)):
+        same = log.same_as(entry, versions)
+        current = [each for each in same if each.opening.inputs == entry.inputs and each.opening.rechecks]
+        if entry.rechecks:
+            # A proposal that an edit has made stale is logged again, from its recorded scores.
+            same = [each for each in same if each.opening.inputs == entry.inputs]
+        for scoring in filter(None, (*current, *same[:1], own)):
             opening = scoring.opening
             same_choice = opening.prompts[opening.chosen] == entry.prompts[entry.chosen]
             is_completable = all(opening.prompts[name] in digests for name in scoring.missing)
@@ -129,7 +150,7 @@ class Keeper:
         )
         return (log.find(run_id, name) if run_id else None) or next(reruns, None)
 
-    def _entry(self, declared: Declaration, holdout: SealedHoldout) -> OpenEntry:
+    def _entry(self, declared: Declaration, holdout: SealedHoldout, log: Log) -> OpenEntry:
         target, evalset, origin = self.target, self.target.evalset, declared.origin
         new_model = target.migrate_to if origin.purpose == "search" else None
         return OpenEntry(
@@ -142,9 +163,13 @@ class Keeper:
                 validation=" ".join(case.hash for case in evalset.validation),
                 holdout=" ".join(holdout.hashes),
                 left_out=" ".join(holdout.left_out),
-                seen_ids=" ".join(evalset.seen_ids),
+                seen_ids=seen_ids(evalset),
+                seen_templates=" ".join(sorted(evalset.seen_templates)),
+                formerly=log.former_hashes(holdout),
+                measured=measured_hashes(target, holdout, declared.variants[BASELINE].prompt.variables),
             ),
             holdout_digest=holdout.digest,
+            labels=holdout.label_positions(evalset.labels),
             prompts={name: variant.digest for name, variant in declared.variants.items()},
             chosen=declared.chosen,
             finalists=dict(declared.finalists),
@@ -168,13 +193,13 @@ class Keeper:
         if len(holdout) < least:
             raise InputError(
                 f"The holdout of `{self.target.name}` has {len(holdout)} unseen cases and needs {least}: "
-                f"{len(holdout.left_out)} more are left out because they were tuned or validated on, or are "
-                f"quoted in a prompt. Add at least {least - len(holdout)} new holdout cases."
+                f"{len(holdout.left_out)} more are left out because they or their near-duplicates were tuned "
+                f"or validated on, or the live prompt quotes them. Add at least {least - len(holdout)} new holdout cases."
             )
 
     def _check_budget(self, log: Log, holdout: SealedHoldout) -> None:
         allowed = self.target.project.config.holdout.scorings_per_quarter
-        if (used := log.used(holdout.hashes, now())) >= allowed:
+        if (used := log.used(holdout.aliases, now())) >= allowed:
             raise InputError(
                 f"The holdout of `{self.target.name}` has had {used} of its {allowed} scorings this quarter. "
                 "Wait for the next quarter (UTC), or search without it with --search-only."

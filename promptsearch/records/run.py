@@ -157,5 +157,7 @@ class RunEntry(Record):
     time: AwareDatetime
     verdict: Verdict
     spend: Spend
+    config: str | None = None
+    """The config's path. Targets of two configs may share a name."""
     opening: str | None = None
     """The hash of the ledger entry that its verdict rests on."""

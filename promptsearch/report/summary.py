@@ -7,11 +7,11 @@ from promptsearch.review.markdown import bullets, code, diff, fenced, paragraphs
 from promptsearch.runs.stored import StoredRun
 from promptsearch.terminal import interval, percent, points
 from promptsearch.verdict import VerdictView
-from promptsearch.verdict.phrases import sentence, spent
+from promptsearch.verdict.phrases import RECALL_HEADER, recall_rows, sentence, spent
 
 DIFF_BYTES = 6000
-MOST_BLOCKS = 8
-"""These two keep the summary short enough to paste into a model's context."""
+MOST_BLOCKS = MOST_LABELS = 8
+"""These keep the summary short enough to paste into a model's context."""
 
 
 def as_markdown(run: StoredRun) -> str:
@@ -21,6 +21,7 @@ def as_markdown(run: StoredRun) -> str:
         sentence(view.reason),
         fenced(run.status.error) if run.status.error else "",
         bullets(_facts(run, view)),
+        _labels(run),
         _seeds(run),
         _change(run),
         _blocks(run),
@@ -61,6 +62,13 @@ def _facts(run: StoredRun, view: VerdictView) -> list[str]:
     if run.rejections:
         facts.append("Rejected: " + ", ".join(f"{code(why)} {n}" for why, n in run.rejections.most_common()))
     return [*facts, f"Run {code(run.status.run_id)}: {spent(run.spend)}"]
+
+
+def _labels(run: StoredRun) -> str:
+    if not (run.manifest and run.manifest.scores and run.manifest.scores.labels):
+        return ""
+    rows = recall_rows(run.manifest.scores, lambda label: code(label, 60))
+    return paragraphs("### Recall by label", table(RECALL_HEADER, rows[:MOST_LABELS]))
 
 
 def _seeds(run: StoredRun) -> str:

@@ -8,7 +8,7 @@ from promptsearch.records.record import UNCHANGED
 from promptsearch.review.markdown import BODY_LIMIT, bullets, code, diff, paragraphs, table
 from promptsearch.terminal import dollars, interval, percent, points
 from promptsearch.verdict import VerdictView, describe
-from promptsearch.verdict.phrases import model_name, sentence
+from promptsearch.verdict.phrases import RECALL_HEADER, model_name, recall_rows, sentence
 
 MOST_ITEMS = 12
 """In one list or table: a reviewer reads no more, and the diff needs the rest of the body's room."""
@@ -49,6 +49,7 @@ def body(manifest: Manifest, baseline: Prompt, proposed: Prompt) -> str:
         _risks(view),
         _comparison(manifest, view),
         f"{sentence(drift)} The tolerance holds for this too." if drift else "",
+        _labels(manifest),
         _new_model(manifest),
     )
     below = paragraphs(
@@ -91,6 +92,9 @@ def _comparison(manifest: Manifest, view: VerdictView) -> str:
                 (f"Eval {code(name, 60)}", percent(old), percent(new), f"{points(new - old)} pts")
                 for name, (old, new) in list(scores.evals.items())[:MOST_ITEMS]
             ]
+        if scores.cut_off:
+            before, now = scores.cut_off
+            rows.append(("Replies cut off at `max_tokens`", f"{before:,}", f"{now:,}", f"{now - before:+,}"))
     if costs:
         added, allowed = costs.added_p95_ms, manifest.constraints.max_added_p95_ms
         latency = "not measured" if added is None else f"{round(added):+,} ms"
@@ -105,6 +109,19 @@ def _comparison(manifest: Manifest, view: VerdictView) -> str:
         ]
     header = ("", "Baseline", "Proposed" if view.is_proposal else "Chosen", "Change")
     return table(header, rows) if rows else ""
+
+
+def _labels(manifest: Manifest) -> str:
+    scores = manifest.scores
+    if scores is None or scores.constant is None:
+        return ""
+    rows = recall_rows(scores, lambda label: code(label, 60))
+    return paragraphs(
+        "### Recall by label",
+        f"Always answering the commonest label, the best constant answer, scores {percent(scores.constant)}.",
+        table(RECALL_HEADER, rows[:MOST_ITEMS]),
+        _more(rows),
+    )
 
 
 def _new_model(manifest: Manifest) -> str:
@@ -217,6 +234,10 @@ def _record(manifest: Manifest) -> str:
         + ", ".join(f"{role} {code(model_name(model))}" for role, model in models.items() if model),
         f"Run: {code(manifest.run_id)}",
     ]
+    if manifest.answered_by:
+        facts.append(
+            "Answered by: " + ", ".join(code(each, 80) for each in manifest.answered_by[:MOST_ITEMS])
+        )
     if manifest.pipeline_sha:
         facts.append(f"Pipeline SHA: {code(manifest.pipeline_sha)}")
     return paragraphs(

@@ -72,7 +72,7 @@ class Sources:
     def holdout_use(self, target: str) -> HoldoutUse | None:
         if self.log is not None:
             with self.checking(f"the holdout of `{target}`"):
-                hashes = self.log.unseen_by(load_target(self.project, target)).hashes
+                hashes = self.log.unseen_by(load_target(self.project, target)).aliases
                 allowed = self.project.config.holdout.scorings_per_quarter
                 used, lifetime = self.log.used(hashes, now()), self.log.lifetime(hashes)
                 return HoldoutUse(target, quarter_of(now()), used, allowed, lifetime)

@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterable
 from promptsearch import user_code
 from promptsearch.constraints import Rejection, check_constraints
 from promptsearch.errors import InputError
-from promptsearch.evalset.case import Case
+from promptsearch.evalset.case import Case, label_positions
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.structure import broken_tag
 from promptsearch.scoring.result import eval_means
 from promptsearch.search.trial import SeedTrial
 from promptsearch.stats.intervals import mean
+from promptsearch.stats.labels import fallen_labels
 from promptsearch.target import Target
 
 
@@ -55,6 +56,11 @@ def objection_to_results(
         new, old = ours.get(label, 1.0), theirs.get(label, 1.0)
         if new < floor and not (is_sample and new >= old):
             return Rejection("floor", f"it scores {new:.2f} on `{label}`, whose floor is {floor:g}")
+    if not is_sample:
+        labels, clusters = label_positions(cases, target.evalset.labels), [case.cluster for case in cases]
+        before, after = ([each.score(case) for case in cases] for each in (baseline, trial))
+        if fallen := fallen_labels(labels, before, after, clusters, target.rule):
+            return Rejection("label", "; ".join(fallen))
     cap = target.settings.constraints.max_cost_per_1k_usd
     cost = 1000 * mean(result.task_usd for case in cases for result in trial.results[case])
     if cap is not None and cost > cap:

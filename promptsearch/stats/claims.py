@@ -24,6 +24,7 @@ from promptsearch.stats.intervals import (
     mean,
     paired_interval,
 )
+from promptsearch.stats.labels import best_constant, fallen_labels, recall_by_label
 from promptsearch.stats.resolution import check_resolution, is_below_resolution
 
 
@@ -100,8 +101,20 @@ def _scores(scoring: Scoring, drift: Drift | None) -> Scores:
         disagreement=rounded(mean(gain**2 for gain in gains)),
         detectable_gain=detectable_gain(effective_clusters(baseline.clusters)),
         evals={name: (score, chosen.evals.get(name, 0.0)) for name, score in baseline.evals.items()},
-        breaches=_breaches(baseline, chosen, opening.rule, drift),
+        breaches=(
+            *_breaches(baseline, chosen, opening.rule, drift),
+            *fallen_labels(opening.labels, baseline.cases, chosen.cases, baseline.clusters, opening.rule),
+        ),
+        labels=recall_by_label(opening.labels, baseline.cases, chosen.cases),
+        constant=best_constant(opening.labels, len(gains)),
+        cut_off=_cut_off(baseline, chosen),
     )
+
+
+def _cut_off(baseline: ScoreEntry, chosen: ScoreEntry) -> tuple[int, int] | None:
+    if baseline.cut_off is None or chosen.cut_off is None:
+        return None
+    return len(baseline.cut_off), len(chosen.cut_off)
 
 
 def _costs(baseline: ScoreEntry, chosen: ScoreEntry) -> Costs:

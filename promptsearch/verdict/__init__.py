@@ -125,6 +125,17 @@ def _holdout(scores: Scores) -> str:
 
 
 def _remarks(manifest: Manifest) -> Iterator[tuple[str, str]]:
+    scores = manifest.scores
+    if scores and scores.constant is not None:
+        yield "constant", f"always answering the commonest label would score {percent(scores.constant)}"
+    if scores and scores.cut_off and any(scores.cut_off):
+        old, new = scores.cut_off
+        replies = f"of {scores.cases * scores.repeats:,} replies each, {old:,} of the baseline's"
+        yield "cut off", f"{replies} and {new:,} of the chosen prompt's ended at `max_tokens`"
+    yield from _cost_remarks(manifest)
+
+
+def _cost_remarks(manifest: Manifest) -> Iterator[tuple[str, str]]:
     costs, asked = manifest.budget, manifest.rule.min_saving
     if asked and costs and costs.saving is not None:
         yield "saving", f"{percent(costs.saving)} of a call's cost, where {percent(asked)} is asked for"
@@ -146,7 +157,21 @@ def _remarks(manifest: Manifest) -> Iterator[tuple[str, str]]:
         yield "models", f"on validation the live prompt scores {scores}; the best there is {best}"
 
 
+def _score_risks(scores: Scores) -> Iterator[tuple[str, str]]:
+    if scores.constant is not None and scores.winners.get(scores.proposed, 1) <= scores.constant:
+        text = f"the chosen prompt does not beat the {percent(scores.constant)} of always giving the commonest label"
+        yield "No better than a constant answer", text
+    old, new = scores.cut_off or (0, 0)
+    if old > new and (old - new) / (scores.cases * scores.repeats) > scores.gain / 2 > 0:
+        text = (
+            "much of the gain may come from replies that fit the limit: raise the task's `max_tokens` first"
+        )
+        yield "Cut-off replies", text
+
+
 def _risks(manifest: Manifest) -> Iterator[tuple[str, str]]:
+    if scores := manifest.scores:
+        yield from _score_risks(scores)
     if is_below_resolution(manifest.resolution):
         text = "no answer improved by as much as the judge can tell apart, so the gain is not evidence"
         yield "Below the judge's resolution", text

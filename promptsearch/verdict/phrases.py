@@ -1,9 +1,13 @@
 """Small phrases that every rendering of a run shares."""
 
+from collections.abc import Callable
+
 from promptsearch.records.entries import ModelSettings
-from promptsearch.records.manifest import Spend
+from promptsearch.records.manifest import Scores, Spend
 from promptsearch.records.run import TrialRecord
-from promptsearch.terminal import dollars
+from promptsearch.terminal import dollars, percent, points
+
+RECALL_HEADER = ("Label", "Cases", "Baseline", "Chosen", "Change")
 
 
 def count(number: int, noun: str) -> str:
@@ -34,6 +38,21 @@ def trial_name(trial: TrialRecord) -> str:
 
 def model_name(settings: ModelSettings) -> str:
     return str(settings.get("model", "unknown"))
+
+
+def recall_rows(scores: Scores, quote: Callable[[str], str] = str) -> list[tuple[str, ...]]:
+    """A row for each label, the largest fall first. `quote` escapes the label."""
+    changes = {label: each.proposed - each.baseline for label, each in scores.labels.items()}
+    return [
+        (
+            quote(label),
+            f"{each.cases:,}",
+            percent(each.baseline),
+            percent(each.proposed),
+            f"{points(changes[label])} pts",
+        )
+        for label, each in sorted(scores.labels.items(), key=lambda item: changes[item[0]])
+    ]
 
 
 def sentence(clause: str) -> str:

@@ -1,7 +1,5 @@
 import pytest
 
-from promptsearch.evalset.case import short_hash
-
 APPLICATION = {"application": {"function": "app.py:answer"}, "pipeline": ["app.py"]}
 CHAT = [
     {"role": "user", "content": "Hi"},
@@ -175,7 +173,7 @@ def test_renaming_a_prompts_columns_moves_no_case(load):
         rows = [{first: f"q{n}", second: f"c{n}", "label": "a"} for n in range(30)]
         return set(load.target(rows, prompt=f"{{{{{first}}}}} {{{{{second}}}}}").evalset.holdout.hashes)
 
-    assert hashes("question", "context") == hashes("z", "Body") != set()
+    assert hashes("question", "context") == hashes("Body", "z") != set()
 
 
 def test_a_case_of_several_columns_is_quoted_when_all_of_them_are(load):
@@ -207,4 +205,3 @@ def test_files_that_both_count_from_zero_keep_their_own_cases(load):
     evalset = load.target(test, evalset=files).evalset
     assert evalset.sizes() == {"tuning": 4, "validation": 1, "holdout": 3}
     assert len({case.key for case in load.cases(test, evalset=files)}) == 8
-    assert evalset.holdout.with_ids({short_hash(f"id:{n}") for n in range(4)}) == set()

@@ -163,7 +163,7 @@ def test_the_budget_follows_the_cases_whatever_the_target_is_called(runs):
 )
 def test_a_second_roll_is_recognised(changes, same):
     again = opening().model_copy(update={"run_id": "again", **changes})
-    assert (Log().extended([opening()]).same_as(again) is not None) == same
+    assert bool(Log().extended([opening()]).same_as(again)) == same
 
 
 def test_cases_that_an_earlier_run_saw_are_not_unseen(workspace, model):
@@ -172,8 +172,10 @@ def test_cases_that_an_earlier_run_saw_are_not_unseen(workspace, model):
     log = Log().extended(
         [
             opening("by-hash", tuning=tuned, validation=validated),
-            opening("by-id", tuning=evalset.tuning[0].hash, seen_ids=short_hash("id:p142")),
-            opening("another-file", seen_ids=short_hash("id:p143")),
+            opening(
+                "by-id", holdout=evalset.tuning[0].hash, seen_ids=short_hash("id:p142"), schema_version=1
+            ),
+            opening("another-file", seen_ids=short_hash("id:p143"), schema_version=1),
         ]
     )
     unseen = log.unseen(evalset)

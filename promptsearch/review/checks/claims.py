@@ -2,10 +2,14 @@
 
 from promptsearch.config.migration import migrated_config
 from promptsearch.config.project import read_project
+from promptsearch.evalset.sealed import SealedHoldout
+from promptsearch.evalset.splits import Evalset
 from promptsearch.files import decode, read_text
+from promptsearch.ledger.exposure import exposed, seen_ids
+from promptsearch.ledger.recorded import measured_hashes, recorded_scores, versions_of
 from promptsearch.prompt.blocks import fold
 from promptsearch.records.manifest import Claims, Scores
-from promptsearch.records.record import ANCHOR, seed_name
+from promptsearch.records.record import ANCHOR, BASELINE, seed_name
 from promptsearch.review.checks.check import Check, Faults, Skip, mismatches
 from promptsearch.review.checks.trace import Trace
 from promptsearch.stats.decision import choose
@@ -77,9 +81,27 @@ def within_budget(trace: Trace) -> Faults:
         yield "`holdout_scorings_per_quarter` is not the config's."
     elif used > allowed:
         yield f"This was scoring {used} of a quarter that allows {allowed}."
-    first = trace.log.same_as(trace.scoring.opening)
-    if first and first.hash != trace.scoring.hash:
+    yield from _second_rolls(trace)
+
+
+def _second_rolls(trace: Trace) -> Faults:
+    log, scoring, opening = trace.log, trace.scoring, trace.scoring.opening
+    versions = versions_of(scoring)
+    first = log.same_as(opening, versions)[0]
+    if opening.rechecks:
+        if opening.rechecks != log.proposal_rechecked_by(opening, scoring):
+            yield "It spent no scoring, but rechecks no proposal."
+    elif first.hash != scoring.hash:
         yield f"This is a second roll: run `{first.opening.run_id}` had already judged this prompt."
+    recorded = recorded_scores(opening, log.finished_before(scoring), versions)
+    rolled = {
+        position
+        for name in (BASELINE, opening.chosen)
+        for position, (entry, there) in recorded[name].items()
+        if scoring.scores[name].cases[position] != entry.cases[there]
+    }
+    if rolled:
+        yield f"This is a second roll on {len(rolled)} cases, whose scores the ledger had already."
 
 
 def holdout_was_unseen(trace: Trace) -> Faults:
@@ -87,14 +109,15 @@ def holdout_was_unseen(trace: Trace) -> Faults:
     target, cases = candidate.target, opening.cases
     if candidate.moved:
         raise Skip("The candidate is stale.")
+    evalset = target.evalset.for_version(opening.schema_version)
     for split, logged, found in (
-        ("tuning", cases.tuning, [case.hash for case in target.evalset.tuning]),
-        ("validation", cases.validation, [case.hash for case in target.evalset.validation]),
+        ("tuning", cases.tuning, [case.hash for case in evalset.tuning]),
+        ("validation", cases.validation, [case.hash for case in evalset.validation]),
     ):
         if set(logged.split()) != set(found):
             yield f"The logged {split} cases are not the evalset's."
     scored = set(cases.holdout.split())
-    holdout = target.evalset.holdout.without(set(cases.left_out.split()))
+    holdout = evalset.holdout.without(set(cases.left_out.split()))
     logged_holdout = (opening.holdout_digest, scored, set(cases.left_out.split()))
     if logged_holdout != (holdout.digest, set(holdout.hashes), set(holdout.left_out)):
         yield "The logged holdout is not the evalset's."
@@ -103,16 +126,46 @@ def holdout_was_unseen(trace: Trace) -> Faults:
         for entry in trace.scoring.scores.values()
     ):
         yield "The logged clusters or must-not-regress cases are not the evalset's."
+    elif opening.schema_version > 1:
+        yield from _holdout_was_whole(trace, holdout)
     seen = {
         "also stand in another split": {*cases.tuning.split(), *cases.validation.split()},
-        "were used in an earlier search": set(trace.log.unseen(target.evalset, trace.scoring).left_out),
-        "are quoted in a prompt": holdout.quoted_in(f"{target.prompt.content}\n\n{candidate.prompt.content}"),
+        "were used in an earlier search": _used_earlier(trace, evalset),
+        "are quoted in the live prompt": set(holdout.unquoted_by(target.live.content).left_out),
     }
     for how, hashes in seen.items():
         if count := len(scored & hashes):
             yield f"{count} of the scored cases {how}."
     if len(holdout) < target.settings.min_cases.holdout:
         yield f"Only {len(holdout)} cases were scored; the least is {target.settings.min_cases.holdout}."
+
+
+def _used_earlier(trace: Trace, evalset: Evalset) -> set[str]:
+    """Version 1 left out the seen cases themselves. Later ones leave out their whole clusters."""
+    if trace.scoring.opening.schema_version == 1:
+        return exposed(evalset, (each.opening for each in trace.log.before(trace.scoring)))
+    return set(trace.log.unseen(evalset, trace.scoring).left_out)
+
+
+def _holdout_was_whole(trace: Trace, holdout: SealedHoldout) -> Faults:
+    """No case was dropped without cause, and what later runs and the label guard rely on is true."""
+    target, scoring, opening = trace.candidate.target, trace.scoring, trace.scoring.opening
+    evalset, cases = target.evalset, opening.cases
+    due = trace.log.unseen(evalset, scoring).unquoted_by(target.live.content)
+    if dropped := len(set(due.hashes) - set(holdout.hashes)):
+        yield f"{dropped} unseen cases were left out."
+    if opening.labels != holdout.label_positions(evalset.labels):
+        yield "The logged labels are not the evalset's."
+    if (cases.seen_ids, set(cases.seen_templates.split()), cases.formerly, cases.measured) != (
+        seen_ids(evalset),
+        evalset.seen_templates,
+        trace.log.former_hashes(holdout, scoring),
+        measured_hashes(target, holdout, target.prompt.variables),
+    ):
+        yield "The logged hashes of the cases are not the evalset's."
+    old, new = scoring.scores[BASELINE].cases, scoring.scores[opening.chosen].cases
+    if copied := sum(new[i] > old[i] for i in holdout.copied_into(trace.candidate.prompt.content)):
+        yield f"The prompt gains on {copied} cases that it quotes."
 
 
 def convergence_holds(trace: Trace) -> Faults:

@@ -1,0 +1,70 @@
+"""Finds the cases that are turns of one conversation."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from promptsearch.evalset.case import Case, normalise
+from promptsearch.evalset.names import plain
+
+MOST_CONTINUATIONS = 3
+"""An opening that goes on in more ways is a stock phrase, such as "Hi", and not one conversation."""
+
+_ID_COLUMN = re.compile(r"(conversation|conv|thread|session|dialog(ue)?|chat)id")
+_SPEAKER = re.compile(
+    r"^[ \t]*(user|human|customer|client|assistant|ai|agent|bot|system)[ \t]*:", re.IGNORECASE | re.MULTILINE
+)
+_ASKERS = ("user", "human", "customer", "client")
+
+
+def conversations(cases: Sequence[Case]) -> Iterator[list[int]]:
+    """Yields lists of positions that belong together, by a conversation's id or by what was said."""
+    by_id: dict[str, list[int]] = defaultdict(list)
+    for position, case in enumerate(cases):
+        for column in _id_columns(tuple(case.row)):
+            if case.row[column] not in (None, ""):
+                by_id[str(case.row[column])].append(position)
+    yield from by_id.values()
+    yield from _by_shared_start(cases)
+
+
+def _by_shared_start(cases: Sequence[Case]) -> Iterator[list[int]]:
+    """Links each chat with those that it continues. The chats form a tree, with a node for each start."""
+    chats = {position: asked for position, case in enumerate(cases) if len(asked := _asked(case)) > 1}
+    if not chats:
+        return
+    children: dict[int, dict[str, int]] = defaultdict(dict)
+    passing: dict[int, list[int]] = defaultdict(list)
+    for position, case in enumerate(cases):
+        node = 0
+        for turn in chats.get(position) or _asked(case):
+            node = children[node].setdefault(normalise(turn), len(passing) + 1)
+            passing[node].append(position)
+    for node, positions in passing.items():
+        if 0 < len(children[node]) <= MOST_CONTINUATIONS:
+            yield positions
+
+
+def _asked(case: Case) -> list[str]:
+    """What the user said, in order: in any column of earlier turns, and then in the input."""
+    given = case.variables.get("input", case.subject or case.input)
+    earlier = (value for value in case.variables.values() if value is not given)
+    return [*next(filter(None, map(_user_turns, earlier)), ()), *(_user_turns(given) or [str(given)])]
+
+
+def _user_turns(cell: object) -> list[str]:
+    """The user's turns in a list of messages or a transcript. Any other cell has none."""
+    if isinstance(cell, list):
+        turns = [(each.get("role"), each.get("content")) for each in cell if isinstance(each, dict)]
+    elif isinstance(cell, str) and ":" in cell:
+        pieces = _SPEAKER.split(cell)
+        turns = list(zip(pieces[1::2], pieces[2::2], strict=True))
+    else:
+        return []
+    return [str(text) for speaker, text in turns if str(speaker).lower() in _ASKERS]
+
+
+@lru_cache(maxsize=64)
+def _id_columns(names: tuple[str, ...]) -> list[str]:
+    return [name for name in names if _ID_COLUMN.fullmatch(plain(name))]

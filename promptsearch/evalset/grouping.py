@@ -1,0 +1,105 @@
+"""Joins the cases that are not independent into clusters: groups, conversations and near-duplicates."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from promptsearch.evalset.case import Case
+from promptsearch.evalset.conversations import conversations
+from promptsearch.evalset.similar import alike, has_words, template_of
+
+NEARLY_ALL = 0.9
+LARGE_PART, LARGE_COUNT = 1 / 8, 8
+"""A family of near-duplicates is large when it has more than this part of the cases, and this many."""
+COMMONEST_ANSWER = 2 / 3
+"""When no answer has more than this part of a family, what is filled in decides the answer."""
+
+
+class Grouping(NamedTuple):
+    clusters: list[list[Case]]
+    templates: dict[Case, str]
+    """The template of each case, unless it is too short to mean anything, or is the task's frame."""
+
+
+class _Links:
+    """Sets of positions that only ever merge: a union-find."""
+
+    def __init__(self, size: int) -> None:
+        self._parents = list(range(size))
+
+    def root(self, position: int) -> int:
+        parents = self._parents
+        while parents[position] != position:
+            parents[position] = parents[parents[position]]
+            position = parents[position]
+        return position
+
+    def join(self, positions: Sequence[int]) -> None:
+        for position in positions[1:]:
+            self._parents[self.root(position)] = self.root(positions[0])
+
+    def sets(self) -> list[list[int]]:
+        return _positions_by(map(self.root, range(len(self._parents))))
+
+
+def group_cases(cases: Sequence[Case]) -> Grouping:
+    """Finds the clusters. The order of `cases` does not change them."""
+    templates = [template_of(case.subject or case.input) for case in cases]
+    links = _Links(len(cases))
+    for family in _families(templates):
+        if not _is_frame([cases[position] for position in family], len(cases)):
+            links.join(family)
+            continue
+        # Inside the frame there may be near-duplicates of their own.
+        contents = _without_common_words([templates[position] for position in family])
+        for position, content in zip(family, contents, strict=True):
+            templates[position] = content
+        for inner in _families(contents):
+            members = [family[index] for index in inner]
+            if not _is_frame([cases[position] for position in members], len(cases)):
+                links.join(members)
+                continue
+            for position in members:
+                templates[position] = ""
+    for same in (*_positions_by(case.cluster for case in cases), *conversations(cases)):
+        links.join(same)
+    return Grouping(
+        [[cases[position] for position in each] for each in links.sets()],
+        {case: template for case, template in zip(cases, templates, strict=True) if has_words(template)},
+    )
+
+
+def _families(templates: Sequence[str]) -> list[list[int]]:
+    """The sets of two or more positions whose templates are equal or alike."""
+    distinct = sorted(filter(has_words, set(templates)))
+    links = _Links(len(distinct))
+    for positions in alike(distinct, lambda one, other: links.root(one) == links.root(other)):
+        links.join(positions)
+    roots = {template: links.root(index) for index, template in enumerate(distinct)}
+    families = _positions_by(map(roots.get, templates))
+    return [family for family in families if len(family) > 1 and templates[family[0]] in roots]
+
+
+def _is_frame(family: Sequence[Case], total: int) -> bool:
+    """Whether what these cases share is the form of the task, as in "What is 12 + 7?", and not a repeat."""
+    if len(family) >= NEARLY_ALL * total:
+        return True
+    if len(family) <= LARGE_PART * total or len(family) < LARGE_COUNT:
+        return False
+    # Whoever puts a large family into several splits means its cases to count one by one.
+    is_split_by_hand = len({case.split for case in family} - {None}) > 1
+    commonest = max(Counter(case.expected for case in family).values())
+    return is_split_by_hand or commonest <= COMMONEST_ANSWER * len(family)
+
+
+def _without_common_words(templates: Sequence[str]) -> list[str]:
+    counts = Counter(word for template in templates for word in set(template.split()))
+    common = {word for word, count in counts.items() if count >= NEARLY_ALL * len(templates)}
+    return [" ".join(word for word in template.split() if word not in common) for template in templates]
+
+
+def _positions_by(keys: Iterable[object]) -> list[list[int]]:
+    positions: dict[object, list[int]] = defaultdict(list)
+    for position, key in enumerate(keys):
+        positions[key].append(position)
+    return list(positions.values())

@@ -1,0 +1,70 @@
+"""What tells a case from others, whichever of its columns a prompt shows."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+
+from promptsearch.evalset.case import Case, normalise, short_hash
+from promptsearch.prompt.message import ChatInput
+from promptsearch.prompt.prompt import as_text
+
+MOST_COMBINED = 5
+"""The most cells of which `aliases` tries every subset. Each one more doubles their number."""
+FEWEST_SUBJECTS, MOST_CASES_A_SUBJECT = 10, 5
+"""A column with fewer values, or that repeats them more, holds a stock request such as "Summarise this"."""
+ID_WORDS = 2
+"""A rewording nearly always keeps one of a text's two longest words, and another text rarely has one."""
+
+_BACKGROUND = re.compile(r"context|document|passage|retriev|source|chunk|history|note", re.IGNORECASE)
+
+
+def identified(cases: Sequence[Case]) -> list[Case]:
+    """Gives each case of several columns the hash of its subject: the one column that the case is about."""
+    shown = {case: _shown_cells(case) for case in cases if len(case.passages) > 1}
+    values: dict[str, set[str]] = defaultdict(set)
+    for cells in shown.values():
+        for name, text in cells.items():
+            values[name].add(text)
+    enough = min(len(shown), max(FEWEST_SUBJECTS, len(shown) / MOST_CASES_A_SUBJECT))
+
+    def preference(name: str) -> tuple[bool, bool, float, str]:
+        length = sum(map(len, values[name])) / len(values[name])
+        return name == "input", not _BACKGROUND.search(name), length, name
+
+    column = max((name for name in values if len(values[name]) >= enough), key=preference, default="")
+    return [_about(case, shown.get(case, {}).get(column)) for case in cases]
+
+
+def _about(case: Case, subject: str | None) -> Case:
+    return replace(case, subject=subject, hash=short_hash(normalise(subject))) if subject else case
+
+
+def aliases(case: Case) -> set[str]:
+    """Every hash that a ledger may know the case by. Version 1 hashed whichever cells the prompt showed."""
+    others = (text for text in map(_cell_text, case.variables.values()) if text != case.id)
+    cells = list(filter(None, dict.fromkeys(map(normalise, (*case.passages, *others)))))
+    first = sorted(cells[:MOST_COMBINED])
+    subsets = (" ".join(each) for size in range(2, len(first) + 1) for each in combinations(first, size))
+    return {case.hash, *map(short_hash, {normalise(case.input), *cells, *subsets})}
+
+
+def id_hashes(case: Case, version: int) -> list[str]:
+    """What a ledger of this version logs of the id. With a word of the text, a reused id matches nothing."""
+    if version == 1:
+        return [short_hash(f"id:{case.id}")]
+    words = sorted(set(re.findall(r"\w+", normalise(case.subject or case.input))))
+    longest = sorted(words, key=len)[-ID_WORDS:]
+    return [short_hash(f"id:{case.id}:{word}") for word in longest]
+
+
+def _shown_cells(case: Case) -> dict[str, str]:
+    texts = {name: _cell_text(value) for name, value in case.variables.items()}
+    return {name: text for name, text in texts.items() if text in case.passages}
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, ChatInput):
+        value = ChatInput(turn for turn in value if turn["role"] in ("user", "assistant"))
+    return "" if value is None else as_text(value)

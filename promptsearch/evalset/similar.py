@@ -1,0 +1,125 @@
+"""Finds near-duplicate texts in about linear time. No step is random, so the verifier finds the same ones."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from zlib import crc32
+
+import numpy
+import regex
+from numpy.typing import NDArray
+from rapidfuzz.distance import Indel, LCSseq
+
+from promptsearch.evalset.case import normalise
+
+BLANK = "0"
+"""Stands in a template for a number, a code or an address."""
+LEAST_WORDS = 2
+"""A template with fewer words of its own, such as "ticket 0", says nothing of what its cases are about."""
+SHARED_LETTERS, SHARED_PART = 40, 0.75
+"""Two near-duplicates share, in the same order, words of so many letters that are this part of the longer.
+
+Short requests on one topic often share three quarters of their words, but rarely so many letters.
+"""
+TYPO_SIMILARITY = 0.97
+"""Shorter texts are near-duplicates when they differ by about one letter in thirty."""
+FORM_TEXTS, FORM_LETTERS, FORM_PART = 6, 24, 2 / 3
+"""So many short texts that share the same words, of so many letters and this part of each, are one form."""
+
+BANDS, BAND_WIDTH = 20, 3
+"""MinHash bands. Two texts that share three quarters of their words meet in one 99 times in 100."""
+LEAST_AGREEMENT = 0.4
+"""Pairs whose signatures agree less are not compared word by word. Near-duplicates agree on 0.6 or more."""
+MOST_WORDS = 2000
+"""Of a longer text, only its start and its end are compared. That takes time by the square of the length."""
+
+# Each letter of a script without spaces counts as a word.
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
+_FILLED_IN = re.compile(r"(?<!\S)(?:https?://|[^\s\d@]*[\d@])\S*")
+_PUNCTUATION = regex.compile(r"[^\w\s]+")
+
+
+def template_of(text: str) -> str:
+    """The text's words, without punctuation and with a blank for each number, code and address."""
+    spaced = _UNSPACED.sub(r" \g<0> ", normalise(text))
+    # Quotes go first, so that one number does not blank a whole line of compact JSON.
+    blanked = _FILLED_IN.sub(BLANK, spaced.replace('"', " "))
+    words = _PUNCTUATION.sub(" ", blanked).split()
+    del words[MOST_WORDS // 2 : -MOST_WORDS // 2]
+    return " ".join(words)
+
+
+def has_words(template: str) -> bool:
+    # No other word has a digit, so counting needs no split.
+    return template.count(" ") + 1 - template.count(BLANK) >= LEAST_WORDS
+
+
+def alike(templates: Sequence[str], are_linked: Callable[[int, int], bool]) -> Iterator[Sequence[int]]:
+    """Yields positions of near-duplicates. Pairs that the caller has linked meanwhile are not compared."""
+    forms: dict[tuple[str, ...], set[int]] = defaultdict(set)
+    for pair in _likely_pairs(templates):
+        if are_linked(*pair):
+            continue
+        one, other = templates[pair[0]], templates[pair[1]]
+        shared, part = _shared_words(one.split(), other.split())
+        # A letter of a script without spaces says about twice as much.
+        letters = sum(map(len, shared)) * (2 if _UNSPACED.search(one) else 1)
+        if (part >= SHARED_PART and letters >= SHARED_LETTERS) or _is_typo(one, other):
+            yield pair
+        elif part >= FORM_PART and letters >= FORM_LETTERS:
+            forms[shared].update(pair)
+    yield from (sorted(texts) for texts in forms.values() if len(texts) >= FORM_TEXTS)
+
+
+def _likely_pairs(templates: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """Yields the positions of templates that may be alike: for each, at most one other from each band."""
+    if len(templates) < 2:
+        return
+    signatures = _signatures(templates)
+    found = []
+    for start in range(0, BANDS * BAND_WIDTH, BAND_WIDTH):
+        band = _mixed(signatures[:, start : start + BAND_WIDTH])
+        # Within a crowded band, the next values bring the most alike side by side.
+        following = signatures.take(range(start + BAND_WIDTH, start + 2 * BAND_WIDTH), axis=1, mode="wrap")
+        order = numpy.lexsort((_mixed(following), band))
+        meets = band[order[:-1]] == band[order[1:]]
+        left, right = order[:-1][meets], order[1:][meets]
+        agrees = (signatures[left] == signatures[right]).mean(axis=1) >= LEAST_AGREEMENT
+        found.append(left[agrees] * len(templates) + right[agrees])
+    for pair in numpy.unique(numpy.concatenate(found)).tolist():
+        yield divmod(pair, len(templates))
+
+
+def _shared_words(ours: list[str], theirs: list[str]) -> tuple[tuple[str, ...], float]:
+    """The words that two texts have in the same order, and the part of the longer one that they make up."""
+    blocks = LCSseq.editops(ours, theirs).as_matching_blocks()
+    shared = tuple(word for block in blocks for word in ours[block.a : block.a + block.size])
+    return shared, len(shared) / max(len(ours), len(theirs))
+
+
+def _is_typo(one: str, other: str) -> bool:
+    # Longer texts were compared by their words, and comparing their letters would be slow.
+    return len(one) < 2 * SHARED_LETTERS and Indel.normalized_similarity(one, other) >= TYPO_SIMILARITY
+
+
+def _word_hashes(template: str) -> list[int]:
+    return list(map(crc32, template.encode(errors="surrogatepass").split()))
+
+
+def _signatures(templates: Sequence[str]) -> NDArray[numpy.uint32]:
+    """For each template, the least hash of its words under each of several hash functions."""
+    sizes = numpy.array([template.count(" ") + 1 for template in templates])
+    words = numpy.fromiter(chain.from_iterable(map(_word_hashes, templates)), numpy.uint32)
+    starts = numpy.cumsum(sizes) - sizes
+    factors = numpy.frombuffer(hashlib.shake_128(b"minhash").digest(4 * BANDS * BAND_WIDTH), "<u4") | 1
+    return numpy.stack([numpy.minimum.reduceat(words * factor, starts) for factor in factors], axis=1)
+
+
+def _mixed(columns: NDArray[numpy.uint32]) -> NDArray[numpy.uint64]:
+    """One number for each row. Multiplying by a large odd number spreads each value over all its bits."""
+    mixed = numpy.zeros(len(columns), numpy.uint64)
+    for column in columns.T:
+        mixed = (mixed + column) * numpy.uint64(0x9E3779B97F4A7C15)
+    return mixed

@@ -1,0 +1,60 @@
+"""One variant's score on one holdout case, the same whether it was just measured or read from the ledger."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from promptsearch.ledger.recorded import Recorded
+from promptsearch.records.record import rounded
+from promptsearch.scoring.result import ScoredCase, eval_means
+from promptsearch.stats.intervals import mean
+
+
+@dataclass(frozen=True)
+class CaseScore:
+    score: float
+    evals: Mapping[str, float]
+    """Empty when the application crashed on every repeat."""
+    judged: Mapping[str, tuple[float, ...]]
+    cut_off: int
+    cost_per_1k_usd: float
+    answered_by: frozenset[str]
+    seconds: Sequence[float] = ()
+    recorded_p95_ms: float | None = None
+    """The ledger keeps no single timing, so a recorded case brings that of its whole scoring."""
+
+    @classmethod
+    def measured(cls, repeats: Sequence[ScoredCase], judges: Iterable[str]) -> CaseScore:
+        return cls(
+            score=rounded(mean(result.score for result in repeats)),
+            evals={label: rounded(score) for label, score in eval_means(repeats).items()},
+            judged={
+                label: tuple(rounded(each.grades[label].score) for each in repeats if label in each.grades)
+                for label in judges
+            },
+            cut_off=sum(result.output.finish == "length" for result in repeats),
+            cost_per_1k_usd=mean(result.task_usd for result in repeats) * 1000,
+            answered_by=frozenset().union(*(result.versions for result in repeats)),
+            seconds=[result.seconds for result in repeats],
+        )
+
+    @classmethod
+    def recorded(cls, recorded: Recorded) -> CaseScore:
+        entry, position = recorded
+        by_eval = entry.by_eval or dict.fromkeys(entry.evals, entry.cases)
+        return cls(
+            score=entry.cases[position],
+            evals={label: score for label, each in by_eval.items() if (score := each[position]) is not None},
+            judged={label: each[position] for label, each in entry.judged.items()},
+            cut_off=(entry.cut_off or ()).count(position),
+            cost_per_1k_usd=entry.cost_per_1k_usd or 0.0,
+            answered_by=frozenset(entry.answered_by),
+            recorded_p95_ms=entry.p95_ms,
+        )
+
+
+def scores_by_eval(cases: Sequence[CaseScore]) -> dict[str, tuple[float | None, ...]]:
+    """Each case's score on each eval. A crash is a 0 on each, or it would dodge a floor."""
+    labels = dict.fromkeys(label for case in cases for label in case.evals)
+    return {label: tuple(case.evals.get(label) if case.evals else 0.0 for case in cases) for label in labels}
