@@ -9,7 +9,7 @@ from promptsearch.concurrency import in_thread
 from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.evalset.unseal import unseal
 from promptsearch.ledger.log import Log
-from promptsearch.ledger.recorded import Versions, recorded_scores, versions_by_role
+from promptsearch.ledger.recorded import Recorded, Versions, recorded_scores, versions_by_role
 from promptsearch.models.model import Model
 from promptsearch.proof.case_scores import CaseScore, scores_by_eval
 from promptsearch.proof.keeper import Declaration, Keeper, Opened
@@ -84,9 +84,9 @@ async def _case_scores(
     recorded = recorded_scores(opening, opened.earlier, versions)
     for _ in range(MOST_LOOKUPS):
         # Two names for one variant get one set of scores.
-        known = {variant: {} for variant in variants.values()} | {
-            variant: recorded[name] for name, variant in variants.items() if recorded[name]
-        }
+        known: dict[Variant, dict[int, Recorded]] = {}
+        for name, variant in variants.items():
+            known[variant] = known.get(variant) or recorded[name]
         fresh = await measure(scorer, cases, opened.scoring, known)
         versions = {**versions, **fresh.versions}
         expected, recorded = recorded, recorded_scores(opening, opened.earlier, versions)

@@ -193,8 +193,9 @@ class Keeper:
         if len(holdout) < least:
             raise InputError(
                 f"The holdout of `{self.target.name}` has {len(holdout)} unseen cases and needs {least}: "
-                f"{len(holdout.left_out)} more are left out because they or their near-duplicates were tuned "
-                f"or validated on, or the live prompt quotes them. Add at least {least - len(holdout)} new holdout cases."
+                f"{len(holdout.left_out)} more are left out because they or their near-duplicates were "
+                "tuned or validated on, or the live prompt quotes them. "
+                f"Add at least {least - len(holdout)} new holdout cases."
             )
 
     def _check_budget(self, log: Log, holdout: SealedHoldout) -> None:

@@ -156,7 +156,7 @@ def _holdout_was_whole(trace: Trace, holdout: SealedHoldout) -> Faults:
         yield f"{dropped} unseen cases were left out."
     if opening.labels != holdout.label_positions(evalset.labels):
         yield "The logged labels are not the evalset's."
-    if (cases.seen_ids, set(cases.seen_templates.split()), cases.formerly, cases.measured) != (
+    if (cases.seen_ids, frozenset(cases.seen_templates.split()), cases.formerly, cases.measured) != (
         seen_ids(evalset),
         evalset.seen_templates,
         trace.log.former_hashes(holdout, scoring),
