@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -19,7 +19,7 @@ from promptsearch.config.section import BadKey, Section, Share, as_list
 from promptsearch.errors import suggest
 
 CONTAINS = ("contains", "icontains", "contains-any", "icontains-any", "contains-all", "icontains-all")
-GRADED = ("json-match", "token-f1", "rouge-l", "levenshtein", "llm-rubric", "python")
+GRADED = ("json-match", "label-set", "token-f1", "rouge-l", "levenshtein", "llm-rubric", "python")
 """These give scores between 0 and 1, which a `threshold` turns into a pass or a fail."""
 TYPES = ("equals", *CONTAINS, "starts-with", "regex", "is-json", "contains-json", "numeric", *GRADED)
 
@@ -30,8 +30,8 @@ GRADING_VERSION = 2
 """Rises whenever a built-in eval scores some output differently. Scores are reused only within a version."""
 
 FILE = "file://"
-PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
-"""In a value, it stands for that column of the case."""
+TEMPLATE_TAG = re.compile(r"\{\{[^{}]+\}\}|\{%[^{}]+%\}")
+"""A value that holds one is a template, which is filled in from the case."""
 
 # Types that people know from promptfoo and elsewhere, each with the one to suggest in its place.
 _NEAREST = {
@@ -40,9 +40,42 @@ _NEAREST = {
     **dict.fromkeys(("model-graded-closedqa", "model-graded-factuality", "moderation"), "llm-rubric"),
     **dict.fromkeys(("rouge-n", "bleu", "gleu", "meteor"), "rouge-l"),
     **dict.fromkeys(("exact", "exact-match", "exact_match"), "equals"),
+    **dict.fromkeys(("set", "labels", "multi-label", "jaccard"), "label-set"),
     **dict.fromkeys(("f1", "f-score"), "token-f1"),
 }
 _CONSTRAINTS = {"cost": "max_cost_per_1k_usd", "latency": "max_added_p95_ms"}
+
+
+class Extract(Section):
+    """Where the answer stands in a longer text: give one of `pattern`, `path` and `tag`."""
+
+    pattern: Annotated[str, Field(min_length=1), AfterValidator(patterns.valid)] | None = None
+    """A regular expression. The answer is the first group of its last match, or all of that match."""
+    path: Annotated[str, Field(min_length=1)] | None = None
+    """A JSON path, such as `result.label`."""
+    tag: Annotated[str, Field(pattern=r"^[\w:.-]+$")] | None = None
+    """The name of a tag: `answer` for the last `<answer>...</answer>`."""
+    only: Literal["output", "expected"] | None = None
+    """Extracts from this side alone."""
+
+    @field_validator("path")
+    @classmethod
+    def _valid_path(cls, path: str) -> str:
+        import jsonpath  # slow to import, and seldom needed
+
+        try:
+            jsonpath.compile(path)
+        except (jsonpath.JSONPathError, RecursionError):
+            raise ValueError("not a valid JSON path. Write it like `result.labels[0]`.") from None
+        return path
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if [self.pattern, self.path, self.tag].count(None) != 2:
+            raise ValueError("give exactly one of `pattern`, `path` and `tag`.")
+        if self.pattern and TEMPLATE_TAG.search(self.pattern):
+            raise BadKey("pattern", "it is the same for every case, so no column is filled in. Remove it.")
+        return self
 
 
 class EvalConfig(Section):
@@ -63,6 +96,8 @@ class EvalConfig(Section):
     """For `numeric`: how far off the number may be."""
     relative_tolerance: NonNegativeFloat = 0
     """For `numeric`: the same, as a share of the expected number."""
+    extract: Extract | None = None
+    """Grades only this part of the output, against the same part of the expected answer."""
 
     @property
     def kind(self) -> str:
@@ -147,8 +182,10 @@ class EvalConfig(Section):
             raise BadKey("value", "an empty value checks nothing. Fill it in.")
         elif self.kind in ("contains", "icontains") and isinstance(value, list):
             raise BadKey("value", f"for several values use `{self.type}-any` or `{self.type}-all`.")
+        elif isinstance(value, list) and any(str(item).startswith(FILE) for item in value):
+            raise BadKey("value", "a file is read only as the whole value. Put the list in one JSON file.")
         elif self.kind == "regex" and isinstance(value, str):
-            patterns.valid(PLACEHOLDER.sub("x", value))
+            patterns.valid(TEMPLATE_TAG.sub("x", value))
         return self
 
 

@@ -38,7 +38,9 @@ class ConversationTask:
             # Nobody can answer silence, and some providers refuse a history that holds an empty turn.
             if not reply.answered or len(replies) == self._most_turns:
                 break
-            if END in (line := await _next_line(scenario, turns, tab)):
+            if (line := await _next_line(scenario, turns, tab)) is None:
+                return Output(transcript(turns), "the user model refused to go on", scenario, "refusal")
+            if END in line:
                 break
             turns.append(Message("user", line))
         notes = dict.fromkeys(each.note for each in replies if each.note)
@@ -47,7 +49,9 @@ class ConversationTask:
         if finish == "stop" and any(each.finish == "length" for each in replies):
             finish = "length"
         trace = "\n".join([scenario, *traces])
-        return Output(transcript(turns), "; ".join(notes), trace, finish, fell_silent=reply.is_empty)
+        return Output(
+            transcript(turns), "; ".join(notes), trace, finish, tuple(each.text for each in replies)
+        )
 
 
 def transcript(turns: Sequence[Message]) -> str:
@@ -60,15 +64,17 @@ def _scenario(case: Case) -> str:
     return "\n".join(f"The user's {name}: {as_text(value)}" for name, value in given if value)
 
 
-async def _next_line(scenario: str, turns: Sequence[Message], tab: Tab) -> str:
-    """The user sees its scenario and what was said, and never the prompt or the expected answer."""
+async def _next_line(scenario: str, turns: Sequence[Message], tab: Tab) -> str | None:
+    """What the user says next, or None if its model refuses. It never sees the prompt or the expected answer."""
     messages = [Message("system", f"{_BRIEF}\n{scenario}"), Message("user", transcript(turns))]
     for attempt in range(ATTEMPTS):
         reply = await tab.ask("user", messages, attempt)
         if reply.finish != "refusal" and (line := reply.text.strip().removeprefix("User:").strip()):
             return line
+    if reply.finish == "refusal":  # a filter that blocks one case must not end the run
+        return None
     tab.forget("user", ATTEMPTS)
     raise ServiceError(
-        f"The user model refused or said nothing {ATTEMPTS} times, so a conversation has no score. "
+        f"The user model said nothing {ATTEMPTS} times, so a conversation has no score. "
         "Raise models.user.max_tokens, or choose another model."
     )

@@ -1,10 +1,11 @@
 """Applies a target's evals, and a case's own checks, to an output."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from promptsearch.config.evals import CASE_CHECKS, CASE_RUBRICS, EvalConfig
+from promptsearch.config.evals import CASE_CHECKS, CASE_RUBRICS, CONTAINS, EvalConfig
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.models.tab import Tab
@@ -19,6 +20,7 @@ class _Step(NamedTuple):
     label: str
     weight: float
     eval: Eval
+    config: EvalConfig | None = None
 
 
 class Grader:
@@ -48,13 +50,13 @@ class Grader:
         if not output.answered:
             # Silence holds no forbidden word, so it would pass every `not-` eval and keep their floors.
             return 0.0, {step.label: Grade(0.0, output.why_unanswered) for step in steps}
-        graded = [(step, await step.eval.grade(output.text, case, tab)) for step in steps]
+        graded = [(step, await step.eval.grade(_shown(output, step.config), case, tab)) for step in steps]
         labels = dict.fromkeys(step.label for step, _ in graded)
         grades = {label: _merged([pair for pair in graded if pair[0].label == label]) for label in labels}
         return _weighted(graded), grades
 
     def _steps(self, case: Case) -> list[_Step]:
-        built_in = (_Step(label, config.weight, each) for label, config, each in self._built_in(case))
+        built_in = (_Step(label, config.weight, each, config) for label, config, each in self._built_in(case))
         return [*built_in, *self._extra]
 
     def _built_in(self, case: Case) -> list[tuple[str, EvalConfig, BuiltIn]]:
@@ -89,6 +91,16 @@ class Grader:
             except Unfit as unfit:
                 raise InputError(f"{place}: `{config.type}` {unfit}") from None
         return self._built[key]
+
+
+def _shown(output: Output, config: EvalConfig | None) -> str:
+    """The text that an eval grades. In a conversation, the simulated user's words must not pass a text eval."""
+    if not output.replies or config is None or config.judged or config.kind == "python":
+        return output.text
+    names_a_speaker = re.search(r"(Assistant|User)\)?:", f"{config.value} {config.extract}")
+    if names_a_speaker:
+        return output.text
+    return "\n".join(output.replies) if config.kind in (*CONTAINS, "regex") else output.replies[-1]
 
 
 def _weighted(graded: Sequence[tuple[_Step, Grade]]) -> float:

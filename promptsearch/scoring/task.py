@@ -20,8 +20,8 @@ class Output(NamedTuple):
     """The steps that led to it, for the proposer."""
     finish: Finish = "stop"
     """How the reply ended: `length` when it was cut off, `refusal` when it was refused or filtered."""
-    fell_silent: bool = False
-    """In a conversation: a reply was empty, though the transcript is not."""
+    replies: tuple[str, ...] = ()
+    """In a conversation, whose transcript is the `text`: what the assistant said, turn by turn."""
 
     @property
     def crashed(self) -> bool:
@@ -29,7 +29,7 @@ class Output(NamedTuple):
 
     @property
     def is_empty(self) -> bool:
-        return self.fell_silent or not self.text.strip()
+        return not (self.replies[-1] if self.replies else self.text).strip()
 
     @property
     def answered(self) -> bool:

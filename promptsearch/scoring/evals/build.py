@@ -8,10 +8,13 @@ from promptsearch.config.project import Project
 from promptsearch.evalset.case import Case
 from promptsearch.files import read_text
 from promptsearch.models.tab import Tab
+from promptsearch.prompt.template import TemplateEngine
 from promptsearch.scoring.evals import eval_process
-from promptsearch.scoring.evals.interface import BuiltIn, Grade, Unfit
+from promptsearch.scoring.evals.extraction import answer_in, with_bare_answers
+from promptsearch.scoring.evals.interface import BuiltIn, Grade, NoAnswer, Unfit
 from promptsearch.scoring.evals.json_match import JsonMatch
 from promptsearch.scoring.evals.json_text import NotJson, parse
+from promptsearch.scoring.evals.label_set import LabelSet
 from promptsearch.scoring.evals.labels import Labels
 from promptsearch.scoring.evals.numeric import Numeric
 from promptsearch.scoring.evals.python import PythonEval
@@ -19,12 +22,13 @@ from promptsearch.scoring.evals.rubric import Rubric
 from promptsearch.scoring.evals.text import Contains, EditDistance, Equals, Regex, RougeL, StartsWith, TokenF1
 from promptsearch.target import Target
 
-_COMPARISONS: dict[str, Callable[[EvalConfig, Labels], BuiltIn]] = {
+_COMPARISONS: dict[str, Callable[[EvalConfig, Labels, TemplateEngine], BuiltIn]] = {
     "equals": Equals,
     **dict.fromkeys(CONTAINS, Contains),
     "starts-with": StartsWith,
     "regex": Regex,
     "json-match": JsonMatch,
+    "label-set": LabelSet,
     "numeric": Numeric,
     "token-f1": TokenF1,
     "rouge-l": RougeL,
@@ -34,8 +38,10 @@ _COMPARISONS: dict[str, Callable[[EvalConfig, Labels], BuiltIn]] = {
 
 def build_eval(config: EvalConfig, target: Target, labels: Labels) -> BuiltIn:
     """Makes the eval that a config describes. Raises Unfit for a value that cannot be used."""
-    plain = _plain(config, target, labels)
-    return _Adjusted(plain, config) if config.negated or config.threshold is not None else plain
+    if config.extract and config.needs_expected:
+        seen = (*target.evalset.tuning, *target.evalset.validation)
+        labels = Labels(with_bare_answers(case, config.extract) for case in seen)
+    return _Adjusted(_plain(config, target, labels), config)
 
 
 def _plain(config: EvalConfig, target: Target, labels: Labels) -> BuiltIn:
@@ -45,9 +51,9 @@ def _plain(config: EvalConfig, target: Target, labels: Labels) -> BuiltIn:
         config = config.model_copy(update={"value": _read_value(target.project, config.files[0])})
     if config.judged:
         scenario = ("persona", "goal") if target.settings.conversation else ()
-        return Rubric(config, {*target.prompt.variables, *scenario})
+        return Rubric(config, {*target.prompt.variables, *scenario}, target.prompt.engine)
     if config.kind in _COMPARISONS:
-        return _COMPARISONS[config.kind](config, labels)
+        return _COMPARISONS[config.kind](config, labels, target.prompt.engine)
 
     from promptsearch.scoring.evals.json_schema import IsJson  # jsonschema is slow to import
 
@@ -67,18 +73,24 @@ def _read_value(project: Project, file: str) -> object:
 
 
 class _Adjusted:
-    """Applies `threshold`, and then `not-`."""
+    """Applies `extract` before an eval, and `threshold` and then `not-` after it."""
 
     def __init__(self, plain: BuiltIn, config: EvalConfig) -> None:
         self._plain = plain
+        self._extract = config.extract
         self._negated = config.negated
         self._least = None if config.kind == "levenshtein" else config.threshold
 
     def check(self, case: Case) -> None:
-        self._plain.check(case)
+        self._plain.check(with_bare_answers(case, self._extract) if self._extract else case)
 
     async def grade(self, output: str, case: Case, tab: Tab) -> Grade:
-        score, reason = await self._plain.grade(output, case, tab)
+        try:
+            if self._extract:
+                output, case = answer_in(output, self._extract, case), with_bare_answers(case, self._extract)
+            score, reason = await self._plain.grade(output, case, tab)
+        except NoAnswer as lack:
+            return Grade(0.0, str(lack))
         if self._least is not None:
             score = float(round(score, 9) >= self._least)
         if self._negated:

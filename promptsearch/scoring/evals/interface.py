@@ -31,6 +31,10 @@ class Unfit(Exception):
     """Says what a case or an eval lacks, and the cure. It never quotes a case, which may be sealed."""
 
 
+class NoAnswer(Exception):
+    """There is nothing to grade, so the eval fails even when it is negated. The message is the reason."""
+
+
 def clipped(text: str, length: int = EXCERPT) -> str:
     return text if len(text) <= length else f"{text[:length]}..."
 

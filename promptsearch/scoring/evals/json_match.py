@@ -5,7 +5,7 @@ from typing import Any
 
 from promptsearch import limits
 from promptsearch.evalset.case import Case
-from promptsearch.scoring.evals.comparison import Comparison, wanted
+from promptsearch.scoring.evals.comparison import Comparison
 from promptsearch.scoring.evals.interface import Grade, Unfit, clipped
 from promptsearch.scoring.evals.json_text import NotJson, parse, same
 
@@ -17,7 +17,7 @@ FieldPath = tuple[str, ...]
 class JsonMatch(Comparison):
     def check(self, case: Case) -> None:
         try:
-            for answer in wanted(self.config, case):
+            for answer in self.wanted(case):
                 _fields_in(answer)
         except NotJson:
             raise Unfit('needs a JSON object as the expected answer, such as {"city": "Oslo"}.') from None

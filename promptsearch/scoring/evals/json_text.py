@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from typing import Any, NoReturn
+from unicodedata import normalize
 
 MOST_STARTS = 1000
 """Each failed attempt may read to the end of the text, so their number is bounded."""
@@ -33,10 +34,10 @@ def parse(text: str) -> Any:
         raise NotJson(f"malformed: not JSON ({getattr(error, 'msg', error)})") from None
 
 
-def embedded(text: str) -> Iterator[Any]:
-    """The outermost objects and lists that stand anywhere in the text."""
+def embedded(text: str, *, lists: bool = True) -> Iterator[Any]:
+    """The outermost objects and lists that stand anywhere in the text. Without `lists`, its outermost objects."""
     end = 0
-    for start in itertools.islice(re.finditer(r"[{\[]", text), MOST_STARTS):
+    for start in itertools.islice(re.finditer(r"[{\[]" if lists else r"\{", text), MOST_STARTS):
         if start.start() >= end:
             try:
                 value, end = _DECODER.raw_decode(text, start.start())
@@ -51,4 +52,6 @@ def same(left: Any, right: Any) -> bool:
         return left.keys() == right.keys() and all(same(left[key], right[key]) for key in left)
     if isinstance(left, list) and isinstance(right, list):
         return len(left) == len(right) and all(map(same, left, right))
+    if isinstance(left, str) and isinstance(right, str):
+        return normalize("NFC", left) == normalize("NFC", right)
     return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)

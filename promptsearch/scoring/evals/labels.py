@@ -6,13 +6,11 @@ from collections.abc import Iterable
 import regex
 
 from promptsearch.evalset.case import Case
+from promptsearch.scoring.evals.words import folded, has_words
 
 LONGEST_LABEL, MOST_LABELS, LONGEST_SCALE = 80, 500, 11
 """Past these, answers are free text or quantities. A scale from 0 to 10 has 11 values."""
 
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-"""Chinese, Japanese and Thai put no space between words, so a word may end at any of their letters."""
-_LETTER = regex.compile(rf"[\w--[{UNSPACED}]]", regex.V1)
 _NUMBER = regex.compile(r"-?\d[\d.,]*")
 
 
@@ -25,38 +23,24 @@ class Labels:
         is_closed = len(counts) <= min(most, counts.total() / 2) and all(
             len(answer) <= LONGEST_LABEL and not answer.startswith(("{", "[")) for answer in counts
         )
-        self._by_folded = {label.casefold(): label for label in sorted(counts) if label} if is_closed else {}
+        self._by_folded = {_key(label): label for label in sorted(counts) if label} if is_closed else {}
 
     def __bool__(self) -> bool:
         return bool(self._by_folded)
 
     def named_in(self, text: str, besides: Iterable[str] = ()) -> list[str]:
         """The labels that stand in the text as whole words, in any letter case."""
-        text, known = text.casefold(), {answer.strip().casefold() for answer in besides}
-        found = []
+        known = {_key(answer): answer.strip() for answer in besides}
+        labels, text, found = known | self._by_folded, folded(text), []
+        searched = _key(text)
         # Longest first, so that "not spam" does not also count as "spam".
-        for label in sorted(known | self._by_folded.keys(), key=lambda label: (-len(label), label)):
-            if label in text and has_words(text, label):
-                text = text.replace(label, "\n")
-                found.append(label)
-        return [self._by_folded[label] for label in found if label not in known]
+        for key in sorted(labels, key=lambda key: (-len(key), key)):
+            if key in searched and has_words(text, labels[key], any_case=True):
+                found.append(key)
+                if len(key) > 1:
+                    text = regex.sub(regex.escape(key), "\n", text, flags=regex.IGNORECASE | regex.FULLCASE)
+        return [labels[key] for key in found if key not in known]
 
 
-def has_words(text: str, words: str, *, at_start: bool = False) -> bool:
-    """Whether `words` stand whole in the text: 4 is not in 14, 4.5 or -4."""
-    start = text.find(words)
-    while start == 0 or (start > 0 and not at_start):
-        end = start + len(words)
-        before, after = text[max(0, start - 2) : start], text[end : end + 2]
-        in_word = _joins(before[-1:], words[:1]) or _joins(words[-1:], after[:1])
-        in_number = (words[:1].isdigit() and regex.search(r"(\d[.,]|(?<!\w)-)$", before)) or (
-            words[-1:].isdigit() and regex.match(r"[.,]\d", after)
-        )
-        if not (in_word or in_number):
-            return True
-        start = text.find(words, start + 1)
-    return False
-
-
-def _joins(left: str, right: str) -> bool:
-    return bool(_LETTER.match(left) and _LETTER.match(right))
+def _key(label: str) -> str:
+    return folded(label.strip(), any_case=True)

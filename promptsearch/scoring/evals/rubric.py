@@ -15,8 +15,9 @@ from promptsearch.evalset.case import Case
 from promptsearch.models.provider import Reply
 from promptsearch.models.tab import Tab
 from promptsearch.prompt.message import Message
-from promptsearch.scoring.evals.comparison import fill
-from promptsearch.scoring.evals.interface import Grade, clipped
+from promptsearch.prompt.template import TemplateEngine
+from promptsearch.scoring.evals.filling import fill
+from promptsearch.scoring.evals.interface import Grade, NoAnswer, clipped
 from promptsearch.scoring.evals.json_text import NotJson, embedded, parse
 
 ATTEMPTS = 3
@@ -44,18 +45,19 @@ _STATED = re.compile(
 
 
 class Rubric:
-    def __init__(self, config: EvalConfig, variables: Collection[str]) -> None:
+    def __init__(self, config: EvalConfig, variables: Collection[str], engine: TemplateEngine) -> None:
         """Shows the judge the `variables`, which are the columns that the task saw, never the prompt."""
         self._config = config
+        self._engine = engine
         self._variables = {"input", *variables}
 
     def check(self, case: Case) -> None:
-        fill(str(self._config.value), case)
+        fill(str(self._config.value), case, self._engine)
 
     async def grade(self, output: str, case: Case, tab: Tab) -> Grade:
         given = {name: value for name, value in case.variables.items() if name in self._variables}
         data = {
-            "criteria": fill(str(self._config.value), case),
+            "criteria": fill(str(self._config.value), case, self._engine),
             "case": given or {"input": case.input},
             **({"expected": case.expected} if case.expected else {}),
             "output": output,
@@ -68,6 +70,8 @@ class Rubric:
             reply = await tab.ask("judge", messages, attempt)
             if grade := read_grade(reply, output):
                 return grade
+        if reply.finish == "refusal":  # a filter that blocks one case must not end the run
+            raise NoAnswer("the judge refused to grade it")
         tab.forget("judge", ATTEMPTS)
         cure = "Try again, or use a stronger judge."
         if reply.finish == "length":

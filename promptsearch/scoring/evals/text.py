@@ -5,29 +5,24 @@ without another label beside it, or a prompt could win by answering 14 for 4 or 
 """
 
 from collections import Counter
-from unicodedata import normalize
 
-import regex
 from rapidfuzz.distance import LCSseq, Levenshtein
 
 from promptsearch import patterns
 from promptsearch.errors import InputError
-from promptsearch.evalset.case import Case, normalise
+from promptsearch.evalset.case import Case
 from promptsearch.models.tab import Tab
-from promptsearch.scoring.evals.comparison import AnswerEval, Comparison, wanted
+from promptsearch.scoring.evals.comparison import AnswerEval, Comparison
 from promptsearch.scoring.evals.interface import Grade, Unfit, clipped, quoted
 from promptsearch.scoring.evals.json_text import NotJson, parse, same
-from promptsearch.scoring.evals.labels import UNSPACED, has_words
-
-# In scripts that put no space between words, each character is a token.
-_TOKEN = regex.compile(rf"[{UNSPACED}]|[\w--[{UNSPACED}]]+", regex.V1)
+from promptsearch.scoring.evals.words import folded, has_words, tokens
 
 
 class Equals(Comparison):
     """`equals`: the output is an accepted answer, white space around it aside."""
 
     def compare(self, output: str, answer: str) -> Grade:
-        if normalize("NFC", output) == normalize("NFC", answer) or _same_json(output, answer):
+        if output == answer or _same_json(output, answer):
             return Grade(1.0, f"it is {quoted(answer)}" if self.config.negated else "correct")
         return Grade(0.0, f"{self._fault(output, answer)}; expected {quoted(answer)}")
 
@@ -37,7 +32,7 @@ class Equals(Comparison):
             return "malformed: wrong letter case"
         others = self.labels.named_in(output, besides=[answer])
         is_inside_another = any(answer.casefold() in other.casefold() for other in others)
-        if answer and has_words(output.casefold(), answer.casefold()) and not is_inside_another:
+        if answer and has_words(output, answer, any_case=True) and not is_inside_another:
             return "malformed: several labels" if others else "malformed: extra text"
         if not self.labels:
             return "wrong answer"
@@ -56,7 +51,7 @@ class Contains(AnswerEval):
     """`contains` in all its forms: with an `i` for any letter case, and with `-any` or `-all`."""
 
     async def grade(self, output: str, case: Case, tab: Tab) -> Grade:
-        config, texts = self.config, wanted(self.config, case)
+        config, texts = self.config, self.wanted(case)
         found = [text for text in texts if self._has(output, text)]
         missing = [text for text in texts if text not in found]
         if missing and (config.kind.endswith("-all") or not found):
@@ -68,26 +63,33 @@ class Contains(AnswerEval):
         return Grade(1.0, f"contains {quoted(*found)}")
 
     def _has(self, output: str, text: str) -> bool:
-        if self.config.kind.startswith("i"):
-            output, text = output.casefold(), text.casefold()
-        return has_words(output, text.strip()) if self.config.needs_expected else text in output
+        any_case = self.config.kind.startswith("i")
+        if self.config.needs_expected:
+            return has_words(output, text.strip(), any_case=any_case)
+        return folded(text, any_case=any_case) in folded(output, any_case=any_case)
 
 
-class StartsWith(Comparison):
+class StartsWith(AnswerEval):
     """`starts-with`: the output begins with an accepted answer."""
 
-    def compare(self, output: str, answer: str) -> Grade:
-        must_be_whole = self.config.needs_expected
-        if output.startswith(answer) and (not must_be_whole or has_words(output, answer, at_start=True)):
-            return Grade(1.0, f"starts with {quoted(answer)}")
-        return Grade(0.0, f"does not start with {quoted(answer)}")
+    async def grade(self, output: str, case: Case, tab: Tab) -> Grade:
+        answers = self.wanted(case)
+        for answer in answers:
+            if self._starts(output.lstrip(), answer.lstrip()):
+                return Grade(1.0, f"starts with {quoted(answer)}")
+        return Grade(0.0, f"does not start with {quoted(answers[0])}")
+
+    def _starts(self, output: str, answer: str) -> bool:
+        if self.config.needs_expected:
+            return has_words(output, answer.strip(), at_start=True)
+        return folded(output).startswith(folded(answer))
 
 
 class Regex(AnswerEval):
     """`regex`: a pattern matches somewhere in the output."""
 
     def check(self, case: Case) -> None:
-        for pattern in wanted(self.config, case):
+        for pattern in self.wanted(case):
             try:
                 patterns.valid(pattern)
             except ValueError:
@@ -96,10 +98,10 @@ class Regex(AnswerEval):
                 ) from None
 
     async def grade(self, output: str, case: Case, tab: Tab) -> Grade:
-        choices = wanted(self.config, case)
+        choices = self.wanted(case)
         for pattern in choices:
             try:
-                found = patterns.find(pattern, output.strip())
+                found = patterns.find(folded(pattern), folded(output.strip()))
             except InputError as error:  # the pattern may be part of a holdout case
                 raise InputError(f"{case.place}: a `regex` ran too long. Simplify it.", str(error)) from None
             if found is not None:
@@ -111,7 +113,7 @@ class TokenF1(Comparison):
     """`token-f1`: the words in common, as a share of the words on both sides."""
 
     def compare(self, output: str, answer: str) -> Grade:
-        found, expected = _tokens(output), _tokens(answer)
+        found, expected = tokens(output), tokens(answer)
         shared = self.shared(found, expected)
         score = 2 * shared / (len(found) + len(expected)) if expected else float(output == answer)
         return Grade(
@@ -136,7 +138,3 @@ class EditDistance(Comparison):
         edits, most = Levenshtein.distance(output, answer), self.config.threshold
         score = 1 - edits / max(len(output), len(answer), 1) if most is None else float(edits <= most)
         return Grade(score, f"edit distance {edits} from {quoted(answer)}")
-
-
-def _tokens(text: str) -> list[str]:
-    return _TOKEN.findall(normalise(text))

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support.applications import calls, results, use_application, verify_candidate
+from tests.support.grading import evaluated
 from tests.support.servers import ScriptedModel, model_config, use_server
 
 BASELINE = "You work at the returns desk.\n"
@@ -95,7 +96,7 @@ def test_the_opening_line_is_sent_once_whatever_variables_the_prompt_has(workspa
 
 def test_a_silent_user_model_is_no_score_and_a_missing_one_is_refused(workspace, desk):
     desk.answer = lambda call: "" if call.model == "user" else play(call)
-    assert "user model refused or said nothing" in workspace.cli("run", "--search-only", code=3).stderr
+    assert "user model said nothing" in workspace.cli("run", "--search-only", code=3).stderr
     workspace.configure({"models.user": None})
     assert "Add `models.user`" in workspace.cli("run", "--search-only", code=2).stderr
 
@@ -113,3 +114,15 @@ def test_an_application_is_given_the_latest_line_and_the_history(workspace, desk
         {"role": "user", "content": "Kettle 104 leaks"},
         {"role": "assistant", "content": "Which order?"},
     ]
+
+
+def test_the_simulated_users_words_pass_no_text_eval(workspace, desk):
+    workspace.configure(
+        {
+            "targets.triage.evals": [{"type": "contains", "value": "leaks"}],
+            "targets.triage.min_cases.validation": 1,
+        }
+    )
+    assert evaluated(workspace)[0]["score"] == 0
+    workspace.configure({"targets.triage.evals": [{"type": "equals", "value": "Sorry to hear that."}]})
+    assert evaluated(workspace)[0]["score"] == 1

@@ -2,7 +2,9 @@ import json
 
 import pytest
 
+from promptsearch import limits
 from tests.support.grading import evaluated, grades, use_outputs
+from tests.support.servers import completion
 
 SCHEMA = {
     "type": "object",
@@ -39,6 +41,9 @@ TABLE = [
             ("Oslo", "Not Bergen: Oslo", 1, ""),
             ("C++", "Use C++.", 1, ""),
             ("Bern", "Bern", 1, ""),
+            ("서울", "서울입니다", 1, ""),
+            ("caf\u00e9", "un cafe\u0301", 1, ""),
+            ("Kyiv", "Maybe Kyiv? No.</think>I cannot tell", 0, "lacks"),
         ],
     ),
     ({"type": "contains", "value": "fund"}, [(None, "refunds", 1, ""), (None, "FUND", 0, 'lacks "fund"')]),
@@ -67,7 +72,72 @@ TABLE = [
             (None, "[" * 5000, 0, "malformed"),
         ],
     ),
-    ({"type": "contains-json"}, [(None, 'See {this}: {"a": 1}', 1, ""), (None, "{no}", 0, "no JSON")]),
+    (
+        {"type": "contains-json"},
+        [
+            (None, 'See {this}: {"a": 1}', 1, ""),
+            (None, "{no}", 0, "no JSON"),
+            (None, "see [1]", 0, "no JSON"),
+            (None, '[{"a": 1}]', 1, ""),
+        ],
+    ),
+    (
+        {"type": "contains-json", "value": {"type": "array"}},
+        [(None, "So: [1]", 1, ""), (None, "{}", 0, "breaks")],
+    ),
+    (
+        {
+            "type": "is-json",
+            "value": {
+                "patternProperties": {"^x": {"pattern": "^a+$"}, "^y": {"format": "date-time"}},
+                "additionalProperties": False,
+            },
+        },
+        [
+            (None, '{"x1": "aa", "y": "2026-01-01T10:00:00Z"}', 1, ""),
+            (None, '{"x1": "ab"}', 0, "at $.x1: 'ab' does not match '^a+$'"),
+            (None, '{"y": "noon"}', 0, "is not a 'date-time'"),
+            (None, '{"z": "a"}', 0, "'z' does not match"),
+        ],
+    ),
+    (
+        {"type": "label-set"},
+        [
+            (["billing", "urgent"], '["urgent", "billing"]', 1, ""),
+            (["billing", "urgent"], "billing", 0.5, 'missing "urgent"'),
+            (["billing", "urgent"], "- **Urgent**\n- billing\n- spam", 2 / 3, 'extra "spam"'),
+            (["arts, crafts", "toys"], "Toys, arts, crafts.", 1, ""),
+            ("billing; urgent", "['urgent', 'billing']", 1, ""),
+            ([], "None", 1, ""),
+            ([], "spam", 0, 'extra "spam"'),
+            (["spam"], '```json\n["spam"]\n```', 0, "malformed"),
+        ],
+    ),
+    (
+        {"type": "numeric", "extract": {"pattern": "#### (.+)"}},
+        [
+            ("48 + 24 = 72\n#### 72", "#### 3\nNo.\n#### 72\nThat took 2 steps.", 1, ""),
+            ("1,072", "#### 1072", 1, ""),
+            ("2 * 36\n#### 72", "It is 72", 0, "malformed: nothing matches /#### (.+)/"),
+        ],
+    ),
+    (
+        {"type": "numeric", "extract": {"pattern": "#### (.+)", "only": "expected"}},
+        [("2 * 36\n#### 72", "It is 72", 1, "")],
+    ),
+    (
+        {"type": "equals", "extract": {"path": "result.label"}},
+        [
+            ("spam", '{"why": "ham?", "result": {"label": "spam"}}', 1, ""),
+            ('{"result": {"label": "ham"}}', '{"result": {"label": "ham"}, "n": 1}', 1, ""),
+            ("spam", '{"result": {}}', 0, "nothing at result.label"),
+            ("spam", "spam", 0, "malformed: not JSON"),
+        ],
+    ),
+    (
+        {"type": "not-contains", "value": "z", "extract": {"tag": "answer"}},
+        [(None, "<answer>z</answer> z <answer>a</answer>", 1, ""), (None, "a", 0, "no <answer>")],
+    ),
     (
         {"type": "json-match"},
         [
@@ -91,9 +161,12 @@ TABLE = [
             ("1", "1.11", 0, "wrong number 1.11"),
             ("1234.5", "2 times 617.25 is $1,234.50.", 1, ""),
             ("-3", "It is \u22123", 1, ""),
-            ("3", "-$3", 0, "wrong number -3"),
+            ("3", "-$3", 0, "wrong number -$3"),
             ("2", "1/2", 0, "wrong number"),
-            ("5", "3,5", 0, "malformed"),
+            ("5", "3,5", 0, "wrong number 3,5"),
+            ("-8", "答案是-8", 1, ""),
+            ("4", r"\frac{3}{4}", 0, "wrong number 3/4"),
+            ("12500", "12\u202f500", 1, ""),
             ("5", "1e99999999999", 0, "malformed"),
             ("5", "five", 0, "malformed"),
         ],
@@ -101,7 +174,13 @@ TABLE = [
     ({"type": "numeric", "relative_tolerance": 0.01}, [("200", "202", 1, ""), ("20", "22", 0, "wrong")]),
     (
         {"type": "token-f1"},
-        [("red fox", "Fox, red!", 1, ""), ("a b c", "a d", 0.4, "1 of 3 words"), ("北京市", "北京", 0.8, "")],
+        [
+            ("red fox", "Fox, red!", 1, ""),
+            ("a b c", "a d", 0.4, "1 of 3 words"),
+            ("北京市", "北京", 0.8, ""),
+            ("8", "-8", 0, "0 of 1"),
+            ("4000", "4,000", 1, ""),
+        ],
     ),
     ({"type": "token-f1", "threshold": 0.8}, [("a b c", "a b", 1, ""), ("a b c", "a", 0, "1 of 3")]),
     ({"type": "rouge-l"}, [("a b c d", "a c b d", 0.75, "3 of 4"), ("a b", "x", 0, "0 of 2")]),
@@ -194,6 +273,10 @@ def test_a_case_that_cannot_be_graded_is_refused_before_any_call(
         ({"type": "llm-rubric"}, "needs its criteria"),
         ({"type": "regex", "value": "("}, "not a valid regular expression"),
         ({"type": "contains", "value": ""}, "checks nothing"),
+        ({"type": "equals", "extract": {"tag": "a", "path": "b"}}, "exactly one of"),
+        ({"type": "equals", "extract": {"path": "$["}}, "not a valid JSON path"),
+        ({"type": "contains-any", "value": ["a", "file://b.txt"]}, "only as the whole value"),
+        ({"type": "is-json", "value": {"const": "{{input}}"}}, "placeholder in its schema"),
         ({"type": "equals", "threshold": 0.5}, "takes no threshold"),
         ({"type": "is-json", "value": {"type": "thing"}}, "invalid JSON Schema at $.type"),
     ],
@@ -211,3 +294,41 @@ def test_a_schema_is_read_from_a_file_and_no_reference_is_fetched(workspace, mod
     assert "'age' is a required property" in grades(workspace, 1)[0][1]
     workspace.write("schema.json", json.dumps({"items": {"$ref": f"{model.url}/schema.json"}}))
     assert "never fetched" in workspace.cli("eval", code=2).stderr
+
+
+def test_a_letter_is_a_label_only_where_it_is_no_word(workspace, model):
+    said = [
+        ("B", "B. It is a mammal."),
+        ("A", "I do not have a clue"),
+        ("C", "A whale, so c"),
+        ("D", "A or D"),
+    ]
+    rows = [
+        {"expected": label, "says": output} for label, output in (*said, *zip("ABCD", "abcd", strict=True))
+    ]
+    use_outputs(workspace, model, "icontains", rows)
+    assert [score for score, _ in grades(workspace, 8)] == [1, 0, 1, 0, 1, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "finish"), [("", "content_filter"), ("No.", "content_filter"), (" ", "stop")]
+)
+def test_no_answer_passes_no_eval_and_keeps_no_floor(workspace, model, text, finish):
+    use_outputs(workspace, model, [{"type": "not-icontains", "value": "sorry", "floor": 0.5}], [{}])
+    model.answer = lambda call: completion(call, text, finish)
+    (result,) = evaluated(workspace, code=1)
+    assert (result["score"], result["evals"]) == (0, {"not-icontains": 0})
+
+
+@pytest.mark.parametrize("keyword", ["pattern", "patternProperties"])
+def test_a_pattern_in_a_schema_cannot_hang(workspace, model, monkeypatch, keyword):
+    monkeypatch.setattr(limits, "REGEX_SECONDS", 0.05)
+    pattern, text = r"^(\w+\s?)+$", "a" * 5000 + "!"
+    rule = {"pattern": pattern} if keyword == "pattern" else {keyword: {pattern: {}}}
+    schema = {"$schema": "http://json-schema.org/draft-07/schema#", "items": {"$ref": "#"}, **rule}
+    output = json.dumps([text, {text: 1}])
+    use_outputs(workspace, model, [{"type": "is-json", "value": schema}], [{"says": output}])
+    assert (
+        "cases.jsonl:1: a pattern in the schema of `is-json` ran too long"
+        in workspace.cli("eval", code=2).output
+    )

@@ -8,7 +8,7 @@ from promptsearch.models.provider import Reply
 from promptsearch.scoring.evals.rubric import read_grade
 from tests.support import parity
 from tests.support.grading import grades, use_judge, use_outputs, verdict
-from tests.support.servers import model_config
+from tests.support.servers import completion, model_config
 
 RUBRIC = [{"type": "llm-rubric", "value": "Is polite about {{input}}"}]
 
@@ -176,3 +176,9 @@ def test_a_gain_is_held_to_the_judges_resolution(workspace, model, gap, flags, o
         workspace.cli("open-pr", "--manifest", "out/manifest.json", "--branch-only")
         workspace.git("fetch", "-q")
         workspace.cli("verify", "--base", "main", "--head", f"origin/opt/{manifest['run_id']}")
+
+
+def test_a_case_that_the_judge_refuses_fails_even_when_negated(workspace, model):
+    use_outputs(workspace, model, [{"type": "not-llm-rubric", "value": "Is rude"}], [{"says": "Hello"}])
+    use_judge(workspace, model, lambda data, call: completion(call, "", "content_filter"))
+    assert grades(workspace, 1) == [(0, "the judge refused to grade it")]

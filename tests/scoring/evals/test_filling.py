@@ -1,0 +1,60 @@
+import pytest
+
+from tests.support.grading import grades, use_outputs
+
+COLUMNS = {
+    "user": {"name": "Ada"},
+    "rivals": "Acme,Globex",
+    "tags": ["x1", "x2"],
+    "flag": True,
+    "code": "a.c",
+}
+
+# By the prompt's syntax: a check's type and value, an output that passes, and one that fails.
+CHECKS = {
+    "jinja": [
+        ("not-icontains", "{{user.name}}", "Hello", "Hello ada"),
+        ("contains", "Dear {{ user['name'] | upper }}", "Dear ADA", "Dear Ada"),
+        ("contains", "{% if flag %}yes{% else %}no{% endif %}", "yes", "no"),
+        ("not-icontains-any", "{{rivals}}", "Try us", "Try globex"),
+        ("contains-all", '"2,500",ships today', "2,500, and ships today", "2 of 500, ships today"),
+        ("contains-all", ["{{tags}}", "y"], "x2 x1 y", "x1 y"),
+        ("equals", '{"ok": {{flag}}}', '{"ok":true}', '{"ok":false}'),
+        ("not-contains", "{{", "Hi", "Hi {{name}}"),
+        ("not-contains", "{% raw %}{{code}}{% endraw %}", "a.c", "{{code}}"),
+    ],
+    "format": [
+        ("not-contains", "is {code}", "is b", "is a.c"),
+        ("not-icontains", "{{user.name}}", "Hello", "Hello ada"),
+        ("regex", r"^\p{L}\d{2}{code}$", "é12a.c", "é12abc"),
+        ("equals", '{"a": {"b": 1}}', '{"a":{"b":1}}', "{}"),
+    ],
+}
+
+
+@pytest.mark.parametrize("syntax", CHECKS)
+def test_a_check_is_filled_in_from_its_case(workspace, model, syntax):
+    rows = [
+        {**COLUMNS, "checks": [{"type": kind, "value": value}], "says": output}
+        for kind, value, *outputs in CHECKS[syntax]
+        for output in outputs
+    ]
+    use_outputs(workspace, model, "equals", rows, {"targets.triage.template": syntax})
+    assert [score for score, _ in grades(workspace, len(rows))] == [1, 0] * len(CHECKS[syntax])
+
+
+@pytest.mark.parametrize(
+    ("value", "problem"),
+    [
+        ("{{usr.name}}", "uses `usr`, and the case has no such column"),
+        ("{{user.nmae}}", "cannot be filled in"),
+        ("{{ user name }}", "cannot be filled in"),
+        ("{code}", "would leave `{code}` unfilled"),
+        ("{{tags}}", "use `not-icontains-any`"),
+    ],
+)
+def test_a_placeholder_that_is_not_filled_is_refused_before_any_call(workspace, model, value, problem):
+    use_outputs(workspace, model, [{"type": "not-icontains", "value": value}], [COLUMNS])
+    said = workspace.cli("eval", code=2).output
+    assert "cases.jsonl:1: " in said and problem in said
+    assert not model.calls
