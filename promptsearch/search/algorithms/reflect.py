@@ -24,14 +24,14 @@ FAILURES_WANTED = 24
 """The leader meets more cases until it has failed this many: enough to show each common kind twice."""
 LEAST_SHOWN, MOST_SHOWN = 4, 12_000
 """A request shows at least this many failures, and beyond those at most this many characters of cases."""
-REQUEST_SHARE = 0.06
+REQUEST_SHARE = 0.02
 """The part of the remaining dollars that one request's cases may cost, so that a small budget has several rounds."""
 CALLS_PER_RIVAL = 4 * BATCH
 """Each rival in a race needs about this much of the remaining budget, if later rounds are to be paid for."""
 NEAREST = 4
 """Even a small kind of failure has this many cases."""
 LUCK = 2
-PATIENCE = 4
+PATIENCE = 6
 """Rounds in a row without a gain, after which the seed stops."""
 
 
@@ -170,13 +170,13 @@ def _typical_first(search: Search, met: Sequence[Case]) -> list[Case]:
 def _combinations(
     search: Search, proposals: Sequence[SeedTrial], parent: SeedTrial, most: int
 ) -> list[SeedTrial]:
-    """Tries the first proposal's instructions without its examples, and its examples under other instructions."""
+    """Tries the first proposal's examples under other instructions, and its instructions without them."""
     first, *others = proposals
     if first.prompt.examples == parent.prompt.examples:
         return []
-    wanted = [("instructions alone", first.prompt.instructions, parent.prompt.examples)]
+    wanted = [("examples alone", parent.prompt.instructions, first.prompt.examples)]
     wanted += [("combination", each.prompt.instructions, first.prompt.examples) for each in others]
-    wanted += [("examples alone", parent.prompt.instructions, first.prompt.examples)]
+    wanted += [("instructions alone", first.prompt.instructions, parent.prompt.examples)]
     made = (
         search.derive([first], origin, instructions=instructions, examples=examples)
         for origin, instructions, examples in wanted[: max(0, most)]

@@ -6,7 +6,7 @@ from promptsearch.search.trial import SeedTrial
 
 MOST_EDITS = 5
 """A change with more edits is a rewrite, whose parts do not work alone."""
-CHEAP = 0.25
+CHEAP = 0.1
 """The most of the remaining budget that testing one change's edits, and the race that follows, may take."""
 
 
