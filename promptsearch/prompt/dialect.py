@@ -3,7 +3,7 @@
 import re
 
 from promptsearch.config.target import Syntax
-from promptsearch.prompt.formats.text import split_front_matter
+from promptsearch.prompt.formats.role_marks import split_header
 
 _BY_SUFFIX: dict[str, Syntax] = {".handlebars": "handlebars", ".hbs": "handlebars", ".mustache": "mustache"}
 _HANDLEBARS_TAG = re.compile(r"\{\{(?:[#/>!~]|\s*(?:role|json|media|section) +[\w\"'@])")
@@ -17,7 +17,7 @@ def dialect_of(text: str, suffix: str, configured: Syntax) -> Syntax:
     if configured != "jinja":
         return configured
     suffix = suffix.lower()
-    front_matter, body = split_front_matter(text)
+    front_matter, body = split_header(text)
     if suffix == ".prompty" and _STATES_MUSTACHE.search(front_matter):
         return "mustache"
     # Dotprompt is not the only use of this suffix.

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from promptsearch.errors import InputError
 from promptsearch.files import Tree, read_text
-from promptsearch.prompt.formats.role_marks import ROLE_LINE
-from promptsearch.prompt.formats.text import split_front_matter
+from promptsearch.prompt.formats.role_marks import ROLE_LINE, split_header
 from promptsearch.prompt.template import Jinja, TemplateError
 
 FILE_REFERENCE = re.compile(r"\$\{file:([^}\n]+)\}")
@@ -35,7 +34,7 @@ class Include(NamedTuple):
 def read_setting_files(tree: Tree, text: str, path: str) -> list[Include]:
     """The files that the front matter of the prompt at `path` takes settings from."""
     found = []
-    for reference, name in _REQUEST_FILE.findall(split_front_matter(text)[0]):
+    for reference, name in _REQUEST_FILE.findall(split_header(text)[0]):
         file = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
         if file.startswith(("../", "/")):
             raise InputError(f"{path}: `{name}` is outside the repository. Copy it in.")

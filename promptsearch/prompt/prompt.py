@@ -16,8 +16,7 @@ from promptsearch.files import unix_lines
 from promptsearch.prompt.blocks import split_blocks
 from promptsearch.prompt.dialect import dialect_of
 from promptsearch.prompt.formats import format_of
-from promptsearch.prompt.formats.interface import PromptParts
-from promptsearch.prompt.formats.text import PlainText
+from promptsearch.prompt.formats.interface import PromptFormat, PromptParts
 from promptsearch.prompt.includes import Include
 from promptsearch.prompt.message import INSTRUCTING_ROLES, ChatInput, Example, Message
 from promptsearch.prompt.template import ENGINES, Jinja, TemplateEngine, TemplateError
@@ -40,7 +39,7 @@ class Prompt:
 
     def __post_init__(self) -> None:
         try:
-            parts = format_of(self.suffix, self.text).parse(self.text, self.engine, self.path)
+            parts = self._format.parse(self.text, self.engine, self.path)
             names = frozenset().union(*(self.engine.variables(message.content) for message in parts.messages))
         except TemplateError as error:
             raise InputError(
@@ -102,7 +101,7 @@ class Prompt:
         examples = self.examples if examples is None else [Example(*map(unix, pair)) for pair in examples]
         return replace(
             self,
-            text=format_of(self.suffix, self.text).revise(self.text, self.engine, instructions, examples),
+            text=self._format.revise(self.text, self.engine, instructions, examples),
         )
 
     def render(self, variables: Mapping[str, Any]) -> tuple[Message, ...]:
@@ -121,7 +120,7 @@ class Prompt:
             messages += chat if is_chat else [Message(role, text)]
         if not self.sends_input_apart(variables):
             return tuple(messages)
-        if isinstance(format_of(self.suffix, self.text), PlainText):
+        if len(messages) == 1 and not self.parts.states_roles:
             # Text has no role of its own. Here it sets the scene, and the input is what the user says.
             messages = [Message("system", messages[0].content)]
         return (*messages, *(chat or [Message("user", as_text(given))]))
@@ -152,6 +151,10 @@ class Prompt:
     def _shows_input(self, variables: Mapping[str, Any]) -> bool:
         """Whether a variable holds the input, as `input` or under its column's own name."""
         return any(variables[name] is variables.get("input") for name in self.variables & variables.keys())
+
+    @property
+    def _format(self) -> PromptFormat:
+        return format_of(self.suffix, self.text, self.dialect)
 
     @property
     def _included_templates(self) -> list[str]:

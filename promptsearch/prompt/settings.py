@@ -17,6 +17,7 @@ from promptsearch import yaml_document
 from promptsearch.config.models import ModelConfig
 from promptsearch.errors import InputError
 from promptsearch.prompt import schemas
+from promptsearch.prompt.formats.role_marks import split_header
 from promptsearch.prompt.formats.text import split_front_matter
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.strings import json_string
@@ -259,11 +260,13 @@ def _header(prompt: Prompt) -> dict[str, Any]:
     suffix = prompt.suffix.lower()
     if suffix in (".json", ".yaml", ".yml"):
         return _mapping(_load(prompt.text, prompt.path, is_json=suffix == ".json"))
-    front_matter = split_front_matter(prompt.text)[0].rstrip().removesuffix("---")
+    is_prompt_file = suffix in (".prompty", ".prompt")
+    split = split_header if is_prompt_file else split_front_matter
+    front_matter = split(prompt.text)[0].rstrip().removesuffix("---")
     try:
         return _mapping(_load(front_matter, prompt.path))
     except InputError:
-        if suffix in (".prompty", ".prompt"):
+        if is_prompt_file:
             raise
         return {}  # elsewhere front matter need not be YAML
 

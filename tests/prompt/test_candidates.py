@@ -127,3 +127,21 @@ def test_a_files_settings_are_in_every_request_up_to_a_verified_candidate(worksp
     sent = {(call.body["top_p"], call.body["response_format"]["type"]) for call in model.calls_to("task")}
     assert sent == {(0.5, "json_object")}
     assert all("top_p" not in call.body for call in model.calls_to("proposer"))
+
+
+def test_an_application_fills_in_the_constant_of_an_agents_f_string(workspace, model):
+    agent = 'def words(context):\n    return f"{PREFIX}\\nRoute it."\n\nagent = Agent(instructions=words)\n'
+    workspace.write("agents.py", agent)
+    workspace.write("app.py", "def answer(prompt, case):\n    return prompt.format(PREFIX='Hello')\n")
+    application = {"function": "app.py:answer", "max_usd_per_call": 0}
+    workspace.configure(
+        {
+            "targets.triage.prompt": "agents.py:agent.instructions",
+            "targets.triage.application": application,
+            "targets.triage.pipeline": "app.py",
+            "targets.triage.evals": [{"type": "equals", "value": "Hello\nRoute it."}],
+            "targets.triage.threshold": 1,
+        }
+    )
+    workspace.commit()
+    assert "100" in workspace.cli("eval").stdout

@@ -49,6 +49,7 @@ def test_a_horizontal_rule_is_not_front_matter():
         (".prompty", "system:\nHi\nfunction:\nx", "prompt:3: a tool's message"),
         (".prompty", "user:\n![a]({{picture}})", "prompt:2: this image"),
         (".prompt", "Hi\n{{media url=picture}}", "prompt:2: .*the helper `media`"),
+        (".prompt", 'Hi\n{{#role "user"}}a{{/role}}', "prompt:2: .*the helper `role`"),
         (".prompt", "Hi\n{{> tone}}", "prompt:2: .*a partial"),
         (".mustache", "Hi\n{{#a}}", "prompt:2: .*`a` is not closed"),
         (".txt", "{{#if a}}b{{/if}}", "set `template: handlebars`"),
@@ -146,6 +147,7 @@ def test_examples_stand_between_the_task_and_a_case_in_the_same_message(text):
         (".txt", "dollar", 'Bill ${who.name} $${sum} as {"$ref": 1}', 'Bill A&B $5 as {"$ref": 1}'),
         (".prompt", "jinja", "{{#each tags}}{{@index}}={{this}} {{/each}}{{who.name}}", "0=a 1=b A&B"),
         (".hbs", "jinja", "{{#ifEquals sum 5}}{{json who}}{{else}}no{{/ifEquals}}", '{"name":"A&B"}'),
+        (".hbs", "jinja", "a\n{{#if sum}}\nb\n{{else}}\nc\n{{/if}}\n  {{! why }}\nd", "a\nb\nd"),
         (".prompt", "jinja", "{% for tag in tags %}{{tag}}{% endfor %}", "ab"),
         (
             ".mustache",
@@ -161,3 +163,13 @@ def test_each_syntax_is_filled_in_as_text(suffix, syntax, text, sent):
     assert prompt.variables
     assert prompt.variables <= case.keys()
     assert [content for _, content in prompt.render(case)] == [sent]
+
+
+def test_a_licence_above_dotprompts_front_matter_is_not_sent():
+    prompt = Prompt("# Licence\n#\n\n---\nmodel: m\n---\n\nRoute for {{customer}}.\n", ".prompt")
+    assert prompt.render({"customer": "Acme"}) == (("user", "Route for Acme."),)
+    assert prompt.render({"customer": "Acme", "input": "Hi"}) == (
+        ("system", "Route for Acme."),
+        ("user", "Hi"),
+    )
+    assert prompt.revise("Sort for {{customer}}.").text == prompt.text.replace("Route", "Sort")

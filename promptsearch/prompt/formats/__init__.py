@@ -2,6 +2,7 @@
 
 import re
 
+from promptsearch.config.target import Syntax
 from promptsearch.prompt.formats.interface import PromptFormat
 from promptsearch.prompt.formats.message_list import JsonMessages, YamlMessages
 from promptsearch.prompt.formats.role_marks import ROLE_LINE, ROLE_TAG, Dotprompt, RoleLines
@@ -15,13 +16,13 @@ _BY_SUFFIX: dict[str, PromptFormat] = {
 }
 
 
-def format_of(suffix: str, text: str) -> PromptFormat:
+def format_of(suffix: str, text: str, dialect: Syntax) -> PromptFormat:
     """The format that the suffix names, or else the one whose role marks the text has."""
     suffix = suffix.lower()
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
     body = split_front_matter(text)[1]
-    if ROLE_TAG.search(body):
+    if dialect == "handlebars" and (suffix == ".prompt" or ROLE_TAG.search(body)):
         return Dotprompt()
     return RoleLines() if _has_role_lines(suffix, body) else PlainText()
 

@@ -23,6 +23,8 @@ class PromptParts:
     examples: tuple[Example, ...]
     question: str | None = None
     """The template of the turn that holds the case, when that is not the instructions."""
+    states_roles: bool = False
+    """False for bare text, whose role depends on whether it holds the case."""
     fill: Callable[[Message, Callable[[str], str]], list[Message]] = field(default=_fill_whole, compare=False)
     """What one of `messages` becomes, given a function that fills in a template. A loop may yield several."""
 

@@ -62,7 +62,7 @@ class MessageList(ABC):
         editable, shown = _find_editable(messages, engine)
         if _holds_examples_inside(messages, engine):
             inner = PlainText().parse(messages[editable].content, engine, path)
-            return PromptParts(messages, inner.instructions, inner.examples)
+            return PromptParts(messages, inner.instructions, inner.examples, states_roles=True)
         texts = [engine.unescape(self.example_text(messages[i].content)) for i in shown]
         is_question = shown.stop < len(messages) and shown.stop != editable
         return PromptParts(
@@ -70,6 +70,7 @@ class MessageList(ABC):
             messages[editable].content.strip(),
             tuple(map(Example, texts[::2], texts[1::2])),
             messages[shown.stop].content if is_question else None,
+            states_roles=True,
         )
 
     def revise(

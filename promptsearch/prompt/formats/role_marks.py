@@ -37,6 +37,14 @@ _OTHER_NAMES = {
 }  # dotprompt's; the text after `{{history}}` has no name
 
 
+def split_header(text: str) -> tuple[str, str]:
+    """Parts the front matter, with any `#` comments above it such as a licence, from the template."""
+    comments = re.match(r"(?:#.*\n|[ \t]*\n)*", text)
+    top = comments.end() if comments and not ROLE_LINE.search(comments[0]) else 0
+    front_matter, body = split_front_matter(text[top:])
+    return (text[:top] + front_matter, body) if front_matter else ("", text)
+
+
 class MarkedMessages(MessageList):
     mark: re.Pattern[str]
     """Its first group is the role."""
@@ -65,7 +73,7 @@ class MarkedMessages(MessageList):
         return replace(parts, fill=self._fill)
 
     def turns(self, text: str, path: str) -> list[Turn]:
-        top = len(split_front_matter(text)[0])
+        top = len(split_header(text)[0])
         for pattern, cause in self.unsendable.items():
             if found := re.compile(pattern, re.MULTILINE).search(text, top):
                 raise InputError(f"{path}:{text.count(chr(10), 0, found.start()) + 1}: {cause}")
@@ -129,7 +137,7 @@ class RoleLines(MarkedMessages):
         return content.strip()
 
     def write(self, text: str, message: Message) -> str:
-        first = self.mark.search(split_front_matter(text)[1])
+        first = self.mark.search(split_header(text)[1])
         return f"{'# ' if first and '#' in first[0] else ''}{message.role}:\n{message.content.strip()}"
 
 
@@ -137,6 +145,9 @@ class Dotprompt(MarkedMessages):
     mark = re.compile(ROLE_TAG.pattern + r"|(?<!\\)\{\{\s*history\s*\}\}")
     first_role = "user"
     separator = ""
+
+    def parse(self, text: str, engine: TemplateEngine, path: str) -> PromptParts:
+        return replace(super().parse(text, engine, path), states_roles=bool(ROLE_TAG.search(text)))
 
     def trim(self, content: str) -> str:
         return content

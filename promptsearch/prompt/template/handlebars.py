@@ -14,6 +14,11 @@ from promptsearch.prompt.message import ChatInput
 from promptsearch.prompt.template.interface import TOO_DEEP, TemplateError
 
 _TAG = re.compile(r"\{\{~?!--.*?--~?\}\}|\{\{\{.*?\}\}\}|\{\{.*?\}\}", re.DOTALL)
+# Handlebars drops a line that holds only a block's tag or a comment, which this library does not.
+_ALONE_ON_LINE = re.compile(
+    r"^[ \t]*(\{\{!--(?:(?!--\}\}).)*--\}\}|\{\{(?:[#/^]|!(?!--)|else\b)(?:(?!\}\}).)*\}\})[ \t]*(?:\n|\Z)",
+    re.MULTILINE | re.DOTALL,
+)
 _NO_PARTIALS = "a partial is registered by your code, which is not run. Paste its text in"
 
 
@@ -38,8 +43,7 @@ class Handlebars:
     """Handlebars with its own helpers and those of dotprompt."""
 
     _ADDED: dict[str, Any] = {"json": _json, "ifEquals": _if_equals, "unlessEquals": _unless_equals}
-    # A `role` tag is taken out by the prompt's format before the text is filled in.
-    _HELPERS = frozenset({"if", "unless", "each", "with", "lookup", "else", "role", *_ADDED})
+    _HELPERS = frozenset({"if", "unless", "each", "with", "lookup", "else", *_ADDED})
     _CALL = re.compile(r"(?:^\{+~?#?|\()\s*([\w-]+)\s+[^\s~})]")
 
     def __init__(self) -> None:
@@ -80,14 +84,20 @@ class Handlebars:
             if re.match(r"\{\{~?#?>", tag[0]):
                 raise TemplateError(_NO_PARTIALS, _line(template, tag.start()))
             unquoted = "" if re.match(r"\{\{~?!", tag[0]) else re.sub(r"\"[^\"]*\"|'[^']*'", "x", tag[0])
+            # The prompt's format takes this tag out before the text is filled in.
+            if re.fullmatch(r"\{\{~?\s*role\s+[\"']\w+[\"']\s*~?\}\}", tag[0]):
+                continue
             if unknown := set(self._CALL.findall(unquoted)) - self._HELPERS:
-                problem = f"the helper `{min(unknown)}` is not supported. Measure it through an `application`"
+                problem = f"the helper `{min(unknown)}` is not supported in `{tag[0][:40]}`"
                 raise TemplateError(problem, _line(template, tag.start()))
         try:
             names = handlebars.extract_dependencies(template, helpers={*self._ADDED})
-            return self._environment.compile(template), frozenset(names)
+            return self._environment.compile(_ALONE_ON_LINE.sub(r"\1", template)), frozenset(names)
         except handlebars.HandlebarsError as error:
-            raise TemplateError(str(error), getattr(error, "line", None) or 1) from None
+            problem = re.sub(
+                r" at line \d+, column \d+", "", str(error)
+            )  # it counts from the message's start
+            raise TemplateError(problem, getattr(error, "line", None) or 1) from None
         except RecursionError:
             raise TemplateError(TOO_DEEP) from None
 
