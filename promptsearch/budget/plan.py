@@ -8,6 +8,7 @@ from typing import Literal
 from promptsearch.budget.cost import Cost, total
 from promptsearch.budget.estimate import HEADROOM, Billed, CaseCost, estimate_case_cost
 from promptsearch.budget.meter import Meter
+from promptsearch.config.models import USUAL_CACHE_WRITE
 from promptsearch.config.search import Budget
 from promptsearch.errors import InputError
 from promptsearch.prompt.tokens import count_tokens
@@ -81,7 +82,8 @@ class Plan:
     def last_call(self) -> Cost:
         """A call is sent only if its worst case fits, so the very last one needs that much to spare."""
         models = [model for role, model in self.models.items() if role != "proposer"]
-        return Cost(0, 4 * self.case_cost.base.usd + max(model.usd(0, model.max_tokens) for model in models))
+        # The worst case is a token for each byte, four times the estimate, all written to the cache.
+        return Cost(0, 4 * USUAL_CACHE_WRITE * self.case_cost.base.usd + max(model.usd(0, model.max_tokens) for model in models))
 
     @property
     def evidence_cost(self) -> Cost:

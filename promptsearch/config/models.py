@@ -17,6 +17,8 @@ from promptsearch.config.section import BadKey, Section
 
 USUAL_KEYS = {"openai": "OPENAI_API_KEY", "azure": "AZURE_OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
+USUAL_CACHE_WRITE = 1.25
+"""The multiple of the input price that OpenAI and Anthropic both bill for a write to the prompt cache."""
 
 _HOSTED_KEYS = ("base_url", "api_key_env", "headers", "options")
 _AZURE_KEYS = ("api_version", "token_credential")
@@ -49,10 +51,18 @@ class Price(Section):
 
     input: NonNegativeFloat
     output: NonNegativeFloat
+    """Reasoning is billed as output."""
+    cache_read: NonNegativeFloat | None = None
+    """Input that is read from the prompt cache. Left out, it counts at the price of `input`."""
+    cache_write: NonNegativeFloat | None = None
+    """Input that is written to the prompt cache. Left out, it counts at 1.25 times `input`."""
 
-    def of(self, input_tokens: float, output_tokens: float) -> float:
-        """The dollars that these tokens cost."""
-        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+    def of(self, input_tokens: float, output_tokens: float, read: float = 0, written: float = 0) -> float:
+        """The dollars that these tokens cost. `read` and `written` are the input's parts that used the cache."""
+        per_read = self.input if self.cache_read is None else self.cache_read
+        per_write = self.input * USUAL_CACHE_WRITE if self.cache_write is None else self.cache_write
+        fresh = max(0, input_tokens - read - written)
+        return (fresh * self.input + read * per_read + written * per_write + output_tokens * self.output) / 1e6
 
 
 class ModelConfig(Section):

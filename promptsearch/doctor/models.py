@@ -77,8 +77,8 @@ def _check_model(target: Target, role: str, config: ModelConfig, messages: tuple
         async with Runtime(target, {role: tried}, Meter()) as runtime:
             answer = await runtime.gateway.ask(role, messages, "doctor")
         reply = answer.reply
-        if symptoms.is_speechless(reply):
-            raise symptoms.speechless(role, model.max_tokens)
+        if fault := symptoms.fault_behind(role, reply, model.max_tokens):
+            raise fault
         ending = {"length": ", cut off at max_tokens", "refusal": ", a refusal"}.get(reply.finish, "")
         cost = terminal.dollars(answer.usd * 1000 if model.price else None)
         return (

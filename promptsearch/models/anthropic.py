@@ -7,18 +7,16 @@ import anthropic
 import httpx2
 
 from promptsearch.errors import InputError
+from promptsearch.models.failures import connection_failure
 from promptsearch.models.hosted import (
     Body,
     HostedProvider,
-    connection_failure,
     token_count,
     tool_calls_as_json,
 )
 from promptsearch.models.provider import Finish, Reply, Request
 
 ADDRESS = "https://api.anthropic.com"
-CACHE_WRITE_WEIGHT = 2
-"""Writing a token to the prompt cache costs up to twice as much as reading it afresh."""
 
 _FINISHES: dict[str, Finish] = {
     "max_tokens": "length",
@@ -54,6 +52,20 @@ class AnthropicProvider(HostedProvider):
             body["temperature"] = self.config.temperature
         return body
 
+    def mark_for_cache(self, body: Body, shared: int) -> None:
+        if not shared:
+            return
+        if isinstance(body.get("system"), str):
+            body["system"] = [{"type": "text", "text": body["system"]}]
+        system = body.get("system", [])
+        if shared <= len(system):
+            block = system[shared - 1]
+        else:
+            turn = body["messages"][shared - len(system) - 1]
+            block = {"type": "text", "text": turn["content"]}
+            turn["content"] = [block]
+        block["cache_control"] = {"type": "ephemeral"}
+
     async def post(self, body: Body) -> httpx2.Response:
         if not self.is_open:
             address = self.config.base_url or os.environ.get("ANTHROPIC_BASE_URL") or ADDRESS
@@ -75,15 +87,15 @@ class AnthropicProvider(HostedProvider):
         text = "".join(block["text"] for block in blocks if block["type"] == "text")
         if answer.get("stop_reason") == "schema_enforcement_failed":  # the API says to discard the reply
             calls, text = [], ""
-        sent = (
-            token_count(usage, "input_tokens")
-            + token_count(usage, "cache_read_input_tokens")
-            + token_count(usage, "cache_creation_input_tokens") * CACHE_WRITE_WEIGHT
-        )
+        read = token_count(usage, "cache_read_input_tokens")
+        written = token_count(usage, "cache_creation_input_tokens")
+        sent = token_count(usage, "input_tokens") + read + written
         return Reply(
             text=tool_calls_as_json(calls) if calls else text,
             finish=_FINISHES.get(answer.get("stop_reason") or "", "stop"),
             input_tokens=sent or None,
             output_tokens=token_count(usage, "output_tokens") or None,
             model=str(answer.get("model") or ""),
+            cache_read_tokens=read,
+            cache_write_tokens=written,
         )

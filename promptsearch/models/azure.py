@@ -9,7 +9,7 @@ import httpx2
 import openai
 
 from promptsearch.concurrency import in_thread
-from promptsearch.config.models import ModelConfig
+from promptsearch.config.models import ModelConfig, Price
 from promptsearch.errors import InputError, ServiceError
 from promptsearch.models.hosted import Body
 from promptsearch.models.openai import OpenAIProvider
@@ -19,8 +19,8 @@ SCOPE = "https://cognitiveservices.azure.com/.default"
 
 
 class AzureProvider(OpenAIProvider):
-    def __init__(self, role: str, config: ModelConfig) -> None:
-        super().__init__(role, config)
+    def __init__(self, role: str, config: ModelConfig, price: Price | None) -> None:
+        super().__init__(role, config, price)
         self._token = ""
         self._signing_in = asyncio.Lock()
 

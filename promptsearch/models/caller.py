@@ -4,15 +4,19 @@ import asyncio
 import random
 import time
 from collections.abc import Awaitable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TypeVar
 
 from promptsearch.budget.cost import Cost
 from promptsearch.budget.meter import Meter, OutOfBudget
 from promptsearch.errors import PromptsearchError, ServiceError
+from promptsearch.models.caching import Prefixes
 from promptsearch.models.model import Model
-from promptsearch.models.provider import Outage, Reply, Request
+from promptsearch.models.provider import Blocked, Outage, Reply, Request
+from promptsearch.models.symptoms import FILTERED
 from promptsearch.models.throttle import Pacer, Throttle
+from promptsearch.prompt.message import Message
 from promptsearch.prompt.tokens import count_message_tokens, count_tokens
 
 T = TypeVar("T")
@@ -23,6 +27,10 @@ ATTEMPTS_AT_A_NEW_ADDRESS = 4
 """A server that has never answered as a model's server does is more likely mistyped than down."""
 TEMPLATE_TOKENS = 16
 """A generous bound on the role markers that a chat template adds to each message."""
+TELLING_REPLIES, SPARE_ROOM, LEAST_ROOM = 16, 4, 64
+"""After so many replies, this multiple of the longest, and at least so many tokens, is nearly always enough."""
+HARMLESS = (Message("user", "Reply with the one word OK, as text or as JSON."),)
+"""No filter objects to it. A server that is told to answer in JSON wants that word in the request."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,11 +39,15 @@ class Answer:
 
     reply: Reply
     usd: float
+    """Its price without a cache. Prompts are compared on this, since luck decides which of them finds one warm."""
     seconds: float
+    cache_fee: float = 0.0
+    """What it costs on top if it is the call that fills the cache."""
 
     @property
     def cost(self) -> Cost:
-        return Cost(1, self.usd)
+        """What plans and shares count: the most that it could have cost, whichever call came first."""
+        return Cost(1, self.usd + self.cache_fee)
 
 
 @dataclass
@@ -57,26 +69,56 @@ class Caller:
         self._role, self._model, self._traffic = role, model, traffic
         self._server = model.server or role
         self._pacer = Pacer(model.requests_per_minute)
-        self._longest_reply = 0
+        self._prefixes = Prefixes()
+        self._longest_reply = self._replies = 0
+        self._was_rate_limited = False
+
+    def expect(self, request: Request) -> None:
+        """Notes a request that is yet to be sent, so that what it shares with others is cached."""
+        if self._model.caches:
+            self._prefixes.expect(request.messages)
 
     def learn_from(self, reply: Reply) -> None:
         """Notes that the server exists, and the reply's length, from which costs are estimated."""
         self._traffic.reached.add(self._server)
         self._longest_reply = max(self._longest_reply, reply.output_tokens or count_tokens(reply.text))
+        self._replies += 1
 
     async def call(self, request: Request) -> Answer:
-        """Makes the call, retrying outages. A slot of the throttle must be held already."""
+        """Makes the call. A slot of the throttle must be held already."""
+        try:
+            return await self._see_through(request)
+        except Blocked:
+            await self._check_the_account()
+            return Answer(Reply("", "refusal", note=FILTERED), 0.0, 0.0)
+
+    async def _check_the_account(self) -> None:
+        """Raises if a harmless request is blocked too: then a block says nothing about any case."""
+        try:
+            await self._see_through(Request(HARMLESS, min(LEAST_ROOM, self._model.max_tokens), seed=0))
+        except Blocked as blocked:
+            raise ServiceError(
+                f"The {self._role} model `{self._model.name}` blocks even a harmless request, so the account's "
+                "access is suspended. Ask the provider to restore it, then run the same command again.",
+                str(blocked),
+            ) from None
+
+    async def _see_through(self, request: Request) -> Answer:
+        """Makes attempts until there is an answer, waiting out outages."""
         throttle = self._traffic.throttle
-        failures, first_failure = 0, None
+        failures, first_failure, was_cut_off = 0, None, False
         while True:
             started = time.monotonic()
             try:
-                answer = await self._attempt(request)
+                limit = request.max_tokens if was_cut_off else self._sparing_limit(request)
+                async with self._prefixes.shared(request.messages) as shared:
+                    answer = await self._attempt(replace(request, max_tokens=limit, shared=shared))
             except Outage as outage:
                 if outage.kind == "adapted":
                     continue
                 failures, first_failure = failures + 1, first_failure or time.monotonic()
                 delay = self._backoff(outage, failures, first_failure)
+                self._was_rate_limited |= outage.kind == "rate_limit"
                 throttle.failed(started, rate_limited=outage.kind == "rate_limit")
                 self._pacer.pause(outage.retry_after or 0)
                 # The slot is kept meanwhile, or every queued call would rush into the same outage.
@@ -84,7 +126,16 @@ class Caller:
                 await throttle.requeue()
             else:
                 throttle.succeeded()
-                return answer
+                was_cut_off = answer.reply.finish == "length" and limit < request.max_tokens
+                if not was_cut_off:
+                    return answer
+
+    def _sparing_limit(self, request: Request) -> int:
+        """Rate limits count `max_tokens`, so once one is met our own default shrinks to fit the replies."""
+        is_default = self._model.stated_max_tokens is None and request.max_tokens == self._model.max_tokens
+        if is_default and self._was_rate_limited and self._replies >= TELLING_REPLIES:
+            return min(request.max_tokens, max(LEAST_ROOM, SPARE_ROOM * self._longest_reply))
+        return request.max_tokens
 
     def _backoff(self, outage: Outage, failures: int, first_failure: float) -> float:
         """Seconds to wait before the next attempt. Raises when there is to be none."""
@@ -111,17 +162,21 @@ class Caller:
         model, meter = self._model, self._traffic.meter
         sent = count_message_tokens(request.messages) + model.option_tokens
         # No tokenizer makes more than a token of a byte.
-        worst = model.usd(4 * sent + TEMPLATE_TOKENS * len(request.messages), request.max_tokens)
+        worst = model.worst_usd(4 * sent + TEMPLATE_TOKENS * len(request.messages), request.max_tokens)
         likely = model.usd(sent, min(request.max_tokens, self._longest_reply or sent))
         await self._within_time(self._book(likely, worst))
         usd, answered, failed, started = likely, False, False, time.monotonic()
         try:
             reply = await self._within_time(self._complete(request))
-            usd, answered = self._price(request, reply, sent), True
+            uncached, usd, dearest = self._prices(request, reply, sent)
+            answered = True
         except Outage as outage:
             # A server may finish, and bill, a call whose reply never arrives.
             usd = {"timeout": worst, "dropped": likely, "garbled": likely}.get(outage.kind, 0.0)
             failed = outage.kind != "adapted"
+            raise
+        except Blocked:
+            usd, failed = 0.0, True
             raise
         except OutOfBudget:
             usd = worst  # abandoned as the minutes ran out
@@ -131,7 +186,7 @@ class Caller:
             raise
         finally:
             meter.settle(likely, worst, usd, answered=answered, failed=failed)
-        return Answer(reply, usd, time.monotonic() - started)
+        return Answer(reply, uncached, time.monotonic() - started, max(0.0, dearest - uncached))
 
     async def _book(self, likely: float, worst: float) -> None:
         self._stop_after_a_failure()
@@ -144,18 +199,28 @@ class Caller:
             raise self._traffic.failure
 
     async def _complete(self, request: Request) -> Reply:
+        seconds = self._model.timeout
+        if seconds:  # a reply that was given more room than the config's needs more time too
+            seconds *= max(1, request.max_tokens // self._model.max_tokens)
         try:
-            async with asyncio.timeout(self._model.timeout):
+            async with asyncio.timeout(seconds):
                 return await self._model.provider.complete(request)
         except TimeoutError:
-            raise Outage("timeout", f"there was no reply within {self._model.timeout:g} s") from None
+            raise Outage("timeout", f"there was no reply within {seconds:g} s") from None
 
-    def _price(self, request: Request, reply: Reply, sent: int) -> float:
-        """What a reply cost. Tokens that it does not report are estimated, never free."""
+    def _prices(self, request: Request, reply: Reply, sent: int) -> tuple[float, float, float]:
+        """What a reply costs without a cache, as billed, and had it filled the cache.
+
+        Tokens that it does not report are estimated, never free.
+        """
         if reply.usd is not None:
-            return reply.usd
+            return reply.usd, reply.usd, reply.usd
         estimate = request.max_tokens if reply.finish == "length" else count_tokens(reply.text) + 1
-        return self._model.usd(reply.input_tokens or sent, reply.output_tokens or estimate)
+        usd = partial(self._model.usd, reply.input_tokens or sent, reply.output_tokens or estimate)
+        read, written = reply.cache_read_tokens, reply.cache_write_tokens
+        if written is None:
+            return usd(), usd(read), usd()
+        return usd(), usd(read, written), usd(0, read + written)
 
     async def _within_time(self, work: Awaitable[T]) -> T:
         """Awaits the work, or raises OutOfBudget when the budget's minutes end first."""

@@ -1,11 +1,12 @@
 """The one way to a model. It never pays twice for the same call, also across a resume."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Self
 
+from promptsearch import terminal
 from promptsearch.budget.meter import Meter
 from promptsearch.digests import digest_data
 from promptsearch.errors import PromptsearchError
@@ -14,9 +15,11 @@ from promptsearch.models.caller import Answer, Caller, Traffic
 from promptsearch.models.model import Model
 from promptsearch.models.provider import Reply, Request
 from promptsearch.models.reasoning import without_reasoning
+from promptsearch.models.room import Room
 from promptsearch.models.throttle import Throttle
 from promptsearch.prompt.message import Message
 from promptsearch.records.journal import Journal
+from promptsearch.variant import OLD_TASK
 
 
 class Gateway:
@@ -33,9 +36,14 @@ class Gateway:
         self._journal = Journal()
         self._answers: dict[str, Answer] = {}
         self._pending: dict[str, asyncio.Task[Answer]] = {}
-        self._empty_replies: Counter[str] = Counter()
-        # The proposer is exempt from the check for empty replies: it gets more room when cut off.
-        self._has_answered = {"proposer"}
+        self._rooms = {role: Room(partial(self._send, role)) for role in models}
+        self._watches = {role: symptoms.Watch(role) for role in models}
+        self._doubted: list[Answer] = []
+        """Answers from before a role's first sound one. They may be the config's fault."""
+        self._truncating: set[str] = set()
+        for role, model in models.items():
+            if model.retirement and role != OLD_TASK:
+                terminal.note(model.retirement)
 
     async def __aenter__(self) -> Self:
         return self
@@ -55,20 +63,25 @@ class Gateway:
             if entry.get("forgotten"):
                 self._answers.pop(entry["key"], None)
                 continue
-            answer = Answer(Reply(**entry["reply"]), entry["usd"], entry["seconds"])
+            answer = Answer(Reply(**entry["reply"]), entry["usd"], entry["seconds"], entry.get("cache_fee", 0.0))
             self._keep(entry["key"], entry["role"], answer)
 
     async def ask(
-        self, role: str, messages: Sequence[Message], draw: str, max_tokens: int | None = None
+        self, role: str, messages: Sequence[Message], draw: str, max_tokens: int | None = None, *, first_try: int | None = None
     ) -> Answer:
-        """The answer to the messages, paid for once. Another `draw` gets a separate call."""
+        """The answer to the messages, paid for once. Another `draw` gets a separate call.
+
+        With `first_try`, only so many tokens are allowed at first, and up to `max_tokens` if the model needs them.
+        """
         max_tokens = max_tokens or self.models[role].max_tokens
         key = digest_data([role, messages, draw, max_tokens])
         if key in self._answers:
             return self._answers[key]
         if key not in self._pending:
             request = Request(tuple(messages), max_tokens, seed=int(key[:7], 16))
-            self._pending[key] = asyncio.create_task(self._fetch(key, role, request))
+            self._callers[role].expect(request)
+            self._watches[role].asked(request)
+            self._pending[key] = asyncio.create_task(self._fetch(key, role, request, first_try))
             self._pending[key].add_done_callback(lambda task: task.cancelled() or task.exception())
         # Several seeds may wait for one call, so none of them may cancel it.
         return await asyncio.shield(self._pending[key])
@@ -79,12 +92,14 @@ class Gateway:
             del self._answers[key]
             self._journal.append({"key": key, "forgotten": True})
 
-    async def _fetch(self, key: str, role: str, request: Request) -> Answer:
+    async def _fetch(self, key: str, role: str, request: Request, first_try: int | None) -> Answer:
         try:
-            await self._traffic.throttle.acquire()
-            answer = await self._callers[role].call(request)
+            if first_try:
+                answer = await self._rooms[role].fit(request, first_try)
+            else:
+                answer = await self._send(role, request)
             answer = replace(answer, reply=replace(answer.reply, text=without_reasoning(answer.reply.text)))
-            self._check(role, request, answer.reply)
+            answer = self._checked(role, request, answer)
             self._journal.append({"key": key, "role": role, **asdict(answer)})
             self._keep(key, role, answer)
             return answer
@@ -92,21 +107,37 @@ class Gateway:
             self._traffic.failure = error
             raise
         finally:
-            self._traffic.throttle.release()
             del self._pending[key]
 
-    def _check(self, role: str, request: Request, reply: Reply) -> None:
-        symptoms.check_not_truncated(role, request, reply)
-        # One empty reply is that prompt's result. Only empty ones from the start mean a wrong config.
-        if role not in self._has_answered and symptoms.is_speechless(reply):
-            self._empty_replies[role] += 1
-            if self._empty_replies[role] >= symptoms.SPEECHLESS_REPLIES:
-                raise symptoms.speechless(role, request.max_tokens)
+    async def _send(self, role: str, request: Request) -> Answer:
+        try:
+            await self._traffic.throttle.acquire()
+            return await self._callers[role].call(request)
+        finally:
+            self._traffic.throttle.release()
+
+    def _checked(self, role: str, request: Request, answer: Answer) -> Answer:
+        """One odd reply is that case's result. Raises when all are odd from the start."""
+        if symptoms.is_truncated(request, answer.reply):
+            answer = replace(answer, reply=replace(answer.reply, note=symptoms.TRUNCATED))
+            if role not in self._truncating:
+                self._truncating.add(role)
+                terminal.note(
+                    f"The {role} model's server truncated a request to {answer.reply.input_tokens:,} tokens. "
+                    "Raise its context window."
+                )
+        if fault := self._watches[role].fault(request, answer.reply):
+            # The cure may lie with the server, and then the same command must ask again.
+            for doubted in self._doubted:
+                self.forget(doubted)
+            raise fault
+        return answer
 
     def _keep(self, key: str, role: str, answer: Answer) -> None:
         self._answers[key] = answer
         self._callers[role].learn_from(answer.reply)
         if answer.reply.model:
             self.versions.add(f"{role}: {answer.reply.model}")
-        if not symptoms.is_speechless(answer.reply):
-            self._has_answered.add(role)
+        self._watches[role].heard(answer.reply)
+        if not self._watches[role].has_answered:
+            self._doubted.append(answer)

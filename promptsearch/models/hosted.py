@@ -1,22 +1,20 @@
-"""What providers behind HTTP share: headers, refused parameters, and what each failure means."""
+"""What providers behind HTTP share: headers, refused parameters, and the way from response to reply."""
 
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from functools import cached_property
 from typing import Any
 
 import httpx2
 
 from promptsearch import terminal
-from promptsearch.config.models import ModelConfig
-from promptsearch.errors import InputError, ServiceError
+from promptsearch.config.models import ModelConfig, Price
 from promptsearch.models.access import Access
-from promptsearch.models.provider import Outage, Reply, Request
+from promptsearch.models.failures import result_of_case, status_failure
+from promptsearch.models.provider import Blocked, Outage, Reply, Request
 
 Body = dict[str, Any]
 
@@ -29,11 +27,7 @@ _UNSUPPORTED = re.compile(
     r"|only the default|may only be",
     re.IGNORECASE,
 )
-_FILTERED = re.compile(r"content[_ ](filter|policy|management policy)|flagged as potentially violating")
-_OUT_OF_TOKENS = "Could not finish the message because max_tokens"
-_NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low")
-_BAD_KEY = re.compile(r"API key not valid|Incorrect API key", re.IGNORECASE)
-_TOO_LONG = re.compile(r"context[ _](length|window|size)|prompt is too long", re.IGNORECASE)
+_CACHE_FIELDS = re.compile(r"cache_control|prompt_cache_(breakpoint|options)")
 
 
 class HostedProvider(ABC):
@@ -42,13 +36,18 @@ class HostedProvider(ABC):
     replacements: dict[str, str | None] = {}
     """The parameters that a server may refuse, each with the one that then takes its place, if any."""
 
-    def __init__(self, role: str, config: ModelConfig) -> None:
-        self.role, self.config = role, config
+    def __init__(self, role: str, config: ModelConfig, price: Price | None) -> None:
+        self.role, self.config, self.price = role, config, price
+        self._refuses_marks = False
         self._refused: set[str] = set()
         self._http: httpx2.AsyncClient | None = None
 
     @abstractmethod
     def body(self, request: Request) -> Body: ...
+
+    @abstractmethod
+    def mark_for_cache(self, body: Body, shared: int) -> None:
+        """Tells the server, in the body, to cache the first `shared` messages and no more."""
 
     @abstractmethod
     async def post(self, body: Body) -> httpx2.Response:
@@ -65,8 +64,10 @@ class HostedProvider(ABC):
         body, changes = self.as_sent(request)
         response = await self.post(body)
         if not response.is_success:
-            return self._result_of_failure(response, body)
+            return self._result_of_failure(response.status_code, response, body)
         try:
+            if status := _status_inside(response.json()):
+                return self._result_of_failure(status, response, body)
             reply = self.read(response.json())
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             said = self.access.quoted(response.text)
@@ -81,6 +82,8 @@ class HostedProvider(ABC):
     def as_sent(self, request: Request) -> tuple[Body, list[str]]:
         """The body to send, and in words how it was changed to suit what the server has refused."""
         body = self.body(request)
+        if self._may_mark and not self._refuses_marks:
+            self.mark_for_cache(body, request.shared)
         refused = sorted(self._refused & body.keys())
         for name in refused:
             value = body.pop(name)
@@ -123,18 +126,29 @@ class HostedProvider(ABC):
     def _change(self, name: str) -> str:
         return self.replacements[name] or f"no {name}"
 
-    def _result_of_failure(self, response: httpx2.Response, sent: Body) -> Reply:
+    def _result_of_failure(self, status: int, response: httpx2.Response, sent: Body) -> Reply:
         """The reply for a failure that is the prompt's result, such as a refusal. Raises any other."""
-        complaint = response.text
-        if response.status_code in (400, 422):
-            if _FILTERED.search(complaint):
-                return Reply("", "refusal")
-            if _OUT_OF_TOKENS in complaint:
-                return Reply("", "length")
+        complaint, said = response.text, self.access.quoted(response.text)
+        if '"cyber_policy"' in complaint:
+            raise Blocked(said)
+        if result := result_of_case(self.config, status, complaint):
+            return result
+        if status in (400, 422):
+            if _CACHE_FIELDS.search(complaint) and self._may_mark and self._is_marked(sent):
+                self._refuses_marks = True
+                raise Outage("adapted", "it refused the marks for its cache")
             if _UNSUPPORTED.search(complaint):
                 self._adapt(complaint, sent)
-        said = self.access.quoted(complaint)
-        raise _status_failure(self.role, self.config, response.status_code, said, response.headers)
+        raise status_failure(self.role, self.config, status, complaint, said, response.headers)
+
+    @property
+    def _may_mark(self) -> bool:
+        """False when the user's `options` take charge of the cache."""
+        return not {"cache_control", "prompt_cache_options"} & self.config.options.keys()
+
+    @staticmethod
+    def _is_marked(body: Body) -> bool:
+        return bool(re.search(rf'"({_CACHE_FIELDS.pattern})": ', json.dumps(body)))
 
     def _adapt(self, complaint: str, sent: Body) -> None:
         """Has the call retried without the refused parameter, unless that is one of the user's `options`."""
@@ -151,6 +165,13 @@ class HostedProvider(ABC):
             raise Outage("adapted", f"it refused `{name}`")
 
 
+def _status_inside(answer: Body) -> int | None:
+    """The status of an error that came as a success, as OpenRouter's do once a model has begun."""
+    error = answer.get("error")
+    code = error.get("code") if isinstance(error, dict) else None
+    return code if code in (400, 402, 403) else None
+
+
 def token_count(usage: object, name: str) -> int:
     """A token count from a reply's usage, or 0 when the server gave no usable number."""
     value = usage.get(name) if isinstance(usage, dict) else None
@@ -165,46 +186,3 @@ def tool_calls_as_json(calls: Sequence[tuple[str, object]]) -> str:
 
 def _sorted(arguments: object) -> object:
     return json.loads(json.dumps(arguments, sort_keys=True))
-
-
-def _status_failure(
-    role: str, config: ModelConfig, status: int, said: str, headers: Mapping[str, str]
-) -> Exception:
-    """An Outage if the status may pass, or else an error with its cure. `said` must hold no key."""
-    failed, settings = f"The {role} model `{config.model}` answered HTTP {status}. ", f"models.{role}"
-    if status == 402 or _NO_CREDIT.search(said):
-        return ServiceError(f"{failed}Add credit to the account, then run the same command again.", said)
-    if status in (408, 409, 429) or (status >= 500 and status != 501):
-        reason = f"it answered HTTP {status}"
-        return Outage("rate_limit" if status == 429 else "server", reason, _retry_after(headers), said)
-    if status in (401, 403) or _BAD_KEY.search(said):
-        if config.key_variable or config.token_credential:
-            return ServiceError(f"{failed}Check {config.key_variable or 'the sign-in'} and its rights.", said)
-        return ServiceError(f"{failed}Name the key's variable in {settings}.api_key_env.", said)
-    if status in (404, 405, 501) or status < 400:
-        hint = " (it often ends in /v1)" if config.provider == "openai" else ""
-        return ServiceError(f"{failed}Check `model` and `base_url`{hint} under {settings}.", said)
-    if status == 413 or _TOO_LONG.search(said):
-        return InputError(
-            f"{failed}The request does not fit the model. Shorten the longest cases, lower "
-            f"{settings}.max_tokens, or cap candidates with constraints.max_tokens.",
-            said,
-        )
-    return InputError(f"{failed}Change the setting that it names under {settings}.", said)
-
-
-def connection_failure(error: BaseException) -> Outage:
-    """The outage for a failed connection: `dropped` if the request may have been sent."""
-    cause = type(error.__cause__ or error).__name__
-    never_sent = cause.startswith(("Connect", "Proxy", "Unsupported"))
-    return Outage("unreachable" if never_sent else "dropped", f"the connection failed ({cause})")
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
-        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
-            return float(headers[name]) / per_second
-    try:
-        return (parsedate_to_datetime(headers.get("retry-after", "")) - datetime.now(UTC)).total_seconds()
-    except (TypeError, ValueError):
-        return None

@@ -1,12 +1,14 @@
 """A model in one role: its provider, price and limits."""
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 from promptsearch.config.models import ModelConfig, Price
 from promptsearch.models.access import Access
+from promptsearch.models.prices import prices_of
 from promptsearch.models.provider import Provider
+from promptsearch.models.retirement import retirement_notice
 from promptsearch.prompt.tokens import count_tokens
 
 DEFAULT_MAX_TOKENS = 4096
@@ -38,20 +40,39 @@ class Model:
     """What `options`, such as tools and schemas, add to each request."""
     check_key: Callable[[], object] = lambda: None
     """Raises MissingKey if its key is not set. It makes no call."""
+    long_prices: Mapping[int, Price] = field(default_factory=dict)
+    """The prices that take the place of `price` above so many input tokens."""
+    caches: bool = False
+    """Whether the start that requests share is cheaper to send again."""
+    retirement: str = ""
+    """A notice that the model is being shut down."""
 
     @property
     def max_tokens(self) -> int:
         """The limit on a reply. It is always sent, so that each call has a worst-case cost."""
         return self.stated_max_tokens or DEFAULT_MAX_TOKENS
 
-    def usd(self, input_tokens: float, output_tokens: float) -> float:
-        """What the tokens cost. An unknown price counts as 0, since a dollar cap is then refused."""
-        return self.price.of(input_tokens, output_tokens) if self.price else 0.0
+    def usd(self, input_tokens: float, output_tokens: float, read: float = 0, written: float = 0) -> float:
+        """What the tokens cost. An unknown price counts as 0, since a dollar cap is then refused.
+
+        `read` and `written` are the parts of the input that came from the prompt cache and went into it.
+        """
+        passed = [start for start in self.long_prices if input_tokens > start]
+        price = self.long_prices[max(passed)] if passed else self.price
+        return price.of(input_tokens, output_tokens, read, written) if price else 0.0
+
+    def worst_usd(self, input_tokens: float, output_tokens: float) -> float:
+        """The most that the tokens can cost, whatever the cache does with them."""
+        written = self.usd(input_tokens, output_tokens, written=input_tokens)
+        return max(written, self.usd(input_tokens, output_tokens))
 
 
 def connect(role: str, config: ModelConfig) -> Model:
     """Builds the model that a config describes. It makes no call and reads no key yet."""
-    provider, price = _provider(role, config), price_of(config)
+    prices = prices_of(config)
+    price = prices.pop(0, None)
+    provider = _provider(role, config, price)
+    is_discounted = price is not None and price.of(1, 0, read=1) < price.of(1, 0)
     if config.provider == "local":
         # No timeout: the first call includes the download.
         return Model(config.model, provider, price, config.max_tokens or LOCAL_MAX_TOKENS, is_timed=False)
@@ -66,6 +87,9 @@ def connect(role: str, config: ModelConfig) -> Model:
         server=config.base_url or config.provider,
         option_tokens=_option_tokens(config),
         check_key=lambda: Access(role, config),
+        long_prices=prices,
+        caches=is_discounted or config.provider == "anthropic",
+        retirement=retirement_notice(role, config.model),
     )
 
 
@@ -74,7 +98,7 @@ def _option_tokens(config: ModelConfig) -> int:
     return count_tokens(json.dumps(config.options)) + preamble if config.options else 0
 
 
-def _provider(role: str, config: ModelConfig) -> Provider:
+def _provider(role: str, config: ModelConfig, price: Price | None) -> Provider:
     """Imports only the provider that is used: each library is slow to load."""
     if config.provider == "local":
         from promptsearch.models.local import LocalProvider
@@ -85,39 +109,13 @@ def _provider(role: str, config: ModelConfig) -> Provider:
     if config.provider == "anthropic":
         from promptsearch.models.anthropic import AnthropicProvider
 
-        return AnthropicProvider(role, config)
+        return AnthropicProvider(role, config, price)
 
     if config.provider == "azure":
         from promptsearch.models.azure import AzureProvider
 
-        return AzureProvider(role, config)
+        return AzureProvider(role, config, price)
 
     from promptsearch.models.openai import OpenAIProvider
 
-    return OpenAIProvider(role, config)
-
-
-def price_of(config: ModelConfig) -> Price | None:
-    """The stated price, or else the listed one. An unknown price is None, never zero."""
-    if config.price:
-        return config.price
-    if config.provider == "local":
-        return Price(input=0, output=0)
-
-    from genai_prices import Usage, calc_price
-
-    def per_million(usage: Usage) -> float:
-        # Another server sets its own price for the same model name, so its address decides.
-        if config.base_url and config.provider == "openai":
-            found = calc_price(usage, config.model, provider_api_url=config.base_url)
-        else:
-            found = calc_price(usage, config.model, provider_id=config.provider)
-        return float(found.total_price * 1000)
-
-    try:
-        price = Price(
-            input=per_million(Usage(input_tokens=1000)), output=per_million(Usage(output_tokens=1000))
-        )
-    except LookupError:
-        return None
-    return price if price.input or price.output else None
+    return OpenAIProvider(role, config, price)

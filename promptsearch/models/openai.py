@@ -2,15 +2,17 @@
 
 import json
 import os
+from functools import cached_property
 from typing import Any
 
 import httpx2
 import openai
 
+from promptsearch.models.failures import connection_failure
+from promptsearch.models.family import families_of
 from promptsearch.models.hosted import (
     Body,
     HostedProvider,
-    connection_failure,
     token_count,
     tool_calls_as_json,
 )
@@ -19,7 +21,9 @@ from promptsearch.prompt.tokens import count_tokens
 
 ADDRESS = "https://api.openai.com/v1"
 
-_FINISHES: dict[str, Finish] = {"length": "length", "model_length": "length", "content_filter": "refusal"}
+_FINISHES: dict[str, Finish] = {"length": "length", "model_length": "length"}
+_FILTERS = ("content_filter", "safety", "prohibited_content", "recitation", "blocklist", "guardrail")
+"""How the endings begin that mean a filter. Gemini adds its reason, as in `content_filter: SAFETY`."""
 _SERVER_FAULTS = ("error", "abort", "insufficient_system_resource")
 
 
@@ -47,6 +51,22 @@ class OpenAIProvider(HostedProvider):
             body["seed"] = request.seed
         return body
 
+    def mark_for_cache(self, body: Body, shared: int) -> None:
+        """Unless told otherwise, a model that bills writes caches each whole request, and never reads one."""
+        if not self._takes_breakpoints:
+            return
+        body["prompt_cache_options"] = {"mode": "explicit"}
+        # An assistant's turn cannot carry the mark.
+        if markable := [each for each in body["messages"][:shared] if each["role"] != "assistant"]:
+            mark = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+            markable[-1]["content"] = [{"type": "text", "text": markable[-1]["content"], **mark}]
+
+    @cached_property
+    def _takes_breakpoints(self) -> bool:
+        """OpenAI's models take them since they began to bill writes. Other servers cache unasked."""
+        bills_writes = self.price is not None and (self.price.cache_write or 0) > self.price.input
+        return bills_writes and families_of(self.config) in ([], ["gpt"])
+
     async def post(self, body: Body) -> httpx2.Response:
         if not self.is_open:
             self._client = self.connect()
@@ -61,8 +81,8 @@ class OpenAIProvider(HostedProvider):
         choice, usage = answer["choices"][0], answer.get("usage")
         if (ending := choice.get("finish_reason")) in _SERVER_FAULTS:
             raise ValueError(ending)
-        finish = _FINISHES.get(ending, "stop")
-        message = (choice.get("message") or {}) if finish == "refusal" else choice["message"]
+        finish = "refusal" if str(ending).lower().startswith(_FILTERS) else _FINISHES.get(ending, "stop")
+        message = choice["message"] if finish == "stop" else choice.get("message") or {}
         text = _text(message.get("content"))
         if calls := message.get("tool_calls"):
             text = tool_calls_as_json([_tool_call(call) for call in calls])
@@ -75,7 +95,17 @@ class OpenAIProvider(HostedProvider):
             received = max(received, token_count(usage, "total_tokens") - sent)
         if not received and (reasoning := message.get("reasoning_content") or message.get("reasoning")):
             received = count_tokens(f"{reasoning}{text}")
-        return Reply(text, finish, sent or None, received or None, str(answer.get("model") or ""))
+        details = (usage.get("prompt_tokens_details") if isinstance(usage, dict) else None) or {}
+        bills_writes = details.get("cache_write_tokens") is not None
+        return Reply(
+            text,
+            finish,
+            sent or None,
+            received or None,
+            str(answer.get("model") or ""),
+            cache_read_tokens=token_count(details, "cached_tokens"),
+            cache_write_tokens=token_count(details, "cache_write_tokens") if bills_writes else None,
+        )
 
 
 def _text(content: str | list[Body] | None) -> str:

@@ -18,6 +18,8 @@ class Request:
     max_tokens: int
     seed: int
     """Differs between repeats and proposals. Only a sampling model needs it."""
+    shared: int = 0
+    """How many of the first messages other requests begin with too, and are worth caching."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,15 @@ class Reply:
     """An application's own account of what the call cost."""
     trace: str = ""
     """An application's steps."""
+    note: str = ""
+    """Why the model did not get to read the whole request."""
+    cache_read_tokens: int = 0
+    cache_write_tokens: int | None = None
+    """Like those read, a part of `input_tokens`. None from a server that does not bill writes."""
+
+
+class Blocked(Exception):
+    """A refusal that a provider gives both to one request and to a whole account. Its text is the server's."""
 
 
 class Outage(Exception):

@@ -4,34 +4,65 @@ import re
 
 from promptsearch.errors import InputError
 from promptsearch.models.provider import Reply, Request
-from promptsearch.prompt.tokens import count_message_tokens
+from promptsearch.prompt.message import Message
 
 SMALLEST_WINDOW = 256
 """A smaller count is no context window: some servers report a constant."""
 BYTES_IN_A_LONG_TOKEN = 10
 """Over twice the usual four, so that an efficient tokenizer is not taken for truncation."""
-SPEECHLESS_REPLIES = 10
-"""So many empty replies, and no other, point at `max_tokens` and not at a few hard cases."""
+FIRST_REQUESTS, FIRST_PROPOSALS = 10, 3
+"""When so many first requests all show a symptom, the config is at fault and not a few odd cases."""
+
+FILTERED = "the provider's filter blocked the request"
+TOO_LONG = "the request is too long for the model"
+TRUNCATED = "the server truncated the request"
 
 _REPETITION = re.compile(r"(\W)\1+")
 
 
-def check_not_truncated(role: str, request: Request, reply: Reply) -> None:
-    """Raises if the server read far less than was sent: some cut a request in silence."""
+class Watch:
+    """Tells a config that cannot work from an odd case, by one role's first requests."""
+
+    def __init__(self, role: str) -> None:
+        self._role = role
+        self._needed = FIRST_PROPOSALS if role == "proposer" else FIRST_REQUESTS
+        self._first: dict[tuple[Message, ...], bool] = {}
+        """Whether each has shown a symptom. Errors come back sooner than answers, so the order is that of asking."""
+        self.has_answered = False
+
+    def asked(self, request: Request) -> None:
+        if len(self._first) < self._needed:
+            self._first.setdefault(request.messages, False)
+
+    def heard(self, reply: Reply) -> None:
+        self.has_answered = self.has_answered or self._fault(reply, 0) is None
+
+    def fault(self, request: Request, reply: Reply) -> InputError | None:
+        """The error that ends the run, once all the first requests have shown a symptom."""
+        if self.has_answered or not (fault := self._fault(reply, request.max_tokens)):
+            return None
+        if request.messages in self._first:
+            self._first[request.messages] = True
+        return fault if sum(self._first.values()) == self._needed else None
+
+    def _fault(self, reply: Reply, max_tokens: int) -> InputError | None:
+        # A proposal that is cut off is the seed's to deal with: it may be short of budget.
+        if self._role == "proposer" and is_speechless(reply):
+            return None
+        return fault_behind(self._role, reply, max_tokens)
+
+
+def is_truncated(request: Request, reply: Reply) -> bool:
+    """Whether the server read far less than was sent: some cut a request in silence."""
     read = reply.input_tokens or 0
     if read < SMALLEST_WINDOW:
-        return
+        return False
     words = [word for message in request.messages for word in message.content.split()]
     # A word is nearly always a token or more. A count that just fills a window gets no benefit of the doubt.
     fills_a_window = (read + 2) % 512 <= 4  # within 2 of a multiple of 512, as windows are
     # The second bound is for scripts that put no spaces between words.
     length = len(_REPETITION.sub(r"\1", "".join(words)).encode(errors="replace"))
-    if read < max(len(words) * (1 if fills_a_window else 0.75), length / BYTES_IN_A_LONG_TOKEN):
-        raise InputError(
-            f"The {role} model was sent about {count_message_tokens(request.messages):,} tokens but read only "
-            f"{read:,}: the server truncated the request, so its answers say nothing about the "
-            "prompt. Raise its context window (in Ollama, OLLAMA_CONTEXT_LENGTH)."
-        )
+    return read < max(len(words) * (1 if fills_a_window else 0.75), length / BYTES_IN_A_LONG_TOKEN)
 
 
 def is_speechless(reply: Reply) -> bool:
@@ -39,9 +70,21 @@ def is_speechless(reply: Reply) -> bool:
     return reply.finish == "length" and not reply.text.strip()
 
 
-def speechless(role: str, max_tokens: int) -> InputError:
-    """The error for a model that never gets as far as an answer."""
-    return InputError(
-        f"The {role} model spent all its {max_tokens:,} tokens on reasoning and gave no answer. "
-        f"Raise models.{role}.max_tokens, or lower its reasoning effort under `options`."
-    )
+def fault_behind(role: str, reply: Reply, max_tokens: int) -> InputError | None:
+    """What is wrong with the config if every reply is like this one. None for an ordinary reply."""
+    if is_speechless(reply):
+        return InputError(
+            f"The {role} model spent all its {max_tokens:,} tokens on reasoning and gave no answer. "
+            f"Raise models.{role}.max_tokens, or lower its reasoning effort under `options`."
+        )
+    if reply.note == TRUNCATED:
+        return InputError(
+            f"The {role} model read only {reply.input_tokens:,} tokens: {TRUNCATED}, so its answers say "
+            "nothing about the prompt. Raise its context window (in Ollama, OLLAMA_CONTEXT_LENGTH)."
+        )
+    if reply.note == TOO_LONG:
+        return InputError(
+            f"The request does not fit the {role} model's context window, or its limit of tokens a minute. "
+            f"Shorten the prompt or the cases, lower models.{role}.max_tokens, or use another model."
+        )
+    return None

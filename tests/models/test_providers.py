@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from promptsearch.config.models import ModelConfig
 from promptsearch.errors import InputError, ServiceError
 from promptsearch.models.access import MissingKey
-from promptsearch.models.model import price_of
+from promptsearch.models.model import connect
 from tests.support.calls import ask, ask_all, failure, in_turn
 from tests.support.servers import ScriptedModel, completion
 
@@ -242,20 +242,20 @@ def test_a_model_that_only_reasons_is_a_fault_of_the_config_but_one_such_reply_i
 def test_a_truncated_request_is_said_plainly(server, text):
     ask(server, text)
     server.answer = lambda call: completion(call, "even") | {"usage": {"prompt_tokens": 2050}}
-    with pytest.raises(InputError, match=r"about 8,\d{3} tokens but read only 2,050: the server truncated"):
-        ask(server, text)
+    assert ask(server, text).reply.note == "the server truncated the request"
+    last = ask_all(server, [f"{n} {text}" for n in range(10)], concurrency=1)[-1]
+    assert isinstance(last, InputError) and "read only 2,050 tokens: the server truncated" in str(last)
 
 
 def test_a_request_that_is_only_a_little_over_the_window_is_noticed(server):
     server.answer = lambda call: completion(call, "even") | {"usage": {"prompt_tokens": 2048}}
-    ask(server, "The parcel arrived late and the box was damaged. " * 204)
-    with pytest.raises(InputError, match="truncated"):
-        ask(server, "The parcel arrived late and the box was damaged. " * 260)
+    assert not ask(server, "The parcel arrived late and the box was damaged. " * 204).reply.note
+    assert "truncated" in ask(server, "The parcel arrived late and the box was damaged. " * 260).reply.note
 
 
 def test_a_price_is_known_only_at_the_providers_address():
     def price(**settings):
-        return price_of(ModelConfig(**{"provider": "openai", "model": "gpt-4.1-mini"} | settings))
+        return connect("task", ModelConfig(**{"provider": "openai", "model": "gpt-4.1-mini"} | settings)).price
 
     assert (price().input, price().output) == pytest.approx((0.4, 1.6))
     assert price(provider="anthropic", model="claude-haiku-4-5").output == pytest.approx(5)

@@ -16,6 +16,7 @@ from promptsearch.models.local.files import ModelFiles
 from promptsearch.models.local.graphs import Array
 from promptsearch.models.local.network import Cache, Context, Network, read_config
 from promptsearch.models.provider import Finish, Reply
+from promptsearch.models.symptoms import TOO_LONG
 
 BATCH = 32
 PREFIXES = 8
@@ -78,10 +79,7 @@ class Engine:
         prefix, rest = self._chat.encode(call.request.messages)
         length = len(prefix) + len(rest)
         if length >= self._window:
-            raise InputError(
-                f"The prompt has {length:,} tokens, but the context window of `{self._version}` holds "
-                f"{self._window:,}, reply included. Shorten the prompt or the case, or use another model."
-            )
+            call.settle(Reply("", "refusal", note=TOO_LONG))  # a settled call never joins a batch
         limit = min(call.request.max_tokens, self._window - length)
         return _Job(
             call,

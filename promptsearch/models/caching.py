@@ -1,0 +1,55 @@
+"""Finds the messages that requests begin with alike, so that a server's prompt cache can keep them."""
+
+import asyncio
+import contextlib
+from collections import Counter
+from collections.abc import AsyncIterator, Sequence
+
+from promptsearch.prompt.message import Message
+from promptsearch.prompt.tokens import count_tokens
+
+LEAST_CACHED_TOKENS = 512
+"""No provider caches less."""
+
+
+class Prefixes:
+    """The beginnings of one role's requests. A message is never split, so the model reads what it would have."""
+
+    def __init__(self) -> None:
+        self._uses: Counter[int] = Counter()
+        self._written: dict[int, asyncio.Event] = {}
+
+    def expect(self, messages: Sequence[Message]) -> None:
+        """Notes a request that is waiting for its turn."""
+        self._uses.update(key for key, _, _ in _prefixes(messages))
+
+    @contextlib.asynccontextmanager
+    async def shared(self, messages: Sequence[Message]) -> AsyncIterator[int]:
+        """Gives the number of first messages to cache, around one attempt to send them.
+
+        A write costs extra, so only what another request begins with too is cached. The first such request
+        goes alone: until it is answered the server has nothing to read, and each of the others would write.
+        """
+        savings = [((self._uses[key] - 1) * tokens, count, key) for key, count, tokens in _prefixes(messages)]
+        saving, count, key = max(savings, default=(0, 0, 0))
+        if saving <= 0:
+            yield 0
+        elif key in self._written:
+            await self._written[key].wait()
+            yield count
+        else:
+            self._written[key] = asyncio.Event()
+            try:
+                yield count
+            finally:
+                self._written[key].set()
+
+
+def _prefixes(messages: Sequence[Message]) -> list[tuple[int, int, int]]:
+    """The key, messages and tokens of each beginning that is long enough to cache."""
+    found, key, tokens = [], 0, 0
+    for count, message in enumerate(messages[:-1], 1):
+        key, tokens = hash((key, message)), tokens + count_tokens(message.content)
+        if tokens >= LEAST_CACHED_TOKENS and message.content.strip():
+            found.append((key, count, tokens))
+    return found
