@@ -152,7 +152,7 @@ jobs:
         run: |
           promptsearch open-pr --manifest "$RUNNER_TEMP/out/manifest.json" | tee "$RUNNER_TEMP/opened"
           sed -nE 's|^https?://[^ ]+/([0-9]+)$|number=\1|p' "$RUNNER_TEMP/opened" >>"$GITHUB_OUTPUT"
-      # A pull request that GITHUB_TOKEN opened starts no workflow, so its first report comes from here.
+      # The workflows of a pull request that GITHUB_TOKEN opened wait for approval, so this reports first.
       - name: Verify it
         if: steps.open.outputs.number
         env:

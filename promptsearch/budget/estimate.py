@@ -1,5 +1,6 @@
 """What scoring a case is expected to cost, before any call has been made."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
@@ -40,6 +41,18 @@ class Billed(Protocol):
 
 
 @dataclass(frozen=True)
+class Measured:
+    """What one real call showed of a model. The defaults stand for no call."""
+
+    input_ratio: float = 1.0
+    """The input tokens that it billed for each one that we estimated."""
+    output_tokens: int = 0
+    """Reasoning included."""
+    seconds: float = 0.0
+    drops_temperature: bool = False
+
+
+@dataclass(frozen=True)
 class CaseCost:
     """What scoring one case once costs with the baseline, and how that grows with a variant's length."""
 
@@ -53,20 +66,32 @@ class CaseCost:
         return Cost(self.base.calls, max(self.base.usd / 4, self.base.usd + added))
 
 
-def estimate_case_cost(target: Target, models: Mapping[str, Billed], role: str = TASK) -> CaseCost:
+def estimate_case_cost(
+    target: Target,
+    models: Mapping[str, Billed],
+    role: str = TASK,
+    measured: Mapping[str, Measured] | None = None,
+) -> CaseCost:
     """Estimates from the lengths of prompt, cases and expected answers. `role` is the model that answers."""
     sample, task = (target.evalset.tuning or target.evalset.validation)[:SAMPLED_CASES], models[role]
     sent = target.live.tokens + task.option_tokens + mean(_case_tokens(case, target) for case in sample)
+    seen = defaultdict(Measured, measured or {})
+    sent *= seen[role].input_ratio
     answers = (count_tokens(case.expected[0]) + 1 if case.expected else OPEN_ANSWER_TOKENS for case in sample)
     received = min(task.max_tokens, mean(answers))
-    cost = Cost(1, task.usd(sent, received))
+    billed = max(received, seen[role].output_tokens)
+    cost = Cost(1, task.usd(sent, billed))
     if conversation := target.settings.conversation:
         so_far = sent + received * conversation.turns
-        cost = Cost(1, task.usd(so_far, received)) * conversation.turns
-        cost += Cost(1, models["user"].usd(so_far, received)) * (conversation.turns - 1)
+        cost = Cost(1, task.usd(so_far, billed)) * conversation.turns
+        cost += Cost(1, models["user"].usd(so_far, received + seen["user"].output_tokens)) * (
+            conversation.turns - 1
+        )
     if "judge" in models:
         judged = mean(sum(each.judged for each in (*target.settings.evals, *case.checks)) for case in sample)
-        grading = models["judge"].usd(JUDGE_REQUEST_TOKENS + sent + 2 * received, JUDGE_REPLY_TOKENS)
+        grading = models["judge"].usd(
+            JUDGE_REQUEST_TOKENS + sent + 2 * received, JUDGE_REPLY_TOKENS + seen["judge"].output_tokens
+        )
         cost += Cost(1, grading) * judged
     return CaseCost(cost, target.live.tokens, task.usd(HEADROOM, 0))
 

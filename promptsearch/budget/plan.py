@@ -83,7 +83,11 @@ class Plan:
         """A call is sent only if its worst case fits, so the very last one needs that much to spare."""
         models = [model for role, model in self.models.items() if role != "proposer"]
         # The worst case is a token for each byte, four times the estimate, all written to the cache.
-        return Cost(0, 4 * USUAL_CACHE_WRITE * self.case_cost.base.usd + max(model.usd(0, model.max_tokens) for model in models))
+        return Cost(
+            0,
+            4 * USUAL_CACHE_WRITE * self.case_cost.base.usd
+            + max(model.usd(0, model.max_tokens) for model in models),
+        )
 
     @property
     def evidence_cost(self) -> Cost:

@@ -62,7 +62,9 @@ class Price(Section):
         per_read = self.input if self.cache_read is None else self.cache_read
         per_write = self.input * USUAL_CACHE_WRITE if self.cache_write is None else self.cache_write
         fresh = max(0, input_tokens - read - written)
-        return (fresh * self.input + read * per_read + written * per_write + output_tokens * self.output) / 1e6
+        return (
+            fresh * self.input + read * per_read + written * per_write + output_tokens * self.output
+        ) / 1e6
 
 
 class ModelConfig(Section):

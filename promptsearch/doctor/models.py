@@ -5,19 +5,29 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from promptsearch import terminal
+from promptsearch.budget.estimate import Measured
 from promptsearch.budget.meter import Meter
 from promptsearch.config.models import ModelConfig
 from promptsearch.doctor.diagnosis import Diagnosis, attempt
 from promptsearch.errors import InputError
 from promptsearch.models import symptoms
+from promptsearch.models.caller import Answer
+from promptsearch.models.habits import dropped_temperature
 from promptsearch.models.hosted import HostedProvider
-from promptsearch.models.model import connect
+from promptsearch.models.model import Model, connect
 from promptsearch.models.provider import Provider, Reply, Request
+from promptsearch.models.retirement import retirement_notice
 from promptsearch.prompt.message import Message
+from promptsearch.prompt.tokens import count_message_tokens, count_tokens
+from promptsearch.run.measured import remember
 from promptsearch.runtime import Runtime, scoring_models
 from promptsearch.target import Target
 
 GREETING = (Message("user", "Reply with the one word OK."),)
+REWRITE = "Rewrite these instructions so that a model makes fewer mistakes. Reply with the new ones only."
+"""A real piece of work, so that the proposer reasons about as long as it will in a search."""
+PROPOSER_ROOM = 32768
+"""As much as a search allows a proposer that needs it."""
 EXCERPT = 80
 
 
@@ -34,9 +44,15 @@ def check_models(target: Target) -> list[Diagnosis]:
     findings = []
     for role, config in [*target.models, ("migrate_to", target.migrate_to)]:
         if config and used[role]:
-            shows_case = role == "task" and is_plain and case
+            shows_case = role in ("task", "migrate_to") and is_plain and case
             messages = tuple(target.prompt.render(case[0].variables)) if shows_case else GREETING
-            findings.append(_check_model(target, role, config, messages))
+            if role == "proposer":
+                messages = (Message("user", f"{REWRITE}\n\n{target.prompt.instructions}"),)
+            finding = _check_model(target, role, config, messages)
+            findings.append(finding if shows_case and role == "task" else replace(finding, request=None))
+            is_being_left = role == "task" and target.migrate_to
+            if (notice := retirement_notice(role, config.model)) and not is_being_left:
+                findings.append(Diagnosis("retiring", "note", notice))
     if settings.application and case:
         findings.append(attempt("task", lambda: asyncio.run(_run_application(target))))
     return findings
@@ -71,14 +87,16 @@ def _check_model(target: Target, role: str, config: ModelConfig, messages: tuple
     watched = _Watched(model.provider)
 
     # The call itself meets a missing key, so that the request can be shown without one.
-    tried = replace(model, provider=watched, retry_minutes=0, check_key=lambda: None)
+    tried = replace(model, provider=watched, retry_minutes=0, check_key=lambda: None, retirement="")
+    room = PROPOSER_ROOM if role == "proposer" and not model.stated_max_tokens else model.max_tokens
 
     async def call() -> str:
         async with Runtime(target, {role: tried}, Meter()) as runtime:
-            answer = await runtime.gateway.ask(role, messages, "doctor")
+            answer = await runtime.gateway.ask(role, messages, "doctor", room, first_try=model.max_tokens)
         reply = answer.reply
-        if fault := symptoms.fault_behind(role, reply, model.max_tokens):
+        if fault := symptoms.fault_behind(role, reply, room):
             raise fault
+        remember(target, role, _measured(model, messages, answer))
         ending = {"length": ", cut off at max_tokens", "refusal": ", a refusal"}.get(reply.finish, "")
         cost = terminal.dollars(answer.usd * 1000 if model.price else None)
         return (
@@ -86,8 +104,17 @@ def _check_model(target: Target, role: str, config: ModelConfig, messages: tuple
             f"cost of 1,000 such calls: {cost}"
         )
 
-    finding = attempt(role, lambda: asyncio.run(call()))
-    return finding if messages is GREETING else replace(finding, request=watched.sent)
+    return replace(attempt(role, lambda: asyncio.run(call())), request=watched.sent)
+
+
+def _measured(model: Model, messages: tuple[Message, ...], answer: Answer) -> Measured:
+    reply, estimated = answer.reply, count_message_tokens(messages) + model.option_tokens
+    return Measured(
+        input_ratio=(reply.input_tokens or estimated) / max(1, estimated),
+        output_tokens=reply.output_tokens or count_tokens(reply.text),
+        seconds=answer.seconds,
+        drops_temperature=dropped_temperature(reply.model or ""),
+    )
 
 
 async def _run_application(target: Target) -> str:

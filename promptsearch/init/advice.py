@@ -50,7 +50,10 @@ def workflow_notices(project: Project, source: Source) -> Iterator[str]:
             "`runs-on` in the search and eval workflows to a runner that can."
         )
     if any(model.token_credential for model in models_of(project)):
-        yield "`token_credential` needs an azure/login step in each job that calls a model. Add it."
+        yield (
+            "The search and eval workflows sign in to Azure. Give your Entra app a federated credential for "
+            "this repository, and add the secrets AZURE_CLIENT_ID and AZURE_TENANT_ID."
+        )
 
 
 def next_steps(project: Project, config: Path, paths: Sequence[Path]) -> str:

@@ -11,13 +11,15 @@ import click
 from pydantic import ValidationError
 
 from promptsearch import terminal
-from promptsearch.config.models import ModelConfig
+from promptsearch.config.models import USUAL_KEYS, ModelConfig
 from promptsearch.errors import InputError
 from promptsearch.evalset.names import SPLIT_NAMES
 from promptsearch.git.command import Commands
+from promptsearch.models.habits import likely_fixes_temperature
 from promptsearch.prompt.location import ANNOTATION_ENDING, MANIFEST_ENDING, POINTER
 
 MOST_LISTED = 8  # More paths than this would bury the question.
+AZURE_API_VERSION = "2024-10-21"  # The last dated version that is not a preview.
 
 _TEXT = {".txt", ".md", ".prompt", ".prompty", ".j2", ".jinja", ".jinja2"}
 _DATA = {".json", ".yaml", ".yml"}
@@ -58,7 +60,8 @@ class Answers:
             proposer = proposer or click.prompt(
                 "A strong model to rewrite it (none: only add examples)", "", show_default=False, err=True
             )
-        return self._settings(task) | {"temperature": 0}, self._settings(proposer) if proposer else None
+        steady = {} if likely_fixes_temperature(task) else {"temperature": 0}
+        return self._settings(task) | steady, self._settings(proposer) if proposer else None
 
     def _settings(self, model: str) -> dict[str, object]:
         if self.base_url and re.search(r"://[^/]*@", self.base_url):
@@ -70,6 +73,12 @@ class Answers:
             "base_url": self.base_url,
             "api_key_env": self.api_key_env,
         }
+        if self.provider == "azure":
+            given["api_version"] = AZURE_API_VERSION
+            if (
+                self.base_url
+            ):  # each team's Azure has an address of its own, which must be told to use the key
+                given["api_key_env"] = self.api_key_env or USUAL_KEYS["azure"]
         try:
             ModelConfig.model_validate(given)
         except ValidationError as error:

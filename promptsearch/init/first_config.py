@@ -15,11 +15,17 @@ from promptsearch.errors import InputError
 from promptsearch.files import project_of
 from promptsearch.init.answers import Answers, base_branch
 from promptsearch.init.workflows import render
+from promptsearch.models.habits import likely_reasons
 from promptsearch.models.model import connect
+from promptsearch.prompt.tokens import count_tokens
 from promptsearch.target import Target, check_target, load_target
 
-_GENERIC_NAMES = {"prompt", "prompts", "system", "system-prompt", "system_prompt"}
+_GENERIC_NAMES = {"prompt", "prompts", "system", "system-prompt", "system_prompt", "search"}
 _UNLIMITED = {"calls": 10**12, "minutes": 1}  # For a draft, so that planning never refuses it as too small.
+ANSWER_STEP = (
+    256  # Room for an answer comes in these steps, so that a label wrapped in a few sentences is whole.
+)
+REASONING_ROOM = 2048  # Ample for a short task. `doctor` and `run` say so when it is not.
 
 
 def first_config(config: Path, answers: Answers) -> str:
@@ -27,7 +33,7 @@ def first_config(config: Path, answers: Answers) -> str:
     tree, config_path = project_of(config)
     prompt, evalset = answers.paths((tree.root / config_path).parent, tree.root)
     task, proposer = answers.models()
-    name, base = _target_name(prompt), base_branch(tree.root)
+    name, base = _target_name(prompt, config_path), base_branch(tree.root)
     values = {"name": name, "prompt": prompt, "evalset": evalset, "task": task, "proposer": proposer}
 
     def draft(template: str, budget: Mapping[str, float]) -> str:
@@ -39,14 +45,27 @@ def first_config(config: Path, answers: Answers) -> str:
             target = load_target(Project(tree, config_path, settings), name)
             check_target(target)
             if template == "jinja" or target.prompt.variables:
+                task |= _reply_limit(target)
                 return draft(template, _budget(target))
     return draft("jinja", {key: int(cap) for key, cap in DEFAULT_BUDGET if key != "usd"})
 
 
-def _target_name(prompt: str) -> str:
-    path = PurePosixPath(prompt.partition(":")[0])
+def _reply_limit(target: Target) -> dict[str, int]:
+    """A `max_tokens` that fits the expected answers. Rate limits count all of it, used or not."""
+    task, seen = target.models.task, (*target.evalset.tuning, *target.evalset.validation)
+    lengths = [count_tokens(answer) for case in seen for answer in case.expected]
+    if not (task and lengths) or task.provider == "local":
+        return {}
+    room = REASONING_ROOM if likely_reasons(task.model) else 0
+    return {"max_tokens": math.ceil(2 * max(lengths) / ANSWER_STEP) * ANSWER_STEP + room}
+
+
+def _target_name(prompt: str, config_path: str) -> str:
+    """Names the target after its prompt, or else its config: all of a repository's targets share one ledger."""
+    path, config = PurePosixPath(prompt.partition(":")[0]), PurePosixPath(config_path)
     names = (
-        re.sub(r"[^a-z0-9_]+", "-", each.lower())[:40].strip("-_") for each in (path.stem, path.parent.name)
+        re.sub(r"[^a-z0-9_]+", "-", each.lower())[:40].strip("-_")
+        for each in (path.stem, path.parent.name, config.stem, config.parent.name)
     )
     return next((name for name in names if name and name not in _GENERIC_NAMES), "default")
 

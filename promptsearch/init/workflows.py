@@ -25,12 +25,14 @@ def workflow_files(project: Project, source: Source) -> dict[str, str]:
     if not re.fullmatch(r"[\w ./+-]+", path):
         raise InputError(f"{path}: a workflow cannot name this path. Use letters, digits, spaces and ./+-_")
     in_use = {config.search.algorithm, *(model.provider for model in models_of(project))}
+    signs_in = any(model.token_credential for model in models_of(project))
     values = {
         "base": as_yaml(config.pull_request.base),
         "config": "" if path == "search.yaml" else f" --config {shlex.quote(path)}",
         "keys": secret_names(project),
+        "signs_in": signs_in,
         "plain": source.requirement(),
-        "full": source.requirement(in_use & EXTRAS),
+        "full": source.requirement(in_use & EXTRAS | ({"azure"} if signs_in else set())),
     }
     names = (f"promptsearch-{name}.yml" for name in WORKFLOWS)
     return {f".github/workflows/{name}": render(name, **values) for name in names}

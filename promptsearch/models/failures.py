@@ -31,9 +31,15 @@ _TOO_LONG = _any_of(
 )
 _EMPTY = _any_of("must (have|be) non-empty", "must contain non-whitespace")
 _OUT_OF_TOKENS = "Could not finish the message because max_tokens"
-_SPEND_LIMIT = _any_of(r"(spend|usage)_limit_(reached|exceeded)", r"reached your specified (\w+ )?API usage limits")
-_NO_CREDIT = _any_of("insufficient_quota", "credit balance is too low", "credit_balance_exhausted", "billing_not_active")
-_ON_HOLD = _any_of("organization_on_hold", "account_deactivated", "organization has been disabled", "access_terminated")
+_SPEND_LIMIT = _any_of(
+    r"(spend|usage)_limit_(reached|exceeded)", r"reached your specified (\w+ )?API usage limits"
+)
+_NO_CREDIT = _any_of(
+    "insufficient_quota", "credit balance is too low", "credit_balance_exhausted", "billing_not_active"
+)
+_ON_HOLD = _any_of(
+    "organization_on_hold", "account_deactivated", "organization has been disabled", "access_terminated"
+)
 _BAD_KEY = _any_of("API key not valid", "Incorrect API key")
 
 

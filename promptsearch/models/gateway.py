@@ -63,11 +63,19 @@ class Gateway:
             if entry.get("forgotten"):
                 self._answers.pop(entry["key"], None)
                 continue
-            answer = Answer(Reply(**entry["reply"]), entry["usd"], entry["seconds"], entry.get("cache_fee", 0.0))
+            answer = Answer(
+                Reply(**entry["reply"]), entry["usd"], entry["seconds"], entry.get("cache_fee", 0.0)
+            )
             self._keep(entry["key"], entry["role"], answer)
 
     async def ask(
-        self, role: str, messages: Sequence[Message], draw: str, max_tokens: int | None = None, *, first_try: int | None = None
+        self,
+        role: str,
+        messages: Sequence[Message],
+        draw: str,
+        max_tokens: int | None = None,
+        *,
+        first_try: int | None = None,
     ) -> Answer:
         """The answer to the messages, paid for once. Another `draw` gets a separate call.
 

@@ -42,7 +42,10 @@ def _listed(config: ModelConfig) -> dict[int, Price]:
     try:
         # Another server sets its own price for the same model name, so its address decides.
         if config.base_url and config.provider == "openai":
-            model = calc_price(probe, config.model, provider_api_url=config.base_url).model
+            # Vertex wants the publisher before a name, and the list has Google's own models without it.
+            is_vertex = "aiplatform.googleapis.com" in config.base_url
+            name = config.model.removeprefix("google/") if is_vertex else config.model
+            model = calc_price(probe, name, provider_api_url=config.base_url).model
         else:
             model = calc_price(probe, config.model, provider_id=config.provider).model
     except LookupError:

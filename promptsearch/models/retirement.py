@@ -4,6 +4,7 @@ import re
 from datetime import date, datetime
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 
 from promptsearch.records.record import now
 
@@ -23,7 +24,7 @@ def retirement_notice(role: str, model: str) -> str:
 @cache
 def shutdown_dates() -> dict[str, date]:
     """Each listed model's last day. Both SDKs are read as text: one keeps the list in a docstring."""
-    dates = {}
+    dates: dict[str, date] = {}
     listing = " ".join(_source("openai", "types/shared/chat_model.py").split())
     for names, day in re.findall(r'((?:"[^" ]+",? ?)+): Announced shutdown date: (\d{4}-\d\d-\d\d)', listing):
         dates |= dict.fromkeys(re.findall(r'"([^"]+)"', names), date.fromisoformat(day))
@@ -36,6 +37,6 @@ def shutdown_dates() -> dict[str, date]:
 def _source(package: str, path: str) -> str:
     """The text of one of an SDK's files, or nothing if this version of it has no such file."""
     try:
-        return distribution(package).locate_file(f"{package}/{path}").read_text(encoding="utf-8")
+        return Path(str(distribution(package).locate_file(f"{package}/{path}"))).read_text(encoding="utf-8")
     except FileNotFoundError:
         return ""

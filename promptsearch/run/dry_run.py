@@ -1,26 +1,31 @@
 """`run --dry-run`: what a run would take. It makes no call, reads no key and writes no file."""
 
 import math
+from collections.abc import Callable, Mapping
 
 from promptsearch import terminal
 from promptsearch.budget.cost import Cost
+from promptsearch.budget.estimate import Measured
 from promptsearch.budget.plan import Plan
+from promptsearch.run.forecast import affordable, forecast, with_measurements
+from promptsearch.run.measured import recall
 from promptsearch.run.setup import Setup
 from promptsearch.runs.folder import RunFolder
 from promptsearch.stats.power import what_it_can_show
+from promptsearch.variant import OLD_TASK, TASK
 
 ASSUMED_SECONDS = 1.0
 """About what a hosted model takes for a short answer."""
-CASES_PER_PROPOSAL = 30
-"""The fewest cases that a search scores between two proposals, so that their cost is not understated."""
 FAILURES_SHOWN = 5
 
 
 def dry_run(setup: Setup, folder: RunFolder) -> None:
-    plan, target = setup.plan, setup.plan.target
+    measured = recall(setup.plan.target)
+    plan = with_measurements(setup.plan, measured)
+    target, cap = plan.target, plan.cap * plan.portion
     sizes = ", ".join(f"{size:,} {split}" for split, size in target.evalset.sizes().items())
-    caps = ", ".join(f"{name} {cap:,.10g}" for name, cap in plan.budget.stated().items())
-    most = _most(plan)
+    caps = ", ".join(f"{name} {limit:,.10g}" for name, limit in plan.budget.stated().items())
+    likely = forecast(plan, measured.get("proposer", Measured()))
     rows = {
         "Splits": f"{sizes} cases; repeats: {target.repeats}",
         **{
@@ -30,56 +35,57 @@ def dry_run(setup: Setup, folder: RunFolder) -> None:
         "Caps": caps,
         "Baseline": f"{_amount(plan.shared_cost, plan)}, set aside first",
         "Block worth": _evidence(plan),
-        "Each seed": f"{_amount(_affordable(plan.share, plan), plan)}, its winner's scoring included; "
-        f"seeds {', '.join(map(str, plan.all_seeds))}",
-        "Least budget": _amount(plan.minimum, plan),
-        "Calls": f"up to about {most.calls:,.0f}; fewer if the search stops gaining",
-        "Cost": f"up to about {terminal.dollars(most.usd)}" if plan.priced else "unknown",
-        "Time": _time(setup, most.calls),
+        "Each seed": f"{_amount(affordable(plan.share, plan.case_cost.base), plan)}, its winner's scoring "
+        f"included; seeds {', '.join(map(str, plan.all_seeds))}",
+        "Least budget": _amount(plan.minimum, plan)
+        + ("" if plan.minimum.within(plan.cap) else ". Raise the caps"),
+        "Calls": f"about {likely.calls:,.0f} if no seed stops early; {_bound(cap.calls, '{:,.0f}'.format)}",
+        "Cost": f"about {terminal.dollars(likely.usd)}; {_bound(cap.usd, terminal.dollars)}"
+        if plan.priced
+        else "unknown",
+        "Reply sizes": _sizes(plan, measured),
+        "Time": _time(setup, likely.calls, measured.get(TASK, Measured()).seconds or ASSUMED_SECONDS),
         "Detectable gain" if target.rule.tolerance is None else "Tolerance": _detectable(plan),
     }
     terminal.say(f"Dry run of `{target.name}`. No call was made; tokens are estimated.")
     terminal.say("\n".join(f"  {name:<16} {text}" for name, text in rows.items()))
     terminal.say("\n".join(_failures(setup, folder)))
+    for role, model in setup.models.items():
+        if model.retirement and role != OLD_TASK:
+            terminal.note(model.retirement)
 
 
-def _affordable(cap: Cost, plan: Plan) -> Cost:
-    """The cases that `cap` pays for, whichever of its two limits binds."""
-    case = plan.case_cost.base
-    count = case.times_in(cap)
-    return case * count if math.isfinite(count) else Cost()
+def _bound(cap: float, worded: Callable[[float], str]) -> str:
+    return f"up to {worded(cap)}, the cap" if math.isfinite(cap) else "there is no cap on this"
+
+
+def _sizes(plan: Plan, measured: Mapping[str, Measured]) -> str:
+    seen = [f"{role} {each.output_tokens:,} tokens" for role, each in measured.items() if role in plan.models]
+    if seen:
+        return f"{', '.join(seen)}, from `doctor`'s calls"
+    return (
+        "assumed to be short, with no reasoning. Reasoning can cost ten times as much: "
+        "`promptsearch doctor` measures it"
+    )
 
 
 def _evidence(plan: Plan) -> str:
     if plan.mode == "search_only":
         return "not measured"
-    return (
-        f"up to {_amount(_affordable(plan.evidence_cost, plan), plan)}, to measure each change of the winner"
-    )
-
-
-def _most(plan: Plan) -> Cost:
-    if plan.mode == "final":
-        holdout = plan.holdout_cost(plan.target.live) * (len(plan.all_seeds) + 1)
-        return holdout + _affordable(plan.evidence_cost, plan)
-    cap = plan.cap * plan.portion
-    # What is set aside has its own price, such as an old model's.
-    aside = plan.shared_cost * plan.portion
-    scoring = aside + _affordable(cap - aside, plan)
-    proposals = plan.proposal_cost(plan.target.live).usd * scoring.calls / CASES_PER_PROPOSAL
-    return Cost(scoring.calls, min(cap.usd, scoring.usd + proposals))
+    amount = _amount(affordable(plan.evidence_cost, plan.case_cost.base), plan)
+    return f"{amount}, set aside to measure each change of the winner"
 
 
 def _amount(cost: Cost, plan: Plan) -> str:
     return f"{math.ceil(cost.calls):,} calls" + (f", {terminal.dollars(cost.usd)}" if plan.priced else "")
 
 
-def _time(setup: Setup, calls: float) -> str:
+def _time(setup: Setup, calls: float, seconds: float) -> str:
     plan = setup.plan
     concurrency = plan.target.project.config.search.concurrency
     minutes, why = (
-        calls * ASSUMED_SECONDS / concurrency / 60,
-        f"if a call takes {ASSUMED_SECONDS:g} s, {concurrency} at once",
+        calls * seconds / concurrency / 60,
+        f"if a call takes {seconds:.2g} s, {concurrency} at once",
     )
     if (rate := setup.models["task"].requests_per_minute) and calls / rate > minutes:
         minutes, why = calls / rate, f"at {rate:g} requests a minute"

@@ -62,4 +62,4 @@ class ModelTask:
 
 
 def _output(reply: Reply) -> Output:
-    return Output(reply.text, _NOTES.get(reply.finish, ""), finish=reply.finish)
+    return Output(reply.text, reply.note or _NOTES.get(reply.finish, ""), finish=reply.finish)

@@ -86,7 +86,13 @@ def test_on_a_terminal_it_asks(workspace, server, monkeypatch):
 
     workspace.cli("init", "--base-url", server.url)
 
-    task = {"provider": "openai", "model": "task", "base_url": server.url, "temperature": 0}
+    task = {
+        "provider": "openai",
+        "model": "task",
+        "base_url": server.url,
+        "temperature": 0,
+        "max_tokens": 256,
+    }
     assert config(workspace)["models"] == {"task": task}
     assert target(workspace)["prompt"] == "prompt.txt"
     assert target(workspace)["max_examples"] > 0

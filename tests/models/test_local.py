@@ -195,8 +195,7 @@ def test_the_seed_decides_a_sample_and_providers_share_a_model(tmp_path):
 
 def test_a_prompt_past_the_window_fails_alone(tmp_path):
     provider = LocalProvider(make_model(tmp_path), 0)
-    with pytest.raises(InputError, match=r"807 tokens.*holds 700"):
-        ask(provider, request("w1 " * 800))
+    assert ask(provider, request("w1 " * 800))[0].note == "the request is too long for the model"
     assert ask(provider, request("w1 " * 692))[0].output_tokens == 1
 
 

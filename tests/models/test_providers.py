@@ -255,7 +255,9 @@ def test_a_request_that_is_only_a_little_over_the_window_is_noticed(server):
 
 def test_a_price_is_known_only_at_the_providers_address():
     def price(**settings):
-        return connect("task", ModelConfig(**{"provider": "openai", "model": "gpt-4.1-mini"} | settings)).price
+        return connect(
+            "task", ModelConfig(**{"provider": "openai", "model": "gpt-4.1-mini"} | settings)
+        ).price
 
     assert (price().input, price().output) == pytest.approx((0.4, 1.6))
     assert price(provider="anthropic", model="claude-haiku-4-5").output == pytest.approx(5)

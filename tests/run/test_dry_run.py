@@ -16,8 +16,8 @@ def test_it_estimates_with_no_call_no_key_and_no_file(workspace, model):
         r"Splits +16 tuning, 16 validation, 32 holdout",
         r"Caps +calls 1,200",
         r"Each seed +3\d\d calls, \$0\.0",
-        r"Calls +up to about 1,200",
-        r"Cost +up to about \$0\.1\d\d",
+        r"Calls +about 1,\d+ if no seed stops early; up to 1,200, the cap",
+        r"Cost +about \$0\.\d+; there is no cap on this",
         r"Time +about 3 min",
         r"Detectable gain .* about \d\d points",
     ):
