@@ -7,6 +7,7 @@ from promptsearch.config.project import Project, open_project
 from promptsearch.doctor.diagnosis import Diagnosis, attempt
 from promptsearch.doctor.models import check_models
 from promptsearch.errors import PromptsearchError
+from promptsearch.evalset.reading import describe_reading
 from promptsearch.forge import Forge
 from promptsearch.git import Repo
 from promptsearch.proof.git_keeper import GitKeeper
@@ -67,7 +68,8 @@ def _target(project: Project, name: str, config: Path) -> list[Diagnosis]:
     except PromptsearchError as error:
         return [Diagnosis("data", "fault", str(error))]
     sizes = ", ".join(f"{size:,} {split}" for split, size in target.evalset.sizes().items())
-    findings = [Diagnosis("data", "ok", f"{target.prompt.path}; {sizes} cases")]
+    reading = [f"{target.prompt.path}; {sizes} cases", *describe_reading(target.evalset)]
+    findings = [Diagnosis("data", "ok", "\n".join(reading))]
     if target.settings.optimize:
         findings.append(attempt("search", lambda: _search(target, config)))
         findings.append(attempt("ledger", lambda: _ledger(target, config)))

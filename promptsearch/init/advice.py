@@ -8,6 +8,7 @@ from statistics import median
 from promptsearch.config.project import Project
 from promptsearch.errors import InputError
 from promptsearch.evalset.loading import evalset_paths
+from promptsearch.evalset.reading import describe_reading
 from promptsearch.init.source import Source, is_public
 from promptsearch.init.workflows import models_of, secret_names
 from promptsearch.ledger.branch import BRANCH
@@ -20,7 +21,8 @@ LONGEST_LABEL_WORDS = 8  # A longer answer is a sentence, which a model seldom r
 def description(target: Target) -> str:
     sizes = ", ".join(f"{size} {split}" for split, size in target.evalset.sizes().items())
     cases = ", ".join(evalset_paths(target.project, target.settings))
-    return f"Target `{target.name}`: {target.location.path} on {cases}, with {sizes} cases."
+    heading = f"Target `{target.name}`: {target.location.path} on {cases}, with {sizes} cases."
+    return "\n  ".join([heading, *describe_reading(target.evalset)])
 
 
 def target_notices(target: Target) -> Iterator[str]:

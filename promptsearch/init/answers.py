@@ -15,13 +15,12 @@ from promptsearch.config.models import USUAL_KEYS, ModelConfig
 from promptsearch.errors import InputError
 from promptsearch.evalset.names import SPLIT_NAMES
 from promptsearch.git.command import Commands
-from promptsearch.models.habits import likely_fixes_temperature
 from promptsearch.prompt.location import ANNOTATION_ENDING, MANIFEST_ENDING, POINTER
 
 MOST_LISTED = 8  # More paths than this would bury the question.
 AZURE_API_VERSION = "2024-10-21"  # The last dated version that is not a preview.
 
-_TEXT = {".txt", ".md", ".prompt", ".prompty", ".j2", ".jinja", ".jinja2"}
+_TEXT = {".txt", ".md", ".prompt", ".prompty", ".j2", ".jinja", ".jinja2", ".hbs", ".handlebars", ".mustache"}
 _DATA = {".json", ".yaml", ".yml"}
 _TABLES = {".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx"}
 _CASES = "eval(s|set)?|cases"
@@ -60,8 +59,7 @@ class Answers:
             proposer = proposer or click.prompt(
                 "A strong model to rewrite it (none: only add examples)", "", show_default=False, err=True
             )
-        steady = {} if likely_fixes_temperature(task) else {"temperature": 0}
-        return self._settings(task) | steady, self._settings(proposer) if proposer else None
+        return self._settings(task), self._settings(proposer) if proposer else None
 
     def _settings(self, model: str) -> dict[str, object]:
         if self.base_url and re.search(r"://[^/]*@", self.base_url):

@@ -14,47 +14,68 @@ from promptsearch.config.root import Config
 from promptsearch.errors import InputError
 from promptsearch.files import project_of
 from promptsearch.init.answers import Answers, base_branch
+from promptsearch.init.promptfoo import from_promptfoo
 from promptsearch.init.workflows import render
-from promptsearch.models.habits import likely_reasons
+from promptsearch.models.habits import likely_fixes_temperature, likely_reasons
 from promptsearch.models.model import connect
+from promptsearch.prompt.settings import stated_names
 from promptsearch.prompt.tokens import count_tokens
 from promptsearch.target import Target, check_target, load_target
 
 _GENERIC_NAMES = {"prompt", "prompts", "system", "system-prompt", "system_prompt", "search"}
 _UNLIMITED = {"calls": 10**12, "minutes": 1}  # For a draft, so that planning never refuses it as too small.
-ANSWER_STEP = (
-    256  # Room for an answer comes in these steps, so that a label wrapped in a few sentences is whole.
-)
-REASONING_ROOM = 2048  # Ample for a short task. `doctor` and `run` say so when it is not.
+TEMPLATES = ("jinja", "dollar", "format", "handlebars", "mustache")
+"""In the order tried. `${name}` holds a `{name}`, so `dollar` comes before `format`."""
+ANSWER_STEP = 256
+"""Room for an answer comes in these steps, so that a label wrapped in a few sentences is whole."""
+REASONING_ROOM = 2048
+"""Ample for a short task. `doctor` and `run` say so when it is not."""
 
 
 def first_config(config: Path, answers: Answers) -> str:
     """Drafts the config's text. Files that do not load still get one: the cure is usually a key in it."""
     tree, config_path = project_of(config)
-    prompt, evalset = answers.paths((tree.root / config_path).parent, tree.root)
-    task, proposer = answers.models()
+    folder = (tree.root / config_path).parent
+    imported = from_promptfoo(answers, folder)
+    prompt, evalset = imported.answers.paths(folder, tree.root)
+    task, proposer = imported.answers.models()
+    task |= imported.task
     name, base = _target_name(prompt, config_path), base_branch(tree.root)
-    values = {"name": name, "prompt": prompt, "evalset": evalset, "task": task, "proposer": proposer}
+    values = {
+        "name": name,
+        "prompt": prompt,
+        "evalset": evalset,
+        "proposer": proposer,
+        "judge": imported.judge,
+    }
 
-    def draft(template: str, budget: Mapping[str, float]) -> str:
-        return render("search.yaml", **values, base=base, template=template, budget=budget)
+    def draft(template: str, fitted: Mapping[str, int], budget: Mapping[str, float]) -> str:
+        added = {key: value for key, value in fitted.items() if key not in task}
+        return render("search.yaml", **values, task=task | added, base=base, template=template, budget=budget)
 
-    for template in ("jinja", "format"):
+    def load(template: str, fitted: Mapping[str, int]) -> Target:
+        settings = Config.model_validate(yaml.safe_load(draft(template, fitted, _UNLIMITED)))
+        return load_target(Project(tree, config_path, settings), name)
+
+    steady = {} if likely_fixes_temperature(str(task["model"])) else {"temperature": 0}
+    for template in TEMPLATES:
         with contextlib.suppress(InputError):
-            settings = Config.model_validate(yaml.safe_load(draft(template, _UNLIMITED)))
-            target = load_target(Project(tree, config_path, settings), name)
+            target = load(template, {})
             check_target(target)
             if template == "jinja" or target.prompt.variables:
-                task |= _reply_limit(target)
-                return draft(template, _budget(target))
-    return draft("jinja", {key: int(cap) for key, cap in DEFAULT_BUDGET if key != "usd"})
+                in_file = stated_names(target.prompt)
+                fitted = {
+                    key: value for key, value in (steady | _reply_limit(target)).items() if key not in in_file
+                }
+                return draft(template, fitted, _budget(load(template, fitted)))
+    return draft("jinja", steady, {key: int(cap) for key, cap in DEFAULT_BUDGET if key != "usd"})
 
 
 def _reply_limit(target: Target) -> dict[str, int]:
     """A `max_tokens` that fits the expected answers. Rate limits count all of it, used or not."""
     task, seen = target.models.task, (*target.evalset.tuning, *target.evalset.validation)
     lengths = [count_tokens(answer) for case in seen for answer in case.expected]
-    if not (task and lengths) or task.provider == "local":
+    if not (task and any(lengths)) or task.provider == "local":
         return {}
     room = REASONING_ROOM if likely_reasons(task.model) else 0
     return {"max_tokens": math.ceil(2 * max(lengths) / ANSWER_STEP) * ANSWER_STEP + room}

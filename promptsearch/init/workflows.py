@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from promptsearch.config.models import ModelConfig
 from promptsearch.config.project import Project
 from promptsearch.errors import InputError
-from promptsearch.evalset.loading import evalset_paths
+from promptsearch.evalset.reading import files_read
 from promptsearch.init.source import Source
 from promptsearch.target import Target
 
@@ -62,7 +62,7 @@ def attribute_lines(targets: Sequence[Target]) -> list[str]:
         _pattern(target.location.folder, "/**") if target.location.folder else _pattern(target.location.path)
         for target in targets
     ]
-    patterns += [_pattern(path) for each in targets for path in evalset_paths(each.project, each.settings)]
+    patterns += [_pattern(path) for each in targets for path in files_read(each.evalset)]
     return [f"{pattern} text=auto eol=lf" for pattern in dict.fromkeys(patterns)]
 
 
