@@ -70,7 +70,7 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
             )
             recorder.finish(manifest, winner.prompt, body(manifest, target.prompt, winner.prompt))
         if keeper:
-            await in_thread(lambda: log_run(keeper.repo, manifest))
+            await in_thread(lambda: log_run(keeper.repo, manifest, target.project.config_path))
 
 
 def _refuse_finished(run_id: str, target: Target, log: Log | None, options: RunOptions) -> None:

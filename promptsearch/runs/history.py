@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
+from promptsearch.config.project import Project
 from promptsearch.forge import PullRequest
 from promptsearch.prompt.location import locate
 from promptsearch.records.entries import Scoring
@@ -80,6 +81,7 @@ def history(config: Path, target: str | None) -> History:
     with sources.checking("runs that never opened the holdout, and all spend"):
         entries = read_runs(sources.repo)
     scorings = [s for s in sources.log.scorings if s.opening.purpose == "search"] if sources.log else []
+    entries, scorings = _without_other_configs(sources.project, entries, scorings)
     pulls = {pull.head_branch: pull for pull in sources.candidates(only_open=False) or ()}
     targets = []
     for name in names:
@@ -91,6 +93,17 @@ def history(config: Path, target: str | None) -> History:
         holdout = sources.holdout_use(name)
         targets.append(TargetHistory(name, runs, _totals(runs), deployed.rollbacks, holdout))
     return History(targets, sources.unchecked)
+
+
+def _without_other_configs(
+    project: Project, entries: Sequence[RunEntry], scorings: Sequence[Scoring]
+) -> tuple[list[RunEntry], list[Scoring]]:
+    """Leaves out the runs of the repository's other configs. One that is gone was renamed, perhaps to this."""
+    named = {entry.config for entry in entries if entry.config and entry.config != project.config_path}
+    others = {path for path in named if project.tree.size(path) is not None}
+    own = [entry for entry in entries if entry.config not in others]
+    theirs = {entry.opening for entry in entries} - {entry.opening for entry in own}
+    return own, [scoring for scoring in scorings if scoring.hash not in theirs]
 
 
 def _deploys(sources: Sources, name: str) -> Deploys:

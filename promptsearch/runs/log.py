@@ -22,11 +22,12 @@ def read_runs(repo: Repo) -> list[RunEntry]:
     return [RunEntry.parse(line, f"{BRANCH}:{FILE}:{number}") for number, line in enumerate(lines, 1)]
 
 
-def log_run(repo: Repo, manifest: Manifest) -> None:
+def log_run(repo: Repo, manifest: Manifest, config_path: str | None = None) -> None:
     """Appends the run to the log. Its result is safe by now, so a failure is only noted."""
     entry = RunEntry(
         run_id=manifest.run_id,
         target=manifest.target,
+        config=config_path,
         time=now(),
         verdict=manifest.verdict,
         spend=manifest.spend,
