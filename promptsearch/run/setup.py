@@ -110,6 +110,7 @@ def set_up(target: Target, options: RunOptions) -> Setup:
             target.settings.stated(without={"models"}),
             proposer.behaviour() if proposer else None,
             config.search.stated(without={"seeds", "budget", "concurrency"}),
+            *target.evalset.regrouping(),
         ]
     )
     run_id = for_target(options.run_id, config, target.name) if options.run_id else None

@@ -1,0 +1,148 @@
+"""Near-duplicates and conversations share a split and a cluster, and a case keeps its identity."""
+
+import random
+
+import pytest
+
+from benchmarks.templated_runs import word
+from promptsearch.evalset.unseal import unseal
+from promptsearch.ledger.exposure import seen_ids
+from promptsearch.ledger.log import Log
+from tests.support.entries import opening
+
+
+def sentence(seed, words=12):
+    rng = random.Random(seed)
+    return " ".join(word(rng) for _ in range(words))
+
+
+def every_case(evalset):
+    return [*evalset.seen, *unseal(evalset.holdout)]
+
+
+def held_out(evalset):
+    return {case.row["input"] for case in unseal(evalset.holdout)}
+
+
+def assert_one_cluster_and_split_each(evalset, families):
+    splits = (evalset.tuning, evalset.validation, unseal(evalset.holdout))
+    places = {(case.row["family"], case.cluster, n) for n, cases in enumerate(splits) for case in cases}
+    assert len(places) == len({cluster for _, cluster, _ in places}) == families
+    assert all(splits)
+
+
+VARIANTS = {
+    "order numbers": lambda family, n: f"{sentence(family, 3)} #A-{family}{n}7?",
+    "addresses": lambda family, n: f"{sentence(family, 4)} {sentence(100 + n, 1)}@example.invalid",
+    "mail merge": lambda family, n: f"Dear {sentence(100 + n, 2)}, {sentence(family)}. {sentence(200 + n, 1)}",
+    "short mail merge": lambda family, n: f"{sentence(100 + n, 1)} {sentence(family, 7)}",
+    "a dropped word": lambda family, n: " ".join(w for i, w in enumerate(sentence(family, 16).split()) if i != n),
+    "no spaces": lambda family, n: "".join(chr(0x4E00 + 9 * family + i) for i in range(9)) + f"{n}号",
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS.values(), ids=VARIANTS)
+def test_near_duplicates_share_a_split_and_a_cluster(load, variant):
+    rows = [{"input": variant(f, n), "expected": "a", "family": f} for f in range(30) for n in range(10)]
+    assert_one_cluster_and_split_each(load.target(rows).evalset, 30)
+
+
+def test_near_duplicates_are_found_inside_a_frame_that_all_cases_have(load):
+    texts = [(f, f"{sentence('frame', 60)} {sentence(f, 5)} {n}") for f in range(30) for n in range(5)]
+    rows = [{"input": text, "expected": "a", "family": family} for family, text in texts]
+    assert_one_cluster_and_split_each(load.target(rows).evalset, 30)
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["How do I top up by card?", "How do I top up by transfer?", "Can I top up?", "Where is my card?"],
+        [f"What is {n} + {n + 7}?" for n in range(40)],
+    ],
+    ids=["one topic", "one form"],
+)
+def test_cases_that_only_share_a_topic_or_the_tasks_form_stay_apart(load, texts):
+    cases = load.cases([{"input": text, "expected": "a"} for text in texts])
+    assert len({case.cluster for case in cases}) == len(texts)
+
+
+def chat(family, turns):
+    said = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
+    for n in range(turns):
+        said += [{"role": "user", "content": sentence(f"{family}/{n}")}, {"role": "assistant", "content": "Go on"}]
+    return said[:-1]
+
+
+TURNS = {
+    "id": lambda f, n: {"input": sentence(f"{f}/{n}"), "Conversation ID": f},
+    "messages": lambda f, n: {"input": chat(f, n)},
+    "no greeting": lambda f, n: {"input": chat(f, n)[2:]},
+    "transcript": lambda f, n: {"input": "\n".join(f"{m['role']}: {m['content']}" for m in chat(f, n))},
+    "history": lambda f, n: {"input": chat(f, n)[-1]["content"], "history": chat(f, n)[:-1]},
+}
+
+
+@pytest.mark.parametrize("turn", TURNS.values(), ids=TURNS)
+def test_a_conversation_is_one_cluster_with_or_without_an_id(load, turn):
+    rows = [{**turn(f, n), "expected": "a", "family": f} for f in range(30) for n in range(1, 5)]
+    assert_one_cluster_and_split_each(load.target(rows).evalset, 30)
+
+
+def test_a_row_that_links_two_splits_takes_the_holdout_case_out(load):
+    rows = [{"input": sentence(n), "expected": "a", "thread_id": n} for n in range(100)]
+    before = load.target(rows).evalset
+    unseen, seen = unseal(before.holdout)[0].row, before.tuning[0].row
+    link = {**unseen, "input": f"{seen['input']} too"}
+    assert held_out(load.target([*rows, link]).evalset) == held_out(before) - {unseen["input"]}
+
+
+def test_a_stated_split_holds_and_a_near_duplicate_of_a_seen_case_is_left_out(load):
+    splits = ["tuning", "validation", "holdout"]
+    rows = [{"input": f"{sentence(n)} 1", "expected": "a", "split": splits[n % 3]} for n in range(30)]
+    evalset = load.target([*rows, {**rows[0], "input": f"{sentence(0)} 2", "split": "holdout"}]).evalset
+    assert (list(evalset.sizes().values()), len(evalset.holdout.left_out)) == ([10, 10, 10], 1)
+
+
+def log_of(evalset, version=2):
+    evalset = evalset.for_version(version)
+    tuning, validation = (" ".join(c.hash for c in each) for each in (evalset.tuning, evalset.validation))
+    opened = opening("run", " ".join(evalset.holdout.hashes), tuning, validation, seen_ids(evalset))
+    return Log().extended([opened.model_copy(update={"schema_version": version})])
+
+
+def with_context(edit=""):
+    return [{"input": sentence(n), "context": sentence(f"c{n}{edit}"), "expected": "a"} for n in range(90)]
+
+
+def test_neither_a_variable_nor_an_edited_context_moves_a_case(load):
+    before = load.target(with_context(), prompt="{{context}} {{input}}").evalset.holdout
+    assert len(before) > 20
+    for rows, prompt in ((with_context(), "{{input}}"), (with_context("new"), "{{context}} {{input}}")):
+        assert set(load.target(rows, prompt=prompt).evalset.holdout.hashes) == set(before.hashes)
+
+
+@pytest.mark.parametrize("prompt", ["{{input}}", "{{context}} {{input}}"])
+def test_a_version_1_ledger_still_knows_its_seen_cases_and_scorings(load, prompt):
+    old = load.target(with_context(), prompt="{{context}} {{input}}").evalset
+    log = log_of(old, version=1)
+    unseen = log.unseen(load.target(with_context(), prompt=prompt).evalset)
+    assert set() < {case.row["input"] for case in unseal(unseen)} <= held_out(old.as_version_1())
+    assert log.lifetime(unseen.aliases) == 1
+    assert log.former_hashes(unseen)
+
+
+def test_an_id_that_now_names_another_text_links_nothing(load):
+    def export(newest):
+        return [{"id": i, "input": sentence(newest - i), "expected": "a"} for i in range(120)]
+
+    log, now = log_of(load.target(export(200)).evalset), load.target(export(230)).evalset
+    assert log.unseen(now).left_out == ()
+
+
+def test_a_reworded_case_is_known_by_its_id(load):
+    rows = [{"id": n, "input": sentence(n), "expected": "a", "split": ("dev", "test")[n % 2]} for n in range(20)]
+    log = log_of(load.target(rows).evalset)
+    rows[0] |= {"input": f"so {sentence(0)}", "split": "test"}
+    rows[2] |= {"input": sentence("another"), "split": "test"}
+    evalset = load.target(rows).evalset
+    assert log.unseen(evalset).left_out == tuple(c.hash for c in every_case(evalset) if c.id == "0")

@@ -1,0 +1,146 @@
+"""Whole runs in which a mean, a second roll or a new model version could hide the truth."""
+
+import re
+
+import pytest
+
+from tests.support import parity
+from tests.support.servers import completion
+
+FIRST_HELD_OUT = 132
+
+
+@pytest.fixture(autouse=True)
+def one_quick_seed(workspace, model):
+    workspace.configure({"search.seeds": 7, "search.algorithm": "rewrite"})
+    workspace.commit()
+
+
+def number(call):
+    return 0 if call.model == "proposer" else int(re.findall(r"Parcel (\d+)", call.text)[-1])
+
+
+def no_gain_on_the_holdout(call):
+    return "even" if number(call) >= FIRST_HELD_OUT else parity.answer(call)
+
+
+def run(workspace, model, cases=None):
+    """Returns the manifest, and the holdout cases that were sent."""
+    if cases:
+        workspace.write_cases(cases)
+        workspace.commit()
+    model.calls.clear()
+    workspace.cli("run")
+    return workspace.json("out/manifest.json"), {n for n in map(number, model.calls) if n >= FIRST_HELD_OUT}
+
+
+def verify(workspace, manifest):
+    workspace.cli("open-pr", "--branch-only")
+    workspace.git("fetch", "-q", "origin")
+    workspace.cli("verify", "--base", "main", "--head", f"origin/opt/{manifest['run_id']}")
+
+
+def with_a_note():
+    *others, last = parity.cases()
+    return [*others, {**last, "notes": "checked"}]
+
+
+def test_a_note_buys_no_second_roll_and_new_cases_cost_only_themselves(workspace, model):
+    model.answer = no_gain_on_the_holdout
+    first, _ = run(workspace, model)
+    model.answer = parity.answer
+    again, sent = run(workspace, model, with_a_note())
+    assert (again["verdict"], again["ledger"], sent) == ("tie", first["ledger"], set())
+    more, sent = run(workspace, model, parity.cases(holdout=42))
+    assert (sent, more["holdout_scorings_used"]) == (set(range(164, 174)), 2)
+    assert more["scores"]["gain"] == pytest.approx(5 / 42, abs=1e-6)
+
+
+def test_rechecking_a_proposal_spends_no_scoring(workspace, model):
+    run(workspace, model)
+    manifest, sent = run(workspace, model, parity.cases(holdout=34))
+    assert (manifest["verdict"], manifest["holdout_scorings_used"], sent) == ("proposed", 1, {164, 165})
+    verify(workspace, manifest)
+
+
+def test_a_new_model_version_is_a_new_measurement(workspace, model):
+    model.answer = no_gain_on_the_holdout
+    assert run(workspace, model)[0]["verdict"] == "tie"
+    model.answer = lambda call: completion(call, parity.answer(call)) | {"model": "june"}
+    manifest, sent = run(workspace, model)
+    assert (manifest["verdict"], len(sent)) == ("proposed", 32)
+    verify(workspace, manifest)
+
+
+def test_a_version_that_changes_during_the_scoring_answers_all_of_it(workspace, model):
+    def answer(call):
+        is_new = sum(number(each) >= FIRST_HELD_OUT for each in model.calls) > 21
+        reply = "even" if is_new else parity.answer(call)
+        return completion(call, reply) | {"model": "june" if is_new else "may"}
+
+    model.answer = answer
+    manifest, _ = run(workspace, model)
+    assert (manifest["verdict"], manifest["answered_by"]) == ("tie", ["task: june"])
+
+
+def test_eval_scores_only_new_cases_until_the_version_changes(workspace, model):
+    def sent(version, holdout):
+        workspace.write_cases(parity.cases(holdout=holdout))
+        workspace.commit()
+        model.calls.clear()
+        model.answer = lambda call: completion(call, "even") | {"model": version}
+        workspace.cli("eval", "--split", "holdout")
+        return sum(number(call) >= FIRST_HELD_OUT for call in model.calls)
+
+    assert [sent("may", 32), sent("may", 35), sent("june", 35)] == [32, 3, 35]
+
+
+def test_a_case_that_the_candidate_names_stays_in_the_holdout(workspace, model):
+    def answer(call):
+        if call.model == "proposer":
+            return f"```\n{parity.BETTER}A chargeback is odd.\n```"
+        if call.messages[-1]["content"] == "chargeback":
+            return "odd" if parity.RULE in call.text else "even"
+        return parity.answer(call)
+
+    model.answer = answer
+    guarded = {"input": "chargeback", "expected": "even", "split": "holdout", "must_not_regress": True}
+    workspace.write_cases([*parity.cases(), guarded])
+    workspace.commit()
+    workspace.cli("run")
+    manifest = workspace.json("out/manifest.json")
+    assert (manifest["verdict"], manifest["scores"]["left_out"]) == ("regression", 0)
+
+
+@pytest.mark.parametrize(("first_fraud", "verdict"), [(0, "no_candidate"), (FIRST_HELD_OUT, "regression")])
+def test_always_answering_ok_is_stopped_by_the_label_that_it_loses(workspace, model, first_fraud, verdict):
+    def is_fraud(n):
+        return n % 8 == 4 and (n >= first_fraud or n < 116)
+
+    def answer(call):
+        if call.model == "proposer":
+            return "```\nAlways answer ok.\n```"
+        is_alarmed = is_fraud(number(call)) or number(call) % 2
+        return "fraud" if is_alarmed and "Always" not in call.text else "ok"
+
+    model.answer = answer
+    cases = [{**c, "expected": ("ok", "fraud")[is_fraud(n)]} for n, c in enumerate(parity.cases(), 100)]
+    manifest, _ = run(workspace, model, cases)
+    assert manifest["verdict"] == verdict
+    if verdict == "no_candidate":
+        assert "label" in manifest["constraints"]["reject_reasons"]
+        return
+    assert manifest["scores"]["breaches"] == ["the recall of `fraud` falls from 100% to 0%"]
+    for page in ("out/pr_body.md", "out/report.html"):
+        assert all(text in workspace.read(page) for text in ("Recall by label", "does not beat the 87.5%"))
+
+
+def test_cut_off_replies_are_counted_for_each_side(workspace, model):
+    def answer(call):
+        is_cut = number(call) >= FIRST_HELD_OUT and number(call) % 2 and parity.RULE not in call.text
+        return completion(call, "Let me", "length") if is_cut else parity.answer(call)
+
+    model.answer = answer
+    assert run(workspace, model)[0]["scores"]["cut_off"] == [16, 0]
+    assert "| 16 | 0 | -16 |" in workspace.read("out/pr_body.md")
+    assert "replies that fit the limit" in workspace.read("out/report.html")
