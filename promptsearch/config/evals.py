@@ -26,9 +26,6 @@ TYPES = ("equals", *CONTAINS, "starts-with", "regex", "is-json", "contains-json"
 CASE_CHECKS, CASE_RUBRICS = "case-checks", "case-rubrics"
 """The labels under which a case's own checks are graded: those without a judge, and those with one."""
 
-GRADING_VERSION = 2
-"""Rises whenever a built-in eval scores some output differently. Scores are reused only within a version."""
-
 FILE = "file://"
 TEMPLATE_TAG = re.compile(r"\{\{[^{}]+\}\}|\{%[^{}]+%\}")
 """A value that holds one is a template, which is filled in from the case."""

@@ -38,6 +38,10 @@ _COMPARISONS: dict[str, Callable[[EvalConfig, Labels, TemplateEngine], BuiltIn]]
 
 def build_eval(config: EvalConfig, target: Target, labels: Labels) -> BuiltIn:
     """Makes the eval that a config describes. Raises Unfit for a value that cannot be used."""
+    if config.kind == "equals" and config.needs_expected and target.settings.evalset.lists == "set":
+        # A set has no order, and `equals` would hold the order of its JSON list against an output.
+        as_sets = config.type.replace("equals", "label-set")
+        config = config.model_copy(update={"type": as_sets, "threshold": 1})
     if config.extract and config.needs_expected:
         seen = (*target.evalset.tuning, *target.evalset.validation)
         labels = Labels(with_bare_answers(case, config.extract) for case in seen)

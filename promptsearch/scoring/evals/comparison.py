@@ -34,14 +34,18 @@ class AnswerEval:
     def wanted(self, case: Case) -> tuple[str, ...]:
         """The texts that an output is compared with. Raises Unfit when the case gives none."""
         kind = self.config.kind
+        takes_several = kind.endswith(("-any", "-all"))
         if self.config.value is None:
             if not case.expected:
                 raise Unfit("needs an expected answer. Fill it in, or give the case checks of its own.")
-            return case.expected
+            is_set = len(case.expected) == 1 and case.expected[0].startswith('["')
+            return (
+                tuple(map(as_text, _several(case.expected[0]))) if is_set and takes_several else case.expected
+            )
         value = self._filled(self.config.value, case)
         if kind in _OF_DATA:
             return (as_text(value),)
-        if isinstance(value, str) and kind.endswith(("-any", "-all")):
+        if isinstance(value, str) and takes_several:
             value = _several(value)
         elif isinstance(value, list) and kind in ("contains", "icontains"):
             raise Unfit(f"is given a list here. For several values use `{self.config.type}-any`.")

@@ -24,7 +24,6 @@ TABLE = [
             ("Paris", "paris", 0, "malformed: wrong letter case"),
             ("Rome", "It is Rome.", 0, "malformed: extra text"),
             ("Oslo", "", 0, "empty answer"),
-            (["NYC", "New York"], "New York", 1, ""),
             ("caf\u00e9", "cafe\u0301", 1, ""),
             ('{"a": 1, "b": true}', '{"b":true,"a":1}', 1, ""),
             ('{"a": 1}', '{"a": true}', 0, "wrong answer"),
@@ -332,3 +331,21 @@ def test_a_pattern_in_a_schema_cannot_hang(workspace, model, monkeypatch, keywor
         "cases.jsonl:1: a pattern in the schema of `is-json` ran too long"
         in workspace.cli("eval", code=2).output
     )
+
+
+@pytest.mark.parametrize("evals", ["equals", "contains-all"])
+def test_a_list_that_is_a_set_is_right_only_whole_and_in_any_order(workspace, model, evals):
+    rows = [
+        {"expected": ["billing", "urgent"], "says": each} for each in ('["urgent", "billing"]', "billing")
+    ]
+    as_sets = {"targets.triage.evalset": {"file": "cases.jsonl", "lists": "set"}}
+    use_outputs(workspace, model, evals, rows, as_sets)
+    assert [score for score, _ in grades(workspace, 2)] == [1, 0]
+
+
+def test_of_several_accepted_answers_the_best_match_counts(workspace, model):
+    as_choices = {"targets.triage.evalset": {"file": "cases.jsonl", "lists": "alternatives"}}
+    use_outputs(
+        workspace, model, "equals", [{"expected": ["NYC", "New York"], "says": "New York"}], as_choices
+    )
+    assert grades(workspace, 1) == [(1, "")]

@@ -23,6 +23,15 @@ CHECKS = {
         ("not-contains", "{{", "Hi", "Hi {{name}}"),
         ("not-contains", "{% raw %}{{code}}{% endraw %}", "a.c", "{{code}}"),
     ],
+    "dollar": [
+        ("not-icontains", "Hi ${user.name}", "Hello", "hi ada"),
+        ("regex", r"^\p{L}${code}$", "éa.c", "éabc"),
+    ],
+    "handlebars": [
+        ("contains", "{{#if flag}}Dear {{user.name}}{{/if}}", "Dear Ada", "Dear"),
+        ("not-contains", "{% raw %}{{code}}{% endraw %}", "a.c", "{{code}}"),
+    ],
+    "mustache": [("contains", "{{#tags}}<{{.}}>{{/tags}}", "<x1><x2>", "<x1>")],
     "format": [
         ("not-contains", "is {code}", "is b", "is a.c"),
         ("not-icontains", "{{user.name}}", "Hello", "Hello ada"),
@@ -43,6 +52,7 @@ def test_a_check_is_filled_in_from_its_case(workspace, model, syntax):
     assert [score for score, _ in grades(workspace, len(rows))] == [1, 0] * len(CHECKS[syntax])
 
 
+@pytest.mark.parametrize("syntax", ["jinja", "mustache"])
 @pytest.mark.parametrize(
     ("value", "problem"),
     [
@@ -53,8 +63,11 @@ def test_a_check_is_filled_in_from_its_case(workspace, model, syntax):
         ("{{tags}}", "use `not-icontains-any`"),
     ],
 )
-def test_a_placeholder_that_is_not_filled_is_refused_before_any_call(workspace, model, value, problem):
-    use_outputs(workspace, model, [{"type": "not-icontains", "value": value}], [COLUMNS])
+def test_a_placeholder_that_is_not_filled_is_refused_before_any_call(
+    workspace, model, syntax, value, problem
+):
+    evals = [{"type": "not-icontains", "value": value}]
+    use_outputs(workspace, model, evals, [COLUMNS], {"targets.triage.template": syntax})
     said = workspace.cli("eval", code=2).output
     assert "cases.jsonl:1: " in said and problem in said
     assert not model.calls
