@@ -6,6 +6,8 @@ import pytest
 
 from promptsearch.errors import InputError
 from promptsearch.evalset.reading import check_reading, describe_reading
+from tests.support import parity
+from tests.support.servers import ScriptedModel
 
 APPLICATION = {"application": {"function": "app.py:answer"}, "pipeline": ["app.py"]}
 JUDGED = {"evals": [{"type": "llm-rubric", "value": "Is polite"}]}
@@ -91,6 +93,19 @@ def test_a_list_of_answers_must_say_what_it_means(load, name):
         evalset = {"file": "cases.jsonl", "lists": lists}
         assert doubt(load, rows, evalset=evalset) is None
         assert load.cases(rows, evalset=evalset)[1].expected == expected
+
+
+@pytest.mark.parametrize(
+    ("cells", "question"), [({"expected": ["billing", "urgent"]}, "is a list"), ({"output": "old"}, "once said")]
+)
+def test_a_run_asks_before_it_makes_a_call(workspace, serve, cells, question):
+    server = serve(ScriptedModel(parity.answer))
+    parity.use_parity(workspace, server)
+    workspace.write_cases([{"input": case["input"], "split": case["split"]} | cells for case in parity.cases()])
+    workspace.git("add", "-A")
+    workspace.git("commit", "-m", "Add cases")
+    assert question in workspace.cli("run", code=2).stderr
+    assert not server.calls
 
 
 def test_other_tools_names_for_alternatives_need_no_question(load):
