@@ -1,7 +1,8 @@
 """Gives a cell of text the type that the template uses it as: a table has no lists, objects or booleans."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from promptsearch.evalset.cells import NO, YES, as_structure
@@ -43,8 +44,13 @@ class _False(str):
 
 def conversions(prompt: Prompt) -> dict[str, Conversion]:
     """How to read the text of each variable that the prompt does more with than print."""
-    tags = _TAG.findall(prompt.content)
-    found = {name: _conversion(name, tags) for name in prompt.variables}
+    return conversions_in(prompt.content, prompt.variables)
+
+
+def conversions_in(template: str, names: Iterable[str]) -> dict[str, Conversion]:
+    """The same for the variables `names` of any template."""
+    tags = _TAG.findall(template)
+    found = {name: _conversion(name, tags) for name in names}
     return {name: conversion for name, conversion in found.items() if conversion}
 
 
@@ -53,7 +59,9 @@ def _conversion(name: str, tags: list[str]) -> Conversion | None:
         pattern = pattern.replace("NAME", rf"(?<![\w.]){re.escape(name)}\b")
         return any(re.search(pattern, tag, re.DOTALL) for tag in tags)
 
-    if is_used(_LOOPED):
+    # A Mustache section is a loop when it shows its item, and else a test.
+    shows_item = rf"\{{\{{\s*#\s*{re.escape(name)}\s*\}}\}}(?:\{{\{{[^#/}}]*\}}+)*?\{{\{{+\s*\.\s*\}}"
+    if is_used(_LOOPED) or re.search(shows_item, "".join(tags)):
         return _as_items
     if is_used(_OPENED):
         return as_structure
@@ -61,8 +69,8 @@ def _conversion(name: str, tags: list[str]) -> Conversion | None:
         return _as_boolean
     if is_used(_TESTED):
         # In `{% if reply %}They said {{reply}}{% endif %}` the test is for an empty cell, and "no" is a reply.
-        false_words = ("false",) if is_used(_PRINTED) else (*NO, "[]")
-        return lambda text: _False(text) if text.strip().casefold() in false_words else text
+        false_words = ("false",) if is_used(_PRINTED) else NO
+        return partial(_as_tested, false_words=false_words)
     return None
 
 
@@ -75,6 +83,13 @@ def _as_items(text: str) -> Any:
     if "\n" in text.strip():
         return _Items([line.strip() for line in text.splitlines() if line.strip()], text)
     return _Items(comma_separated(text), text)
+
+
+def _as_tested(text: str, false_words: tuple[str, ...]) -> Any:
+    if text.strip().casefold() in false_words:
+        return _False(text)
+    structure = as_structure(text)
+    return _Items(structure, text) if isinstance(structure, list) else text
 
 
 def _as_boolean(text: str) -> bool | str:

@@ -96,12 +96,15 @@ def test_a_list_of_answers_must_say_what_it_means(load, name):
 
 
 @pytest.mark.parametrize(
-    ("cells", "question"), [({"expected": ["billing", "urgent"]}, "is a list"), ({"output": "old"}, "once said")]
+    ("cells", "question"),
+    [({"expected": ["billing", "urgent"]}, "is a list"), ({"output": "old"}, "once said")],
 )
 def test_a_run_asks_before_it_makes_a_call(workspace, serve, cells, question):
     server = serve(ScriptedModel(parity.answer))
     parity.use_parity(workspace, server)
-    workspace.write_cases([{"input": case["input"], "split": case["split"]} | cells for case in parity.cases()])
+    workspace.write_cases(
+        [{"input": case["input"], "split": case["split"]} | cells for case in parity.cases()]
+    )
     workspace.git("add", "-A")
     workspace.git("commit", "-m", "Add cases")
     assert question in workspace.cli("run", code=2).stderr
@@ -110,6 +113,12 @@ def test_a_run_asks_before_it_makes_a_call(workspace, serve, cells, question):
 
 def test_other_tools_names_for_alternatives_need_no_question(load):
     assert doubt(load, [{"input": "q", "ideal": ["a", "b"]}]) is None
+
+
+def test_the_eval_for_sets_makes_a_list_one_answer(load):
+    rows = [{"input": "q", "expected": ["a", "b"]}]
+    assert doubt(load, rows, evals="label-set") is None
+    assert load.cases(rows, evals="label-set")[0].expected == ('["a", "b"]',)
 
 
 def test_a_table_holds_sets_and_an_empty_one_is_an_answer(load):
@@ -172,6 +181,18 @@ LOOP = "{% for each in x %}<{{each}}>{% endfor %}"
 def test_a_cell_is_what_the_template_uses_it_as(load, prompt, cell, text):
     table = 'input,x\nq,"{}"\n'.format(cell.replace('"', '""'))
     assert sent(load, table, "c.csv", prompt="{{input}}:" + prompt) == [[("user", f"q:{text}")]]
+
+
+@pytest.mark.parametrize(
+    ("template", "prompt"),
+    [
+        ("handlebars", "{{#each tags}}<{{this}}>{{/each}}{{#if vip}}!{{/if}}"),
+        ("mustache", "{{#tags}}<{{.}}>{{/tags}}{{#vip}}!{{/vip}}"),
+    ],
+)
+def test_cells_are_lists_and_booleans_in_other_syntaxes_too(load, template, prompt):
+    texts = sent(load, 'tags,vip\n"a,b",false\nc,true', "c.csv", prompt, template=template)
+    assert sorted(texts) == [[("user", "<a><b>")], [("user", "<c>!")]]
 
 
 LANGSMITH = {

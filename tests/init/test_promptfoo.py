@@ -8,6 +8,8 @@ import yaml
 from promptsearch.errors import InputError
 from promptsearch.init.answers import Answers
 from promptsearch.init.promptfoo import from_promptfoo
+from tests.support import newcomer
+from tests.support.servers import ScriptedModel
 
 CONFIG = {"prompts": ["Say {{q}}"], "providers": ["openai:chat:small"], "tests": "file://tests.csv"}
 
@@ -69,3 +71,22 @@ def test_what_is_open_or_cannot_be_taken_is_named(imported, changes, cause):
 
 def test_another_evalset_leaves_the_config_unread(imported):
     assert imported({"providers": ["echo"]}, evalset="cases.csv").answers == Answers(evalset="cases.csv")
+
+
+def test_init_sets_up_a_target_that_sends_and_grades_as_promptfoo_does(workspace, serve):
+    server = serve(ScriptedModel(lambda call: "Sorry, 7"))
+    provider = {"id": "openai:chat:task", "config": {"apiBaseUrl": server.url, "temperature": 0.3, "seed": 1}}
+    defaults = {"assert": [{"type": "not-icontains", "value": "sorry"}]}
+    config = CONFIG | {"providers": [provider], "defaultTest": defaults}
+    workspace.write("evals/promptfooconfig.yaml", yaml.safe_dump(config))
+    rows = (f"{n},contains:7,{'validation' if n < 20 else 'tuning'}\n" for n in range(22))
+    workspace.write("evals/tests.csv", "q,__expected,split\n" + "".join(rows))
+
+    said = workspace.cli("init", "--from-url", newcomer.FROM_URL).stdout
+    assert "`q` fills the variable q" in said
+    assert "evals/tests.csv" in said.partition("git add")[2]
+
+    assert "50" in workspace.cli("eval").stdout
+    bodies = [call.body for call in server.calls]
+    assert {(body["model"], body["temperature"], body["seed"]) for body in bodies} == {("task", 0.3, 1)}
+    assert [{"role": "user", "content": "Say 3"}] in [body["messages"] for body in bodies]
