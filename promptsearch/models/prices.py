@@ -53,7 +53,8 @@ def _listed(config: ModelConfig) -> dict[int, Price]:
     context = {"service_tier": str(config.options.get("service_tier", "default"))}
     # Some providers charge by the time of day, and a run may last into the dear hours.
     hours = (model.get_prices(datetime.now(UTC) + timedelta(hours=hour), context) for hour in range(24))
-    listed = max(hours, key=lambda each: each.calc_price(probe)["total_price"])
+    distinct = {repr(each): each for each in hours}.values()
+    listed = max(distinct, key=lambda each: each.calc_price(probe)["total_price"])
     tiered = [each for each in vars(listed).values() if isinstance(each, TieredPrices)]
     starts = {0, *(tier.start for each in tiered for tier in each.tiers)}
     prices = {start: _price_at(listed, start + PROBE_TOKENS) for start in sorted(starts)}
