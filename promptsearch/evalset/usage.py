@@ -70,7 +70,9 @@ def _conversion(name: str, tags: list[str]) -> Conversion | None:
     if is_used(_TESTED):
         # In `{% if reply %}They said {{reply}}{% endif %}` the test is for an empty cell, and "no" is a reply.
         false_words = ("false",) if is_used(_PRINTED) else NO
-        return partial(_as_tested, false_words=false_words)
+        # Handlebars gets plain data, so there only a real boolean fails a test.
+        as_false: Conversion = (lambda _: False) if is_used(r"(?:#|else\s+)(?:if|unless)\s+NAME") else _False
+        return partial(_as_tested, false_words=false_words, as_false=as_false)
     return None
 
 
@@ -85,9 +87,9 @@ def _as_items(text: str) -> Any:
     return _Items(comma_separated(text), text)
 
 
-def _as_tested(text: str, false_words: tuple[str, ...]) -> Any:
+def _as_tested(text: str, false_words: tuple[str, ...], as_false: Conversion) -> Any:
     if text.strip().casefold() in false_words:
-        return _False(text)
+        return as_false(text)
     structure = as_structure(text)
     return _Items(structure, text) if isinstance(structure, list) else text
 
