@@ -14,6 +14,7 @@ from promptsearch.scoring.application.task import ApplicationTask
 from promptsearch.scoring.conversation import ConversationTask
 from promptsearch.scoring.evals import eval_process
 from promptsearch.scoring.grader import Grader
+from promptsearch.scoring.naming import RowNamingTask
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.task import ModelTask
 from promptsearch.target import Target
@@ -52,7 +53,7 @@ class Runtime:
         application, conversation = target.settings.application, target.settings.conversation
         assistant = ApplicationTask(target, application, gateway) if application else ModelTask()
         task = ConversationTask(assistant, conversation.turns) if conversation else assistant
-        return Scorer(gateway, task, self._grader or Grader(target))
+        return Scorer(gateway, RowNamingTask(task), self._grader or Grader(target))
 
 
 def scoring_models(target: Target) -> dict[str, Model]:

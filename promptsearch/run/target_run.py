@@ -1,6 +1,7 @@
 """One target's run: check, search, prove, and write the manifest."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 
 from promptsearch import terminal
@@ -23,6 +24,7 @@ from promptsearch.run.setup import Setup
 from promptsearch.runs.folder import JOURNALS, RunFolder
 from promptsearch.runs.log import log_run
 from promptsearch.runtime import Runtime
+from promptsearch.scoring.sampling import replanned
 from promptsearch.search.seeds import finalists_of, search_seeds
 from promptsearch.stats.intervals import mean
 from promptsearch.target import Target
@@ -47,6 +49,11 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
         runtime.gateway.keep_replies_in(replies)
         recorder = Recorder(folder, status, lambda: plan.spend(runtime.meter), plan.seeds, plan.minutes)
         async with recorder.running(), runtime:
+            searched = setup.parts.record if setup.parts else folder.search()
+            plan = await replanned(plan, runtime.scorer, searched.answered_by if searched else None)
+            setup = replace(setup, plan=plan)
+            if keeper:  # A model that refuses `temperature: 0` needs repeats on the holdout too.
+                keeper.target = plan.target
             found = await _search(setup, runtime, recorder)
             recorder.step("finalising")
             proof = await prove(

@@ -157,3 +157,11 @@ def test_a_dollar_cap_with_an_unknown_price_is_refused(workspace, model):
     workspace.commit()
     assert "price of the proposer" in workspace.cli("run", code=2).stderr
     assert model.calls == []
+
+
+def test_a_model_that_refuses_temperature_0_gets_three_repeats(workspace, model):
+    refusal = failure(400, "Unsupported parameter: 'temperature'")
+    model.answer = lambda call: refusal if "temperature" in call.body else parity.answer(call)
+    workspace.cli("run", "--seeds", "7")
+    assert workspace.ledger()[0]["repeats"] == 3
+    assert sum("Parcel 140 " in call.text for call in model.calls) == 6

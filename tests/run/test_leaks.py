@@ -52,3 +52,32 @@ def test_text_that_the_locale_cannot_show_is_escaped(workspace, model):
     workspace.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     shown, complaint = workspace.start("eval").communicate()
     assert "caf\\xe9" in shown and "Traceback" not in complaint
+
+
+def refusing_one_holdout_case(complaint):
+    refusal = (400, {"error": {"message": f"{complaint}: {HOLDOUT[-1]}"}}, {})
+    return lambda call: refusal if HOLDOUT[-1] in call.text else parity.answer(call)
+
+
+def journals(workspace):
+    return list((workspace.root / ".git/promptsearch").glob("holdout-*"))
+
+
+def test_a_holdout_case_that_is_too_long_is_named_by_its_row_and_ends_no_run(workspace, model):
+    model.answer = refusing_one_holdout_case("This model's maximum context length is 8192 tokens")
+    shown = workspace.cli("run", "--seeds", "7").output
+    assert "cases.jsonl:64: the request is too long" in shown and HOLDOUT[-1] not in shown
+    assert journals(workspace) == []
+
+
+def test_a_holdout_case_that_stops_a_run_is_named_and_its_journal_goes_with_the_next_scoring(
+    workspace, model
+):
+    model.answer = refusing_one_holdout_case("Unreadable")
+    shown = workspace.cli("run", "--seeds", "7", code=2).output
+    assert "cases.jsonl:64: " in shown and HOLDOUT[-1] not in shown
+    assert journals(workspace)
+    workspace.write_cases(parity.cases(holdout=31))
+    workspace.commit()
+    workspace.cli("run", "--seeds", "7")
+    assert journals(workspace) == []
