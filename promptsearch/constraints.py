@@ -1,7 +1,7 @@
 """The constraints that need no model. They filter candidates, and the verifier checks them again."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 from promptsearch import patterns
@@ -10,6 +10,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.matching import copied_passage
 from promptsearch.prompt.blocks import fold
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.variant import Variant
 
 
 class Rejection(NamedTuple):
@@ -22,28 +23,35 @@ class Rejection(NamedTuple):
 
 
 def check_constraints(
-    candidate: Prompt, baseline: Prompt, settings: TargetConfig, cases: Iterable[Case]
+    candidate: Variant, baseline: Variant, settings: TargetConfig, cases: Collection[Case]
 ) -> Rejection | None:
-    """The first constraint that `candidate` breaks. `cases` are those it could have copied from."""
+    """Finds the first constraint that `candidate` breaks. `cases` are those it could have copied from."""
     limits = settings.constraints
-    if not candidate.instructions:
-        return Rejection("empty", "it has no instructions")
-    old, new = Counter(baseline.tags), Counter(candidate.tags)
-    if old != new:
-        changes = [*(f"drops {tag}" for tag in old - new), *(f"adds {tag}" for tag in new - old)]
-        return Rejection("template_tags", f"it {' and '.join(changes)}; template tags must stay as they are")
+    for name, text in candidate.texts:
+        if rejection := _check_text(text, baseline.text(name), settings):
+            return rejection
     if limits.max_tokens and candidate.tokens > limits.max_tokens:
         return Rejection("length", f"it has about {candidate.tokens} tokens; the cap is {limits.max_tokens}")
-    if len(candidate.examples) > (
-        most := max(settings.max_examples + settings.written_examples, len(baseline.examples))
-    ):
-        return Rejection("examples", f"it has {len(candidate.examples)} examples; the most is {most}")
     for pattern in limits.banned:
         if (found := patterns.find(pattern, candidate.content)) is not None:
             return Rejection("banned", f'"{found[:80]}" matches the banned pattern {pattern}')
     for passage in limits.frozen:
         if fold(passage) not in fold(candidate.content):
             return Rejection("frozen", f'it must keep this word for word: "{passage}"')
-    if copied := copied_passage(candidate.instructions, baseline.content, cases):
-        return Rejection("copied_case", f'it copies "{copied}" from a case; state the general rule')
+    for _, text in candidate.texts:
+        if copied := copied_passage(text.instructions, baseline.content, cases):
+            return Rejection("copied_case", f'it copies "{copied}" from a case; state the general rule')
+    return None
+
+
+def _check_text(text: Prompt, original: Prompt, settings: TargetConfig) -> Rejection | None:
+    if not text.instructions:
+        return Rejection("empty", "it has no instructions")
+    old, new = Counter(original.tags), Counter(text.tags)
+    if old != new:
+        changes = [*(f"drops {tag}" for tag in old - new), *(f"adds {tag}" for tag in new - old)]
+        return Rejection("template_tags", f"it {' and '.join(changes)}; template tags must stay as they are")
+    most = max(settings.max_examples + settings.written_examples, len(original.examples))
+    if len(text.examples) > most:
+        return Rejection("examples", f"it has {len(text.examples)} examples; the most is {most}")
     return None

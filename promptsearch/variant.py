@@ -32,10 +32,21 @@ class Variant:
         """The first text, which is the one that a case is rendered into."""
         return self.texts[0][1]
 
-    def with_prompt(self, prompt: Prompt) -> Variant:
-        """Returns this variant with another first text."""
-        (name, _), *others = self.texts
-        return replace(self, texts=((name, prompt), *others))
+    @property
+    def names(self) -> list[str]:
+        return [name for name, _ in self.texts]
+
+    def text(self, name: str | None) -> Prompt:
+        """Returns the text of that name, or the first for None."""
+        return self.prompt if name is None else dict(self.texts)[name]
+
+    def with_prompt(self, prompt: Prompt, name: str | None = None) -> Variant:
+        """Returns this variant with another text of that name, or another first text."""
+        return replace(self, texts=tuple((dict(self.texts) | {name or self.names[0]: prompt}).items()))
+
+    def changed_from(self, other: Variant) -> list[str]:
+        """Names the texts that differ from those of `other`."""
+        return [name for name, text in self.texts if text != other.text(name)]
 
     @property
     def digest(self) -> str:

@@ -49,12 +49,14 @@ class TrialRecord(Record):
     trial: int
     parents: tuple[int, ...]
     origin: str
-    """How it was made: proposal, examples, merge, trim, prune."""
+    """How it was made: a proposal, a combination of proposals, a trim, and so on."""
     fate: Fate
     reason: str = ""
     """The constraint that rejected it."""
     detail: str = ""
     prompt: str
+    other_texts: dict[str, str] = {}
+    """Where the target has several texts: those after the first, by name."""
     tokens: int
     tuning: float | None = None
     """Its mean score on the tuning cases that it met, which are not a random sample."""
@@ -72,6 +74,7 @@ class SeedOutcome(Record):
     trial: int
     """The winner's number; 0 when nothing beat the baseline."""
     prompt: str
+    other_texts: dict[str, str] = {}
     scores: tuple[float, ...]
     """On validation, in the evalset's order."""
     baseline: tuple[float, ...]

@@ -1,5 +1,6 @@
 """One seed's search as an algorithm sees it. Budget, constraints and records are kept behind it."""
 
+import contextlib
 import math
 import random
 from collections.abc import Sequence
@@ -14,14 +15,17 @@ from promptsearch.prompt.message import Example, Message
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.timing import objection_to_latency
+from promptsearch.search.admission import Admission
 from promptsearch.search.logbook import Logbook
-from promptsearch.search.objections import objection_to_results, objection_to_text
+from promptsearch.search.objections import objection_to_results
 from promptsearch.search.observer import Observer
-from promptsearch.search.proposal_request import Aim
+from promptsearch.search.proposal_reply import Draft
+from promptsearch.search.proposal_request import Ask
 from promptsearch.search.proposer import Proposer, Stop
 from promptsearch.search.seed_scorer import SeedScorer, Work
 from promptsearch.search.trial import PROBE, SeedTrial
 from promptsearch.target import Target
+from promptsearch.variant import Variant
 
 
 class Search:
@@ -44,8 +48,7 @@ class Search:
         self.log = Logbook(observer, seed, baseline, frozenset(self.validation), self.share)
         self._is_timed = plan.timed_pairs > 0
         self._tuning = frozenset(self.tuning)
-        self._by_prompt = {baseline.prompt: baseline}
-        self._probes: dict[Prompt, SeedTrial] = {}
+        self._admission = Admission(self.target, self.log, self.proposer)
 
     @property
     def leader(self) -> SeedTrial:
@@ -67,29 +70,20 @@ class Search:
 
     async def propose(self, parent: SeedTrial, failures: Sequence[Case]) -> SeedTrial:
         """Asks for better instructions, showing the parent's results on these tuning cases."""
-        return (await self.propose_all(parent, [("refine", failures)], with_examples=False))[0]
+        return (await self.propose_all(parent, [Ask("refine", failures)]))[0]
 
-    async def propose_all(
-        self, parent: SeedTrial, asks: Sequence[tuple[Aim, Sequence[Case]]], *, with_examples: bool = True
-    ) -> list[SeedTrial]:
-        """Asks for several proposals at once, each with its aim and the tuning cases to show.
-
-        Only the first is asked for examples, since several sets would be much alike.
-        """
-        shown = [case for _, cases in asks for case in cases]
+    async def propose_all(self, parent: SeedTrial, asks: Sequence[Ask]) -> list[SeedTrial]:
+        """Asks for several proposals at once."""
+        shown = [case for ask in asks for case in ask.cases]
         self._check_tuning(shown)
         self._check_room(len(asks))
         await self.score(parent, shown)
-        requests = [
-            self.proposer.request(parent, cases, aim, with_examples=with_examples and not number)
-            for number, (aim, cases) in enumerate(asks)
-        ]
-        return await self._proposals(parent, requests, with_examples=with_examples)
+        return await self._proposals(parent, [(ask, self.proposer.request(parent, ask)) for ask in asks])
 
     async def propose_with(self, parent: SeedTrial, request: Sequence[Message]) -> SeedTrial:
         """Sends a request that the algorithm worded itself. It must quote tuning cases only."""
         self._check_room(1)
-        return (await self._proposals(parent, [request], with_examples=False))[0]
+        return (await self._proposals(parent, [(Ask("refine"), request)]))[0]
 
     def derive(
         self,
@@ -98,30 +92,33 @@ class Search:
         *,
         instructions: str | None = None,
         examples: Sequence[Example] | None = None,
+        text: str | None = None,
     ) -> SeedTrial:
-        """The first parent with other instructions or examples, or the trial that already has that prompt."""
-        if twin := self._twin(parents[0], instructions, examples):
-            return twin
-        self._check_room(1)
-        return self._admit(parents, origin, instructions, examples, None)
+        """Makes the first parent with other instructions or examples, or finds the trial that is that already.
 
-    def probe(
-        self, parent: SeedTrial, instructions: str | None = None, examples: Sequence[Example] | None = None
-    ) -> SeedTrial | None:
-        """A variant that is scored to learn something, and is no candidate. None if it breaks a constraint."""
+        `text` names the one to change, where a target has several.
+        """
+        with contextlib.suppress(InputError):
+            if known := self._admission.known(_revised(parents[0], text, instructions, examples)):
+                return known
+        self._check_room(1)
+        kept = parents[0].variant.text(text).instructions
+        draft = Draft(kept if instructions is None else instructions, examples)
+        return self._admission.admit_draft(parents, origin, text, draft)
+
+    def combine(self, parents: Sequence[SeedTrial], origin: str, variant: Variant) -> SeedTrial:
+        """Makes a trial of texts that were taken from its parents, or finds the one that has them already."""
+        if known := self._admission.known(variant):
+            return known
+        self._check_room(1)
+        return self._admission.admit(parents, origin, variant)
+
+    def probe(self, parent: SeedTrial, instructions: str, text: str | None = None) -> SeedTrial | None:
+        """Makes a trial that is scored to learn something, and is no candidate. None if it breaks a constraint."""
         try:
-            prompt = parent.prompt.revise(instructions, examples)
+            return self._admission.probe(_revised(parent, text, instructions))
         except InputError:
             return None
-        if known := self._by_prompt.get(prompt) or self._probes.get(prompt):
-            return None if known.fate == "rejected" else known
-        if self._objection_to_text(prompt):
-            return None
-        return self._probes.setdefault(prompt, SeedTrial(PROBE, parent.variant.with_prompt(prompt)))
-
-    def is_allowed(self, parent: SeedTrial, instructions: str) -> bool:
-        """Whether the parent with these instructions would keep the constraints on a prompt's text."""
-        return self.probe(parent, instructions) is not None
 
     def aside(self, parent: SeedTrial, origin: str, prompt: Prompt) -> SeedTrial:
         """Records a trial in another file format. It is scored to advise the user, and must not lead."""
@@ -160,7 +157,7 @@ class Search:
         if trial.fate == "rejected" or trial.number == PROBE:
             raise ValueError("neither a rejected trial nor a probe can lead")
         if trial is not self.baseline and (rejection := await self._objection(trial)):
-            self.reject(trial, rejection)
+            self.log.reject(trial, rejection)
             self.proposer.teach_damage(trial, self.baseline, f"was discarded because {rejection.detail}")
             return False
         self.scorer.crown(trial)
@@ -172,63 +169,14 @@ class Search:
         if trial.fate == "open":
             self.log.judge(trial, "dropped", detail)
 
-    def reject(self, trial: SeedTrial, rejection: Rejection) -> None:
-        trial.reason = rejection.reason
-        self.log.judge(trial, "rejected", rejection.detail)
-
     async def _proposals(
-        self, parent: SeedTrial, requests: Sequence[Sequence[Message]], *, with_examples: bool
+        self, parent: SeedTrial, requests: Sequence[tuple[Ask, Sequence[Message]]]
     ) -> list[SeedTrial]:
         children = []
-        for text, examples, rejection in await self.proposer.ask(parent, requests):
-            children.append(
-                self._admit([parent], "proposal", text, examples if with_examples else None, rejection)
-            )
+        for (ask, _), draft in zip(requests, await self.proposer.ask(parent, requests), strict=True):
+            children.append(self._admission.admit_draft([parent], "proposal", ask.text, draft))
             self.proposer.hear(children[-1])
         return children
-
-    def _objection_to_text(self, prompt: Prompt) -> Rejection | None:
-        return objection_to_text(
-            prompt, self.target, self.proposer.shown
-        ) or self.proposer.examples.objection(prompt)
-
-    def _twin(
-        self, parent: SeedTrial, instructions: str | None, examples: Sequence[Example] | None
-    ) -> SeedTrial | None:
-        try:
-            return self._by_prompt.get(parent.prompt.revise(instructions, examples))
-        except InputError:
-            return None
-
-    def _admit(
-        self,
-        parents: Sequence[SeedTrial],
-        origin: str,
-        instructions: str | None,
-        examples: Sequence[Example] | None,
-        rejection: Rejection | None,
-    ) -> SeedTrial:
-        trial = SeedTrial(len(self.trials), parents[0].variant, tuple(parents), origin)
-        self.log.trials.append(trial)
-        try:
-            trial.variant = trial.variant.with_prompt(trial.prompt.revise(instructions, examples))
-        except InputError as error:
-            trial.rejected_text = instructions
-            rejection = rejection or Rejection(
-                "template_tags", f"it is {str(error).partition(': ')[2].rstrip('.')}"
-            )
-        rejection = rejection or self._objection_to_text(trial.prompt)
-        if not rejection and (twin := self._by_prompt.get(trial.prompt)):
-            rejection = Rejection(
-                "duplicate", f"it repeats {f'trial {twin.number}' if twin.number else 'the baseline'}"
-            )
-        if rejection:
-            self.reject(trial, rejection)
-        else:
-            self._by_prompt[trial.prompt] = trial
-            if probe := self._probes.pop(trial.prompt, None):
-                trial.results = probe.results
-        return trial
 
     async def _objection(self, trial: SeedTrial) -> Rejection | None:
         # A guarded validation case is checked now, while the search can still find another way. It is never shown.
@@ -251,6 +199,12 @@ class Search:
     def _check_room(self, trials: int) -> None:
         if self.trials_left < trials:
             raise Stop(f"it has made its {self.options.trials} trials")
+
+
+def _revised(
+    parent: SeedTrial, text: str | None, instructions: str | None, examples: Sequence[Example] | None = None
+) -> Variant:
+    return parent.variant.with_prompt(parent.variant.text(text).revise(instructions, examples), text)
 
 
 def _in_common_order(target: Target) -> tuple[Case, ...]:

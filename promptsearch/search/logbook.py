@@ -1,6 +1,7 @@
 """Tells the observer what one seed has tried, and how it stands."""
 
 from promptsearch.budget.share import Share
+from promptsearch.constraints import Rejection
 from promptsearch.evalset.case import Case
 from promptsearch.records.record import rounded
 from promptsearch.records.run import Fate, SeedStatus
@@ -28,6 +29,10 @@ class Logbook:
         if trial.number:
             trial.fate, trial.detail, trial.spent, trial.best = fate, detail, self._share.spent, self.best
         self.record(trial)
+
+    def reject(self, trial: SeedTrial, rejection: Rejection) -> None:
+        trial.reason = rejection.reason
+        self.judge(trial, "rejected", rejection.detail)
 
     def record(self, trial: SeedTrial) -> None:
         new = [case for case in trial.results if case not in self._reported]

@@ -1,6 +1,6 @@
 """Every reason to reject a candidate: those seen in its text, and those seen only in its results."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from promptsearch import user_code
 from promptsearch.constraints import Rejection, check_constraints
@@ -13,20 +13,29 @@ from promptsearch.search.trial import SeedTrial
 from promptsearch.stats.intervals import mean
 from promptsearch.stats.labels import fallen_labels
 from promptsearch.target import Target
+from promptsearch.variant import Variant
 
 
-def objection_to_text(prompt: Prompt, target: Target, shown: Iterable[Case]) -> Rejection | None:
-    """`shown` are the cases that the proposer has seen, and so could have copied."""
+def objection_to_text(variant: Variant, target: Target, shown: Collection[Case]) -> Rejection | None:
+    """Checks what needs no call. `shown` are the cases that the proposer has seen, and so could have copied."""
     settings = target.settings
-    if target.rule.objective == "cost" and prompt.tokens < target.prompt.tokens:
+    if target.rule.objective == "cost" and variant.tokens < target.live.tokens:
         # It may take several cuts to get under the cap, which then holds for the winner.
         settings = settings.model_copy(
             update={"constraints": settings.constraints.model_copy(update={"max_tokens": None})}
         )
-    if rejection := check_constraints(prompt, target.prompt, settings, shown):
+    if rejection := check_constraints(variant, target.live, settings, shown):
         return rejection
-    if tag := broken_tag(prompt.instructions, target.prompt.instructions):
-        return Rejection("structure", f"it does not open and close <{tag}> in pairs")
+    for name in variant.changed_from(target.live):
+        text = variant.text(name)
+        if tag := broken_tag(text.instructions, target.live.text(name).instructions):
+            return Rejection("structure", f"it does not open and close <{tag}> in pairs")
+        if rejection := _users_objection(text, target):
+            return rejection
+    return None
+
+
+def _users_objection(prompt: Prompt, target: Target) -> Rejection | None:
     if not (reference := target.settings.constraints.function):
         return None
     check = user_code.load(target.project, reference)

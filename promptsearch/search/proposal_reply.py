@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from promptsearch.constraints import Rejection
@@ -37,7 +38,7 @@ class Draft(NamedTuple):
     """What a reply proposes."""
 
     instructions: str
-    examples: list[Example] | None = None
+    examples: Sequence[Example] | None = None
     """None when it leaves the examples as they are."""
     rejection: Rejection | None = None
 

@@ -2,16 +2,34 @@
 
 import json
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from promptsearch.evalset.case import Case
+from promptsearch.prompt.blocks import fold
 from promptsearch.prompt.message import Example, Message
 from promptsearch.prompt.prompt import Prompt, as_text
 from promptsearch.prompt.tokens import count_tokens
+from promptsearch.search.briefing import excerpt
 from promptsearch.target import Target
+from promptsearch.variant import Variant
 
 Aim = Literal["define", "method", "format", "refine", "shorten"]
 """The kind of change that a request asks for."""
 
+
+class Ask(NamedTuple):
+    """What one request is for."""
+
+    aim: Aim
+    cases: Sequence[Case] = ()
+    """The tuning cases whose results it shows."""
+    text: str | None = None
+    """The name of the text to edit. None is the first."""
+    with_examples: bool = False
+
+
+OTHER_TEXT_CHARACTERS = 6000
+"""Of a text that is shown only so that the edited one fits it: a few pages."""
 LONG_TOKENS = 400
 """Past this, writing the instructions out again costs more than quoting the passages that change."""
 
@@ -61,15 +79,16 @@ _OTHER_EXAMPLES = (
 
 
 def proposal_request(
-    prompt: Prompt,
+    variant: Variant,
     target: Target,
-    aim: Aim,
+    ask: Ask,
     findings: Sequence[str],
     lessons: Sequence[str],
     examples: Sequence[Example] | None,
 ) -> list[Message]:
     """Words a request. `examples` are those that the proposer may replace; with None it is asked for none."""
-    sections = [f"<instructions>\n{prompt.instructions}\n</instructions>"]
+    prompt, aim = variant.text(ask.text), ask.aim
+    sections = [f"<instructions>\n{prompt.instructions}\n</instructions>", *_other_texts(variant, ask)]
     if examples:
         lines = (json.dumps(each._asdict(), ensure_ascii=False) for each in examples)
         sections.append("\n".join(["The task model also sees these worked examples:", *lines]))
@@ -80,7 +99,7 @@ def proposal_request(
     sections += filter(None, findings)
     if lessons:
         sections.append(_listed("Already tried:", lessons))
-    if rules := _constraints(prompt, target):
+    if rules := _constraints(variant, prompt, target):
         sections.append(_listed("A reply that breaks one of these is discarded:", rules))
     sections += [_AIMS[aim], _IN_PLACE if count_tokens(prompt.instructions) > LONG_TOKENS else _WHOLE_TEXT]
     if examples is not None:
@@ -90,20 +109,40 @@ def proposal_request(
     return [Message("system", _ROLE), Message("user", "\n\n".join(sections))]
 
 
+def _other_texts(variant: Variant, ask: Ask) -> list[str]:
+    """Shows the texts that work together with the one to edit."""
+    edited = ask.text or variant.names[0]
+    others = [
+        f'<other name="{name}">\n{excerpt(text.content, OTHER_TEXT_CHARACTERS)}\n</other>'
+        for name, text in variant.texts
+        if name != edited
+    ]
+    introduction = (
+        f"That is the text `{edited}`. It works together with those below, each of which is being improved in a "
+        "request of its own. Use any trace to see which step went wrong, and fix this text's part even if another "
+        "must change too. If it has no part in the failures, give it back unchanged."
+    )
+    return [introduction, *others] if others else []
+
+
 def _listed(heading: str, items: Sequence[str]) -> str:
     return "\n- ".join([heading, *items])
 
 
-def _constraints(prompt: Prompt, target: Target) -> list[str]:
+def _constraints(variant: Variant, prompt: Prompt, target: Target) -> list[str]:
     limits, rules = target.settings.constraints, []
     if tags := prompt.engine.tags(prompt.instructions):
         rules.append(f"Keep these template tags exactly, and add none: {' '.join(tags)}")
     if limits.max_tokens:
         length = count_tokens(prompt.instructions)
-        room = limits.max_tokens - (prompt.tokens - length)
+        room = limits.max_tokens - (variant.tokens - length)
         rules.append(
             f"Stay within {room} tokens, about {room * 4} characters. They now have {length} tokens."
         )
-    rules += [f'Keep word for word: "{passage}"' for passage in limits.frozen]
+    rules += [
+        f'Keep word for word: "{passage}"'
+        for passage in limits.frozen
+        if fold(passage) in fold(prompt.content)
+    ]
     rules += [f"Write nothing that matches the pattern {pattern}" for pattern in limits.banned]
     return rules

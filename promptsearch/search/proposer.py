@@ -19,11 +19,12 @@ from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.tokens import count_message_tokens, count_tokens
 from promptsearch.search.briefing import BROKEN_SHOWN, Briefing
 from promptsearch.search.proposal_reply import Draft, read_reply
-from promptsearch.search.proposal_request import Aim, proposal_request
+from promptsearch.search.proposal_request import Ask, proposal_request
 from promptsearch.search.trial import SeedTrial
 from promptsearch.search.written_examples import ExampleCheck
 from promptsearch.target import Target
 from promptsearch.terminal import one_line
+from promptsearch.variant import Variant
 
 FIRST_ROOM, MOST_ROOM = 4096, 32768
 """Reply tokens beyond the prompt's own length. The room grows when a model that reasons first is cut off."""
@@ -71,8 +72,12 @@ class Proposer:
 
     def teach_damage(self, child: SeedTrial, parent: SeedTrial, fate: str) -> None:
         """Tells the proposer what a change was, what became of it, and what it broke."""
-        edits = Difference(parent.prompt.instructions, child.prompt.instructions).edits
-        changes = [f'writing "{one_line(" ".join(each.new for each in edits), 200)}"'] if edits else []
+        written = [
+            edit.new
+            for name, text in child.variant.texts
+            for edit in Difference(parent.variant.text(name).instructions, text.instructions).edits
+        ]
+        changes = [f'writing "{one_line(" ".join(written), 200)}"'] if written else []
         if child.prompt.examples != parent.prompt.examples:
             changes.append("other examples")
         self.shown.update(dict.fromkeys(self._briefing.broken(child, parent)[:BROKEN_SHOWN]))
@@ -91,28 +96,21 @@ class Proposer:
         else:
             self.teach(f"A reply was discarded because {proposal.detail}.")
 
-    def request(
-        self, parent: SeedTrial, cases: Sequence[Case], aim: Aim, *, with_examples: bool
-    ) -> list[Message]:
-        """Words a request that shows the parent's results on these tuning cases."""
-        self.shown.update(dict.fromkeys(cases))
-        findings = [self._briefing.overview(parent), *self._briefing.cases(parent, cases)] if cases else []
-        # A conversation's output is a transcript, which no example of one turn could show.
-        may_write = (
-            with_examples
-            and self._target.settings.written_examples
-            and not self._target.settings.conversation
-        )
-        examples = (
-            [each for each in parent.prompt.examples if not self.examples.is_copy(each)]
-            if may_write
-            else None
-        )
-        return proposal_request(
-            parent.prompt, self._target, aim, [*findings, self._damage], self._lessons, examples
-        )
+    def request(self, parent: SeedTrial, ask: Ask) -> list[Message]:
+        """Words a request that shows the parent's results on the ask's cases."""
+        self.shown.update(dict.fromkeys(ask.cases))
+        findings, examples = [], None
+        if ask.cases:
+            findings = [
+                self._briefing.overview(parent),
+                *self._briefing.cases(parent, ask.cases),
+                self._damage,
+            ]
+        if self._wants_examples(ask):
+            examples = [each for each in parent.prompt.examples if not self.examples.is_copy(each)]
+        return proposal_request(parent.variant, self._target, ask, findings, self._lessons, examples)
 
-    async def ask(self, parent: SeedTrial, requests: Sequence[Sequence[Message]]) -> list[Draft]:
+    async def ask(self, parent: SeedTrial, requests: Sequence[tuple[Ask, Sequence[Message]]]) -> list[Draft]:
         """Sends the requests at once, and returns what each reply proposes."""
         if not self.exists:
             raise Stop("there is no proposer")
@@ -121,17 +119,27 @@ class Proposer:
                 f"the proposer's last {len(self._unusable)} replies were unusable, "
                 f"the last because {self._unusable[-1].detail}"
             )
-        length = count_tokens(parent.prompt.instructions)
-        max_tokens = self._reply_tokens([count_message_tokens(each) for each in requests], length)
+        length = max(count_tokens(parent.variant.text(ask.text).instructions) for ask, _ in requests)
+        max_tokens = self._reply_tokens([count_message_tokens(each) for _, each in requests], length)
         first, self._asked = self._asked, self._asked + len(requests)
         answers = await together(
             self._gateway.ask("proposer", messages, f"{self._seed}/{number}", max_tokens)
-            for number, messages in enumerate(requests, first)
+            for number, (_, messages) in enumerate(requests, first)
         )
         self._share.charge(total(answer.cost for answer in answers))
         if any(answer.reply.finish == "length" for answer in answers):
             self._room = min(MOST_ROOM, self._room * 4)
-        return [self._draft(each.reply, parent.prompt) for each in answers]
+        return [
+            self._draft(each.reply, parent.variant, ask)
+            for each, (ask, _) in zip(answers, requests, strict=True)
+        ]
+
+    def _wants_examples(self, ask: Ask) -> bool:
+        """An example is a case with its answer. A transcript is none, and one step of a pipeline has other inputs."""
+        settings, names = self._target.settings, self._target.live.names
+        is_step = settings.application is not None and len(names) > 1
+        is_possible = ask.text in (None, names[0]) and not (settings.conversation or is_step)
+        return ask.with_examples and is_possible and settings.written_examples > 0
 
     def _reply_tokens(self, sent: Sequence[int], length: int) -> int:
         """Finds the longest reply that the last call can afford at its worst, after the others at their likely cost."""
@@ -147,19 +155,20 @@ class Proposer:
                 return max_tokens
             room //= 2
 
-    def _draft(self, reply: Reply, parent: Prompt) -> Draft:
+    def _draft(self, reply: Reply, variant: Variant, ask: Ask) -> Draft:
+        parent = variant.text(ask.text)
         if reply.finish == "length":
             return Draft(reply.text, rejection=Rejection("cut_off", "it was cut off at max_tokens"))
         if reply.finish == "refusal":
             return Draft(reply.text, rejection=Rejection("refused", "the proposer refused"))
         draft = read_reply(reply.text, parent.instructions)
-        if draft.examples is None or draft.rejection:
-            return draft
+        if draft.examples is None or draft.rejection or not self._wants_examples(ask):
+            return draft._replace(examples=None)
         # One bad example is left out, so that it does not cost the whole proposal.
         written = [each for each in draft.examples if self._is_usable(each, parent)]
         taken = [each for each in parent.examples if self.examples.is_copy(each)]
         examples = taken + written[: self._target.settings.written_examples]
-        cap = self._target.settings.constraints.max_tokens or math.inf
+        cap = (self._target.settings.constraints.max_tokens or math.inf) - (variant.tokens - parent.tokens)
         with contextlib.suppress(InputError):  # faulty instructions are rejected when the trial is made
             while len(examples) > len(taken) and parent.revise(draft.instructions, examples).tokens > cap:
                 examples.pop()
@@ -167,6 +176,9 @@ class Proposer:
 
     def _is_usable(self, example: Example, parent: Prompt) -> bool:
         if self.examples.is_copy(example, list(self.shown)):
+            return False
+        # Code that fills in no template would send an escape as it stands.
+        if not parent.tags and any(parent.engine.escape(text) != text for text in example):
             return False
         banned = self._target.settings.constraints.banned
         if any(patterns.find(pattern, text) is not None for pattern in banned for text in example):

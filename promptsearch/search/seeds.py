@@ -70,6 +70,8 @@ async def finalists_of(outcomes: Sequence[SeedOutcome], plan: Plan, scorer: Scor
     winners = {}
     for each in outcomes:
         variant = target.live.with_prompt(replace(target.prompt, text=each.prompt))
+        for name, text in each.other_texts.items():
+            variant = variant.with_prompt(replace(variant.text(name), text=text), name)
         winner = Validated(variant, each.scores, Cost(*each.case_cost)) if each.trial else live
         winners[seed_name(each.seed)] = replace(winner, saving=each.saving, seed=each.seed)
     if target.baseline == target.live or plan.mode in ("search_only", "part"):
@@ -117,6 +119,7 @@ async def _run_seed(search: Search, algorithm: Algorithm, plan: Plan) -> SeedOut
         seed=search.seed,
         trial=winner.number,
         prompt=winner.prompt.text,
+        other_texts=winner.other_texts,
         scores=tuple(map(rounded, winner.scores(search.validation))),
         baseline=tuple(map(rounded, search.baseline.scores(search.validation))),
         case_cost=astuple(search.scorer.case_cost(winner)),
@@ -132,8 +135,8 @@ async def _validated_winner(search: Search, plan: Plan) -> SeedTrial:
     target, leader = search.target, search.leader
     earlier = [trial for trial in reversed(search.trials) if trial.fate == "accepted" and trial is not leader]
     for trial in [] if leader is search.baseline else [leader, *earlier]:
-        if rejection := check_constraints(trial.prompt, target.prompt, target.settings, cases=()):
-            search.reject(trial, rejection)
+        if rejection := check_constraints(trial.variant, target.live, target.settings, cases=()):
+            search.log.reject(trial, rejection)
             continue
         if trial is not leader:
             search.scorer.crown(trial)
@@ -147,9 +150,9 @@ async def _validated_winner(search: Search, plan: Plan) -> SeedTrial:
             rejection = await search.scorer.time(trial, is_kept=True)
         if not rejection:
             return trial
-        search.reject(trial, rejection)
+        search.log.reject(trial, rejection)
     return search.baseline
 
 
 def _price(trial: SeedTrial, search: Search) -> tuple[float, int]:
-    return mean(trial.results[case][0].task_usd for case in search.validation), trial.prompt.tokens
+    return mean(trial.results[case][0].task_usd for case in search.validation), trial.variant.tokens

@@ -40,6 +40,11 @@ class SeedTrial:
     def prompt(self) -> Prompt:
         return self.variant.prompt
 
+    @property
+    def other_texts(self) -> dict[str, str]:
+        """The texts after the first, by name, as they are stored."""
+        return {name: prompt.text for name, prompt in self.variant.texts[1:]}
+
     def copy(self) -> SeedTrial:
         return replace(self, results={case: [*repeats] for case, repeats in self.results.items()})
 
@@ -77,6 +82,7 @@ class SeedTrial:
             reason=self.reason,
             detail=self.detail,
             prompt=self.prompt.text if self.rejected_text is None else self.rejected_text,
+            other_texts=self.other_texts,
             tokens=self.variant.tokens,
             tuning=rounded(mean(tuned)) if tuned else None,
             validation=rounded(mean(self.scores(validation))) if validated else None,

@@ -56,7 +56,9 @@ def constraints_hold(candidate: Candidate) -> Faults:
     if _baseline_moved(candidate):
         raise Skip("The live prompt has changed.")
     # Which cases the proposer was shown is not recorded, so copying from them is not checked again.
-    if broken := check_constraints(candidate.prompt, target.prompt, target.settings, cases=()):
+    if broken := check_constraints(
+        target.live.with_prompt(candidate.prompt), target.live, target.settings, cases=()
+    ):
         yield f"The prompt breaks a constraint: {broken.detail}."
     if not report.passed:
         yield "The manifest says that the constraints are not met."

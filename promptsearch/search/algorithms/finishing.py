@@ -14,6 +14,7 @@ from promptsearch.search.algorithms.racing import (
     replace_if_no_worse,
 )
 from promptsearch.search.harness import Search
+from promptsearch.search.proposal_request import Ask
 
 FINISHING_SHARE = 0.2
 """The part of the budget that is left for these steps, once the leader has grown."""
@@ -36,7 +37,11 @@ async def shorten(search: Search, cases: Sequence[Case]) -> None:
         has_grown(search) and search.trials_left and search.affordable(leader) >= min(len(met), 2 * BATCH)
     ):
         return
-    (child,) = await search.propose_all(leader, [("shorten", [])])
+    growth = {
+        name: text.tokens - search.baseline.variant.text(name).tokens for name, text in leader.variant.texts
+    }
+    ask = Ask("shorten", text=max(growth, key=growth.__getitem__), with_examples=bool(leader.prompt.examples))
+    (child,) = await search.propose_all(leader, [ask])
     if child.fate != "open":
         return
     if child.variant.tokens > (1 - LEAST_SAVING) * leader.variant.tokens:
@@ -50,7 +55,9 @@ async def try_as_messages(search: Search, cases: Sequence[Case]) -> None:
     leader = search.leader
     prompt, met = leader.prompt, [case for case in race_order(search, cases) if case in leader.results]
     is_one_text = (
-        len(prompt.parts.messages) == 1 and not prompt.variables and not search.target.settings.application
+        len(leader.variant.texts) == len(prompt.parts.messages) == 1
+        and not prompt.variables
+        and not search.target.settings.application
     )
     if not (is_one_text and prompt.examples and search.trials_left):
         return

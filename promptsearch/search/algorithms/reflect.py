@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from promptsearch.evalset.case import Case
+from promptsearch.search.algorithms.combining import combinations, restore_idle_texts
 from promptsearch.search.algorithms.examples import choose_examples
 from promptsearch.search.algorithms.finishing import FINISHING_SHARE, has_grown, shorten, try_as_messages
 from promptsearch.search.algorithms.racing import BATCH, best_of, challenge, race_order, replace_if_no_worse
@@ -12,7 +13,7 @@ from promptsearch.search.algorithms.single_edits import salvaged, trimmed
 from promptsearch.search.algorithms.topics import Topics, about
 from promptsearch.search.briefing import size_of
 from promptsearch.search.harness import Search
-from promptsearch.search.proposal_request import Aim
+from promptsearch.search.proposal_request import Aim, Ask
 from promptsearch.search.proposer import Stop
 from promptsearch.search.trial import SeedTrial
 
@@ -31,6 +32,8 @@ CALLS_PER_RIVAL = 4 * BATCH
 NEAREST = 4
 """Even a small kind of failure has this many cases."""
 LUCK = 2
+MOST_RIVALS = 6
+"""With more, the first batch would drop good ones by chance."""
 PATIENCE = 6
 """Rounds in a row without a gain, after which the seed stops."""
 
@@ -101,25 +104,44 @@ async def _improve(search: Search, cases: Sequence[Case]) -> str:
 
 
 async def _round(search: Search, aims: Sequence[Aim], cases: Sequence[Case]) -> None:
-    """Asks for a proposal with each aim, races them, and tells the proposer what the best one broke."""
+    """Asks for proposals, races them and their combinations, and tells the proposer what the best one broke."""
     parent = search.leader
-    room = int(max(1, min(search.affordable(parent) / CALLS_PER_RIVAL, search.trials_left, 1e9)))
-    asks = [(aim, _cases_to_show(search, cases)) for aim in aims[: max(1, room // 2)]]
-    # A leader without examples has won against them, or its proposer writes none.
-    with_examples = "define" in aims or bool(parent.prompt.examples)
-    proposals = [
-        salvaged(search, each) for each in await search.propose_all(parent, asks, with_examples=with_examples)
-    ]
+    room = int(max(1, min(search.affordable(parent) / CALLS_PER_RIVAL, search.trials_left, MOST_RIVALS)))
+    asks = _asks(search, aims, cases, room)
+    proposals = [salvaged(search, each) for each in await search.propose_all(parent, asks)]
     if not (proposals := [each for each in proposals if each.fate == "open"]):
         return
-    order, room = race_order(search, cases), min(room - len(asks), int(min(search.trials_left, 1e9)))
-    best = await best_of(search, [*proposals, *_combinations(search, proposals, parent, room)], order)
+    order = race_order(search, cases)
+    best = await best_of(
+        search, [*proposals, *combinations(search, proposals, parent, room - len(asks))], order
+    )
     has_won = await challenge(search, best, order)
     if best.fate == "rejected":
         return
     search.proposer.teach_damage(best, parent, "was kept" if has_won else "was not kept")
+    if has_won:
+        await restore_idle_texts(search, parent, order)
     if lighter := await trimmed(search, best, parent):
         await (replace_if_no_worse if has_won else challenge)(search, lighter, order)
+
+
+def _asks(search: Search, aims: Sequence[Aim], cases: Sequence[Case], room: int) -> list[Ask]:
+    """Plans a round's requests: one for each aim, or where there are several texts, one for each text."""
+    names = search.leader.variant.names
+    # A leader without examples has won against them, or its proposer writes none.
+    with_examples = "define" in aims or bool(search.leader.prompt.examples)
+    if len(names) > 1:
+        shown, count = (
+            _cases_to_show(search, cases),
+            int(max(1, min(len(names), MOST_RIVALS, search.trials_left - 1))),
+        )
+        chosen = sorted(search.rng.sample(names, count), key=names.index)
+        return [Ask(aims[0], shown, name, with_examples) for name in chosen]
+    # One set of examples is enough, since a second would be much like it. Half the room is for combinations.
+    return [
+        Ask(aim, _cases_to_show(search, cases), with_examples=with_examples and aim == aims[0])
+        for aim in aims[: max(1, room // 2)]
+    ]
 
 
 async def _find_failures(search: Search, cases: Sequence[Case]) -> list[Case]:
@@ -165,20 +187,3 @@ def _typical_first(search: Search, met: Sequence[Case]) -> list[Case]:
         return sum(1 - leader.score(case) for case in nearest[:NEAREST]) + search.rng.random() * LUCK
 
     return sorted(_failed(leader, met), key=loss_nearby, reverse=True)
-
-
-def _combinations(
-    search: Search, proposals: Sequence[SeedTrial], parent: SeedTrial, most: int
-) -> list[SeedTrial]:
-    """Tries the first proposal's examples under other instructions, and its instructions without them."""
-    first, *others = proposals
-    if first.prompt.examples == parent.prompt.examples:
-        return []
-    wanted = [("examples alone", parent.prompt.instructions, first.prompt.examples)]
-    wanted += [("combination", each.prompt.instructions, first.prompt.examples) for each in others]
-    wanted += [("instructions alone", first.prompt.instructions, parent.prompt.examples)]
-    made = (
-        search.derive([first], origin, instructions=instructions, examples=examples)
-        for origin, instructions, examples in wanted[: max(0, most)]
-    )
-    return [each for each in made if each.fate == "open" and each not in proposals]

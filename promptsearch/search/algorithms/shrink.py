@@ -10,6 +10,7 @@ from promptsearch.prompt.structure import pieces, without
 from promptsearch.search.algorithms.racing import CLEAR, lead_of
 from promptsearch.search.algorithms.topics import Topics
 from promptsearch.search.harness import Search
+from promptsearch.search.proposal_request import Ask
 from promptsearch.search.trial import SeedTrial
 
 Part = str | Example
@@ -86,7 +87,7 @@ class Shrink:
         search = self._search
         for _ in range(REWRITES if search.proposer.exists else 0):
             leader = search.leader
-            (child,) = await search.propose_all(leader, [("shorten", [])], with_examples=False)
+            (child,) = await search.propose_all(leader, [Ask("shorten")])
             gone = [block for block in leader.prompt.blocks if block not in child.prompt.blocks]
             if child.prompt.tokens >= leader.prompt.tokens:
                 search.drop(child, "it is no shorter")
