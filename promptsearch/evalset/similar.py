@@ -37,16 +37,19 @@ MOST_WORDS = 2000
 
 # Each letter of a script without spaces counts as a word.
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
+_DIGIT_OR_AT = re.compile(r"[\d@]")
 _FILLED_IN = re.compile(r"(?<!\S)(?:https?://|[^\s\d@]*[\d@])\S*")
 _PUNCTUATION = regex.compile(r"[^\w\s]+")
 
 
 def template_of(text: str) -> str:
     """The text's words, without punctuation and with a blank for each number, code and address."""
-    spaced = _UNSPACED.sub(r" \g<0> ", normalise(text))
-    # Quotes go first, so that one number does not blank a whole line of compact JSON.
-    blanked = _FILLED_IN.sub(BLANK, spaced.replace('"', " "))
-    words = _PUNCTUATION.sub(" ", blanked).split()
+    text = _UNSPACED.sub(r" \g<0> ", normalise(text))
+    # Most texts have nothing to blank, which is quicker to see than to try each word.
+    if "://" in text or _DIGIT_OR_AT.search(text):
+        # Quotes go first, so that one number does not blank a whole line of compact JSON.
+        text = _FILLED_IN.sub(BLANK, text.replace('"', " "))
+    words = _PUNCTUATION.sub(" ", text).split()
     del words[MOST_WORDS // 2 : -MOST_WORDS // 2]
     return " ".join(words)
 

@@ -87,11 +87,13 @@ def _points(grouping: Grouping, shares: Splits) -> list[str]:
     """For each cluster, the hash that draws its split. The larger it is, the more the split is seen."""
     # With its members' largest hash, a new row can take a case out of the holdout but never bring one in.
     largest = [max(case.cluster for case in cluster) for cluster in grouping.clusters]
-    alone = kept = 0
+    kept = lost = 0
     for cluster, point in zip(grouping.clusters, largest, strict=True):
-        alone += sum(_drawn(case.cluster, shares) == "holdout" for case in cluster)
-        kept += len(cluster) * (_drawn(point, shares) == "holdout")
-    if kept >= LEAST_KEPT * alone:
+        if _drawn(point, shares) == "holdout":
+            kept += len(cluster)
+        elif len(cluster) > 1:
+            lost += sum(_drawn(case.cluster, shares) == "holdout" for case in cluster)
+    if kept >= LEAST_KEPT * (kept + lost):
         return largest
     # Nearly every large cluster has a seen member, so an evalset made of them would have no holdout.
     return [_point_of_whole(cluster, grouping.templates) for cluster in grouping.clusters]
@@ -120,8 +122,8 @@ def _evalset(
     by_split: dict[Split, list[Case]] = {split: [] for split in _MOST_SEEN_FIRST}
     for case in cases:
         split = case.split or stated.get(case.cluster) or _drawn(points[case], shares)
-        is_lent = _position(points[case]) * (1 - shares.holdout) < shares.validation
-        by_split["validation" if borrows and is_lent and split == "tuning" else split].append(case)
+        is_lent = borrows and _position(points[case]) * (1 - shares.holdout) < shares.validation
+        by_split["validation" if is_lent and split == "tuning" else split].append(case)
 
     tuned = {case.hash for case in by_split["tuning"]}
     seen = [*by_split["tuning"], *by_split["validation"]]
@@ -141,7 +143,8 @@ def _evalset(
 
 def _labels(seen: Sequence[Case]) -> dict[str, str]:
     """The expected answers are labels if they are short and keep recurring."""
-    written = {case.label: case.expected[0].strip() for case in seen if case.label}
+    by_answer = {case.expected: case for case in seen}
+    written = {label: case.expected[0].strip() for case in by_answer.values() if (label := case.label)}
     are_numbers = all(re.fullmatch(r"-?\d[\d.,]*", label) for label in written)
     most = min(LONGEST_SCALE if are_numbers else MOST_LABELS, sum(bool(case.expected) for case in seen) / 2)
     is_closed = 1 < len(written) <= most and all(len(label) <= LONGEST_LABEL for label in written)

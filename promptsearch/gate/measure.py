@@ -26,6 +26,7 @@ from promptsearch.records.run_id import for_target, next_run_id
 from promptsearch.runtime import Runtime
 from promptsearch.scoring.grader import Grader
 from promptsearch.scoring.result import ScoredCase, eval_means
+from promptsearch.scoring.sampling import as_sent
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.stats.intervals import mean
 from promptsearch.target import Target, check_sizes, check_target
@@ -72,7 +73,8 @@ async def measure(runtime: Runtime, prompts: Sequence[Prompt], options: EvalOpti
 
 
 async def _on_seen(target: Target, prompt: Prompt, scorer: Scorer, split: Split) -> Outcome:
-    cases, repeats, variant = getattr(target.evalset, split), target.repeats, target.live.with_prompt(prompt)
+    cases, variant = getattr(target.evalset, split), target.live.with_prompt(prompt)
+    repeats = (await as_sent(target, scorer, ((variant, case, "eval/0") for case in cases))).repeats
     with budget_needed(f"{prompt.path} was being scored"):
         results = await scorer.score((variant, case, f"eval/{n}") for case in cases for n in range(repeats))
     failures = (_failure(case, results[i * repeats : (i + 1) * repeats]) for i, case in enumerate(cases))
