@@ -17,6 +17,7 @@ from promptsearch.prompt.blocks import split_blocks
 from promptsearch.prompt.dialect import dialect_of
 from promptsearch.prompt.formats import format_of
 from promptsearch.prompt.formats.interface import PromptFormat, PromptParts
+from promptsearch.prompt.formats.role_marks import RoleLines
 from promptsearch.prompt.includes import Include
 from promptsearch.prompt.message import INSTRUCTING_ROLES, ChatInput, Example, Message
 from promptsearch.prompt.template import ENGINES, Jinja, TemplateEngine, TemplateError
@@ -56,9 +57,11 @@ class Prompt:
 
     @property
     def engine(self) -> TemplateEngine:
-        if self.dialect == "jinja" and self.includes:
-            return _jinja_with(self.includes)
-        return ENGINES[self.dialect]
+        if self.dialect != "jinja":
+            return ENGINES[self.dialect]
+        # Role lines outside a Prompty are promptflow's, which drops the line break after a block's tag.
+        is_promptflow = isinstance(self._format, RoleLines) and self.suffix.lower() != ".prompty"
+        return _jinja_with(self.includes, is_promptflow)
 
     @property
     def included_paths(self) -> list[str]:
@@ -152,7 +155,7 @@ class Prompt:
         """Whether a variable holds the input, as `input` or under its column's own name."""
         return any(variables[name] is variables.get("input") for name in self.variables & variables.keys())
 
-    @property
+    @cached_property
     def _format(self) -> PromptFormat:
         return format_of(self.suffix, self.text, self.dialect)
 
@@ -178,9 +181,11 @@ class Prompt:
 
 
 @lru_cache(maxsize=32)
-def _jinja_with(includes: tuple[Include, ...]) -> Jinja:
+def _jinja_with(includes: tuple[Include, ...], trim_blocks: bool) -> Jinja:
     """One engine for a prompt and all its candidates, so that each template is compiled once."""
-    return Jinja({include.name: include.text for include in includes if include.is_template})
+    return Jinja(
+        {include.name: include.text for include in includes if include.is_template}, trim_blocks=trim_blocks
+    )
 
 
 def _without_logged_prompt(variables: Mapping[str, Any]) -> Mapping[str, Any]:

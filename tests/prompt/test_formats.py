@@ -148,6 +148,8 @@ def test_examples_stand_between_the_task_and_a_case_in_the_same_message(text):
         (".prompt", "jinja", "{{#each tags}}{{@index}}={{this}} {{/each}}{{who.name}}", "0=a 1=b A&B"),
         (".hbs", "jinja", "{{#ifEquals sum 5}}{{json who}}{{else}}no{{/ifEquals}}", '{"name":"A&B"}'),
         (".hbs", "jinja", "a\n{{#if sum}}\nb\n{{else}}\nc\n{{/if}}\n  {{! why }}\nd", "a\nb\nd"),
+        (".jinja2", "jinja", "# user:\n{% for tag in tags %}\n{{tag}}\n{% endfor %}\n", "a\nb"),
+        (".prompty", "jinja", "user:\n{% for tag in tags %}\n{{tag}}\n{% endfor %}\n", "a\n\nb"),
         (".prompt", "jinja", "{% for tag in tags %}{{tag}}{% endfor %}", "ab"),
         (
             ".mustache",

@@ -5,7 +5,7 @@ from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from promptsearch.errors import InputError
-from promptsearch.prompt.blocks import split_blocks, without_blocks
+from promptsearch.prompt.blocks import split_blocks
 from promptsearch.prompt.message import ChatInput, Example, Message
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.template import ENGINES
@@ -100,7 +100,6 @@ def test_templates_cannot_leave_the_sandbox(text, syntax):
 def test_blocks_are_paragraphs_and_items_and_a_fence_is_one():
     text = "Intro\nmore\n\n- one\n- two\n\n```\na\n\n- b\n```\n\nEnd"
     assert split_blocks(text) == ["Intro\nmore", "- one", "- two", "```\na\n\n- b\n```", "End"]
-    assert without_blocks(text, {"- one", "End"}) == "Intro\nmore\n\n- two\n\n```\na\n\n- b\n```"
 
 
 @pytest.mark.parametrize(

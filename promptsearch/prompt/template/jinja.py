@@ -34,13 +34,14 @@ class Jinja:
 
     _BRACE = "{{ '{' }}"
 
-    def __init__(self, included: Mapping[str, str] | None = None) -> None:
+    def __init__(self, included: Mapping[str, str] | None = None, *, trim_blocks: bool = False) -> None:
         """`included` has the templates that others may include, extend or import, by name."""
         # Jinja drops a template's last line break unless told otherwise, and that shows where it is included.
         self._included = {name: text.removesuffix("\n") for name, text in (included or {}).items()}
         self._sandbox = _Sandbox(
             undefined=jinja2.StrictUndefined,
             keep_trailing_newline=True,
+            trim_blocks=trim_blocks,
             loader=jinja2.DictLoader(self._included),
         )
         self._compile = lru_cache(maxsize=2048)(self._compile_anew)
