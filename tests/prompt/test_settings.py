@@ -10,7 +10,8 @@ from promptsearch.errors import InputError
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.settings import with_file_settings
 from promptsearch.target import check_target, load_target
-from tests.support import parity
+from tests.support import newcomer, parity
+from tests.support.servers import ScriptedModel
 
 SCHEMA = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]}
 CLOSED = SCHEMA | {"additionalProperties": False}
@@ -157,3 +158,29 @@ def test_a_string_of_the_config_is_no_prompt(workspace, model):
     workspace.commit()
     assert "would be sent as a system message" in workspace.cli("run", code=2).stderr
     assert model.calls == []
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "sent", "temperature"),
+    [
+        ("prompt.txt", "Sort ${input}", "Sort Parcel 100 has arrived", 0),
+        (
+            "a.prompty",
+            "---\nmodel:\n  parameters: {temperature: 1}\n---\nuser:\n{{input}}!",
+            "Parcel 100 has arrived!",
+            1,
+        ),
+    ],
+)
+def test_init_writes_a_config_that_sends_the_file_as_it_is_meant(
+    workspace, serve, file, text, sent, temperature
+):
+    newcomer.write_files(workspace)
+    workspace.write(file, text)
+    newcomer.init(
+        workspace, serve(ScriptedModel(parity.answer)), "--prompt", file, "--from-url", newcomer.FROM_URL
+    )
+    project = open_project(workspace.root / "search.yaml")
+    target = load_target(project, *project.config.targets)
+    assert target.prompt.render({"input": "Parcel 100 has arrived"}) == (("user", sent),)
+    assert target.models.task.temperature == temperature
