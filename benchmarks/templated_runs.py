@@ -48,7 +48,9 @@ def proposes(rng, evalset):
     tuned = {case.row["template"] for case in evalset.tuning}
     baseline = [rng.random() < RIGHT for _ in range(TEMPLATES)]
     winners = {
-        f"seed{seed}": [rng.random() < RIGHT or (n in tuned and rng.random() < LEARNT) for n in range(TEMPLATES)]
+        f"seed{seed}": [
+            rng.random() < RIGHT or (n in tuned and rng.random() < LEARNT) for n in range(TEMPLATES)
+        ]
         for seed in range(SEEDS)
     }
     validation, holdout = evalset.validation, unseal(evalset.holdout)

@@ -16,6 +16,7 @@ from promptsearch.proof.prove import prove
 from promptsearch.records.record import rounded
 from promptsearch.runtime import Runtime
 from promptsearch.scoring.grader import Grader
+from promptsearch.scoring.sampling import replanned
 from promptsearch.scoring.validation import Finalists
 from promptsearch.search.algorithms import algorithm_of
 from promptsearch.search.seeds import finalists_of, search_seeds
@@ -91,6 +92,8 @@ async def aoptimize(
 
     runtime, observer = Runtime(target, models, plan.meter(), grader), TrialList(on_trial)
     async with runtime:
+        plan = await replanned(plan, runtime.scorer)
+        target = plan.target
         outcomes = await search_seeds(plan, runtime.scorer, algorithm_of(target), observer)
         finalists = await finalists_of(outcomes, plan, runtime.scorer)
         proof = await prove(finalists, Origin("optimize"), plan, runtime.scorer, _keeper(target, finalists))

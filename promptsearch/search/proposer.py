@@ -49,7 +49,7 @@ class Proposer:
         self._gateway, self._share, self._target, self._seed = gateway, share, target, seed
         self._briefing = Briefing(tuning)
         self._asked = 0
-        self._room = FIRST_ROOM
+        self._least_room = LEAST_ROOM
         self._lessons: list[str] = []
         self._damage = ""
         self._unusable: list[SeedTrial] = []
@@ -121,14 +121,16 @@ class Proposer:
             )
         length = max(count_tokens(parent.variant.text(ask.text).instructions) for ask, _ in requests)
         max_tokens = self._reply_tokens([count_message_tokens(each) for _, each in requests], length)
+        first_try = self._gateway.models["proposer"].stated_max_tokens or length * 5 // 4 + FIRST_ROOM
         first, self._asked = self._asked, self._asked + len(requests)
         answers = await together(
-            self._gateway.ask("proposer", messages, f"{self._seed}/{number}", max_tokens)
+            self._gateway.ask("proposer", messages, f"{self._seed}/{number}", max_tokens, first_try=first_try)
             for number, (_, messages) in enumerate(requests, first)
         )
         self._share.charge(total(answer.cost for answer in answers))
-        if any(answer.reply.finish == "length" for answer in answers):
-            self._room = min(MOST_ROOM, self._room * 4)
+        # A model that reasons first would give an empty reply in less room than it has needed.
+        needed = max((answer.reply.output_tokens or 0) - length for answer in answers)
+        self._least_room = min(MOST_ROOM, max(self._least_room, needed))
         return [
             self._draft(each.reply, parent.variant, ask)
             for each, (ask, _) in zip(answers, requests, strict=True)
@@ -143,14 +145,12 @@ class Proposer:
 
     def _reply_tokens(self, sent: Sequence[int], length: int) -> int:
         """Finds the longest reply that the last call can afford at its worst, after the others at their likely cost."""
-        model, room = self._gateway.models["proposer"], self._room
+        model, room = self._gateway.models["proposer"], MOST_ROOM
         others = total(Cost(1, model.usd(tokens, length + LEAST_ROOM)) for tokens in sent[1:])
-        # A model that has been cut off would only be cut off again with less.
-        least = LEAST_ROOM if room == FIRST_ROOM else room // 2
         while True:
             max_tokens = model.stated_max_tokens or length * 5 // 4 + room
             cost = others + Cost(1, model.usd(4 * max(sent) + 64 + model.option_tokens, max_tokens))
-            if room <= least or cost.within(self._share.spare):
+            if room // 2 < self._least_room or cost.within(self._share.spare):
                 self._share.require(cost)
                 return max_tokens
             room //= 2

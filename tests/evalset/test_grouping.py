@@ -34,9 +34,13 @@ def assert_one_cluster_and_split_each(evalset, families):
 VARIANTS = {
     "order numbers": lambda family, n: f"{sentence(family, 3)} #A-{family}{n}7?",
     "addresses": lambda family, n: f"{sentence(family, 4)} {sentence(100 + n, 1)}@example.invalid",
-    "mail merge": lambda family, n: f"Dear {sentence(100 + n, 2)}, {sentence(family)}. {sentence(200 + n, 1)}",
+    "mail merge": lambda family, n: (
+        f"Dear {sentence(100 + n, 2)}, {sentence(family)}. {sentence(200 + n, 1)}"
+    ),
     "short mail merge": lambda family, n: f"{sentence(100 + n, 1)} {sentence(family, 7)}",
-    "a dropped word": lambda family, n: " ".join(w for i, w in enumerate(sentence(family, 16).split()) if i != n),
+    "a dropped word": lambda family, n: " ".join(
+        w for i, w in enumerate(sentence(family, 16).split()) if i != n
+    ),
     "no spaces": lambda family, n: "".join(chr(0x4E00 + 9 * family + i) for i in range(9)) + f"{n}号",
 }
 
@@ -69,7 +73,10 @@ def test_cases_that_only_share_a_topic_or_the_tasks_form_stay_apart(load, texts)
 def chat(family, turns):
     said = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
     for n in range(turns):
-        said += [{"role": "user", "content": sentence(f"{family}/{n}")}, {"role": "assistant", "content": "Go on"}]
+        said += [
+            {"role": "user", "content": sentence(f"{family}/{n}")},
+            {"role": "assistant", "content": "Go on"},
+        ]
     return said[:-1]
 
 
@@ -140,7 +147,9 @@ def test_an_id_that_now_names_another_text_links_nothing(load):
 
 
 def test_a_reworded_case_is_known_by_its_id(load):
-    rows = [{"id": n, "input": sentence(n), "expected": "a", "split": ("dev", "test")[n % 2]} for n in range(20)]
+    rows = [
+        {"id": n, "input": sentence(n), "expected": "a", "split": ("dev", "test")[n % 2]} for n in range(20)
+    ]
     log = log_of(load.target(rows).evalset)
     rows[0] |= {"input": f"so {sentence(0)}", "split": "test"}
     rows[2] |= {"input": sentence("another"), "split": "test"}

@@ -12,7 +12,10 @@ def fallen(changes, clustered=False):
         labels[label] = range(len(pairs), len(pairs) + len(cases))
         pairs += cases
         clusters += [label] * len(cases) if clustered else labels[label]
-    return [each.split("`")[1] for each in fallen_labels(labels, *zip(*pairs, strict=True), clusters, Rule(margin=0.01))]
+    return [
+        each.split("`")[1]
+        for each in fallen_labels(labels, *zip(*pairs, strict=True), clusters, Rule(margin=0.01))
+    ]
 
 
 @pytest.mark.parametrize(
