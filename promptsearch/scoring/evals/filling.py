@@ -6,6 +6,7 @@ from typing import Any
 
 from promptsearch.config.evals import TEMPLATE_TAG
 from promptsearch.evalset.case import Case
+from promptsearch.evalset.usage import conversions_in
 from promptsearch.prompt.prompt import as_text
 from promptsearch.prompt.template import ENGINES, Dollar, Format, Jinja, TemplateEngine, TemplateError
 from promptsearch.scoring.evals.interface import Unfit
@@ -40,7 +41,7 @@ def fill(text: str, case: Case, engine: TemplateEngine, *, as_pattern: bool = Fa
             filled, names = _fill_tags(text, cells, engine, as_pattern)
         else:
             filled, names = _fill_fields(text, cells, engine, as_pattern)
-    except TemplateError:  # its words may quote the case, which may be sealed
+    except (TemplateError, ValueError):  # its words may quote the case, which may be sealed
         raise Unfit(_CANNOT_FILL) from None
     for found in () if _VERBATIM.search(text) else _IN_ONE_BRACE.finditer(text):
         is_placeholder = found[1] in cells or isinstance(engine, Format)
@@ -55,6 +56,9 @@ def _fill_tags(text: str, cells: Cells, engine: TemplateEngine, as_pattern: bool
         engine = ENGINES["jinja"]  # so that checks can be shared between prompts
     template, values = _with_text_cells(text, cells, as_pattern)
     names = engine.variables(template)
+    for name, convert in conversions_in(template, names & cells.keys()).items():
+        if isinstance(values[name], str):  # a table holds lists and booleans as text
+            values[name] = convert(values[name])
     if isinstance(engine, Jinja):
         try:
             return engine.render(template, values), names

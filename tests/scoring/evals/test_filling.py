@@ -7,6 +7,7 @@ COLUMNS = {
     "rivals": "Acme,Globex",
     "tags": ["x1", "x2"],
     "flag": True,
+    "paid": "false",
     "code": "a.c",
 }
 
@@ -16,6 +17,8 @@ CHECKS = {
         ("not-icontains", "{{user.name}}", "Hello", "Hello ada"),
         ("contains", "Dear {{ user['name'] | upper }}", "Dear ADA", "Dear Ada"),
         ("contains", "{% if flag %}yes{% else %}no{% endif %}", "yes", "no"),
+        ("equals", "{% for each in rivals %}<{{each}}>{% endfor %}", "<Acme><Globex>", "<A><c>"),
+        ("contains", "{% if paid %}yes{% else %}no{% endif %}", "no", "yes"),
         ("not-icontains-any", "{{rivals}}", "Try us", "Try globex"),
         ("contains-all", '"2,500",ships today', "2,500, and ships today", "2 of 500, ships today"),
         ("contains-all", ["{{tags}}", "y"], "x2 x1 y", "x1 y"),
