@@ -10,9 +10,9 @@ from promptsearch.errors import InputError
 from promptsearch.evalset.case import Split
 from promptsearch.files import Tree, project_of, read_text
 from promptsearch.git import Repo
-from promptsearch.prompt.location import ANNOTATION_ENDING, MANIFEST_ENDING, locate
+from promptsearch.prompt.location import ANNOTATION_ENDING, MANIFEST_ENDING
 from promptsearch.prompt.prompt import Prompt
-from promptsearch.target import Target
+from promptsearch.target import Target, load_target
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def prompts_to_score(target: Target, options: EvalOptions) -> list[Prompt]:
     if options.base is None:
         return [target.prompt]
     base = Repo.containing(options.config).tree(options.base)
-    live = [] if _live_prompt_in(base, target) == target.prompt else [target.prompt]
+    live = [] if _is_as_in(base, target) else [target.prompt]
     revisions = (target.location.read(target.project.tree, path) for path in _new_revisions(base, target))
     return list(dict.fromkeys([*live, *revisions]))
 
@@ -58,15 +58,18 @@ def _given(target: Target, file: Path, options: EvalOptions) -> Prompt:
     return prompt
 
 
-def _live_prompt_in(base: Tree, target: Target) -> Prompt | None:
-    """None when the base has no such target, or none that can be read."""
+def _is_as_in(base: Tree, target: Target) -> bool:
+    """Whether the base has this target with the same prompt, model, cases, evals and threshold."""
     try:
-        project = read_project(base, target.project.config_path)
-        project.target_names(target.name)
-        settings = project.config.targets[target.name]
-        return locate(base, project.path(settings.prompt), settings.template).read(base)
+        before = load_target(read_project(base, target.project.config_path), target.name)
+        moved = before.fingerprint().moved(target.fingerprint())
     except InputError:
-        return None
+        return False
+    return (
+        not moved
+        and before.prompt == target.prompt
+        and before.settings.threshold == target.settings.threshold
+    )
 
 
 def _new_revisions(base: Tree, target: Target) -> list[str]:

@@ -84,6 +84,13 @@ def test_with_a_base_it_scores_only_what_changed(workspace, gated):
     assert summary(evaluated(workspace, "--base", "main", code=1)) == [("prompts/triage/v3.txt", "failed")]
 
 
+@pytest.mark.parametrize("change", [{"models.task.model": "cheaper"}, {"targets.triage.evals": "contains"}])
+def test_with_a_base_a_change_of_model_or_evals_alone_is_scored(workspace, gated, change):
+    workspace.configure(change)
+    (result,) = evaluated(workspace, "--base", "main", code=None)
+    assert (result["prompt"], result["score"]) == ("prompts/triage/v1.txt", 0.5)
+
+
 def test_with_a_base_it_scores_a_new_target_and_an_edited_file(workspace, gated):
     workspace.write("other.txt", parity.BETTER)
     workspace.configure({"targets.other": OTHER})
