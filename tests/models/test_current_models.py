@@ -120,6 +120,19 @@ def test_the_room_that_a_proposer_needs_is_paid_for_once_and_charged_to_no_seed(
     assert hosted.empty_replies == 1
 
 
+def test_three_seeds_lose_one_proposal_between_them_to_a_proposer_that_reasons(workspace, model):
+    def thinking(call):
+        is_short = call.model == "proposer" and call.body["max_tokens"] < 5000
+        return completion(call, "", "length") if is_short else parity.answer(call)
+
+    model.answer = thinking
+    workspace.configure({"search.budget": {"usd": 2}})
+    workspace.cli("run", "--search-only")
+    limits = [call.body["max_tokens"] for call in model.calls_to("proposer")]
+    assert len(limits) > 3 and sum(limit < 5000 for limit in limits) == 1
+    assert parity.RULE in workspace.read("out/winner.txt")
+
+
 def test_a_model_with_no_more_room_gives_its_cut_off_reply(server):
     too_large = failure(400, "max_tokens is too large: 16384. This model supports at most 8192.")
     server.answer = lambda call: (
