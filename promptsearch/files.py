@@ -83,6 +83,29 @@ class Folder:
         return [os.fsdecode(name) for name in listed.split(b"\0") if name]
 
 
+@dataclass(frozen=True)
+class Overlay:
+    """A tree in which some of the files have other content."""
+
+    below: Tree
+    contents: Mapping[str, bytes]
+
+    def size(self, path: str) -> int | None:
+        return len(self.contents[path]) if path in self.contents else self.below.size(path)
+
+    def read(self, path: str) -> bytes:
+        return self.contents[path] if path in self.contents else self.below.read(path)
+
+    def files(self, path: str) -> list[str]:
+        return self.below.files(path)
+
+    def real_path(self, path: str) -> str | None:
+        return self.below.real_path(path)
+
+    def tracked(self) -> Mapping[str, Entry]:
+        return self.below.tracked()
+
+
 def project_of(file: Path) -> tuple[Folder, str]:
     """The git checkout that holds `file` (or else its folder), and the file's path from there."""
     folder = file.absolute().parent.resolve()

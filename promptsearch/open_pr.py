@@ -61,7 +61,7 @@ def open_pr(config: Path, manifest: Path, *, branch_only: bool) -> Proposal | No
         )
     winner = result.winner(target)
     committed = _put_on_branch(repo, branch, base, result, target)
-    title, body = pull_request.title(committed), pull_request.body(committed, target.prompt, winner)
+    title, body = pull_request.title(committed), pull_request.body(committed, target.live, winner)
     if queue is None:
         return Proposal(branch, title, body)
 

@@ -1,4 +1,4 @@
-"""A target, loaded: its live prompt, its evalset, and the terms on which it is measured."""
+"""A target, loaded: its live texts, its evalset, and the terms on which it is measured."""
 
 import hashlib
 import math
@@ -20,10 +20,10 @@ from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.loading import evalset_paths, load_evalset
 from promptsearch.evalset.names import plain
-from promptsearch.evalset.prompt_column import locate_prompt
 from promptsearch.evalset.reading import check_reading, files_read
 from promptsearch.evalset.splits import Evalset
 from promptsearch.files import Tree, read_text
+from promptsearch.places import Places, locate_texts
 from promptsearch.prompt.blocks import fold
 from promptsearch.prompt.checks import check_placeholders, check_sendable
 from promptsearch.prompt.location import ANNOTATION_ENDING, MANIFEST_ENDING, Location, revision_number
@@ -31,7 +31,7 @@ from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.settings import with_file_settings
 from promptsearch.records.calibration import Judges, calibration_path, judges_of, resolutions_of
 from promptsearch.records.entries import ModelSettings
-from promptsearch.records.manifest import Manifest
+from promptsearch.records.manifest import Manifest, TextRecord
 from promptsearch.records.terms import Fingerprint, Rule
 from promptsearch.variant import OLD_TASK, Variant
 
@@ -45,9 +45,20 @@ class Target:
 
     name: str
     project: Project
-    location: Location
-    prompt: Prompt
+    places: Places
+    live: Variant
+    """The live texts on the task model, from which a search starts. In a migration that is the new model."""
     evalset: Evalset
+
+    @property
+    def prompt(self) -> Prompt:
+        """The first text, which is the one that a case is rendered into."""
+        return self.live.prompt
+
+    @property
+    def location(self) -> Location:
+        """The place of the first text."""
+        return self.places.by_name[self.live.names[0]]
 
     @property
     def settings(self) -> TargetConfig:
@@ -69,20 +80,29 @@ class Target:
         return with_file_settings(model, self.prompt, self.project.config_path)
 
     @property
-    def live(self) -> Variant:
-        """The live texts on the task model, from which a search starts. In a migration that is the new model."""
-        return Variant.of(self.prompt)
-
-    @property
     def baseline(self) -> Variant:
         """What runs in production, and what a candidate is held against."""
         return replace(self.live, model=OLD_TASK) if self.migrate_to else self.live
 
     @cached_property
-    def anchor(self) -> Prompt:
+    def anchor(self) -> Variant:
         """What a candidate is held against, beside the baseline. Mostly that is the baseline too."""
         is_saving = self.settings.objective == "cost"
-        return _anchor_of(self.project.tree, self.location, self.prompt) if is_saving else self.prompt
+        return _anchor_of(self.project.tree, self.places, self.live) if is_saving else self.live
+
+    def text_records(self, winner: Variant) -> dict[str, TextRecord]:
+        """What a manifest says of each text, when there are several."""
+        if len(winner.texts) == 1:
+            return {}
+        is_saving = self.settings.objective == "cost"
+        return {
+            name: TextRecord(
+                baseline=self.live.text(name).digest,
+                proposed=text.digest,
+                anchor=self.anchor.text(name).text if is_saving else None,
+            )
+            for name, text in winner.texts
+        }
 
     @property
     def evals(self) -> tuple[EvalConfig, ...]:
@@ -137,13 +157,20 @@ class Target:
     def source_files(self) -> list[str]:
         """The inputs that are read as text: config, calibration, prompt, cases, evals and their modules."""
         tree, project = self.project.tree, self.project
-        prompt = filter(None, (self.location.path, self.location.pointer))
-        named = project.path(self.settings.prompt)
-        link = [named] if tree.size(named) is not None else []
+        named = map(project.path, self.settings.named_prompts.values())
+        links = [path for path in named if tree.size(path) is not None]
         cases = files_read(self.evalset)
         calibration = tree.files(calibration_path(project)) if self.judged else []
         modules = (path for path in self._found if path.endswith(".py"))
-        files = [project.config_path, *calibration, *prompt, *link, *cases, *self._eval_code, *modules]
+        files = [
+            project.config_path,
+            *calibration,
+            *self.places.paths,
+            *links,
+            *cases,
+            *self._eval_code,
+            *modules,
+        ]
         return list(dict.fromkeys(files))
 
     def is_above_goal(self, score: float) -> bool:
@@ -197,7 +224,7 @@ class Target:
     def _pipeline(self) -> list[str]:
         application = self.settings.application.files if self.settings.application else ()
         listed = [self.project.path(path) for path in (*self.settings.pipeline, *application)]
-        return [*listed, *self.prompt.included_paths]
+        return [*listed, *(path for _, text in self.live.texts for path in text.included_paths)]
 
     @cached_property
     def _found(self) -> dict[str, str]:
@@ -221,7 +248,7 @@ class Target:
         if file in parsed or self._is_candidate_file(file):
             return True
         # A file that holds the prompt as one string also holds other things.
-        return file == self.location.path and not self.location.key
+        return any(file == each.path and not each.key for each in self.places.by_name.values())
 
     @cached_property
     def _pipeline_files(self) -> set[str]:
@@ -242,36 +269,39 @@ class Target:
 
     def _is_candidate_file(self, file: str) -> bool:
         """Whether a candidate writes this file. Inside a `pipeline` folder it must not make the candidate stale."""
-        if self.location.folder:
-            is_revision = (
-                posixpath.dirname(file) == self.location.folder and revision_number(file) is not None
-            )
-            return is_revision or file in (self.location.pointer, self.location.path)
-        return self.location.files_of(file.replace(ANNOTATION_ENDING, MANIFEST_ENDING)) is not None
+        for location in self.places.in_folders.values():
+            is_revision = posixpath.dirname(file) == location.folder and revision_number(file) is not None
+            if is_revision or file in (location.pointer, location.path):
+                return True
+        return self.places.files_of(file.replace(ANNOTATION_ENDING, MANIFEST_ENDING)) is not None
 
 
-def _anchor_of(tree: Tree, location: Location, live: Prompt) -> Prompt:
-    """Finds the prompt from before a series of savings. Held against it, their small losses cannot add up."""
-    newest = revision_number(location.path) or location.last_number(tree)
-    files = (
-        location.candidate_files(number) for number in reversed(location.numbers(tree)) if number <= newest
+def _anchor_of(tree: Tree, places: Places, live: Variant) -> Variant:
+    """Finds the texts from before a series of savings. Held against them, small losses cannot add up."""
+    home = places.home
+    numbers = (revision_number(each.path) or 0 for each in places.by_name.values())
+    newest = (max(numbers) if places.waits_for_promote or len(live.texts) == 1 else 0) or home.last_number(
+        tree
     )
+    files = (home.candidate_files(number) for number in reversed(home.numbers(tree)) if number <= newest)
     last = next((each for each in files if tree.size(each.manifest) is not None), None)
-    if last is None or PurePosixPath(last.prompt).suffix != PurePosixPath(location.path).suffix:
+    if last is None or PurePosixPath(last.prompt).suffix != PurePosixPath(home.path).suffix:
         return live
-    text = Manifest.parse(read_text(tree, last.manifest), last.manifest).anchor_prompt
-    anchor = replace(live, text=text) if text else live
+    manifest = Manifest.parse(read_text(tree, last.manifest), last.manifest)
+    texts = {name: each.anchor for name, each in manifest.texts.items()}
+    texts = texts or {live.names[0]: manifest.anchor_prompt}
+    anchor = live.with_texts({name: text for name, text in texts.items() if text and name in live.names})
     # With other variables it is another prompt altogether, and cannot be run on today's cases.
     return anchor if anchor.variables == live.variables else live
 
 
 def load_target(project: Project, name: str) -> Target:
-    """Reads a target's prompt and cases from the project's tree."""
+    """Reads a target's texts and cases from the project's tree."""
     project.target_names(name)
     settings = project.config.targets[name]
-    location = locate_prompt(project, settings)
-    prompt = location.read(project.tree)
-    return Target(name, project, location, prompt, load_evalset(project, settings, prompt))
+    places = locate_texts(project, settings)
+    live = places.read(project.tree)
+    return Target(name, project, places, live, load_evalset(project, settings, dict(live.texts).values()))
 
 
 def check_target(target: Target) -> None:
@@ -280,16 +310,16 @@ def check_target(target: Target) -> None:
     prompt, settings = target.prompt, target.settings
     place = f"{target.project.config_path}: targets.{target.name}"
     columns = {plain(name) for case in target.evalset.tuning[:100] for name in case.variables}
-    check_placeholders(prompt, lambda name: plain(name) in columns)
+    for name in settings.named_prompts:
+        check_placeholders(target.live.text(name), lambda variable: plain(variable) in columns)
     if not settings.application:
         check_sendable(prompt, target.location, target.project.config_path)
         if model := target.project.config.models_of(settings).task:
             with_file_settings(model, prompt, target.project.config_path)
     for passage in settings.constraints.frozen:
-        if fold(passage) not in fold(prompt.content):
-            raise InputError(
-                f'{place}.constraints.frozen: "{passage}" is not in {prompt.path}. Quote it exactly.'
-            )
+        if fold(passage) not in fold(target.live.content):
+            paths = " or ".join(text.path for _, text in target.live.texts)
+            raise InputError(f'{place}.constraints.frozen: "{passage}" is not in {paths}. Quote it exactly.')
     if not settings.application and _can_fail_to_render(prompt):
         for case in (*target.evalset.tuning, *target.evalset.validation):
             _check_renders(prompt, case)

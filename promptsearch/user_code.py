@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import importlib.util
+import inspect
 import os
 import sys
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -66,3 +68,8 @@ def _module(path: Path, folder: Path) -> ModuleType:
             f"{path} cannot be imported. Run it with Python to see why.", describe(error)
         ) from None
     return module
+
+
+def takes_trace(function: Callable[..., Any]) -> bool:
+    """Whether an eval has a parameter `trace` after the output and the row."""
+    return "trace" in list(inspect.signature(function).parameters)[2:]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from promptsearch.digests import digest_data
@@ -44,6 +45,11 @@ class Variant:
         """Returns this variant with another text of that name, or another first text."""
         return replace(self, texts=tuple((dict(self.texts) | {name or self.names[0]: prompt}).items()))
 
+    def with_texts(self, texts: Mapping[str, str]) -> Variant:
+        """Returns this variant with other content in the files of those names."""
+        revised = {name: replace(self.text(name), text=text) for name, text in texts.items()}
+        return replace(self, texts=tuple((dict(self.texts) | revised).items()))
+
     def changed_from(self, other: Variant) -> list[str]:
         """Names the texts that differ from those of `other`."""
         return [name for name, text in self.texts if text != other.text(name)]
@@ -60,6 +66,19 @@ class Variant:
         return sum(text.tokens for _, text in self.texts)
 
     @property
+    def variables(self) -> frozenset[str]:
+        return frozenset().union(*(text.variables for _, text in self.texts))
+
+    @property
+    def blocks(self) -> list[str]:
+        return [block for _, text in self.texts for block in text.blocks]
+
+    @property
     def content(self) -> str:
         """The words of all texts, without their files' syntax."""
         return "\n\n".join(text.content for _, text in self.texts)
+
+
+def winner_file(name: str, text: Prompt) -> str:
+    """Names the file of a run's folder that holds one text of the winner."""
+    return f"winner{text.suffix}" if name == MAIN_TEXT else f"winner.{name}{text.suffix}"

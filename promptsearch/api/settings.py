@@ -11,11 +11,13 @@ from promptsearch.config.section import BadKey, Section
 from promptsearch.errors import InputError
 from promptsearch.evalset.splits import Evalset
 from promptsearch.files import Entry
+from promptsearch.places import Places
 from promptsearch.prompt.location import Location
 from promptsearch.prompt.message import Message
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.template import TemplateEngine
 from promptsearch.target import Target
+from promptsearch.variant import MAIN_TEXT, Variant
 
 S = TypeVar("S", bound=Section)
 
@@ -34,7 +36,8 @@ def target_of(
     targets = {NAME: {"prompt": NAME, "evalset": "evalset", **settings}}
     config = validated(Config, {"models": models, "targets": targets, "search": search})
     project = Project(_NoFiles(), "optimize", config)
-    return Target(NAME, project, Location(NAME, "jinja"), PlainPrompt(instructions, path=NAME), evalset)
+    places = Places({MAIN_TEXT: Location(NAME, "jinja")})
+    return Target(NAME, project, places, Variant.of(PlainPrompt(instructions, path=NAME)), evalset)
 
 
 def validated(section: type[S], data: Mapping[str, Any], argument: str = "") -> S:

@@ -102,7 +102,7 @@ class Plan:
     def reference_cost(self) -> Cost:
         """What the winners are held against after the search: the baseline, an anchor, an old model."""
         target = self.target
-        cost = total(map(self.holdout_cost, {target.live, target.live.with_prompt(target.anchor)}))
+        cost = total(map(self.holdout_cost, {target.live, target.anchor}))
         if OLD_TASK in self.models and self.mode != "search_only":
             each = estimate_case_cost(target, self.models, OLD_TASK).base
             cost += (each + self.case_cost.base) * self.timed_pairs

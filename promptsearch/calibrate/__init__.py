@@ -1,6 +1,7 @@
 """`promptsearch calibrate`: has a judge grade pairs of known quality, exactly as it grades in a run."""
 
 import asyncio
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -126,6 +127,7 @@ async def _rank(target: Target, model: ModelConfig, pairs: Sequence[Pair]) -> li
         leads = []
         for repeat in range(target.repeats):
             tab = Tab(gateway, f"calibrate/{repeat}")
+            tab.trace_json = json.dumps(pair.case.row.get("trace", []), default=str)
             better, worse = await together(
                 rubric.grade(each, pair.case, tab) for each in (pair.better, pair.worse)
             )

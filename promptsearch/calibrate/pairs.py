@@ -12,7 +12,7 @@ from promptsearch.files import Folder
 from promptsearch.prompt.prompt import as_text
 from promptsearch.stats.judges import BAND_PAIRS
 
-_OWN_COLUMNS = ("input", "better", "worse", "gap", "expected", "criteria")
+_OWN_COLUMNS = ("input", "better", "worse", "gap", "expected", "criteria", "trace")
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,10 @@ def _pair(row: FileRow, rubric: EvalConfig | None) -> Pair:
     for name in ("better", "worse", "gap", *(() if rubric else ("criteria",))):
         if name not in cells:
             raise InputError(f"{row.place}: this pair has no `{name}`. Fill in that column.")
+    if rubric and rubric.trace and "trace" not in cells:
+        raise InputError(
+            f"{row.place}: this pair has no `trace`, which the judge reads. Fill in that column."
+        )
     better, worse = as_text(cells.pop("better")), as_text(cells.pop("worse"))
     if better == worse:
         raise InputError(f"{row.place}: `better` and `worse` are the same answer. Change one.")

@@ -95,6 +95,8 @@ class EvalConfig(Section):
     """For `numeric`: the same, as a share of the expected number."""
     extract: Extract | None = None
     """Grades only this part of the output, against the same part of the expected answer."""
+    trace: bool = False
+    """For `llm-rubric`: also shows the judge the `trace` that the application returned."""
 
     @property
     def kind(self) -> str:
@@ -152,6 +154,10 @@ class EvalConfig(Section):
             raise BadKey("threshold", f"`{self.type}` passes or fails, so it takes no threshold. Remove it.")
         if self.threshold is not None and self.threshold > 1 and self.kind != "levenshtein":
             raise BadKey("threshold", "scores run from 0 to 1. Give a threshold in that range.")
+        if self.trace and not self.judged:
+            raise BadKey(
+                "trace", "this is for `llm-rubric`. A Python eval gets it by taking (output, row, trace)."
+            )
         for key in ("tolerance", "relative_tolerance"):
             if getattr(self, key) and self.kind != "numeric":
                 raise BadKey(key, f"only `numeric` takes a {key}. Remove it.")

@@ -1,6 +1,7 @@
 """One entry of `targets`, with the sections that only a target has."""
 
 import math
+import re
 import shlex
 from typing import Annotated, Literal, Self
 
@@ -103,10 +104,12 @@ class TargetModels(Models):
 
 
 class TargetConfig(Section):
-    """One prompt, its evalset and its evals."""
+    """One prompt or several, an evalset and evals."""
 
-    prompt: str
+    prompt: str = ""
     """A folder of revisions, a file, or one string in a file, such as `app.py:PROMPT`."""
+    prompts: dict[str, str] = {}
+    """In place of `prompt`: an application's prompts by name. They are searched and proposed together."""
     template: Syntax = "jinja"
     evalset: EvalsetFiles
     columns: Columns = Columns()
@@ -148,6 +151,31 @@ class TargetConfig(Section):
     def floors(self) -> dict[str, float]:
         """The least mean score, by eval."""
         return {each.label: each.floor for each in self.evals if each.floor is not None}
+
+    @property
+    def named_prompts(self) -> dict[str, str]:
+        """Where each prompt is, by its name."""
+        return self.prompts or {"prompt": self.prompt}
+
+    @model_validator(mode="after")
+    def _names_its_prompts(self) -> Self:
+        if self.prompt and self.prompts:
+            raise BadKey("prompts", "give `prompt` or `prompts`, not both.")
+        if not self.prompt and not self.prompts:
+            raise ValueError("`prompt` is missing. Name the prompt's file, or several under `prompts`.")
+        if self.prompts and not self.application:
+            raise BadKey(
+                "prompts", "add the `application` that uses them: a model call takes just one prompt."
+            )
+        for name, place in self.prompts.items():
+            # A name becomes part of a file's name.
+            if name == "tools" or not re.fullmatch(r"\w[\w-]{0,63}", name):
+                raise BadKey(
+                    "prompts", f"rename `{name[:70]}`: use letters, digits, _ and -, and not `tools`."
+                )
+            if not place:
+                raise BadKey("prompts", f"say where `{name}` is, such as `app.py:PROMPT`.")
+        return self
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

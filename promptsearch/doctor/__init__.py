@@ -68,7 +68,8 @@ def _target(project: Project, name: str, config: Path) -> list[Diagnosis]:
     except PromptsearchError as error:
         return [Diagnosis("data", "fault", str(error))]
     sizes = ", ".join(f"{size:,} {split}" for split, size in target.evalset.sizes().items())
-    reading = [f"{target.prompt.path}; {sizes} cases", *describe_reading(target.evalset)]
+    paths = ", ".join(text.path for _, text in target.live.texts)
+    reading = [f"{paths}; {sizes} cases", *describe_reading(target.evalset)]
     findings = [Diagnosis("data", "ok", "\n".join(reading))]
     if target.settings.optimize:
         findings.append(attempt("search", lambda: _search(target, config)))

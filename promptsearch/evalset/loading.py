@@ -1,6 +1,6 @@
 """Reads a target's evalset and splits it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from promptsearch.config.evalset import Lists
 from promptsearch.config.project import Project
@@ -42,9 +42,9 @@ def rows_of(project: Project, settings: TargetConfig, path: str) -> Iterator[Fil
     return within_limits(PromptfooTests(project, path, _options(project, settings), Omissions()).rows())
 
 
-def load_evalset(project: Project, settings: TargetConfig, prompt: Prompt) -> Evalset:
+def load_evalset(project: Project, settings: TargetConfig, prompts: Collection[Prompt]) -> Evalset:
     """Reads every file of a target's evalset, and splits the cases."""
-    loader = _Loader(project, settings, prompt)
+    loader = _Loader(project, settings, prompts)
     cases: list[Case] = []
     for name, file in settings.evalset.by_split.items():
         cases += loader.cases(project.path(file), SPLIT_NAMES.get(name))
@@ -62,8 +62,10 @@ def load_evalset(project: Project, settings: TargetConfig, prompt: Prompt) -> Ev
 class _Loader:
     """Makes cases of a target's files, and keeps what is to be said about them."""
 
-    def __init__(self, project: Project, settings: TargetConfig, prompt: Prompt) -> None:
-        self._project, self._settings, self._prompt = project, settings, prompt
+    def __init__(self, project: Project, settings: TargetConfig, prompts: Collection[Prompt]) -> None:
+        self._project, self._settings = project, settings
+        self._variables = frozenset[str]().union(*(prompt.variables for prompt in prompts))
+        self._conversions = {name: how for prompt in prompts for name, how in conversions(prompt).items()}
         self.omissions = Omissions()
         self.files: dict[str, None] = {}
         self.paths_by_parts: dict[str, list[str]] = {}
@@ -71,7 +73,7 @@ class _Loader:
         self.doubts: list[str] = []
 
     def cases(self, path: str, split: Split | None) -> list[Case]:
-        settings, used = self._settings, self._prompt.variables
+        settings, used = self._settings, self._variables
         rows = list(with_fields(self._rows(path), settings.columns, used))
         names = dict.fromkeys(name for row in rows for name in row.cells)
         layout = find_layout(names, settings.columns, used, _recipient(settings), path, variables_of(rows))
@@ -80,7 +82,7 @@ class _Loader:
             split=split,
             lists=_lists(settings),
             takes_last_reply=settings.columns.expected is not False,
-            conversions=conversions(self._prompt),
+            conversions=self._conversions,
             omissions=self.omissions,
         )
         cases = [builder.case(row) for row in rows]
@@ -104,7 +106,7 @@ class _Loader:
 
     def _rows(self, path: str) -> list[FileRow]:
         project, settings = self._project, self._settings
-        options = _options(project, settings, self._prompt.variables)
+        options = _options(project, settings, self._variables)
         tests = PromptfooTests(project, path, options, self.omissions)
         rows = list(tests.rows())
         if any(row.promptfoo is not None for row in rows):  # flattening can multiply them

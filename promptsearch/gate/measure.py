@@ -41,7 +41,7 @@ def check_before_calls(
     Grader(target)
     seen = (*target.evalset.tuning, *target.evalset.validation)
     for prompt in prompts:
-        check_target(replace(target, prompt=prompt))
+        check_target(replace(target, live=target.live.with_prompt(prompt)))
         if prompt != target.prompt and not target.settings.application:
             _check_columns(prompt, seen)
 

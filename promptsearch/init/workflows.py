@@ -59,8 +59,9 @@ def secret_names(project: Project) -> list[str]:
 def attribute_lines(targets: Sequence[Target]) -> list[str]:
     """The `.gitattributes` lines that make an application on Windows send the very text that was measured."""
     patterns = [
-        _pattern(target.location.folder, "/**") if target.location.folder else _pattern(target.location.path)
+        _pattern(location.folder, "/**") if location.folder else _pattern(location.path)
         for target in targets
+        for location in target.places.by_name.values()
     ]
     patterns += [_pattern(path) for each in targets for path in files_read(each.evalset)]
     return [f"{pattern} text=auto eol=lf" for pattern in dict.fromkeys(patterns)]

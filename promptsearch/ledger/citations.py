@@ -7,7 +7,8 @@ from pydantic import BaseModel, ValidationError
 from promptsearch.config.project import Project
 from promptsearch.errors import InputError
 from promptsearch.files import read_text
-from promptsearch.prompt.location import Location, locate
+from promptsearch.places import locate_texts
+from promptsearch.prompt.location import Location
 from promptsearch.records.manifest import Citation
 
 
@@ -18,11 +19,11 @@ class _Citing(BaseModel, defer_build=True):
 
 
 def locations(project: Project) -> dict[str, Location]:
-    """Finds each target's prompt. One with a broken pointer is left out, so as not to stop the others."""
+    """Finds where each target's manifests go. One with a broken pointer is left out, so as not to stop the others."""
     found = {}
     for name, settings in project.config.targets.items():
         with suppress(InputError):
-            found[name] = locate(project.tree, project.path(settings.prompt), settings.template)
+            found[name] = locate_texts(project, settings).home
     return found
 
 

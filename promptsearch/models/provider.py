@@ -35,7 +35,9 @@ class Reply:
     usd: float | None = None
     """An application's own account of what the call cost."""
     trace: str = ""
-    """An application's steps."""
+    """An application's steps, as lines for the proposer."""
+    trace_json: str = "[]"
+    """The same as it returned them, for evals."""
     note: str = ""
     """Why the model did not get to read the whole request."""
     cache_read_tokens: int = 0

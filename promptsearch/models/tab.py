@@ -16,6 +16,8 @@ class Tab:
         self._gateway = gateway
         self._draw = draw
         self._answers: list[tuple[str, Answer]] = []
+        self.trace_json = "[]"
+        """The steps that the application reported for the output that is being graded."""
 
     async def ask(self, role: str, messages: Sequence[Message], attempt: int = 0) -> Reply:
         """Asks the role's model. Another `attempt` gets a fresh reply to the same messages."""

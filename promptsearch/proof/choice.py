@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from promptsearch.budget.cost import Cost, total
 from promptsearch.constraints import Rejection
 from promptsearch.matching import convergent_blocks
+from promptsearch.prompt.blocks import fold
 from promptsearch.records.record import ANCHOR, BASELINE
 from promptsearch.records.terms import Convergent, Finalist
 from promptsearch.scoring.validation import Finalists, Validated
@@ -50,11 +51,19 @@ def choose_among(finalists: Finalists, target: Target) -> Choice:
 
     variants = {BASELINE: baseline.variant} | {name: each.variant for name, each in by_name.items()}
     costs = {each.variant: each.case_cost for each in (*by_name.values(), baseline)}
-    if (anchor := target.live.with_prompt(target.anchor)) != target.live:
+    if (anchor := target.anchor) != target.live:
         variants[ANCHOR] = anchor
         growth = max(1, anchor.tokens / baseline.variant.tokens)
         costs[anchor] = Cost(baseline.case_cost.calls, baseline.case_cost.usd * growth)
 
-    by_seed = {each.seed: each.variant.prompt for each in by_name.values() if each.seed is not None}
-    convergent = convergent_blocks(winner.variant.prompt, target.prompt, by_seed)
+    convergent = _convergent(winner.variant, target.live, finalists)
     return Choice(variants, total(costs.values()), ranking, chosen, baseline, winner, convergent)
+
+
+def _convergent(winner: Variant, live: Variant, finalists: Finalists) -> tuple[Convergent, ...]:
+    """Finds the blocks that several seeds added to the same text, and that no live text has."""
+    found: list[Convergent] = []
+    seeded = [(each.seed, each.variant) for each in finalists.by_name.values() if each.seed is not None]
+    for name, text in winner.texts:
+        found += convergent_blocks(text, live.text(name), {seed: each.text(name) for seed, each in seeded})
+    return tuple(each for each in found if fold(each.text) not in fold(live.content))

@@ -126,7 +126,7 @@ def _entry(
         target=opening.target,
         opening=scoring.hash,
         name=name,
-        revision=keeper.target.location.revision if is_live else f"{opening.run_id}/{name}",
+        revision=keeper.target.places.revision if is_live else f"{opening.run_id}/{name}",
         prompt=variant.digest,
         evalset=opening.inputs.evalset,
         task=opening.task_of(name),

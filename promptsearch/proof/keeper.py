@@ -166,7 +166,7 @@ class Keeper:
                 seen_ids=seen_ids(evalset),
                 seen_templates=" ".join(sorted(evalset.seen_templates)),
                 formerly=log.former_hashes(holdout),
-                measured=measured_hashes(target, holdout, declared.variants[BASELINE].prompt.variables),
+                measured=measured_hashes(target, holdout, declared.variants[BASELINE].variables),
             ),
             holdout_digest=holdout.digest,
             labels=holdout.label_positions(evalset.labels),

@@ -14,6 +14,7 @@ from promptsearch.records.manifest import BlockWorth
 from promptsearch.records.record import rounded
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.stats.intervals import differences, mean, paired_interval
+from promptsearch.variant import Variant
 
 LEAST_CASES = 20
 """Fewer say nothing. When the budget is short, fewer blocks are measured instead."""
@@ -23,16 +24,16 @@ async def block_worth(plan: Plan, scorer: Scorer, choice: Choice) -> tuple[Block
     """Scores the winner without each change, on the budget set aside for that and never on the holdout's."""
     winner, validation = choice.winner.variant, plan.target.evalset.validation
     calls = int(min(choice.winner.case_cost.times_in(plan.evidence_cost), 1e9))
-    variants = list(_undone(winner.prompt, plan.target.prompt))[: calls // min(LEAST_CASES, len(validation))]
+    variants = list(_without_each_change(winner, plan.target.live))[
+        : calls // min(LEAST_CASES, len(validation))
+    ]
     if not variants:
         return ()
     sample = random.Random(0).sample(range(len(validation)), min(len(validation), calls // len(variants)))
     try:
         with scorer.gateway.meter.reserve(choice.cost_per_case * (plan.holdout_scores * HEADROOM)):
             results = await scorer.score(
-                (winner.with_prompt(prompt), validation[i], "search/0")
-                for _, prompt in variants
-                for i in sample
+                (variant, validation[i], "search/0") for _, variant in variants for i in sample
             )
     except OutOfBudget:
         return ()
@@ -46,6 +47,13 @@ async def block_worth(plan: Plan, scorer: Scorer, choice: Choice) -> tuple[Block
             BlockWorth(block=block, worth=rounded(mean(gains)), interval=(low, high), cases=len(gains))
         )
     return tuple(found)
+
+
+def _without_each_change(winner: Variant, baseline: Variant) -> Iterator[tuple[str, Variant]]:
+    for name in winner.changed_from(baseline):
+        label = f"{name}: " if len(winner.texts) > 1 else ""
+        for block, text in _undone(winner.text(name), baseline.text(name)):
+            yield label + block, winner.with_prompt(text, name)
 
 
 def _undone(winner: Prompt, baseline: Prompt) -> Iterator[tuple[str, Prompt]]:

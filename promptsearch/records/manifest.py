@@ -117,6 +117,15 @@ class ValidationReport(Record):
     block_worth: tuple[BlockWorth, ...] = ()
 
 
+class TextRecord(Record):
+    """The digests of one of a target's several texts. With them `promote` finds what was measured together."""
+
+    baseline: str
+    proposed: str
+    anchor: str | None = None
+    """Under the cost objective: the text that is to this one what `anchor_prompt` is to the first."""
+
+
 class Spend(Record):
     calls: int = 0
     usd: float | None = 0.0
@@ -161,7 +170,7 @@ class Claims(Record):
     migration: Migration | None = None
     convergent_instructions: tuple[Convergent, ...] = ()
     prompt_digest: str | None = None
-    """The digest of `winner.<ext>`."""
+    """The digest of `winner.<ext>`, or of several texts' digests by name."""
     inputs: Fingerprint
     pipeline_sha: str | None = None
     ledger: Citation | None = None
@@ -181,6 +190,8 @@ class Manifest(Claims):
     holdout_scorings_per_quarter: int
     anchor_prompt: str | None = None
     """Under the cost objective: the text that this saving, and later ones, are held against."""
+    texts: dict[str, TextRecord] = {}
+    """By name. Empty for a target with one text."""
     constraints: ConstraintReport = ConstraintReport()
     validation: ValidationReport | None = None
     spend: Spend = Spend()

@@ -57,6 +57,9 @@ class TrialRecord(Record):
     prompt: str
     other_texts: dict[str, str] = {}
     """Where the target has several texts: those after the first, by name."""
+    prompt_name: str = "prompt"
+    digest: str | None = None
+    """Of all its texts, as the manifest has it."""
     tokens: int
     tuning: float | None = None
     """Its mean score on the tuning cases that it met, which are not a random sample."""
@@ -67,6 +70,17 @@ class TrialRecord(Record):
     usd: float = 0.0
     """What its seed had spent when it was judged."""
     results: tuple[CaseResult, ...] = ()
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {self.prompt_name: self.prompt} | self.other_texts
+
+    @property
+    def shown(self) -> str:
+        """Its one text, or each of several under its name."""
+        if not self.other_texts:
+            return self.prompt
+        return "\n\n".join(f"=== {name} ===\n\n{text.rstrip()}" for name, text in self.texts.items())
 
 
 class SeedOutcome(Record):

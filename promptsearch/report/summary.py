@@ -3,7 +3,7 @@
 from typing import Any
 
 from promptsearch.report import findings
-from promptsearch.review.markdown import bullets, code, diff, fenced, paragraphs, table
+from promptsearch.review.markdown import bullets, code, diffs, fenced, paragraphs, table
 from promptsearch.runs.stored import StoredRun
 from promptsearch.terminal import interval, percent, points
 from promptsearch.verdict import VerdictView
@@ -89,7 +89,8 @@ def _seeds(run: StoredRun) -> str:
 def _change(run: StoredRun) -> str:
     if not (run.baseline and run.winner):
         return ""
-    return paragraphs("### The change", diff(run.baseline.prompt, run.winner.prompt, DIFF_BYTES))
+    texts = {name: (run.baseline.texts[name], text) for name, text in run.winner.texts.items()}
+    return paragraphs("### The change", diffs(texts, DIFF_BYTES))
 
 
 def _blocks(run: StoredRun) -> str:

@@ -3,11 +3,12 @@
 import difflib
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from promptsearch.prompt.blocks import fold
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.review import markdown
+from promptsearch.variant import Variant
 
 REWORDING_SIMILARITY = 0.6
 """Two blocks this alike are one block reworded. It is the ratio that difflib calls a close match."""
@@ -32,7 +33,7 @@ class BlockChange:
     after: str = ""
 
 
-def skeleton(baseline: Prompt, proposed: Prompt) -> str:
+def skeleton(baseline: Variant, proposed: Variant) -> str:
     entries = [
         markdown.paragraphs(f"## {number}. {change.kind}", _quotation(change), _QUESTION)
         for number, change in enumerate(changes(baseline, proposed), 1)
@@ -40,7 +41,7 @@ def skeleton(baseline: Prompt, proposed: Prompt) -> str:
     return markdown.paragraphs(_INTRODUCTION, *entries) + "\n"
 
 
-def unexplained(text: str, baseline: Prompt, proposed: Prompt) -> list[str]:
+def unexplained(text: str, baseline: Variant, proposed: Variant) -> list[str]:
     """The headings, such as "2. Added", of the changes that `text` gives no reason for."""
     answers = _answers(text)
     return [
@@ -50,7 +51,16 @@ def unexplained(text: str, baseline: Prompt, proposed: Prompt) -> list[str]:
     ]
 
 
-def changes(baseline: Prompt, proposed: Prompt) -> list[BlockChange]:
+def changes(baseline: Variant, proposed: Variant) -> list[BlockChange]:
+    """Lists the changes of every text. Where there are several, a change's kind names its text."""
+    return [
+        replace(change, kind=f"{change.kind} in `{name}`") if len(proposed.texts) > 1 else change
+        for name, text in proposed.texts
+        for change in _text_changes(baseline.text(name), text)
+    ]
+
+
+def _text_changes(baseline: Prompt, proposed: Prompt) -> list[BlockChange]:
     old, new = baseline.blocks, proposed.blocks
     matcher = difflib.SequenceMatcher(None, list(map(fold, old)), list(map(fold, new)), autojunk=False)
     removed: list[str] = []

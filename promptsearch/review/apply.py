@@ -6,6 +6,7 @@ from promptsearch.config.project import open_project
 from promptsearch.errors import InputError
 from promptsearch.files import project_of, read_text
 from promptsearch.git import Repo
+from promptsearch.prompt.prompt import Prompt
 from promptsearch.review.staleness import require_fresh
 from promptsearch.review.winner import RunResult
 from promptsearch.target import Target, load_target
@@ -30,11 +31,11 @@ def apply(config: Path, manifest: Path, *, unproven: bool) -> str:
         return f"{run.target}: {existing} already holds this prompt."
     require_fresh(run, target, "the working tree")
 
-    location, root = target.location, project_of(config)[0].root
-    number = location.last_number(target.project.tree) + 1
-    paths, files = location.candidate_files(number), result.candidate(target, number)
+    places, root, winner = target.places, project_of(config)[0].root, result.winner(target)
+    number = places.last_number(target.project.tree) + 1
+    paths, files = places.candidate_files(number), result.candidate(target, number)
     if not view.is_proposal:
-        files = {paths.prompt: files[paths.prompt]}
+        files = places.written(target.project.tree, target.live, winner, paths)
     _refuse_to_lose_work(root, [path for path in files if (root / path).exists()])
 
     for path, content in files.items():
@@ -43,16 +44,23 @@ def apply(config: Path, manifest: Path, *, unproven: bool) -> str:
     lines = [f"Wrote {path}" for path in files]
     if paths.annotation in files:
         lines.append(f"Explain each change in {paths.annotation}.")
-    if location.folder:
-        revision = PurePosixPath(paths.prompt).name
+    if places.waits_for_promote:
+        revision = (
+            PurePosixPath(paths.texts[winner.names[0]]).name if len(winner.texts) == 1 else f"v{number}"
+        )
         lines.append(f"To make it live: promptsearch promote {target.name} {revision}")
     return "\n".join(lines)
 
 
 def _holder_of(target: Target, result: RunResult) -> str | None:
-    """The file in which the winner already stands."""
-    location, tree, winner = target.location, target.project.tree, result.winner(target)
-    if winner.text == target.prompt.text:
+    """The files in which the winner already stands, if all its texts do."""
+    holders = [_text_holder(target, name, text) for name, text in result.winner(target).texts]
+    return " with ".join(dict.fromkeys(map(str, holders))) if all(holders) else None
+
+
+def _text_holder(target: Target, name: str, winner: Prompt) -> str | None:
+    location, tree = target.places.by_name[name], target.project.tree
+    if winner.text == target.live.text(name).text:
         return location.path
     revisions = tree.files(location.folder) if location.folder else []
     alike = (path for path in revisions if path.endswith(winner.suffix))

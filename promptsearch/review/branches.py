@@ -50,11 +50,11 @@ def read_base(repo: Repo, local: Project) -> tuple[str, Project]:
 def next_number(repo: Repo, target: Target) -> int:
     """Picks a revision number that neither the base branch nor any candidate's branch uses."""
     trees = [target.project.tree]
-    if target.location.folder and repo.has_origin:
+    if target.places.in_folders and repo.has_origin:
         for branch, sha in repo.remote_branches(PREFIX).items():
             if commit := repo.resolve(sha) or repo.fetch(branch):
                 trees.append(repo.tree(commit))
-    return max(map(target.location.last_number, trees)) + 1
+    return max(map(target.places.last_number, trees)) + 1
 
 
 def publish(repo: Repo, branch: str, base: str, files: Mapping[str, bytes], title: str) -> bool:

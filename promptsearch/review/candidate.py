@@ -15,10 +15,10 @@ from promptsearch.errors import CheckFailed, InputError
 from promptsearch.files import read_text
 from promptsearch.git import CommitTree, Repo
 from promptsearch.ledger.citations import locations
-from promptsearch.prompt.location import CandidateFiles
-from promptsearch.prompt.prompt import Prompt
+from promptsearch.places import VariantFiles
 from promptsearch.records.manifest import Manifest
 from promptsearch.target import Target, load_target
+from promptsearch.variant import Variant
 
 _MANIFEST_KEYS = (b'"run_id"', b'"holdout_cases"')
 """Together these tell our manifests from other tools' files of that name."""
@@ -75,9 +75,9 @@ class PullChange:
 class Candidate:
     change: PullChange
     target: Target
-    files: CandidateFiles
+    files: VariantFiles
     manifest: Manifest
-    prompt: Prompt
+    variant: Variant
     moved: list[str]
     """The inputs that have changed on the base branch since the run."""
 
@@ -101,13 +101,13 @@ def read_candidate(change: PullChange, manifests: Sequence[str]) -> Candidate:
     except InputError as error:
         raise Unreadable(str(error)) from None
     target = load_target(change.project, _target_name(change, manifest, path))
-    if (files := target.location.files_of(path)) is None:
+    if (files := target.places.files_of(path)) is None:
         raise Unreadable(f"{path} is not where `open-pr` puts a manifest of `{target.name}`.")
     try:
-        prompt = target.location.read(change.head, files.prompt)
+        variant = target.places.read_candidate(change.head, target.live, files)
     except InputError as error:
         raise Unreadable(str(error)) from None
-    return Candidate(change, target, files, manifest, prompt, target.moved_since(manifest.inputs))
+    return Candidate(change, target, files, manifest, variant, target.moved_since(manifest.inputs))
 
 
 def _target_name(change: PullChange, manifest: Manifest, path: str) -> str:

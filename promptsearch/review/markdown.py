@@ -5,7 +5,7 @@ Such text only ever appears as code, where a forge renders no mention, link, ima
 
 import difflib
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import regex
 
@@ -63,6 +63,17 @@ def bullets(items: Iterable[str]) -> str:
 def paragraphs(*parts: str) -> str:
     """Joins the parts that are not empty."""
     return "\n\n".join(filter(None, parts))
+
+
+def diffs(texts: Mapping[str, tuple[str, str]], room: int) -> str:
+    """Shows each text's change from its `(before, after)`, in about `room` bytes. Several go under their names."""
+    if len(texts) == 1:
+        return diff(*next(iter(texts.values())), room)
+    changed = {f"#### {code(name)}": pair for name, pair in texts.items() if pair[0] != pair[1]}
+    same = ", ".join(code(name) for name, (before, after) in texts.items() if before == after)
+    ending = f"Unchanged: {same}." if same else ""
+    each = (room - len(paragraphs(*changed, ending).encode())) // max(1, len(changed)) - len("\n\n")
+    return paragraphs(*(paragraphs(heading, diff(*pair, each)) for heading, pair in changed.items()), ending)
 
 
 def diff(before: str, after: str, room: int) -> str:

@@ -1,96 +1,86 @@
-"""Moves a target's deploy pointer, forwards or back. Nothing else writes it."""
+"""Moves a target's deploy pointers, forwards or back."""
 
-import re
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from promptsearch import terminal
-from promptsearch.config.project import Project, open_project
-from promptsearch.errors import CheckFailed, InputError, suggest
+from promptsearch.config.project import open_project
+from promptsearch.errors import CheckFailed, InputError
 from promptsearch.files import Tree, project_of, read_text, write_text
 from promptsearch.git import Repo
+from promptsearch.places import Places, locate_texts
 from promptsearch.prompt.location import (
-    ANNOTATION_ENDING,
-    MANIFEST_ENDING,
-    POINTER,
     Location,
-    locate,
-    revision_number,
 )
-from promptsearch.prompt.prompt import Prompt
-from promptsearch.records.manifest import Manifest
 from promptsearch.review.annotation import unexplained
+from promptsearch.review.revisions import (
+    manifest_numbered,
+    measured_with,
+    number_of_candidate,
+    revisions_named,
+)
 from promptsearch.review.staleness import require_fresh
+from promptsearch.review.winner import edited_texts
 from promptsearch.target import load_target
+from promptsearch.variant import Variant
 
 
 def promote(config: Path, name: str, revision: str) -> str:
     """Makes `revision` the live one, and says what was done."""
     project = open_project(config)
     project.target_names(name)
-    settings = project.config.targets[name]
-    location = locate(project.tree, project.path(settings.prompt), settings.template)
-    if not (location.folder and location.pointer):
-        raise InputError(
-            f"`{name}` keeps its prompt in one file, which has no pointer: merging deploys it, "
-            "and `git revert` rolls it back."
+    tree, places = project.tree, locate_texts(project, project.config.targets[name])
+    if not places.in_folders:
+        kept = (
+            "its prompt in one file, which has"
+            if len(places.by_name) == 1
+            else "its texts in files that have"
         )
-    chosen = _revision(project.tree, location.folder, revision)
-    if chosen == location.revision:
-        return f"{chosen} is already live."
+        raise InputError(
+            f"`{name}` keeps {kept} no pointer: merging deploys it, and `git revert` rolls it back."
+        )
+    asked = revisions_named(tree, places, revision)
+    chosen = measured_with(tree, places, asked)
+    moves = [
+        (old, chosen.by_name[text]) for text, old in places.by_name.items() if old != chosen.by_name[text]
+    ]
+    label = chosen.revision
+    if not moves:
+        return f"{label} is already live."
 
-    path = f"{location.folder}/{chosen}"
-    prompt, manifest = location.read(project.tree, path), _manifest(project.tree, location, path)
-    if manifest and manifest.prompt_digest != prompt.digest:
+    variant, number = chosen.read(tree), number_of_candidate(tree, places, asked)
+    manifest = manifest_numbered(tree, places, number)
+    if manifest and manifest.prompt_digest != variant.digest:
+        paths = " or ".join(variant.text(text).path for text in edited_texts(variant, manifest))
         raise CheckFailed(
-            f"{path} is not the prompt that {manifest.run_id} measured. "
+            f"{paths} is not the prompt that {manifest.run_id} measured. "
             "Undo the edit, or save it as a new revision."
         )
     # A way back must never be blocked, least of all by the change that made it necessary.
-    back = _is_live_baseline(project, location, prompt) or _was_live_earlier(config, location, chosen)
+    back = _is_live_baseline(tree, places, variant) or all(
+        _was_live_earlier(config, old, new.revision) for old, new in moves
+    )
     if back:
         terminal.note("A rollback is not checked for staleness.")
     elif manifest is None:
-        terminal.note(f"warning: {chosen} has no manifest, so nothing shows that it is better.")
+        terminal.note(f"warning: {label} has no manifest, so nothing shows that it is better.")
     else:
         target = load_target(project, name)
         require_fresh(manifest, target, "the working tree")
-        _warn_if_unexplained(project.tree, location, path, target.prompt, prompt)
+        _warn_if_unexplained(tree, places.candidate_files(number or 0).annotation, target.live, variant)
 
-    write_text(project_of(config)[0].root / location.pointer, f"{chosen}\n")
+    pointers = {str(new.pointer): new.revision for _, new in moves}
+    for pointer, file in pointers.items():
+        write_text(project_of(config)[0].root / pointer, f"{file}\n")
     return (
-        f"{'Rolled back' if back else 'Promoted'} `{name}` from {location.revision} to {chosen}. "
-        f"Commit {location.pointer} to deploy it."
+        f"{'Rolled back' if back else 'Promoted'} `{name}` from {places.revision} to {label}. "
+        f"Commit {' and '.join(pointers)} to deploy it."
     )
 
 
-def _revision(tree: Tree, folder: str, asked: str) -> str:
-    """Finds the file that `v14-optimised.txt`, its path, `v14-optimised`, `v14` or `14` stands for."""
-    names = [path.removeprefix(f"{folder}/") for path in tree.files(folder)]
-    records = (MANIFEST_ENDING, ANNOTATION_ENDING)
-    names = [name for name in names if name != POINTER and not name.endswith(records)]
-    wanted = asked if asked in names else PurePosixPath(asked.replace("\\", "/")).name
-    short = re.compile(rf"v?{re.escape(wanted)}([-_][^/]*|\.[a-z]\w*)?", re.IGNORECASE)
-    found = [wanted] if wanted in names else list(filter(short.fullmatch, names))
-    if len(found) > 1:
-        raise InputError(f"`{asked}` could be {' or '.join(found)}. Give the file's whole name.")
-    if not found:
-        raise InputError(
-            f"{folder} has no revision `{asked}`; was it merged and pulled? {suggest(wanted, names)}"
-        )
-    return found[0]
-
-
-def _manifest(tree: Tree, location: Location, path: str) -> Manifest | None:
-    """Reads the manifest of the revision at `path`, if a search made it."""
-    files = location.candidate_files(revision_number(path) or 0)
-    if PurePosixPath(files.prompt).stem != PurePosixPath(path).stem or tree.size(files.manifest) is None:
-        return None
-    return Manifest.parse(read_text(tree, files.manifest), files.manifest)
-
-
-def _is_live_baseline(project: Project, location: Location, prompt: Prompt) -> bool:
-    live = _manifest(project.tree, location, location.path)
-    return live is not None and live.inputs.prompt == prompt.digest
+def _is_live_baseline(tree: Tree, places: Places, variant: Variant) -> bool:
+    paths = {name: location.path for name, location in places.in_folders.items()}
+    live = manifest_numbered(tree, places, number_of_candidate(tree, places, paths))
+    return live is not None and live.inputs.prompt == variant.digest
 
 
 def _was_live_earlier(config: Path, location: Location, revision: str) -> bool:
@@ -104,7 +94,6 @@ def _was_live_earlier(config: Path, location: Location, revision: str) -> bool:
     return revision in names[: names.index(location.revision)]
 
 
-def _warn_if_unexplained(tree: Tree, location: Location, path: str, live: Prompt, prompt: Prompt) -> None:
-    annotation = location.candidate_files(revision_number(path) or 0).annotation
-    if missing := unexplained(read_text(tree, annotation) if tree.size(annotation) else "", live, prompt):
+def _warn_if_unexplained(tree: Tree, annotation: str, live: Variant, variant: Variant) -> None:
+    if missing := unexplained(read_text(tree, annotation) if tree.size(annotation) else "", live, variant):
         terminal.note(f"warning: {annotation} gives no reason for: {'; '.join(missing)}.")

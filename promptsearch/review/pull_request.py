@@ -1,12 +1,12 @@
-"""A candidate's title and body: a pure function of its manifest and the two prompts."""
+"""A candidate's title and body: a pure function of its manifest and the two variants."""
 
 from collections.abc import Sequence
 
-from promptsearch.prompt.prompt import Prompt
 from promptsearch.records.manifest import Manifest
 from promptsearch.records.record import UNCHANGED
-from promptsearch.review.markdown import BODY_LIMIT, bullets, code, diff, paragraphs, table
+from promptsearch.review.markdown import BODY_LIMIT, bullets, code, diffs, paragraphs, table
 from promptsearch.terminal import dollars, interval, percent, points
+from promptsearch.variant import Variant
 from promptsearch.verdict import VerdictView, describe
 from promptsearch.verdict.phrases import RECALL_HEADER, model_name, recall_rows, sentence
 
@@ -40,7 +40,7 @@ def title(manifest: Manifest) -> str:
     return f"{subject}: candidate {manifest.run_id} ({_finalist_label(scores.proposed)}, {claim})"
 
 
-def body(manifest: Manifest, baseline: Prompt, proposed: Prompt) -> str:
+def body(manifest: Manifest, baseline: Variant, proposed: Variant) -> str:
     """Writes the body in Markdown. `proposed` is the run's best prompt: the baseline when it found none."""
     view = describe(manifest, quote=code)
     drift = dict(view.remarks).get("drift")
@@ -60,9 +60,12 @@ def body(manifest: Manifest, baseline: Prompt, proposed: Prompt) -> str:
         _CHECKLIST if view.is_proposal else "",
     )
     room = BODY_LIMIT - len((above + below).encode()) - 100  # less the heading and blank lines
-    before, after = baseline.text, proposed.text
-    change = f"### The change\n\n{diff(before, after, room)}" if after != before else ""
-    return paragraphs(above, change, below) + "\n"
+    return paragraphs(above, _change(baseline, proposed, room), below) + "\n"
+
+
+def _change(baseline: Variant, proposed: Variant, room: int) -> str:
+    texts = {name: (baseline.text(name).text, text.text) for name, text in proposed.texts}
+    return paragraphs("### The change", diffs(texts, room)) if proposed.changed_from(baseline) else ""
 
 
 def _headline(manifest: Manifest, view: VerdictView) -> str:

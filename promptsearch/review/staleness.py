@@ -18,11 +18,14 @@ def require_fresh(manifest: Manifest, target: Target, place: str) -> None:
 
 def moved_paths(repo: Repo, base: str, manifest: Manifest, target: Target) -> list[str]:
     """Lists the paths behind the digests that differ. Empty when the candidate is not stale."""
-    then, now, location = manifest.inputs, target.comparable_with(manifest.inputs), target.location
+    then, now = manifest.inputs, target.comparable_with(manifest.inputs)
     before, after = then.eval_code | then.pipeline, now.eval_code | now.pipeline
     inputs = [path for path in sorted(before | after) if before.get(path) != after.get(path)]
     if then.prompt != now.prompt:
-        inputs += filter(None, (location.path, location.pointer))
+        measured_texts = {name: each.baseline for name, each in manifest.texts.items()}
+        for name, location in target.places.by_name.items():
+            if target.live.text(name).digest != measured_texts.get(name):
+                inputs += filter(None, (location.path, location.pointer))
     if then.evalset != now.evalset:
         inputs += files_read(target.evalset)
     if then.config != now.config:

@@ -99,7 +99,7 @@ def _unexplained(candidate: Candidate) -> tuple[str, ...]:
         text = read_text(candidate.change.head, candidate.files.annotation)
     except InputError:
         text = ""
-    return tuple(unexplained(text, candidate.target.prompt, candidate.prompt))
+    return tuple(unexplained(text, candidate.target.live, candidate.variant))
 
 
 def _against_ledger(candidate: Candidate) -> list[CheckResult]:

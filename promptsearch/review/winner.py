@@ -9,10 +9,10 @@ from promptsearch.config.migration import migrated_config
 from promptsearch.config.project import Project
 from promptsearch.errors import InputError
 from promptsearch.files import Folder, decode, read_bytes, read_text
-from promptsearch.prompt.prompt import Prompt
 from promptsearch.records.manifest import Manifest
 from promptsearch.review.annotation import skeleton
 from promptsearch.target import Target
+from promptsearch.variant import Variant, winner_file
 
 MANIFEST = "manifest.json"
 
@@ -28,29 +28,40 @@ class RunResult:
         data = read_bytes(Folder(Path()), str(path))
         return cls(path, Manifest.parse(decode(data, str(path)), str(path)), data)
 
-    def winner(self, target: Target) -> Prompt:
-        file = self.path.with_name(f"winner{target.prompt.suffix}")
-        if not file.is_file():
-            raise InputError(f"{file}: no such file. Keep it beside the manifest, where `run` wrote it.")
-        winner = replace(target.prompt, text=read_text(Folder(Path()), str(file)), path=str(file))
-        if winner.digest != self.manifest.prompt_digest:
+    def winner(self, target: Target) -> Variant:
+        winner, run = target.live, self.manifest
+        for name, live in target.live.texts:
+            file = self.path.with_name(winner_file(name, live))
+            if not file.is_file():
+                raise InputError(f"{file}: no such file. Keep it beside the manifest, where `run` wrote it.")
+            text = replace(live, text=read_text(Folder(Path()), str(file)), path=str(file))
+            winner = winner.with_prompt(text, name)
+        if winner.digest != run.prompt_digest:
+            files = " or ".join(winner.text(name).path for name in edited_texts(winner, run))
             raise InputError(
-                f"{file} is not the prompt that {self.manifest.run_id} measured. Undo the edit, or run again."
+                f"{files} is not the prompt that {run.run_id} measured. Undo the edit, or run again."
             )
         return winner
 
     def candidate(self, target: Target, number: int) -> dict[str, bytes]:
-        """The prompt, manifest and annotation, and a migration's config, by their paths in the target's tree."""
-        files, winner = target.location.candidate_files(number), self.winner(target)
+        """The changed texts, manifest and annotation, and a migration's config, by their paths in the tree."""
+        files, winner = target.places.candidate_files(number), self.winner(target)
         project = target.project
         contents = {}
         if self.manifest.migration:
             contents[project.config_path] = migrated_config(project, target.name)
-        return contents | {
-            files.prompt: target.location.with_prompt(project.tree, winner),
+        return {
+            **contents,
+            **target.places.written(project.tree, target.live, winner, files),
             files.manifest: self.manifest_bytes,
-            files.annotation: skeleton(target.prompt, winner).encode(),
+            files.annotation: skeleton(target.live, winner).encode(),
         }
+
+
+def edited_texts(variant: Variant, manifest: Manifest) -> list[str]:
+    """Names the texts at fault in a variant that is not the manifest's: all, if the manifest does not tell."""
+    measured = {name: each.proposed for name, each in manifest.texts.items()}
+    return [name for name, text in variant.texts if text.digest != measured.get(name)] or variant.names
 
 
 def find_manifests(project: Project, path: Path) -> list[Path]:

@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 
 from promptsearch.errors import PromptsearchError
 from promptsearch.files import write_text
-from promptsearch.prompt.prompt import Prompt
 from promptsearch.records.manifest import Manifest, Spend
 from promptsearch.records.record import Record, now
 from promptsearch.records.run import Batch, CaseRecord, SearchRecord, SeedStatus, Status, Step, TrialRecord
@@ -16,6 +15,7 @@ from promptsearch.report.progress import open_progress
 from promptsearch.runs.folder import JOURNALS, RunFolder
 from promptsearch.runs.pace import paced
 from promptsearch.runs.stored import StoredRun
+from promptsearch.variant import Variant, winner_file
 
 TICK_SECONDS = 0.5
 
@@ -90,8 +90,9 @@ class Recorder:
         self.restart_trials(self.folder.trials(), self.folder.cases())
         write_text(self.folder.path / "search.json", record.to_json())
 
-    def finish(self, manifest: Manifest, winner: Prompt, body: str) -> None:
-        write_text(self.folder.path / f"winner{winner.suffix}", winner.text)
+    def finish(self, manifest: Manifest, winner: Variant, body: str) -> None:
+        for name, text in winner.texts:
+            write_text(self.folder.path / winner_file(name, text), text.text)
         write_text(self.folder.path / "pr_body.md", body)
         write_text(self.folder.path / "manifest.json", manifest.to_json())
         self._update(run_id=manifest.run_id)

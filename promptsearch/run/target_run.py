@@ -75,7 +75,7 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
                 _manifest(target, found, proof, plan.spend(runtime.meter)),
                 proof.choice.winner.variant,
             )
-            recorder.finish(manifest, winner.prompt, body(manifest, target.prompt, winner.prompt))
+            recorder.finish(manifest, winner, body(manifest, target.live, winner))
         if keeper:
             await in_thread(lambda: log_run(keeper.repo, manifest, target.project.config_path))
 
@@ -153,7 +153,8 @@ def _manifest(target: Target, found: SearchRecord, proof: Proof, spend: Spend) -
     return Manifest(
         **dict(proof.claims),
         holdout_scorings_per_quarter=target.project.config.holdout.scorings_per_quarter,
-        anchor_prompt=target.anchor.text if target.rule.objective == "cost" else None,
+        anchor_prompt=target.anchor.prompt.text if target.rule.objective == "cost" else None,
+        texts=target.text_records(choice.winner.variant),
         constraints=ConstraintReport(
             passed=choice.rejection is None,
             rejected_candidates=rejections.total(),

@@ -11,7 +11,8 @@ from promptsearch.errors import InputError
 from promptsearch.files import decode
 from promptsearch.git import Repo
 from promptsearch.git.command import Commands
-from promptsearch.prompt.location import MANIFEST_ENDING, Location
+from promptsearch.places import Places
+from promptsearch.prompt.location import MANIFEST_ENDING, revision_number
 from promptsearch.records.manifest import Manifest
 
 ORIGINAL = "the prompt before any candidate"
@@ -46,24 +47,34 @@ class _FileChange(NamedTuple):
     exists: bool
 
 
-def deploys(repo: Repo, base: str, location: Location) -> Deploys:
+def deploys(repo: Repo, base: str, places: Places) -> Deploys:
     """Replays the base branch's history. A one-file prompt has no pointer: its manifest tells what is live."""
+    location = places.home
     live = None if location.pointer else ORIGINAL
     found = Deploys(ever_live=[live] if live else [])
-    marker = location.pointer or location.candidate_files(0).manifest
-    for change in _changes(repo, base, location.folder or marker):
+    pointers = [str(each.pointer) for each in places.in_folders.values()]
+    markers = pointers or [location.candidate_files(0).manifest]
+    for change in _changes(repo, base, *markers, location.folder or markers[0]):
         name = ORIGINAL
         is_manifest = change.exists and change.path.endswith(MANIFEST_ENDING)
         if is_manifest and (files := location.files_of(change.path)):
             with suppress(InputError):
                 manifest = Manifest.parse(repo.tree(change.commit).read(change.path), change.path)
-                name = PurePosixPath(files.prompt).name if location.folder else manifest.run_id
+                name = (
+                    _revision([PurePosixPath(files.prompt).name], places)
+                    if location.folder
+                    else manifest.run_id
+                )
                 if manifest.ledger:
                     found.merged[manifest.ledger.opening] = name
-        if change.path != marker or (location.pointer and not change.exists):
+        if change.path not in markers or (location.pointer and not change.exists):
             continue
         if location.pointer:
-            name = decode(repo.tree(change.commit).read(change.path), marker).strip()
+            tree = repo.tree(change.commit)
+            name = _revision(
+                [decode(tree.read(each), each).strip() for each in pointers if tree.size(each) is not None],
+                places,
+            )
         order = found.ever_live
         if name not in order:
             order.append(name)
@@ -75,10 +86,16 @@ def deploys(repo: Repo, base: str, location: Location) -> Deploys:
     return found
 
 
-def _changes(repo: Repo, base: str, path: str) -> Iterator[_FileChange]:
-    """Yields the changes under `path`, oldest first. A merge counts as one change."""
+def _revision(files: list[str], places: Places) -> str:
+    """Names a set of live revisions by the newest. Across folders that is without the file's ending."""
+    newest = max(files, key=lambda file: revision_number(file) or 0, default="")
+    return newest if len(places.in_folders) == 1 else PurePosixPath(newest).stem
+
+
+def _changes(repo: Repo, base: str, *paths: str) -> Iterator[_FileChange]:
+    """Yields the changes under `paths`, oldest first. A merge counts as one change."""
     flags = ("--first-parent", "-m", "--root", "--reverse", "--raw", "--no-abbrev", "--no-renames", "-z")
-    records = iter(_log(repo, *flags, "--format=%H %cI", base, "--", path).split("\0"))
+    records = iter(_log(repo, *flags, "--format=%H %cI", base, "--", *paths).split("\0"))
     commit = time = ""
     for record in filter(None, map(str.strip, records)):
         if record.startswith(":"):

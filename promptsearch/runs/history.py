@@ -10,7 +10,7 @@ from pathlib import Path
 
 from promptsearch.config.project import Project
 from promptsearch.forge import PullRequest
-from promptsearch.prompt.location import locate
+from promptsearch.places import locate_texts
 from promptsearch.records.entries import Scoring
 from promptsearch.records.manifest import Spend
 from promptsearch.records.record import rounded
@@ -111,8 +111,7 @@ def _deploys(sources: Sources, name: str) -> Deploys:
     with sources.checking(f"merges and rollbacks of `{name}`"):
         sources.repo.deepen()
         base, _ = read_base(sources.repo, project)
-        location = locate(project.tree, project.path(settings.prompt), settings.template)
-        return deploys(sources.repo, base, location)
+        return deploys(sources.repo, base, locate_texts(project, settings))
     return Deploys()
 
 

@@ -98,7 +98,9 @@ class StoredRun:
     def winner(self) -> TrialRecord | None:
         """The trial that is in `winner.<ext>`, unless that is the baseline."""
         digest = self.manifest.prompt_digest if self.manifest else None
-        same = [t for t in self.variations if t.fate == "winner" and digest_text(t.prompt) == digest]
+        same = [
+            t for t in self.variations if t.fate == "winner" and (t.digest or digest_text(t.prompt)) == digest
+        ]
         chosen = [seed.seed for seed in self.seeds if seed.chosen]
         return max(same, key=lambda trial: trial.seed in chosen, default=None)
 

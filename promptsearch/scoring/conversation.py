@@ -49,9 +49,9 @@ class ConversationTask:
         if finish == "stop" and any(each.finish == "length" for each in replies):
             finish = "length"
         trace = "\n".join([scenario, *traces])
-        return Output(
-            transcript(turns), "; ".join(notes), trace, finish, tuple(each.text for each in replies)
-        )
+        said = tuple(each.text for each in replies)
+        trace_json = f"[{', '.join(each.trace_json for each in replies)}]"
+        return Output(transcript(turns), "; ".join(notes), trace, finish, said, trace_json)
 
 
 def transcript(turns: Sequence[Message]) -> str:

@@ -50,6 +50,7 @@ class Grader:
         if not output.answered:
             # Silence holds no forbidden word, so it would pass every `not-` eval and keep their floors.
             return 0.0, {step.label: Grade(0.0, output.why_unanswered) for step in steps}
+        tab.trace_json = output.trace_json
         graded = [(step, await step.eval.grade(_shown(output, step.config), case, tab)) for step in steps]
         labels = dict.fromkeys(step.label for step, _ in graded)
         grades = {label: _merged([pair for pair in graded if pair[0].label == label]) for label in labels}

@@ -22,6 +22,8 @@ class Output(NamedTuple):
     """How the reply ended: `length` when it was cut off, `refusal` when it was refused or filtered."""
     replies: tuple[str, ...] = ()
     """In a conversation, whose transcript is the `text`: what the assistant said, turn by turn."""
+    trace_json: str = "[]"
+    """The trace as the application returned it, for evals. In a conversation, a list with each reply's."""
 
     @property
     def crashed(self) -> bool:

@@ -83,6 +83,8 @@ class SeedTrial:
             detail=self.detail,
             prompt=self.prompt.text if self.rejected_text is None else self.rejected_text,
             other_texts=self.other_texts,
+            prompt_name=self.variant.names[0],
+            digest=self.variant.digest,
             tokens=self.variant.tokens,
             tuning=rounded(mean(tuned)) if tuned else None,
             validation=rounded(mean(self.scores(validation))) if validated else None,

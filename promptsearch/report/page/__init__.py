@@ -30,7 +30,7 @@ def write_page(run: StoredRun) -> Path:
 def render(run: StoredRun) -> str:
     style, script = (_asset(name) for name in ("page.css", "page.js"))
     baseline, best = run.baseline, run.best_variation
-    diff = side_by_side(visible(baseline.prompt), visible(best.trial.prompt)) if baseline and best else None
+    diff = side_by_side(visible(baseline.shown), visible(best.trial.shown)) if baseline and best else None
     return _template().render(
         run=run,
         view=findings.view_of(run),

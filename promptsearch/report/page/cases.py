@@ -24,7 +24,7 @@ def case_data(run: StoredRun) -> CaseData:
     shown = run.best_variation.trial if run.best_variation else None
     room, blocks = MOST_CHARACTERS, {}
     for trial in sorted(run.trials, key=lambda each: 0 if each is shown else INTEREST.index(each.fate)):
-        about = {"prompt": visible(trial.prompt), "detail": visible(trial.detail)}
+        about = {"prompt": visible(trial.shown), "detail": visible(trial.detail)}
         results = [
             (position[each.case], each.score, each.output, each.evals, each.note)
             for each in trial.results

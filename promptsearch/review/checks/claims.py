@@ -12,6 +12,7 @@ from promptsearch.records.manifest import Claims, Scores
 from promptsearch.records.record import ANCHOR, BASELINE, seed_name
 from promptsearch.review.checks.check import Check, Faults, Skip, mismatches
 from promptsearch.review.checks.trace import Trace
+from promptsearch.review.winner import edited_texts
 from promptsearch.stats.decision import choose
 from promptsearch.terminal import shorten
 
@@ -32,14 +33,18 @@ _CHECKED_BY_NAME = {
 
 def prompt_was_chosen(trace: Trace) -> Faults:
     candidate, opening = trace.candidate, trace.scoring.opening
-    if candidate.prompt.digest != opening.prompts[opening.chosen]:
+    if candidate.variant.digest != opening.prompts[opening.chosen]:
         other = next(
-            (name for name, each in opening.prompts.items() if each == candidate.prompt.digest), None
+            (name for name, each in opening.prompts.items() if each == candidate.variant.digest), None
         )
         what = (
             f"is the text of {other}, not of {opening.chosen}" if other else "was edited after it was scored"
         )
-        yield f"{candidate.files.prompt} {what}. Restore it, or propose your own text without a manifest."
+        edited = edited_texts(candidate.variant, candidate.manifest)
+        paths = " or ".join(candidate.variant.text(name).path for name in edited)
+        yield f"{paths} {what}. Restore it, or propose your own text without a manifest."
+    elif not candidate.moved and candidate.manifest.texts != candidate.target.text_records(candidate.variant):
+        yield "`texts` does not describe the base branch's texts and the candidate's."
     yield from _fields(trace, "prompt_digest")
 
 
@@ -160,11 +165,11 @@ def _holdout_was_whole(trace: Trace, holdout: SealedHoldout) -> Faults:
         seen_ids(evalset),
         evalset.seen_templates,
         trace.log.former_hashes(holdout, scoring),
-        measured_hashes(target, holdout, target.prompt.variables),
+        measured_hashes(target, holdout, target.live.variables),
     ):
         yield "The logged hashes of the cases are not the evalset's."
     old, new = scoring.scores[BASELINE].cases, scoring.scores[opening.chosen].cases
-    if copied := sum(new[i] > old[i] for i in holdout.copied_into(trace.candidate.prompt.content)):
+    if copied := sum(new[i] > old[i] for i in holdout.copied_into(trace.candidate.variant.content)):
         yield f"The prompt gains on {copied} cases that it quotes."
 
 
@@ -174,9 +179,9 @@ def convergence_holds(trace: Trace) -> Faults:
     yield from _fields(trace, "convergent_instructions")
     for each in opening.convergent:
         quoted, seeds = f'"{shorten(each.text, 60)}"', set(map(seed_name, each.seeds))
-        if fold(each.text) not in fold(candidate.prompt.content):
+        if fold(each.text) not in fold(candidate.variant.content):
             yield f"{quoted} is not in the prompt."
-        elif not candidate.moved and fold(each.text) in fold(candidate.target.prompt.content):
+        elif not candidate.moved and fold(each.text) in fold(candidate.target.live.content):
             yield f"{quoted} was in the baseline already."
         if len(seeds) < 2 or not seeds <= opening.finalists.keys():
             yield f"{quoted} is not credited to two or more of the run's seeds."
@@ -191,7 +196,7 @@ def terms_were_declared(trace: Trace) -> Faults:
         return
     anchor = target.anchor if opening.rule.objective == "cost" else None
     yield from mismatches(
-        "anchor_prompt", candidate.manifest.anchor_prompt, anchor and anchor.text, "the base branch"
+        "anchor_prompt", candidate.manifest.anchor_prompt, anchor and anchor.prompt.text, "the base branch"
     )
     if opening.prompts.get(ANCHOR, opening.inputs.prompt) != target.anchor.digest:
         yield "It was not held against the prompt from before the earlier savings."

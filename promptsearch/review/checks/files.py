@@ -1,18 +1,23 @@
 """The checks that need only the two commits."""
 
-from dataclasses import astuple
 from fnmatch import fnmatchcase
 
 from promptsearch.constraints import check_constraints
-from promptsearch.files import EXECUTABLE, PLAIN, decode, read_text
+from promptsearch.files import EXECUTABLE, PLAIN, Overlay, decode, read_text
 from promptsearch.prompt.tokens import TOKEN_COUNTER
 from promptsearch.review.candidate import Candidate
 from promptsearch.review.checks.check import Check, Faults, Skip, mismatches
 
 
 def only_its_files(candidate: Candidate) -> Faults:
-    change, location, files = candidate.change, candidate.target.location, candidate.files
-    own = astuple(files)
+    change, places, files = candidate.change, candidate.target.places, candidate.files
+    # The base may since have changed the rest of a file that holds more than the prompt.
+    in_place = [each.path for each in places.by_name.values() if not each.folder]
+    original = Overlay(
+        change.base, {path: change.fork.read(path) for path in in_place if change.fork.mode(path)}
+    )
+    written = places.written(original, candidate.target.live, candidate.variant, files)
+    own = (*written, files.manifest, files.annotation)
     migrated = [change.config_path] if candidate.manifest.migration else []
     for path in change.paths:
         if path not in (*own, *migrated) and not _is_companion(candidate, path):
@@ -20,19 +25,23 @@ def only_its_files(candidate: Candidate) -> Faults:
     for path in own:
         if path in change.paths and change.head.mode(path) not in (PLAIN, EXECUTABLE, None):
             yield f"{path} is not a plain file."
-        if location.folder and change.base.mode(path):
-            yield f"{path} is already on the base branch, and a revision is never edited."
-    # The base may since have changed the rest of a file that holds more than the prompt.
-    original = change.base if location.folder or not change.fork.mode(location.path) else change.fork
-    written = decode(location.with_prompt(original, candidate.prompt), files.prompt)
-    if read_text(change.head, files.prompt) != written:
-        yield f"{files.prompt} changes more than the prompt."
+    if places.in_folders:
+        for path in (*(files.texts[name] for name in places.in_folders), files.manifest, files.annotation):
+            if change.base.mode(path):
+                yield f"{path} is already on the base branch, and a revision is never edited."
+    for path, content in written.items():
+        if change.head.size(path) is not None and read_text(change.head, path) == decode(content, path):
+            continue
+        if path in files.texts.values():
+            yield f"{path} changes more than the prompt."
+        else:
+            yield f"{path} must name the new revision, so that the texts go live together."
 
 
 def _is_companion(candidate: Candidate, path: str) -> bool:
     """Whether `companions` allows this path. No pattern lets a candidate change what it was measured on."""
     target = candidate.target
-    inputs = filter(None, (*target.input_paths, target.location.folder))
+    inputs = filter(None, (*target.input_paths, *(each.folder for each in target.places.by_name.values())))
     if any(f"{path}/".startswith(f"{each}/") for each in inputs):
         return False
     patterns = map(target.project.path, target.project.config.pull_request.companions)
@@ -45,10 +54,11 @@ def tokens_recount(candidate: Candidate) -> Faults:
         yield "The manifest gives no token counts."
         return
     yield from mismatches("budget.token_counter", costs.token_counter, TOKEN_COUNTER, "this version")
-    yield from mismatches("budget.tokens", costs.tokens, candidate.prompt.tokens, "the prompt")
+    yield from mismatches("budget.tokens", costs.tokens, candidate.variant.tokens, "the prompt")
     if not _baseline_moved(candidate):
-        baseline = candidate.target.prompt
-        yield from mismatches("budget.baseline_tokens", costs.baseline_tokens, baseline.tokens, baseline.path)
+        baseline = candidate.target.live
+        paths = " with ".join(text.path for _, text in baseline.texts)
+        yield from mismatches("budget.baseline_tokens", costs.baseline_tokens, baseline.tokens, paths)
 
 
 def constraints_hold(candidate: Candidate) -> Faults:
@@ -56,9 +66,7 @@ def constraints_hold(candidate: Candidate) -> Faults:
     if _baseline_moved(candidate):
         raise Skip("The live prompt has changed.")
     # Which cases the proposer was shown is not recorded, so copying from them is not checked again.
-    if broken := check_constraints(
-        target.live.with_prompt(candidate.prompt), target.live, target.settings, cases=()
-    ):
+    if broken := check_constraints(candidate.variant, target.live, target.settings, cases=()):
         yield f"The prompt breaks a constraint: {broken.detail}."
     if not report.passed:
         yield "The manifest says that the constraints are not met."
@@ -76,7 +84,7 @@ def not_stale(candidate: Candidate) -> Faults:
 
 
 def _baseline_moved(candidate: Candidate) -> bool:
-    return candidate.manifest.inputs.prompt != candidate.target.prompt.digest
+    return candidate.manifest.inputs.prompt != candidate.target.live.digest
 
 
 CHECKS = (

@@ -12,7 +12,7 @@ from promptsearch.errors import InputError
 from promptsearch.models.model import Model
 from promptsearch.models.provider import Reply, Request
 from promptsearch.prompt.message import Message
-from promptsearch.prompt.prompt import Prompt, as_text
+from promptsearch.prompt.prompt import as_text
 from promptsearch.scoring.application.command import Command
 from promptsearch.scoring.application.function import Function
 from promptsearch.scoring.application.process import Crash, Runner, without_secrets
@@ -54,9 +54,9 @@ def application_model(target: Target, config: ApplicationConfig) -> Model:
     )
 
 
-def request_for(prompt: Prompt, variables: Mapping[str, Any]) -> Message:
+def request_for(prompt: str | Mapping[str, str], variables: Mapping[str, Any]) -> Message:
     """All that an application is given, as the one message of a request."""
-    return Message("user", json.dumps({"prompt": prompt.text, "case": dict(variables)}, default=str))
+    return Message("user", json.dumps({"prompt": prompt, "case": dict(variables)}, default=str))
 
 
 class Application:
@@ -80,7 +80,12 @@ class Application:
         trace = fields.get("trace") or []
         steps = "\n".join(map(as_text, trace if isinstance(trace, list) else [trace]))
         output = as_text(fields["output"])
-        return Reply(output, usd=self._usd(fields.get("usage")), trace=without_secrets(steps))
+        return Reply(
+            output,
+            usd=self._usd(fields.get("usage")),
+            trace=without_secrets(steps),
+            trace_json=json.dumps(_masked(trace)),
+        )
 
     def _usd(self, reported: Any) -> float:
         try:
@@ -95,3 +100,12 @@ class Application:
         if usage.sent is not None and self._config.price:
             return self._config.price.of(usage.sent, usage.received)
         return self._config.max_usd_per_call or 0.0
+
+
+def _masked(data: Any) -> Any:
+    """The same JSON data without secrets. Masking its text as a whole could break it."""
+    if isinstance(data, dict):
+        return {without_secrets(key): _masked(value) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_masked(item) for item in data]
+    return without_secrets(data) if isinstance(data, str) else data

@@ -72,14 +72,15 @@ class ApplicationTask:
             return Output("", f"the application crashed: {reply.text}", finish="crash")
         if case in self._seen:
             self._control = request
-        return Output(reply.text, trace=reply.trace)
+        return Output(reply.text, trace=reply.trace, trace_json=reply.trace_json)
 
     def _request(self, variant: Variant, case: Case, turns: Sequence[Message]) -> Message:
         variables: dict[str, Any] = dict(case.variables)
         if self._target.settings.conversation:
             *history, last = turns or [Message("user", as_text(variables["input"]))]
             variables |= {"input": last.content, "history": [turn._asdict() for turn in history]}
-        return request_for(variant.prompt, variables)
+        by_name = {name: variant.text(name).text for name in self._target.settings.prompts}
+        return request_for(by_name or variant.prompt.text, variables)
 
     def _crashes_more_than_baseline(self, variant: Variant) -> bool:
         """Compares the shares of their first tries that crashed while the application was up."""

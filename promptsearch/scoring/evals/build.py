@@ -45,7 +45,11 @@ def build_eval(config: EvalConfig, target: Target, labels: Labels) -> BuiltIn:
     if config.extract and config.needs_expected:
         seen = (*target.evalset.tuning, *target.evalset.validation)
         labels = Labels(with_bare_answers(case, config.extract) for case in seen)
-    return _Adjusted(_plain(config, target, labels), config)
+    plain = _plain(config, target, labels)
+    reads_trace = plain.reads_trace if isinstance(plain, PythonEval) else config.trace
+    if reads_trace and not target.settings.application:
+        raise Unfit("reads a trace, which only an `application` returns. Remove `trace` from the eval.")
+    return _Adjusted(plain, config)
 
 
 def _plain(config: EvalConfig, target: Target, labels: Labels) -> BuiltIn:
@@ -55,7 +59,7 @@ def _plain(config: EvalConfig, target: Target, labels: Labels) -> BuiltIn:
         config = config.model_copy(update={"value": _read_value(target.project, config.files[0])})
     if config.judged:
         scenario = ("persona", "goal") if target.settings.conversation else ()
-        return Rubric(config, {*target.prompt.variables, *scenario}, target.prompt.engine)
+        return Rubric(config, {*target.live.variables, *scenario}, target.prompt.engine)
     if config.kind in _COMPARISONS:
         return _COMPARISONS[config.kind](config, labels, target.prompt.engine)
 

@@ -43,16 +43,16 @@ class EvalProcess:
         self._waiting: dict[int, Future[Any]] = {}
         self._end: str | None = None
         try:
-            takes_two = self._load(file, folder, name)
+            parameters = self._load(file, folder, name)
         except BaseException:
             self.close()
             self._process.stdout.close()
             raise
-        if not takes_two:
-            self.__signature__ = inspect.Signature()
+        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        self.__signature__ = inspect.Signature([inspect.Parameter(each, kind) for each in parameters])
         threading.Thread(target=self._hand_out_replies, daemon=True).start()
 
-    def __call__(self, output: str, row: dict[str, Any]) -> Any:
+    def __call__(self, output: str, row: dict[str, Any], **keywords: Any) -> Any:
         reply: Future[Any] = Future()
         with self._sending:
             if self._end:
@@ -60,7 +60,7 @@ class EvalProcess:
             self._is_muted |= terminal.is_hushed()
             number = next(self._numbers)
             self._waiting[number] = reply
-            self._send((number, (output, row)))
+            self._send((number, (output, row), keywords))
         return reply.result()
 
     def close(self) -> None:
@@ -72,8 +72,8 @@ class EvalProcess:
         kill(self._process)
         self._relay.join(EXIT_SECONDS)
 
-    def _load(self, file: Path, folder: Path, name: str) -> bool:
-        """Has the file imported, and returns whether the function takes two arguments."""
+    def _load(self, file: Path, folder: Path, name: str) -> list[str]:
+        """Has the file imported, and names what the function takes: nothing, if it is no eval."""
         self._send((sys.path, str(file), str(folder), name))
         try:
             loaded = pickle.load(self._process.stdout)
@@ -82,7 +82,7 @@ class EvalProcess:
             raise InputError(f"{file} cannot be imported: {how}. Run it with Python to see why.") from None
         if isinstance(loaded, str):
             raise InputError(without_secrets(loaded))
-        return bool(loaded)
+        return list(loaded)
 
     def _send(self, request: object) -> None:
         with contextlib.suppress(BrokenPipeError):  # whoever reads the replies reports its end

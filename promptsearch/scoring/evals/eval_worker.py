@@ -26,7 +26,8 @@ def serve() -> None:
     except InputError as error:
         _send(replies, str(error))
         return
-    _send(replies, _takes_two_arguments(function))
+    keywords = ["trace"] if user_code.takes_trace(function) else []
+    _send(replies, ["output", "row", *keywords] if _can_be_called(function, keywords) else [])
     asyncio.run(_answer_all(function, requests, replies))
 
 
@@ -34,9 +35,9 @@ async def _answer_all(function: Callable[..., Any], requests: BinaryIO, replies:
     from promptsearch.concurrency import in_thread
     from promptsearch.user_code import describe
 
-    async def answer(number: int, arguments: tuple[Any, ...]) -> None:
+    async def answer(number: int, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
         try:
-            returned = await in_thread(lambda: _call(function, arguments))
+            returned = await in_thread(lambda: _call(function, arguments, keywords))
             if inspect.isawaitable(returned):
                 returned = await returned
             _send(replies, (number, _plain(returned), None))
@@ -54,16 +55,16 @@ async def _answer_all(function: Callable[..., Any], requests: BinaryIO, replies:
         task.add_done_callback(running.discard)
 
 
-def _call(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+def _call(function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     try:
-        return function(*arguments)
+        return function(*arguments, **keywords)
     except StopIteration as error:  # as from `next` on nothing. A future cannot hold it, and would never end.
         raise RuntimeError("it raised StopIteration") from error
 
 
-def _takes_two_arguments(function: Callable[..., Any]) -> bool:
+def _can_be_called(function: Callable[..., Any], keywords: list[str]) -> bool:
     try:
-        inspect.signature(function).bind("", {})
+        inspect.signature(function).bind("", {}, **dict.fromkeys(keywords))
     except TypeError:
         return False
     return True

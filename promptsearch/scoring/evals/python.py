@@ -1,9 +1,10 @@
-"""`python`: a user's function of the output and the whole row."""
+"""`python`: a user's function of the output, the whole row and, if it asks for it, the trace."""
 
 import asyncio
 import contextlib
 import copy
 import inspect
+import json
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, SupportsFloat
 
@@ -12,7 +13,7 @@ from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.models.tab import Tab
 from promptsearch.scoring.evals.interface import Grade, Unfit, clipped
-from promptsearch.user_code import describe
+from promptsearch.user_code import describe, takes_trace
 
 SECONDS = 300
 """Long enough for a function that calls a model or runs tests; it only catches a hang."""
@@ -25,13 +26,14 @@ class PythonEval:
         self._function = function
         self._name = name
         self._slots = asyncio.Semaphore(AT_ONCE)
+        self.reads_trace = takes_trace(function)
 
     def check(self, case: Case) -> None:
         try:
-            inspect.signature(self._function).bind("", {})
+            inspect.signature(self._function).bind("", {}, **self._keywords("[]"))
         except TypeError:
             raise Unfit(
-                f"calls {self._name} with two arguments. Define it as taking (output, row)."
+                f"calls {self._name} with two arguments. Define it as taking (output, row), or (output, row, trace)."
             ) from None
 
     async def grade(self, output: str, case: Case, tab: Tab) -> Grade:
@@ -40,17 +42,20 @@ class PythonEval:
             row = {"vars": {**row, **copy.deepcopy(dict(case.variables))}, **row}
         try:
             async with self._slots, asyncio.timeout(SECONDS):
-                returned = await self._call(output, row, case.place)
+                returned = await self._call(output, row, self._keywords(tab.trace_json), case.place)
         except TimeoutError:
             raise InputError(
                 f"{case.place}: the eval {self._name} ran for over {SECONDS} s. Make it return."
             ) from None
         return as_grade(returned, self._name)
 
-    async def _call(self, output: str, row: dict[str, Any], place: str) -> Any:
+    def _keywords(self, trace_json: str) -> dict[str, Any]:
+        return {"trace": json.loads(trace_json)} if self.reads_trace else {}
+
+    async def _call(self, output: str, row: dict[str, Any], keywords: dict[str, Any], place: str) -> Any:
         def start() -> Any:
             with self._reporting_a_crash(place):
-                return self._function(output, row)
+                return self._function(output, row, **keywords)
 
         # In a thread, so that a slow function adds nothing to the latency of the calls in flight.
         returned = await in_thread(start)

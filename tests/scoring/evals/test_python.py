@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from promptsearch.config.project import open_project
+from promptsearch.models.tab import Tab
 from promptsearch.scoring.evals.python import PythonEval
 from promptsearch.scoring.grader import Grader
 from promptsearch.scoring.task import Output
@@ -83,6 +84,6 @@ def test_an_extra_eval_replaces_the_one_of_its_label_or_is_added(workspace, mode
     target = load_target(open_project(workspace.root / "search.yaml"), "triage")
     extra = {"metric": PythonEval(lambda *_: 1, "metric"), "more": PythonEval(lambda *_: 0, "more")}
     score, by_label = asyncio.run(
-        Grader(target, extra).grade(Output("x"), target.evalset.validation[0], None)
+        Grader(target, extra).grade(Output("x"), target.evalset.validation[0], Tab(None, "draw"))
     )
     assert (score, list(by_label)) == (0.75, ["metric", "more"])
