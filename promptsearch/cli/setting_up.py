@@ -33,7 +33,11 @@ from promptsearch.errors import CheckFailed
     metavar="URL@COMMIT",
     help="The git URL that the workflows install promptsearch from. By default, where this one came from.",
 )
-def init_command(config: Path, from_url: str | None, **answers: str | None) -> None:
+@click.option("--add", is_flag=True, help="Add a target to the existing config.")
+@click.option("--target", metavar="NAME", help="With --add: the new target's name. By default, its prompt's.")
+def init_command(
+    config: Path, from_url: str | None, add: bool, target: str | None, **answers: str | None
+) -> None:
     """Write a config, .gitattributes and the GitHub workflows.
 
     It calls no model and overwrites nothing. Beside an existing config it writes only what is missing.
@@ -42,9 +46,16 @@ def init_command(config: Path, from_url: str | None, **answers: str | None) -> N
     Examples:
       promptsearch init --model gpt-6-luna --proposer gpt-6.2-sol
       promptsearch init --prompt prompt.txt --evalset cases.csv --model qwen3 --base-url http://127.0.0.1:8000/v1
+      promptsearch init --add --prompt prompts/reply.txt --evalset replies.csv
     """
-    from promptsearch.init import Answers, init
+    if target and not add:
+        raise click.UsageError("--target names the target that --add adds. Give both.")
 
+    from promptsearch.init import Answers, add_target, init
+
+    if add:
+        add_target(config, Answers(**answers), target)
+        answers = {}
     init(config, Answers(**answers), from_url)
 
 

@@ -8,6 +8,7 @@ from promptsearch.config.project import open_project
 from promptsearch.errors import InputError
 from promptsearch.files import write_text
 from promptsearch.git import Repo
+from promptsearch.init.added_target import add_target
 from promptsearch.init.advice import description, next_steps, target_notices, workflow_notices
 from promptsearch.init.answers import Answers
 from promptsearch.init.first_config import first_config
@@ -15,7 +16,7 @@ from promptsearch.init.source import given_source, installed_source
 from promptsearch.init.workflows import attribute_lines, workflow_files
 from promptsearch.target import Target, check_target, load_target
 
-__all__ = ["Answers", "init"]
+__all__ = ["Answers", "add_target", "init"]
 
 
 def init(config: Path, answers: Answers, from_url: str | None) -> None:

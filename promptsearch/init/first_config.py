@@ -40,7 +40,7 @@ def first_config(config: Path, answers: Answers) -> str:
     prompt, evalset = imported.answers.paths(folder, tree.root)
     task, proposer = imported.answers.models()
     task |= imported.task
-    name, base = _target_name(prompt, config_path), base_branch(tree.root)
+    name, base = target_name(prompt, config_path), base_branch(tree.root)
     values = {
         "name": name,
         "prompt": prompt,
@@ -65,13 +65,13 @@ def first_config(config: Path, answers: Answers) -> str:
             if template == "jinja" or target.prompt.variables:
                 in_file = stated_names(target.prompt)
                 fitted = {
-                    key: value for key, value in (steady | _reply_limit(target)).items() if key not in in_file
+                    key: value for key, value in (steady | reply_limit(target)).items() if key not in in_file
                 }
                 return draft(template, fitted, _budget(load(template, fitted)))
     return draft("jinja", steady, {key: int(cap) for key, cap in DEFAULT_BUDGET if key != "usd"})
 
 
-def _reply_limit(target: Target) -> dict[str, int]:
+def reply_limit(target: Target) -> dict[str, int]:
     """A `max_tokens` that fits the expected answers. Rate limits count all of it, used or not."""
     task, seen = target.models.task, (*target.evalset.tuning, *target.evalset.validation)
     lengths = [count_tokens(answer) for case in seen for answer in case.expected]
@@ -81,7 +81,7 @@ def _reply_limit(target: Target) -> dict[str, int]:
     return {"max_tokens": math.ceil(2 * max(lengths) / ANSWER_STEP) * ANSWER_STEP + room}
 
 
-def _target_name(prompt: str, config_path: str) -> str:
+def target_name(prompt: str, config_path: str) -> str:
     """Names the target after its prompt, or else its config: all of a repository's targets share one ledger."""
     path, config = PurePosixPath(prompt.partition(":")[0]), PurePosixPath(config_path)
     names = (
