@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import click
 
 from promptsearch import terminal
-from promptsearch.cli import generating, promoting, setting_up, showing
+from promptsearch.cli import comparing, generating, promoting, setting_up, showing
 from promptsearch.errors import InputError, PromptsearchError
 
 
@@ -31,7 +31,13 @@ class _ErrorReportingGroup(click.Group):
 
 @click.group(
     cls=_ErrorReportingGroup,
-    commands=[*setting_up.COMMANDS, *generating.COMMANDS, *promoting.COMMANDS, *showing.COMMANDS],
+    commands=[
+        *setting_up.COMMANDS,
+        *generating.COMMANDS,
+        *comparing.COMMANDS,
+        *promoting.COMMANDS,
+        *showing.COMMANDS,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="promptsearch")

@@ -95,49 +95,6 @@ def matrix_command(config: Path, target: str | None, seeds: tuple[int, ...] | No
     terminal.say_json(asdict(make_matrix(config, (target or "").strip() or None, seeds)))
 
 
-@click.command("eval")
-@config_option
-@target_option
-@click.option(
-    "--prompt",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Score this file, not the live prompt.",
-)
-@click.option(
-    "--split",
-    type=click.Choice(["validation", "tuning", "holdout"]),
-    default="validation",
-    show_default=True,
-    help="The holdout spends one of its scorings.",
-)
-@click.option("--base", metavar="REF", help="Score only prompts and revisions that differ from this commit.")
-@json_option
-@click.pass_context
-def eval_command(context: click.Context, /, as_json: bool, **chosen: Any) -> None:
-    """Score prompts, and exit 1 if one is below its target's threshold.
-
-    \b
-    Examples:
-      promptsearch eval
-      promptsearch eval --target triage --prompt draft.txt
-      promptsearch eval --base origin/main
-    """
-    if chosen["prompt"] and chosen["base"] is not None:
-        raise click.UsageError("--prompt names a prompt and --base finds them. Give one of the two.")
-
-    from promptsearch.gate import EvalOptions, evaluate
-
-    outcomes = evaluate(EvalOptions(**chosen))
-    for outcome in outcomes:
-        if outcome.status == "error":
-            terminal.note(f"error: {outcome.target}: {outcome.reason}")
-        elif not as_json:
-            terminal.say("\n".join(outcome.lines()))
-    if as_json:
-        terminal.say_json({"results": [asdict(outcome) for outcome in outcomes]})
-    context.exit(max(outcome.exit_code for outcome in outcomes))
-
-
 @click.command("calibrate")
 @click.argument("pairs", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @config_option
@@ -165,4 +122,4 @@ def calibrate_command(
         terminal.say("\n".join(calibrated.lines()))
 
 
-COMMANDS = (run_command, matrix_command, eval_command, calibrate_command)
+COMMANDS = (run_command, matrix_command, calibrate_command)

@@ -99,6 +99,24 @@ def verify_command(
         raise SystemExit(CheckFailed.exit_code)
 
 
+@click.command("comment")
+@click.argument("summary", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--pr", type=click.IntRange(min=1), required=True, metavar="N", help="The pull request.")
+@click.option("--commit", metavar="SHA", help="The commit that was scored, to be named in the comment.")
+def comment_command(summary: Path, pr: int, commit: str | None) -> None:
+    """Keep the gate's one comment on a pull request up to date.
+
+    SUMMARY is the file that `eval --summary` wrote. It needs GITHUB_TOKEN, and no model key.
+
+    \b
+    Example:
+      promptsearch comment --pr 12 eval.md
+    """
+    from promptsearch.review.gate_comment import post_gate_comment
+
+    terminal.say(post_gate_comment(pr, summary, commit))
+
+
 @click.command("promote")
 @config_option
 @click.argument("target")
@@ -151,4 +169,11 @@ def _for_each_manifest(config: Path, manifest: Path, act: Callable[[Path], None]
     return exit_code
 
 
-COMMANDS = (open_pr_command, apply_command, verify_command, promote_command, close_stale_command)
+COMMANDS = (
+    open_pr_command,
+    apply_command,
+    verify_command,
+    comment_command,
+    promote_command,
+    close_stale_command,
+)

@@ -100,6 +100,16 @@ class Forge:
         if text.strip() not in map(str.strip, self.comments(number)):
             self._repository.get_issue(number).create_comment(text)
 
+    def replace_comment(self, number: int, start: str, text: str) -> bool:
+        """Rewrites the comment that starts with `start`. False when there is none."""
+        comments = _all_pages(self._repository.get_issue(number).get_comments())
+        if (found := next((each for each in comments if (each.body or "").startswith(start)), None)) is None:
+            return False
+        # Gitea gives a comment no `url`, which PyGithub's `edit` needs.
+        url = f"{self._repository.url}/issues/comments/{found.id}"
+        self._repository.requester.requestJsonAndCheck("PATCH", url, input={"body": text})
+        return True
+
     def label(self, number: int, name: str) -> None:
         """Adds a label, first creating it if the repository has none of that name."""
         known = {each.name.casefold(): each.name for each in _all_pages(self._repository.get_labels())}

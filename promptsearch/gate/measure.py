@@ -1,140 +1,84 @@
-"""Scores a target's prompts on one split, within the budget."""
+"""Scores what the gate was given, and the base's variant beside it."""
 
-import math
-from collections.abc import Mapping, Sequence
+import asyncio
+import contextlib
+from collections.abc import Sequence
 from dataclasses import replace
 
-from promptsearch import terminal
-from promptsearch.budget.cost import Cost, total
-from promptsearch.budget.estimate import estimate_case_cost
-from promptsearch.budget.meter import budget_needed
-from promptsearch.budget.plan import meter_of
-from promptsearch.concurrency import in_thread
+from promptsearch.compare.measure import Bench, Measured, NeverAnswered
+from promptsearch.compare.result import comparison_of
+from promptsearch.compare.sides import Side
 from promptsearch.errors import InputError
-from promptsearch.evalset.case import Case, Split
+from promptsearch.evalset.case import Case
+from promptsearch.gate.holdout import on_holdout
 from promptsearch.gate.outcome import Failure, Outcome
-from promptsearch.gate.prompts import EvalOptions
-from promptsearch.ledger.log import Log
-from promptsearch.ledger.recorded import versions_of
-from promptsearch.models.model import Model
-from promptsearch.prompt.prompt import Prompt
-from promptsearch.proof.git_keeper import GitKeeper
-from promptsearch.proof.holdout import score_on_holdout
-from promptsearch.proof.keeper import Declaration, Keeper, Origin
-from promptsearch.records.record import BASELINE, rounded
-from promptsearch.records.run_id import for_target, next_run_id
-from promptsearch.runtime import Runtime
-from promptsearch.scoring.grader import Grader
+from promptsearch.gate.subject import EvalOptions, Subject
+from promptsearch.models.access import MissingKey
+from promptsearch.records.record import rounded
 from promptsearch.scoring.result import ScoredCase, eval_means
-from promptsearch.scoring.sampling import as_sent
-from promptsearch.scoring.scorer import Scorer
 from promptsearch.stats.intervals import mean
-from promptsearch.target import Target, check_sizes, check_target
-from promptsearch.variant import Variant
 
 
-def check_before_calls(
-    target: Target, prompts: Sequence[Prompt], models: Mapping[str, Model], split: Split
-) -> None:
-    """Makes the checks that need no key, so that a pull request from a fork gets them too."""
-    check_sizes(target, {split: getattr(target.settings.min_cases, split)})
-    Grader(target)
-    seen = (*target.evalset.tuning, *target.evalset.validation)
-    for prompt in prompts:
-        check_target(replace(target, live=target.live.with_prompt(prompt)))
-        if prompt != target.prompt and not target.settings.application:
-            _check_columns(prompt, seen)
-
-    each = [Cost(1)] * len(prompts)
-    if seen:
-        case_cost = estimate_case_cost(target, models)
-        each = [case_cost.of(target.live.with_prompt(prompt)) for prompt in prompts]
-    needed = total(each) * (target.evalset.sizes()[split] * target.repeats)
-    if not needed.within(meter_of(target, models).cap):
-        raise InputError(
-            f"{target.project.config_path}: search.budget is too small to score `{target.name}` on {split}. "
-            f"That takes about {math.ceil(needed.calls)} calls and {terminal.dollars(needed.usd)}. Raise it."
-        )
+def measure(subject: Subject, options: EvalOptions) -> list[Outcome]:
+    """Scores each side, and holds it to the threshold, the floors and the base."""
+    bench = Bench(subject.today, options.split, guards=subject.base is not None)
+    bench.admit_all(subject.sides)
+    if options.split == "holdout":
+        bench.check_budget()
+        outcomes = asyncio.run(on_holdout(subject, options.config))
+    else:
+        outcomes = asyncio.run(_on_seen(subject, bench))
+    return [outcome.held_to(subject.today.settings) for outcome in outcomes]
 
 
-async def measure(runtime: Runtime, prompts: Sequence[Prompt], options: EvalOptions) -> list[Outcome]:
-    """Scores each prompt, and holds it to the target's threshold and floors."""
-    target, outcomes = runtime.target, []
-    keeper = GitKeeper(target, options.config) if options.split == "holdout" else None
-    async with runtime:
-        for prompt in prompts:
-            terminal.note(f"Scoring {prompt.path} on the {options.split} cases of `{target.name}`.")
-            if keeper:
-                outcome = await _on_holdout(keeper, prompt, runtime.scorer)
-            else:
-                outcome = await _on_seen(target, prompt, runtime.scorer, options.split)
-            outcomes.append(outcome.held_to(target.settings))
+async def _on_seen(subject: Subject, bench: Bench) -> list[Outcome]:
+    """A base that no longer runs is left out: a change that replaces a retired model must be able to pass."""
+    base, why_not = subject.base, subject.why_no_base
+    before: Measured | None = None
+    with contextlib.ExitStack() as stack:
+        old: Side | None = None
+        if base and any(base.changes_in(side.target) for side in subject.sides):
+            old = stack.enter_context(base.side(subject.today))
+            try:
+                bench.admit(old)
+            except InputError as error:
+                old, why_not = None, f"{base.name} cannot be run on today's cases: {error}"
+        bench.check_budget()
+        measured = [await bench.measure(side) for side in subject.sides]
+        if base and old:
+            try:
+                before = await bench.measure(old)
+            except (MissingKey, NeverAnswered) as error:
+                if base.runs_like(subject.today):
+                    raise
+                why_not = f"{base.name} could not be run: {error}"
+
+    outcomes = []
+    for each in measured:
+        changed = tuple(base.changes_in(each.side.target)) if base else ()
+        outcome = replace(_outcome(each, bench), changed=changed, not_compared=why_not)
+        if before and changed:
+            outcome = replace(outcome, comparison=comparison_of(bench, [before, each]))
+        outcomes.append(outcome)
     return outcomes
 
 
-async def _on_seen(target: Target, prompt: Prompt, scorer: Scorer, split: Split) -> Outcome:
-    cases, variant = getattr(target.evalset, split), target.live.with_prompt(prompt)
-    repeats = (await as_sent(target, scorer, ((variant, case, "eval/0") for case in cases))).repeats
-    with budget_needed(f"{prompt.path} was being scored"):
-        results = await scorer.score((variant, case, f"eval/{n}") for case in cases for n in range(repeats))
-    failures = (_failure(case, results[i * repeats : (i + 1) * repeats]) for i, case in enumerate(cases))
+def _outcome(measured: Measured, bench: Bench) -> Outcome:
+    results = measured.on(bench.cases)
+    failures = (_failure(case, measured.results[case]) for case in bench.cases)
     return Outcome(
-        target.name,
-        split,
+        bench.today.name,
+        bench.split,
         "scored",
-        prompt=prompt.path,
+        prompt=measured.side.path,
         score=rounded(mean(result.score for result in results)),
-        cases=len(cases),
-        repeats=repeats,
+        cases=len(bench.cases),
+        repeats=len(results) // len(bench.cases),
         evals={label: rounded(score) for label, score in eval_means(results).items()},
         failures=tuple(sorted((each for each in failures if each.score < 1), key=lambda each: each.score)),
     )
 
 
-async def _on_holdout(keeper: Keeper, prompt: Prompt, scorer: Scorer) -> Outcome:
-    target, log = keeper.target, await in_thread(keeper.ledger.read)
-    run_id = next_run_id({scoring.opening.run_id for scoring in log.scorings}, "eval")
-    run_id = for_target(run_id, target.project.config, target.name)
-    declared = Declaration(Origin(run_id, "eval"), {BASELINE: target.live.with_prompt(prompt)}, BASELINE)
-    await _learn_versions(log, target, declared.variants[BASELINE], scorer)
-    logged = await score_on_holdout(keeper, declared, scorer)
-    opening = logged.scoring.opening
-    if logged.was_recorded:
-        terminal.note(f"Run {opening.run_id} scored this prompt; its score stands.")
-    entry = logged.scoring.scores[opening.chosen]
-    return Outcome(
-        target.name,
-        "holdout",
-        "scored",
-        prompt=prompt.path,
-        score=entry.score,
-        cases=len(entry.cases),
-        repeats=opening.repeats,
-        evals=entry.evals,
-        scorings_used=logged.scorings_used,
-    )
-
-
-async def _learn_versions(log: Log, target: Target, variant: Variant, scorer: Scorer) -> None:
-    """Scores one seen case when a recorded score came through an alias, which may now mean another version."""
-    names = {str(each.get("model")) for each in (target.task_settings, target.judge_settings) if each}
-    recorded = (each for each in log.scorings if each.opening.prompts.get(BASELINE) == variant.digest)
-    answered = {name for each in recorded for found in versions_of(each).values() for name in found}
-    if answered - names:
-        with budget_needed("the models' versions were being checked"):
-            await scorer.score((variant, case, "eval/0") for case in target.evalset.seen[:1])
-
-
 def _failure(case: Case, repeats: Sequence[ScoredCase]) -> Failure:
     worst, score = min(repeats, key=lambda result: result.score), mean(result.score for result in repeats)
     return Failure(case.place, case.id, rounded(score), case.input, worst.output.text, worst.reason)
-
-
-def _check_columns(prompt: Prompt, cases: Sequence[Case]) -> None:
-    """Refuses a prompt that needs a column which the cases lack. Loading checked only the live prompt."""
-    for case in cases:
-        if missing := (prompt.variables or {"input"}) - case.variables.keys():
-            raise InputError(
-                f"{prompt.path} needs `{min(missing)}`, which the case at {case.place} does not give it. "
-                "Add the column, or change the prompt. A prompt never sees the expected answer."
-            )

@@ -20,6 +20,7 @@ R = TypeVar("R", bound=Record)
 
 EARLIER = "_earlier"
 REPORT = "report.html"
+COMPARISON = "compare.html"
 LOCK_SECONDS = 0.2
 """Long enough to outwait `status`, which takes the lock to see whether it is free."""
 KILLED = "its process was killed, or its machine went down"
@@ -37,6 +38,14 @@ RECORDS = (
 )
 
 
+def keep_out_of_git(folder: Path) -> None:
+    """Has git ignore what promptsearch writes in the folder. A `.gitignore` of the user's own is left alone."""
+    names = (*RECORDS, COMPARISON, f"{EARLIER}/", ".lock", ".queue.lock", ".*.partial", ".gitignore")
+    ignore, lines = folder / ".gitignore", [f"/{name}" for name in names]
+    if not ignore.exists() or set(ignore.read_text(encoding="utf-8", errors="replace").split()) < set(lines):
+        write_text(ignore, "".join(f"{line}\n" for line in lines))
+
+
 @dataclass(frozen=True)
 class RunFolder:
     path: Path
@@ -49,9 +58,7 @@ class RunFolder:
                 f"{foreign[0]} is in the way, and no run wrote it. Choose another folder with --out."
             )
         self.path.mkdir(parents=True, exist_ok=True)
-        if not (ignore := self.path / ".gitignore").exists():
-            names = (*RECORDS, f"{EARLIER}/", ".lock", ".queue.lock", ".*.partial", ".gitignore")
-            write_text(ignore, "".join(f"/{name}\n" for name in names))
+        keep_out_of_git(self.path)
         try:
             with FileLock(self.path / ".lock", timeout=LOCK_SECONDS):
                 yield

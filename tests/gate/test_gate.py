@@ -97,7 +97,7 @@ def test_with_a_base_it_scores_a_new_target_and_an_edited_file(workspace, gated)
     assert summary(evaluated(workspace, "--base", "main")) == [(None, "skipped"), ("other.txt", "scored")]
     workspace.commit()
     workspace.write("other.txt", parity.BASELINE)
-    assert evaluated(workspace, "--base", "main")[1]["score"] == 0.5
+    assert evaluated(workspace, "--base", "main", code=1)[1]["score"] == 0.5
     assert "`mian` is no commit" in workspace.cli("eval", "--base", "mian", code=2).stderr
 
 
@@ -137,7 +137,7 @@ def test_a_budget_that_is_too_small_is_refused_up_front(workspace, model):
 
 def test_retries_count_against_the_budget(workspace, model):
     workspace.configure({"search.budget": {"calls": 17}})
-    model.answer = lambda call: (500, {}, {"Retry-After": "0"})
+    model.answer = lambda call: (500, {}, {"Retry-After": "0"}) if len(model.calls) > 1 else "even"
     assert "search.budget.calls ran out" in workspace.cli("eval", code=2).stderr
     assert len(model.calls) <= 17
 

@@ -115,6 +115,10 @@ class Server(ThreadingHTTPServer):
                 return posted[-1]
             case ["GET", "commits", sha, "statuses"]:
                 return self.statuses.get(sha, [])[::-1]
+            case ["PATCH", "issues", "comments", number]:
+                (comment,) = [each for each in self._all_comments() if each["id"] == int(number)]
+                comment.update(data)
+                return comment
             case [method, kind, number, *rest] if number.isdigit() and int(number) in self.pulls:
                 return self._route_pull(self.pulls[int(number)], [method, kind, *rest], login, data)
         raise Refusal(404, "Not Found")
@@ -131,7 +135,8 @@ class Server(ThreadingHTTPServer):
             case ["PATCH", "pulls"]:
                 pull.update(data, closed_at=_time() if data.get("state") == "closed" else None)
             case ["POST", "issues", "comments"]:
-                comments.append({"id": len(comments), "body": data["body"], "user": {"login": login}})
+                number = len(self._all_comments())
+                comments.append({"id": number, "body": data["body"], "user": {"login": login}})
             case ["POST", "issues", "labels"]:
                 pull["labels"] += [
                     {"name": name} for name in data["labels"] if {"name": name} not in pull["labels"]
@@ -184,6 +189,9 @@ class Server(ThreadingHTTPServer):
             "merged_at": None,
         }
         return self.pulls[number]
+
+    def _all_comments(self):
+        return [comment for comments in self.comments.values() for comment in comments]
 
     def _following(self):
         return [

@@ -113,7 +113,10 @@ def test_a_dispatch_with_an_app_token_goes_on_past_a_refused_target(workspace, g
     assert states(gitea, edited)["promptsearch/verify"] == "failure"
 
 
-def test_a_hand_written_prompt_passes_the_verifier_and_is_held_to_the_threshold(workspace, model, gitea, act):
+def test_a_persons_worse_edit_passes_the_verifier_and_fails_the_gate(workspace, model, gitea, act):
+    workspace.write("prompt.txt", parity.BETTER)
+    workspace.configure({"targets.default.threshold": None})
+    workspace.commit()
     workspace.git("switch", "-q", "-c", "reword")
     workspace.write("prompt.txt", "Guess.\n")
     workspace.commit()
@@ -123,9 +126,15 @@ def test_a_hand_written_prompt_passes_the_verifier_and_is_held_to_the_threshold(
 
     act.pull_request("verify", number)
     assert states(gitea, pull["head"]["sha"]) == PASSED
-    assert "not run" in act.pull_request("eval", number), "as on a fork, which gets no secrets"
-    assert not model.calls
-    assert "threshold" in act.pull_request("eval", number, options=WITH_KEY, passes=False)
+    as_fork = {"pull_request": pull | {"head": pull["head"] | {"repo": {"full_name": "someone/fork"}}}}
+    assert "not run" in act.run("eval", "pull_request", as_fork, ref=f"refs/pull/{number}/head")
+    assert not model.calls and not gitea.comments(number)
 
-    push_to(workspace, gitea, pull, "prompt.txt", lambda _: parity.BETTER)
+    act.pull_request("eval", number, options=WITH_KEY, passes=False)
+    [comment] = gitea.comments(number)
+    assert "`default`: failed" in comment and "<td>worse</td>" in gitea.render(comment)
+
+    reworded = push_to(workspace, gitea, pull, "prompt.txt", lambda _: parity.BETTER + "Be brief.\n")
     act.pull_request("eval", number, options=WITH_KEY)
+    [comment] = gitea.comments(number)
+    assert "`default`: passed" in comment and reworded[:12] in comment

@@ -64,9 +64,10 @@ def test_a_job_gets_only_the_credentials_that_it_needs(files):
     for name in ("search", "eval"):
         assert jobs[name]["permissions"] == {"contents": "read"}
         assert "github.token" not in str(jobs[name])
-    for name in ("plan", "verify", "close-stale"):
+    for name in ("plan", "verify", "comment", "close-stale"):
         assert "secrets." not in str(jobs[name])
-    assert jobs["verify"]["steps"][0]["with"]["ref"] == "main"
+    for name in ("verify", "comment"):
+        assert jobs[name]["steps"][0]["with"]["ref"] == "main"
 
 
 def test_required_checks_report_on_every_pull_request_and_in_the_queue(files):

@@ -28,20 +28,14 @@ def write_page(run: StoredRun) -> Path:
 
 
 def render(run: StoredRun) -> str:
-    style, script = (_asset(name) for name in ("page.css", "page.js"))
     baseline, best = run.baseline, run.best_variation
     diff = side_by_side(visible(baseline.shown), visible(best.trial.shown)) if baseline and best else None
-    return _template().render(
+    return fill(
+        "page.html",
         run=run,
         view=findings.view_of(run),
         manifest=run.manifest,
         scores=run.manifest.scores if run.manifest else None,
-        style=style,
-        script=script,
-        policy=(
-            f"default-src 'none'; style-src {_source(style)}; script-src {_source(script)}; "
-            "img-src data:; base-uri 'none'; form-action 'none'"
-        ),
         verdict_chart=charts.verdict(run),
         spend_chart=charts.score_by_spend(run),
         length_chart=charts.score_by_length(run),
@@ -52,8 +46,18 @@ def render(run: StoredRun) -> str:
     )
 
 
+def fill(template: str, **values: object) -> str:
+    """Renders a whole page, which is given the style, the script and the policy that admits them."""
+    style, script = (_asset(name) for name in ("page.css", "page.js"))
+    policy = (
+        f"default-src 'none'; style-src {_source(style)}; script-src {_source(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    return _environment().get_template(template).render(values, style=style, script=script, policy=policy)
+
+
 @cache
-def _template() -> jinja2.Template:
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__name__),
         autoescape=True,
@@ -71,7 +75,7 @@ def _template() -> jinja2.Template:
         at="{:.2f}%".format,
         visible=visible,
     )
-    return environment.get_template("page.html")
+    return environment
 
 
 def _asset(name: str) -> str:

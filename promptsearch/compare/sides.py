@@ -1,0 +1,104 @@
+"""The sides of a comparison. Each is a whole target, since a side may have a model or an application of its own."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from promptsearch.config.models import ModelConfig
+from promptsearch.errors import InputError, suggest
+from promptsearch.files import project_of
+from promptsearch.models.prices import prices_of
+from promptsearch.prompt.prompt import Prompt
+from promptsearch.target import Target
+from promptsearch.variant import Variant
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    target: Target
+    """Its live variant, on its task model or application, is what is scored."""
+    file: str | None = None
+    """Where the text that sets it apart was read from."""
+    is_priced: bool = True
+    """False for a model that is metered at another's price, for want of its own."""
+
+    @property
+    def variant(self) -> Variant:
+        return self.target.live
+
+    @property
+    def path(self) -> str:
+        return self.file or self.target.prompt.path
+
+
+def with_settings(target: Target, **settings: object) -> Target:
+    """The target as it would be with these keys in its entry of the config."""
+    config = target.project.config
+    targets = config.targets | {target.name: target.settings.model_copy(update=settings)}
+    return replace(
+        target, project=replace(target.project, config=config.model_copy(update={"targets": targets}))
+    )
+
+
+def with_text(target: Target, name: str, text: Prompt) -> Side:
+    return Side(text.path, replace(target, live=target.live.with_prompt(text, name)), text.path)
+
+
+def with_file(target: Target, given: str, config: Path) -> Side:
+    """The side that `--prompt FILE` or `--prompt NAME=FILE` names."""
+    names = target.live.names
+    name, is_named, file = given.partition("=")
+    if not is_named or Path(given).is_file():
+        name, file = names[0], given
+        if len(target.settings.named_prompts) > 1:
+            raise InputError(f"--prompt {given}: say which text it replaces, as in {names[0]}={given}.")
+    if name not in names:
+        raise InputError(f"--prompt {given}: `{target.name}` has no text `{name}`. {suggest(name, names)}")
+    if not Path(file).is_file():
+        raise InputError(f"--prompt: there is no file {file}. Check the path.")
+    text = target.places.by_name[name].read(target.project.tree, path_in_project(Path(file), config))
+    return with_text(target, name, text)
+
+
+def path_in_project(file: Path, config: Path) -> str:
+    root = project_of(config)[0].root
+    return Path(os.path.relpath(file.absolute().parent.resolve() / file.name, root)).as_posix()
+
+
+def with_model(target: Target, name: str) -> Side:
+    """The side that `--model NAME` names: a model of the config, or the task's settings with that model."""
+    task = target.project.config.models_of(target.settings).task
+    if target.settings.application or task is None:
+        raise InputError(
+            f"--model: `{target.name}` has no task model to replace. If its application calls the model, "
+            "change it there and compare with --base HEAD."
+        )
+    model, is_priced = _defined(target).get(name), True
+    if model is None:
+        model = _renamed(task, name)
+        if not (is_priced := bool(prices_of(model))):
+            model = model.model_copy(update={"price": task.price})
+    models = target.settings.models.model_copy(update={"task": model, "migrate_to": None})
+    return Side(name, with_settings(target, models=models), is_priced=is_priced)
+
+
+def _defined(target: Target) -> dict[str, ModelConfig]:
+    """The config's models by role and by name. The target's own win, and among them a task model."""
+    config = target.project.config
+    others = (model for each in config.targets.values() for _, model in each.models if model)
+    own = {
+        role: model for models in (config.models, target.settings.models) for role, model in models if model
+    }
+    answering = (own[role] for role in ("migrate_to", "task") if role in own)
+    shared = (model for _, model in config.models if model)
+    return {model.model: model for model in (*others, *shared, *own.values(), *answering)} | own
+
+
+def _renamed(task: ModelConfig, name: str) -> ModelConfig:
+    """The task's settings for another model. Without a `base_url`, a model of the other vendor goes to that one."""
+    vendor = "anthropic" if name.startswith("claude") else "openai"
+    if task.provider in ("openai", "anthropic") and not task.base_url and vendor != task.provider:
+        kept = task.model_dump(include={"temperature", "max_tokens"})
+        return ModelConfig(provider=vendor, model=name, **kept)
+    return task.model_copy(update={"model": name, "price": None, "family": None})

@@ -1,0 +1,144 @@
+import pytest
+
+from tests.support import parity, pipeline
+from tests.support.grading import evaluated
+from tests.support.servers import ScriptedModel
+
+LIVE = "prompts/triage/v1.txt"
+
+
+@pytest.fixture
+def good(workspace, model):
+    """On main the prompt gets every case right, and no threshold is set."""
+    workspace.write(LIVE, parity.BETTER)
+    workspace.commit(push=False)
+    return model
+
+
+def gated(workspace, code=0):
+    (result,) = evaluated(workspace, "--base", "main", code=code)
+    return result
+
+
+def scores(result):
+    return [row["score"] for row in result["comparison"]["rows"]]
+
+
+def test_a_worse_edit_fails_and_a_small_loss_says_what_the_cases_can_see(workspace, good):
+    workspace.write(LIVE, parity.BASELINE)
+    said = workspace.cli("eval", "--base", "main", code=1).stdout
+    assert "it is worse than `main`" in said and "-50.0 pts" in said and "broken: cases.jsonl" in said
+
+    good.answer = lambda call: "no" if "Be brief" in call.text and "117" in call.text else parity.answer(call)
+    workspace.write(LIVE, parity.BETTER + "Be brief.\n")
+    said = workspace.cli("eval", "--base", "main").stdout
+    assert "triage: passed" in said and "16 cases can see a difference of about" in said
+    assert not workspace.ledger()
+
+
+@pytest.mark.parametrize(("key", "value"), [("model", "weak"), ("max_tokens", 8)])
+def test_the_base_runs_on_its_own_model_and_settings(workspace, good, key, value):
+    good.answer = lambda call: "even" if call.body[key] == value else parity.answer(call)
+    workspace.configure({f"models.task.{key}": value})
+    result = gated(workspace, code=1)
+    assert (result["changed"], scores(result)) == ([key], [1, 0.5])
+
+
+def test_both_sides_get_todays_cases_each_as_its_prompt_reads_them(workspace, good):
+    workspace.write_cases([case | {"carrier": "post"} for case in parity.cases(validation=20)])
+    workspace.write(LIVE, parity.BETTER + "{{carrier}}: {{input}}\n")
+    result = gated(workspace)
+    assert (result["cases"], scores(result)) == (20, [1, 1])
+    assert sum("post" in call.text for call in good.calls) == 20
+
+
+def test_one_guarded_case_fails_it_in_either_seen_split(workspace, good):
+    workspace.write_cases([case | {"must_not_regress": case["id"] == "p101"} for case in parity.cases()])
+    good.answer = lambda call: "no" if "Be brief" in call.text and "101" in call.text else parity.answer(call)
+    workspace.write(LIVE, parity.BETTER + "Be brief.\n")
+    result = gated(workspace, code=1)
+    assert (result["reason"], scores(result)) == ("it breaks 1 guarded case", [1, 1])
+
+
+def test_a_change_cannot_grant_itself_a_tolerance(workspace, good):
+    workspace.configure({"targets.triage.objective": "cost", "targets.triage.tolerance": 0.3})
+    workspace.write(LIVE, parity.BASELINE)
+    gated(workspace, code=1)
+    workspace.git("commit", "-qm", "Accept a loss", "search.yaml")
+    gated(workspace)
+
+
+def test_a_retired_model_can_be_replaced_but_an_outage_passes_nothing(workspace, good):
+    gone = (404, {"error": {"message": "no such model"}}, {})
+    good.answer = lambda call: gone if call.model == "task" else parity.answer(call)
+    workspace.configure({"models.task.model": "newer"})
+    assert "main could not be run" in gated(workspace)["not_compared"]
+
+    workspace.git("checkout", "search.yaml")
+    workspace.write(LIVE, parity.BASELINE)
+    good.answer = lambda call: gone if parity.RULE in call.text else "even"
+    assert workspace.cli("eval", "--base", "main", code=None).code > 1
+
+
+APP = """\
+import pathlib
+from shop.rules import parity
+
+def answer(prompt, case):
+    assert pathlib.Path("built/index").read_text() == "ready"
+    return parity(int(case["input"].split()[1]))
+"""
+
+
+def test_the_base_runs_its_own_application(workspace, model, monkeypatch):
+    """Its package is installed from the checkout, and it reads a file that git ignores."""
+    workspace.write("app.py", APP)
+    workspace.write(".gitignore", "built/\n")
+    workspace.write("built/index", "ready")
+    workspace.write("src/shop/rules.py", "def parity(n): return ('even', 'odd')[n % 2]\n")
+    application = {"function": "app.py:answer", "max_usd_per_call": 0}
+    workspace.configure(
+        {"targets.triage.application": application, "search.repeats": 1, "search.concurrency": 1}
+    )
+    workspace.commit(push=False)
+    monkeypatch.syspath_prepend(workspace.root / "src")
+    monkeypatch.setenv("PYTHONPATH", str(workspace.root / "src"))
+    assert gated(workspace)["status"] == "skipped"
+
+    workspace.write("src/shop/rules.py", "def parity(n): return 'even'\n")
+    result = gated(workspace, code=1)
+    assert (result["changed"], scores(result)) == (["application"], [1, 0.5])
+    assert workspace.git("status", "--porcelain") == "M src/shop/rules.py"
+    assert workspace.read("built/index") == "ready"
+
+
+def test_new_revisions_of_several_texts_are_scored_together(workspace, serve):
+    pipeline.use_pipeline(workspace, serve(ScriptedModel(pipeline.proposer)), pipeline.IN_FOLDERS)
+    for name in ("router", "writer"):
+        workspace.write(f"prompts/{name}/v2.txt", pipeline.EDITS[name])
+    result = gated(workspace)
+    assert (result["changed"], scores(result)) == (["router", "writer"], [0.5, 1])
+
+
+def test_one_comment_follows_the_pull_request(workspace, good, github, tmp_path):
+    number = github.add_pull("reword", workspace.git("rev-parse", "origin/main"))
+    workspace.env |= {"GITHUB_STEP_SUMMARY": str(tmp_path / "steps.md"), "MODEL_KEY": "a-secret-key"}
+
+    def comments(code):
+        workspace.cli("eval", "--base", "main", "--summary", "../eval.md", code=code)
+        workspace.cli("comment", "--pr", number, "--commit", "ab12" * 10, "../eval.md")
+        return github.comments(number)
+
+    assert comments(0) == []
+    good.answer = lambda call: parity.answer(call) if parity.RULE in call.text else "@all | a-secret-key"
+    workspace.write(LIVE, parity.BASELINE)
+    (comment,) = comments(1)
+    assert "`triage`: failed" in comment and "| -100.0 pts |" in comment and "ab12ab12ab12" in comment
+    assert "| `@all \\| [MODEL_KEY]` |" in comment
+    assert (tmp_path / "steps.md").read_text().strip() in comment
+
+    workspace.write("search.yaml", "targets: [")
+    assert "could not run" in comments(2)[0]
+    workspace.git("checkout", ".")
+    (comment,) = comments(0)
+    assert "no longer changes" in comment
