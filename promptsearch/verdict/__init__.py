@@ -29,6 +29,14 @@ _REASONS_WITH_TOLERANCE = _REASONS | {
     "within_noise": "a loss larger than the tolerance cannot be ruled out",
     "no_candidate": "no candidate met the terms on validation, so the holdout was not opened",
 }
+_FAULTS_IN_RESULTS = {
+    "must_not_regress": "did worse on cases that must not regress",
+    "label": "lost much of one label's recall",
+    "floor": "fell below an eval's floor",
+    "cost": "cost more than the cap",
+    "latency": "were slower than the cap allows",
+}
+"""The rejections that only a prompt which has won its race can get."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +108,11 @@ def _reason(manifest: Manifest, name: str) -> str:
         return f"{what} is no worse than the baseline, to within {tolerance * 100:.1f} points"
     if name not in ("proposed", "unproven") and manifest.scores and manifest.scores.breaches:
         return "the chosen prompt has a loss that no gain can offset"
+    faults = [
+        fault for reason, fault in _FAULTS_IN_RESULTS.items() if reason in manifest.constraints.reject_reasons
+    ]
+    if name == "no_candidate" and faults:
+        return f"the prompts that did best {' or '.join(faults)}, so the holdout was not opened"
     return (_REASONS_WITH_TOLERANCE if tolerance else _REASONS)[name]
 
 
