@@ -14,7 +14,8 @@ from promptsearch.errors import InputError
 from promptsearch.files import Folder
 from promptsearch.git import Repo
 from promptsearch.git.checkout import checked_out
-from promptsearch.target import Target, load_target
+from promptsearch.places import locate_texts
+from promptsearch.target import Target
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Base:
     repo: Repo
     commit: str
     target: Target
+    """With today's cases, so that it does not matter whether that commit's can be read."""
 
     def changes_in(self, today: Target) -> list[str]:
         """Names what differs in today's variant. Other cases or evals are no change: both sides get today's."""
@@ -50,7 +52,7 @@ class Base:
             project = replace(self.target.project, tree=tree, config=config)
             helpers = {"judge": today.models.judge, "user": today.models.user}
             target = with_settings(
-                replace(self.target, project=project, evalset=today.evalset),
+                replace(self.target, project=project),
                 evals=today.settings.evals,
                 conversation=today.settings.conversation,
                 models=self.target.settings.models.model_copy(update=helpers),
@@ -63,7 +65,10 @@ def read_base(today: Target, repo: Repo, ref: str) -> Base:
     tree = repo.tree(ref)
     name = ref[:12] if ref == tree.commit else ref
     try:
-        target = load_target(read_project(tree, today.project.config_path), today.name)
+        project = read_project(tree, today.project.config_path)
+        project.target_names(today.name)
+        places = locate_texts(project, project.config.targets[today.name])
+        target = Target(today.name, project, places, places.read(tree), today.evalset)
     except InputError as error:
         raise InputError(f"`{today.name}` cannot be read in {name}: {error}") from None
     return Base(name, repo, tree.commit, target)

@@ -31,7 +31,8 @@ class KeptReplies(Journal):
         super().__init__()
         folder.mkdir(parents=True, exist_ok=True)
         for file in folder.glob("*.jsonl"):
-            if _is_old(file.stat().st_mtime):
+            first = next(Journal(file).read(), None)
+            if first and time.time() - first["at"] > LIFETIME_SECONDS:
                 file.unlink(missing_ok=True)
         self._files = {
             role: Journal(folder / f"{_name(role, model)}.jsonl")
@@ -44,7 +45,7 @@ class KeptReplies(Journal):
     def read(self) -> Iterator[Any]:
         """Hands out the replies of the version that answered last. An alias may have meant another before."""
         for role, file in self._files.items():
-            entries = [entry for entry in file.read() if not _is_old(entry["at"])]
+            entries = list(file.read())
             self._served[role] = version = _last_version(entries)
             yield from (each for each in entries if "reply" not in each or each["reply"]["model"] == version)
 
@@ -79,7 +80,3 @@ def _will_repeat(reply: Mapping[str, Any]) -> bool:
 
 def _last_version(entries: list[Any]) -> str | None:
     return next((entry["reply"]["model"] for entry in reversed(entries) if "reply" in entry), None)
-
-
-def _is_old(timestamp: float) -> bool:
-    return time.time() - timestamp > LIFETIME_SECONDS

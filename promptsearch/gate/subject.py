@@ -14,7 +14,7 @@ from promptsearch.evalset.case import Split
 from promptsearch.files import Tree, read_text
 from promptsearch.git import Repo
 from promptsearch.prompt.location import ANNOTATION_ENDING, MANIFEST_ENDING, Location, revision_number
-from promptsearch.target import Target
+from promptsearch.target import Target, load_target
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,10 @@ def _given(today: Target, given: str, options: EvalOptions) -> Side:
 
 def _is_held_otherwise(before: Target, today: Target) -> bool:
     """Whether the cases, the evals or the threshold changed, so that the same variant may no longer pass."""
-    moved = before.fingerprint().moved(today.fingerprint())
+    try:
+        moved = load_target(before.project, before.name).fingerprint().moved(today.fingerprint())
+    except InputError:
+        return True
     return bool(moved) or before.settings.threshold != today.settings.threshold
 
 

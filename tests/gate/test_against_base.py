@@ -52,6 +52,14 @@ def test_both_sides_get_todays_cases_each_as_its_prompt_reads_them(workspace, go
     assert sum("post" in call.text for call in good.calls) == 20
 
 
+def test_a_base_whose_cases_cannot_be_read_is_still_compared(workspace, good):
+    workspace.write("cases.jsonl", "{torn")
+    workspace.commit(push=False)
+    workspace.write_cases(parity.cases())
+    workspace.write(LIVE, parity.BASELINE)
+    assert scores(gated(workspace, code=1)) == [1, 0.5]
+
+
 def test_one_guarded_case_fails_it_in_either_seen_split(workspace, good):
     workspace.write_cases([case | {"must_not_regress": case["id"] == "p101"} for case in parity.cases()])
     good.answer = lambda call: "no" if "Be brief" in call.text and "101" in call.text else parity.answer(call)
