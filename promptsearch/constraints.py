@@ -9,7 +9,10 @@ from promptsearch.config.target import TargetConfig
 from promptsearch.evalset.case import Case
 from promptsearch.matching import copied_passage
 from promptsearch.prompt.blocks import fold
+from promptsearch.prompt.calls import calls_made
+from promptsearch.prompt.image import MARK
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.prompt.tools_file import ToolsFile
 from promptsearch.variant import Variant
 
 
@@ -30,6 +33,8 @@ def check_constraints(
     for name, text in candidate.texts:
         if rejection := _check_text(text, baseline.text(name), settings):
             return rejection
+    if rejection := _check_examples(candidate, baseline):
+        return rejection
     if limits.max_tokens and candidate.tokens > limits.max_tokens:
         return Rejection("length", f"it has about {candidate.tokens} tokens; the cap is {limits.max_tokens}")
     for pattern in limits.banned:
@@ -44,9 +49,23 @@ def check_constraints(
     return None
 
 
+def _check_examples(candidate: Variant, baseline: Variant) -> Rejection | None:
+    names = {tool.name for tool in candidate.tools}
+    new = (each for each in candidate.prompt.examples if names and each not in baseline.prompt.examples)
+    if unknown := {call.name for each in new for call in calls_made(each.output)} - names:
+        return Rejection("examples", f"an example calls `{min(unknown)[:80]}`, which is no tool")
+    return None
+
+
 def _check_text(text: Prompt, original: Prompt, settings: TargetConfig) -> Rejection | None:
     if not text.instructions:
         return Rejection("empty", "it has no instructions")
+    if isinstance(original, ToolsFile) and not (
+        isinstance(text, ToolsFile) and text.schema == original.schema
+    ):
+        return Rejection("tools", "it changes more of the tools than their descriptions")
+    if MARK.search(text.content) and not MARK.search(original.content):
+        return Rejection("copied_case", "it names a case's image; state the general rule")
     old, new = Counter(original.tags), Counter(text.tags)
     if old != new:
         changes = [*(f"drops {tag}" for tag in old - new), *(f"adds {tag}" for tag in new - old)]

@@ -13,7 +13,8 @@ from promptsearch.errors import InputError
 from promptsearch.evalset.prompt_column import locate_prompt
 from promptsearch.files import Overlay, Tree
 from promptsearch.prompt.location import Location, locate, revision_number
-from promptsearch.variant import MAIN_TEXT, Variant
+from promptsearch.prompt.tools_file import ToolsLocation
+from promptsearch.variant import MAIN_TEXT, TOOLS, Variant
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,12 @@ def locate_texts(project: Project, settings: TargetConfig) -> Places:
     }
     if settings.prompt:
         found[MAIN_TEXT] = locate_prompt(project, settings)
+    if settings.tools:
+        found = {name: replace(location, calls_tools=True) for name, location in found.items()}
+        file = locate(project.tree, project.path(settings.tools), settings.template)
+        if file.key:
+            raise InputError(f"{file.path}: `tools` names a whole JSON file. Move the tools to one.")
+        found[TOOLS] = ToolsLocation(file.path, file.syntax, file.folder)
     for (name, one), (other_name, other) in combinations(found.items(), 2):
         are_two_strings = one.key and other.key and one.key != other.key
         if one.path == other.path and not are_two_strings:

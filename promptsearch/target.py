@@ -90,6 +90,18 @@ class Target:
         is_saving = self.settings.objective == "cost"
         return _anchor_of(self.project.tree, self.places, self.live) if is_saving else self.live
 
+    @cached_property
+    def no_examples(self) -> str | None:
+        """Why the prompt can be given no examples, if that is so."""
+        seen = self.evalset.seen
+        if any(case.images for case in seen):
+            return "an image cannot be an example"
+        if not self.live.tools and any(case.tools for case in seen):
+            return "examples of tool calls need `tools` on the target"
+        if self.live.tools and not (self.prompt.parts.holds_calls or self.settings.application):
+            return "examples of tool calls need a prompt that is a list of messages, in JSON or YAML"
+        return None
+
     def text_records(self, winner: Variant) -> dict[str, TextRecord]:
         """What a manifest says of each text, when there are several."""
         if len(winner.texts) == 1:
@@ -316,6 +328,8 @@ def check_target(target: Target) -> None:
         check_sendable(prompt, target.location, target.project.config_path)
         if model := target.project.config.models_of(settings).task:
             with_file_settings(model, prompt, target.project.config_path)
+    if settings.max_examples and target.no_examples:
+        raise InputError(f"{place}.max_examples: {target.no_examples}. Change that, or remove the key.")
     for passage in settings.constraints.frozen:
         if fold(passage) not in fold(target.live.content):
             paths = " or ".join(text.path for _, text in target.live.texts)

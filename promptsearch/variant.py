@@ -7,9 +7,13 @@ from dataclasses import dataclass, replace
 
 from promptsearch.digests import digest_data
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.prompt.tools import Tool
+from promptsearch.prompt.tools_file import ToolsFile
 
 MAIN_TEXT = "prompt"
 """The name of the text of a target that has just one."""
+TOOLS = "tools"
+"""The name of the text that is a target's tools file."""
 
 TASK, OLD_TASK = "task", "old task"
 """The roles that a variant's model can have. In a migration the task model is the new one."""
@@ -36,6 +40,10 @@ class Variant:
     @property
     def names(self) -> list[str]:
         return [name for name, _ in self.texts]
+
+    @property
+    def tools(self) -> tuple[Tool, ...]:
+        return next((text.tools for _, text in self.texts if isinstance(text, ToolsFile)), ())
 
     def text(self, name: str | None) -> Prompt:
         """Returns the text of that name, or the first for None."""

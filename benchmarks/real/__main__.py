@@ -13,7 +13,7 @@ from pathlib import Path
 import yaml
 
 from benchmarks.arena import tokens
-from benchmarks.real.counter import CountingServer, Relay, Task, chat
+from benchmarks.real.counter import CountingServer, Task, proposer_of
 from benchmarks.real.sides import SIDES, Trial
 from benchmarks.real.tasks import grading_of
 
@@ -34,13 +34,6 @@ def arguments():
     parser.add_argument("--messages", action="store_true", help="keep the prompt as a list of messages")
     parser.add_argument("--holdout", type=int, default=200, help="how many of its cases to score")
     return parser.parse_args()
-
-
-def proposer_of(given):
-    if not (given.proposer or "").startswith("http"):
-        return Relay(Path(given.proposer or given.folder / "relay"))
-    body = {"model": given.proposer_model}
-    return lambda messages: chat(given.proposer, {**body, "messages": messages})["message"]["content"]
 
 
 def holdout_scores(trial, winner, count):

@@ -62,6 +62,13 @@ class Relay:
         return reply.read_text(encoding="utf-8")
 
 
+def proposer_of(given):
+    if not (given.proposer or "").startswith("http"):
+        return Relay(Path(given.proposer or given.folder / "relay"))
+    body = {"model": given.proposer_model}
+    return lambda messages: chat(given.proposer, {**body, "messages": messages})["message"]["content"]
+
+
 class CountingServer(ThreadingHTTPServer):
     def __init__(self, task, proposer):
         super().__init__(("127.0.0.1", 0), _Handler)

@@ -9,7 +9,7 @@ from promptsearch.budget.cost import Cost
 from promptsearch.config.models import Price
 from promptsearch.evalset.case import Case
 from promptsearch.prompt.prompt import as_text
-from promptsearch.prompt.tokens import count_tokens
+from promptsearch.prompt.tokens import TOOL_PREAMBLE_TOKENS, count_tokens, count_tool_tokens
 from promptsearch.stats.intervals import mean
 from promptsearch.target import Target
 from promptsearch.variant import TASK, Variant
@@ -35,6 +35,8 @@ class Billed(Protocol):
     def max_tokens(self) -> int: ...
     @property
     def option_tokens(self) -> int: ...
+    @property
+    def image_weight(self) -> int: ...
     @property
     def is_timed(self) -> bool: ...
     def usd(self, input_tokens: float, output_tokens: float) -> float: ...
@@ -75,6 +77,8 @@ def estimate_case_cost(
     """Estimates from the lengths of prompt, cases and expected answers. `role` is the model that answers."""
     sample, task = (target.evalset.tuning or target.evalset.validation)[:SAMPLED_CASES], models[role]
     sent = target.live.tokens + task.option_tokens + mean(_case_tokens(case, target) for case in sample)
+    images = mean(sum(image.tokens for image in case.images) for case in sample)
+    sent += images * task.image_weight
     seen = defaultdict(Measured, measured or {})
     sent *= seen[role].input_ratio
     answers = (count_tokens(case.expected[0]) + 1 if case.expected else OPEN_ANSWER_TOKENS for case in sample)
@@ -89,8 +93,9 @@ def estimate_case_cost(
         )
     if "judge" in models:
         judged = mean(sum(each.judged for each in (*target.settings.evals, *case.checks)) for case in sample)
+        shown = sent + images * (models["judge"].image_weight - task.image_weight)
         grading = models["judge"].usd(
-            JUDGE_REQUEST_TOKENS + sent + 2 * received, JUDGE_REPLY_TOKENS + seen["judge"].output_tokens
+            JUDGE_REQUEST_TOKENS + shown + 2 * received, JUDGE_REPLY_TOKENS + seen["judge"].output_tokens
         )
         cost += Cost(1, grading) * judged
     return CaseCost(cost, target.live.tokens, task.usd(HEADROOM, 0))
@@ -99,4 +104,7 @@ def estimate_case_cost(
 def _case_tokens(case: Case, target: Target) -> int:
     """Counts what a case adds to the prompt. An application fills in some variables by itself."""
     filled_in = " ".join(as_text(case.variables.get(name, "")) for name in target.prompt.variables)
-    return count_tokens(filled_in or case.input)
+    tools = TOOL_PREAMBLE_TOKENS if target.live.tools else 0
+    if case.tools is not None:  # they take the place of the target's, which count among its texts
+        tools += count_tool_tokens(case.tools) - count_tool_tokens(target.live.tools)
+    return count_tokens(filled_in or case.input) + tools

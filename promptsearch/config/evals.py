@@ -19,7 +19,16 @@ from promptsearch.config.section import BadKey, Section, Share, as_list
 from promptsearch.errors import suggest
 
 CONTAINS = ("contains", "icontains", "contains-any", "icontains-any", "contains-all", "icontains-all")
-GRADED = ("json-match", "label-set", "token-f1", "rouge-l", "levenshtein", "llm-rubric", "python")
+GRADED = (
+    "json-match",
+    "tool-call",
+    "label-set",
+    "token-f1",
+    "rouge-l",
+    "levenshtein",
+    "llm-rubric",
+    "python",
+)
 """These give scores between 0 and 1, which a `threshold` turns into a pass or a fail."""
 TYPES = ("equals", *CONTAINS, "starts-with", "regex", "is-json", "contains-json", "numeric", *GRADED)
 
@@ -38,6 +47,7 @@ _NEAREST = {
     **dict.fromkeys(("rouge-n", "bleu", "gleu", "meteor"), "rouge-l"),
     **dict.fromkeys(("exact", "exact-match", "exact_match"), "equals"),
     **dict.fromkeys(("set", "labels", "multi-label", "jaccard"), "label-set"),
+    **dict.fromkeys(("tool-call-f1", "is-valid-openai-tools-call", "function-call"), "tool-call"),
     **dict.fromkeys(("f1", "f-score"), "token-f1"),
 }
 _CONSTRAINTS = {"cost": "max_cost_per_1k_usd", "latency": "max_added_p95_ms"}
@@ -179,7 +189,7 @@ class EvalConfig(Section):
             raise BadKey("value", "`llm-rubric` needs its criteria, in plain words, as `value`.")
         elif self.kind in ("is-json", "contains-json") and not isinstance(value, dict | None):
             raise BadKey("value", "give a JSON Schema as `key: value` lines, or as `file://schema.json`.")
-        elif self.kind != "equals" and (
+        elif self.kind not in ("equals", "tool-call") and (
             value == "" or (isinstance(value, list) and (not value or "" in value))
         ):
             raise BadKey("value", "an empty value checks nothing. Fill it in.")

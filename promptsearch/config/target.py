@@ -110,6 +110,8 @@ class TargetConfig(Section):
     """A folder of revisions, a file, or one string in a file, such as `app.py:PROMPT`."""
     prompts: dict[str, str] = {}
     """In place of `prompt`: an application's prompts by name. They are searched and proposed together."""
+    tools: str | None = None
+    """A JSON file of tools, sent with each call. Their descriptions are searched with the prompt."""
     template: Syntax = "jinja"
     evalset: EvalsetFiles
     columns: Columns = Columns()
@@ -177,8 +179,18 @@ class TargetConfig(Section):
                 raise BadKey("prompts", f"say where `{name}` is, such as `app.py:PROMPT`.")
         return self
 
+    @model_validator(mode="before")
+    @classmethod
+    def _grades_calls(cls, data: object) -> object:
+        has_tools = isinstance(data, dict) and data.get("tools") and not data.get("application")
+        return {"evals": ["tool-call"], **data} if has_tools and isinstance(data, dict) else data
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.tools and self.conversation and not self.application:
+            raise BadKey(
+                "tools", "in a `conversation` they must be run. Add the `application` that runs them."
+            )
         if not math.fsum(each.weight for each in self.evals):
             raise BadKey("evals", "every weight is 0. Give at least one eval a weight.")
         if self.objective == "cost" and self.tolerance is None:

@@ -17,10 +17,14 @@ from promptsearch.models.hosted import HostedProvider
 from promptsearch.models.model import Model, connect
 from promptsearch.models.provider import Provider, Reply, Request
 from promptsearch.models.retirement import retirement_notice
-from promptsearch.prompt.message import Message
-from promptsearch.prompt.tokens import count_message_tokens, count_tokens
+from promptsearch.prompt.message import AnyMessage, Message, RichMessage, as_dict
+from promptsearch.prompt.tokens import (
+    count_tokens,
+)
+from promptsearch.prompt.tools import Tool
 from promptsearch.run.measured import remember
 from promptsearch.runtime import Runtime, scoring_models
+from promptsearch.scoring.sending import tools_for, with_images
 from promptsearch.target import Target
 
 GREETING = (Message("user", "Reply with the one word OK."),)
@@ -45,10 +49,13 @@ def check_models(target: Target) -> list[Diagnosis]:
     for role, config in [*target.models, ("migrate_to", target.migrate_to)]:
         if config and used[role]:
             shows_case = role in ("task", "migrate_to") and is_plain and case
-            messages = tuple(target.prompt.render(case[0].variables)) if shows_case else GREETING
+            messages = (
+                with_images(target.prompt.render(case[0].variables), case[0]) if shows_case else GREETING
+            )
+            tools = tools_for(target.live, case[0]) if shows_case else ()
             if role == "proposer":
                 messages = (Message("user", f"{REWRITE}\n\n{target.prompt.instructions}"),)
-            finding = _check_model(target, role, config, messages)
+            finding = _check_model(target, role, config, messages, tools)
             findings.append(finding if shows_case and role == "task" else replace(finding, request=None))
             is_being_left = role == "task" and target.migrate_to
             if (notice := retirement_notice(role, config.model)) and not is_being_left:
@@ -76,13 +83,20 @@ class _Watched:
     def sent(self) -> Any:
         if self.request is None:
             return None
+        # An image's mark takes the place of its data, which would fill the screen.
+        shown = tuple(
+            each._replace(images=()) if isinstance(each, RichMessage) else each
+            for each in self.request.messages
+        )
         if isinstance(self.provider, HostedProvider):
-            return self.provider.as_sent(self.request)[0]
-        messages = [message._asdict() for message in self.request.messages]
+            return self.provider.as_sent(replace(self.request, messages=shown))[0]
+        messages = list(map(as_dict, shown))
         return {"messages": messages, "max_tokens": self.request.max_tokens}
 
 
-def _check_model(target: Target, role: str, config: ModelConfig, messages: tuple[Message, ...]) -> Diagnosis:
+def _check_model(
+    target: Target, role: str, config: ModelConfig, messages: tuple[AnyMessage, ...], tools: tuple[Tool, ...]
+) -> Diagnosis:
     model = connect(role, config)
     watched = _Watched(model.provider)
 
@@ -92,11 +106,13 @@ def _check_model(target: Target, role: str, config: ModelConfig, messages: tuple
 
     async def call() -> str:
         async with Runtime(target, {role: tried}, Meter()) as runtime:
-            answer = await runtime.gateway.ask(role, messages, "doctor", room, first_try=model.max_tokens)
+            answer = await runtime.gateway.ask(
+                role, messages, "doctor", room, first_try=model.max_tokens, tools=tools
+            )
         reply = answer.reply
         if fault := symptoms.fault_behind(role, reply, room):
             raise fault
-        remember(target, role, _measured(model, messages, answer))
+        remember(target, role, _measured(model, messages, tools, answer))
         ending = {"length": ", cut off at max_tokens", "refusal": ", a refusal"}.get(reply.finish, "")
         cost = terminal.dollars(answer.usd * 1000 if model.price else None)
         return (
@@ -107,8 +123,10 @@ def _check_model(target: Target, role: str, config: ModelConfig, messages: tuple
     return replace(attempt(role, lambda: asyncio.run(call())), request=watched.sent)
 
 
-def _measured(model: Model, messages: tuple[Message, ...], answer: Answer) -> Measured:
-    reply, estimated = answer.reply, count_message_tokens(messages) + model.option_tokens
+def _measured(
+    model: Model, messages: tuple[AnyMessage, ...], tools: tuple[Tool, ...], answer: Answer
+) -> Measured:
+    reply, estimated = answer.reply, model.input_tokens(messages, tools)
     return Measured(
         input_ratio=(reply.input_tokens or estimated) / max(1, estimated),
         output_tokens=reply.output_tokens or count_tokens(reply.text),

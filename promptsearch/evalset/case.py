@@ -8,6 +8,8 @@ from typing import Any, Literal
 
 from promptsearch.config.evals import EvalConfig
 from promptsearch.digests import digest_text
+from promptsearch.prompt.image import Image
+from promptsearch.prompt.tools import Tool
 
 Split = Literal["tuning", "validation", "holdout"]
 
@@ -42,6 +44,12 @@ class Case:
     """Of several passages, the one that the case is about. Splitting fills it in."""
     joined: str | None = None
     """The cluster that it shares with its near-duplicates or its conversation. Splitting fills it in."""
+    tools: tuple[Tool, ...] | None = None
+    """Its own, which it is sent with in place of the target's."""
+    images: tuple[Image, ...] = ()
+    """Those whose marks stand in `input` and `variables`."""
+    unmarked: Mapping[str, Any] | None = None
+    """For an application, if there are images: the variables as the file has them."""
 
     @property
     def cluster(self) -> str:

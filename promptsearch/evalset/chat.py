@@ -1,11 +1,14 @@
-"""Reads an input that is a list of messages, and finds what cannot be sent as text."""
+"""Reads an input that is a list of messages, and finds what cannot be sent."""
 
 import re
 from typing import Any
 
 from promptsearch.errors import InputError
 from promptsearch.evalset.cells import as_structure
-from promptsearch.prompt.message import ROLES, ChatInput
+from promptsearch.evalset.tool_use import with_results_matched
+from promptsearch.prompt.calls import calls_in
+from promptsearch.prompt.image import MARK
+from promptsearch.prompt.message import ROLES, AnyMessage, ChatInput, Message, RichMessage, as_dict
 from promptsearch.prompt.prompt import as_text
 
 # LangChain, ShareGPT and Gemini have names of their own for the roles.
@@ -28,9 +31,16 @@ def as_messages(value: object) -> list[Any] | None:
 
 
 def as_chat(messages: list[Any], place: str) -> ChatInput:
-    """Messages as turns of text. Anything else in them is refused."""
+    """Messages as turns of text, tool calls and results. Anything else in them is refused."""
     refuse_media(messages, place)
-    return ChatInput(_turn(message, place) for message in messages)
+    turns = [turn for message in messages for turn in _turns(message, place)]
+    return ChatInput(map(as_dict, with_results_matched(turns, place)))
+
+
+def as_reply(message: Any, place: str) -> AnyMessage:
+    """The `assistant` message that ends a finished chat."""
+    refuse_media(message, place)
+    return _turns(message, place)[-1]
 
 
 def role_of(message: object) -> str | None:
@@ -45,31 +55,65 @@ def role_of(message: object) -> str | None:
 
 
 def refuse_media(value: object, place: str) -> None:
-    """Refuses an image or the like, which would otherwise reach the model as its JSON or its base64."""
+    """Refuses audio or the like, which would otherwise reach the model as its JSON or its base64."""
     if kind := _media_in(value):
         raise InputError(
-            f"{place}: the case has a part that is not text (`{kind}`). Images, audio and files cannot be sent "
-            "to a model: leave the case out, or measure through an `application`."
+            f"{place}: the case has a part that is not text (`{kind}`). Only images with their data or path "
+            "can be sent to a model, and not in a `conversation`: leave the case out, or measure "
+            "through an `application`."
         )
 
 
-def _turn(message: Any, place: str) -> dict[str, str]:
+def _turns(message: Any, place: str) -> list[AnyMessage]:
+    """One message as turns. Anthropic's form has the results of tools inside the user's message."""
+    unreadable = InputError(
+        f"{place}: each message needs a `role` ({', '.join(ROLES)}, tool) and a text `content`, or tool calls "
+        "in OpenAI's or Anthropic's form."
+    )
     role = role_of(message)
     fields = message if role else {}
     if isinstance(fields.get("data"), dict):  # as LangChain stores a message
         fields = fields["data"]
     content = next((fields[key] for key in ("content", "value", "parts") if key in fields), None)
-    if isinstance(content, list) and all(
-        isinstance(part, dict) and isinstance(part.get("text"), str) for part in content
+    if role in ("tool", "function"):
+        return [_result(content, fields.get("tool_call_id"), place)]
+    blocks = content if isinstance(content, list) else []
+    results = [
+        _result(each.get("content"), each.get("tool_use_id"), place)
+        for each in _of_type(blocks, "tool_result")
+    ]
+    calls = calls_in(fields.get("tool_calls") or fields.get("function_call") or _of_type(blocks, "tool_use"))
+    if isinstance(content, list):
+        others = _of_type(blocks, "tool_use", "tool_result", "thinking", "redacted_thinking")
+        content = _text_of([each for each in blocks if each not in others])
+    if (
+        role == "assistant"
+        and calls
+        and not results
+        and (isinstance(content, str) or not (content or blocks))
     ):
-        content = "\n".join(part["text"] for part in content)
-    calls_a_tool = fields.get("tool_calls") or fields.get("function_call")
-    if role not in ROLES or not isinstance(content, str | int | float) or calls_a_tool:
-        raise InputError(
-            f"{place}: each message needs a `role` ({', '.join(ROLES)}) and a text `content`. "
-            "Tool calls and their results cannot be sent: leave them out, or measure through an `application`."
-        )
-    return {"role": str(role), "content": as_text(content)}
+        return [RichMessage("assistant", content or "", calls)]
+    if role not in ROLES or calls != () or not isinstance(content, str | int | float):
+        raise unreadable
+    return [*results, Message(str(role), as_text(content))] if content or not results else results
+
+
+def _result(content: Any, call_id: object, place: str) -> AnyMessage:
+    text = _text_of(content) if isinstance(content, list) and content else None
+    text = text if text is not None else as_text("" if content is None else content)
+    if MARK.search(text):
+        raise InputError(f"{place}: a tool's result holds an image. Move it to a `user` message.")
+    return RichMessage("tool", text, call_id=str(call_id or ""))
+
+
+def _of_type(blocks: list[Any], *types: str) -> list[Any]:
+    return [each for each in blocks if isinstance(each, dict) and each.get("type") in types]
+
+
+def _text_of(parts: list[Any]) -> str | None:
+    """The text of the parts, or None if one has none."""
+    texts = [part.get("text") if isinstance(part, dict) else None for part in parts]
+    return "\n".join(map(str, texts)) if all(isinstance(text, str) for text in texts) else None
 
 
 def _media_in(value: object) -> str | None:

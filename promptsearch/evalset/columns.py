@@ -1,7 +1,7 @@
 """Builds cases from rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from promptsearch.config.evalset import Lists
@@ -9,14 +9,17 @@ from promptsearch.digests import digest_data
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case, Split, normalise, short_hash
 from promptsearch.evalset.cells import as_answers, as_flag, as_split, as_word, is_empty
-from promptsearch.evalset.chat import as_chat, as_messages, refuse_media, role_of
+from promptsearch.evalset.chat import as_chat, as_messages, as_reply, refuse_media, role_of
 from promptsearch.evalset.checks import read_checks
+from promptsearch.evalset.images import Images
 from promptsearch.evalset.layout import Layout
 from promptsearch.evalset.names import listed, plain
 from promptsearch.evalset.omissions import Omissions
 from promptsearch.evalset.readers.interface import FileRow
+from promptsearch.evalset.tool_use import TOOLS_COLUMN, own_tools
 from promptsearch.evalset.usage import Conversion
-from promptsearch.prompt.message import ChatInput
+from promptsearch.prompt.calls import NO_CALL, calls_as_json
+from promptsearch.prompt.message import INSTRUCTING_ROLES, ChatInput, RichMessage
 from promptsearch.prompt.prompt import as_text
 
 
@@ -32,15 +35,49 @@ class CaseBuilder:
     """Whether a chat's last `assistant` message is the expected answer, where no column gives one."""
     conversions: Mapping[str, Conversion]
     omissions: Omissions
+    grades_calls: bool
+    """Whether answers are tool calls, so that an empty list, or a last reply in words, means no call."""
+    has_own_tools: bool
+    images: Images
+    attached: tuple[str, ...]
+    """The columns of images that are sent with the input."""
 
     def case(self, row: FileRow) -> Case:
-        """The case of one row. Its key and hash are stored in ledgers, so what goes into them must not change."""
+        """The case of one row."""
+        layout = self.layout
+        if layout.recipient == "conversation":
+            return self._case(row)
+        marked, images = self.images.marked(row, (*layout.identity, *self.attached))
+        if not images:
+            return self._case(row)
+        unmarked = self._case(row).variables if layout.recipient == "application" else None
+        return replace(
+            self._case(self._with_attached(marked)), row=row.cells, images=images, unmarked=unmarked
+        )
+
+    def _with_attached(self, row: FileRow) -> FileRow:
+        """The row with the marks of its attached images before what the user asks."""
+        names = {plain(name): name for name in row.cells}
+        marks = "\n".join(
+            filter(None, (as_word(row.cells.get(names.get(each, ""))) for each in self.attached))
+        )
+        if not marks:
+            return row
+        column = self.layout.roles["input"]
+        name = names.get(column, column)
+        if messages := as_messages(row.cells.get(name)):
+            last = max((at for at, each in enumerate(messages) if role_of(each) == "user"), default=0)
+            messages.insert(last, {"role": "user", "content": marks})
+        return row._replace(cells=row.cells | {name: messages or f"{marks}\n{_passage(row.cells.get(name))}"})
+
+    def _case(self, row: FileRow) -> Case:
+        """Its key and hash are stored in ledgers, so what goes into them must not change."""
         layout, place = self.layout, row.place
         cells = {plain(name): value for name, value in row.cells.items()}
         if len(cells) < len(row.cells):
             twins = (name for name in row.cells if [*map(plain, row.cells)].count(plain(name)) > 1)
             raise InputError(f"{place}: {listed(twins)} count as one name. Rename one.")
-        expected = [answer for name in layout.answers for answer in as_answers(cells.get(name), self.lists)]
+        expected = [answer for name in layout.answers for answer in self._answers(cells.get(name))]
         checks = read_checks(cells, layout.checks, place, self.omissions) if layout.checks else []
         if messages := as_messages(cells.get(layout.roles.get("input", ""))):
             cells[layout.roles["input"]], reply = self._chat(messages, place)
@@ -83,19 +120,28 @@ class CaseBuilder:
             checks=tuple(checks),
             must_not_regress=must_not_regress,
             passages=tuple(passages),
+            tools=own_tools(cells.get(TOOLS_COLUMN), place) if self.has_own_tools else None,
         )
+
+    def _answers(self, cell: Any) -> list[str]:
+        return [NO_CALL] if self.grades_calls and cell == [] else as_answers(cell, self.lists)
 
     def _chat(self, messages: list[Any], place: str) -> tuple[list[Any], str | None]:
         """The messages to send, and the reply that ends a finished conversation, as in a fine-tuning file."""
         reply = None
         if role_of(messages[-1]) == "assistant":
-            reply = as_chat([messages.pop()], place)[0]["content"]
+            last = as_reply(messages.pop(), place)
+            reply = NO_CALL if self.grades_calls else last.content
+            if isinstance(last, RichMessage):
+                reply = calls_as_json(last.calls)
         try:
-            return as_chat(messages, place), reply
+            chat = as_chat(messages, place)
         except InputError:
             if self.layout.recipient != "application":
                 raise
-            return messages, reply  # an application can send images and tool calls itself
+            return messages, reply  # an application can send anything itself
+        has_calls = any(turn["role"] == "tool" for turn in chat)
+        return (messages if has_calls and self.layout.recipient == "application" else chat), reply
 
     def _variables(self, row: FileRow, cells: dict[str, Any]) -> dict[str, Any]:
         """What a prompt or an application is given for a row."""
@@ -127,7 +173,7 @@ class CaseBuilder:
 def _passage(value: Any) -> str:
     """A cell's share of the text that identifies the case."""
     if isinstance(value, ChatInput):
-        value = ChatInput(turn for turn in value if turn["role"] in ("user", "assistant"))
+        value = ChatInput(turn for turn in value if turn["role"] not in INSTRUCTING_ROLES)
     return "" if value is None else as_text(value)
 
 

@@ -15,7 +15,8 @@ _ID_COLUMN = re.compile(r"(conversation|conv|thread|session|dialog(ue)?|chat)id"
 _SPEAKER = re.compile(
     r"^[ \t]*(user|human|customer|client|assistant|ai|agent|bot|system)[ \t]*:", re.IGNORECASE | re.MULTILINE
 )
-_ASKERS = ("user", "human", "customer", "client")
+_ASKERS = ("user", "human", "customer", "client", "tool")
+"""Those whom the assistant answers. Each result of a tool is one more step of a conversation."""
 
 
 def conversations(cases: Sequence[Case]) -> Iterator[list[int]]:

@@ -46,6 +46,12 @@ def group_cases(cases: Sequence[Case]) -> Grouping:
     """Finds the clusters. The order of `cases` does not change them."""
     templates = [template_of(case.subject or case.input) for case in cases]
     links = _Links(len(cases))
+    # A case is about its images, whatever it asks of them. Those that many cases share are a backdrop.
+    for same in _positions_by(case.images for case in cases):
+        if cases[same[0]].images and len(same) <= max(LARGE_COUNT, LARGE_PART * len(cases)):
+            links.join(same)
+            for position in same:
+                templates[position] = ""
     for family in _families(templates):
         if not _is_frame([cases[position] for position in family], len(cases)):
             links.join(family)

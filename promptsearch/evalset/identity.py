@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from promptsearch.evalset.case import Case, normalise, short_hash
-from promptsearch.prompt.message import ChatInput
+from promptsearch.prompt.message import INSTRUCTING_ROLES, ChatInput
 from promptsearch.prompt.prompt import as_text
 
 MOST_COMBINED = 5
@@ -22,7 +22,7 @@ _BACKGROUND = re.compile(r"context|document|passage|retriev|source|chunk|history
 
 def identified(cases: Sequence[Case]) -> list[Case]:
     """Gives each case of several columns the hash of its subject: the one column that the case is about."""
-    shown = {case: _shown_cells(case) for case in cases if len(case.passages) > 1}
+    shown = {case: _shown_cells(case) for case in cases if len(case.passages) > 1 and not case.images}
     values: dict[str, set[str]] = defaultdict(set)
     for cells in shown.values():
         for name, text in cells.items():
@@ -66,5 +66,5 @@ def _shown_cells(case: Case) -> dict[str, str]:
 
 def _cell_text(value: object) -> str:
     if isinstance(value, ChatInput):
-        value = ChatInput(turn for turn in value if turn["role"] in ("user", "assistant"))
+        value = ChatInput(turn for turn in value if turn["role"] not in INSTRUCTING_ROLES)
     return "" if value is None else as_text(value)

@@ -1,6 +1,7 @@
 """Reads a target's evalset and splits it."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
 from promptsearch.config.evalset import Lists
 from promptsearch.config.project import Project
@@ -15,6 +16,7 @@ from promptsearch.evalset.doubts import (
     stray_labels,
     unsent_text,
 )
+from promptsearch.evalset.images import Images
 from promptsearch.evalset.layout import Layout, Recipient, find_layout
 from promptsearch.evalset.names import KNOWN_NAMES, SPLIT_NAMES, plain
 from promptsearch.evalset.nesting import with_fields
@@ -23,6 +25,7 @@ from promptsearch.evalset.promptfoo import PromptfooTests, variables_of
 from promptsearch.evalset.readers.interface import FileRow, ReadOptions, within_limits
 from promptsearch.evalset.reading import Reading, parts_in_words, with_reading
 from promptsearch.evalset.splits import Evalset, split_cases
+from promptsearch.evalset.tool_use import TOOLS_COLUMN, has_own_tools
 from promptsearch.evalset.usage import conversions
 from promptsearch.prompt.prompt import Prompt
 
@@ -76,7 +79,19 @@ class _Loader:
         settings, used = self._settings, self._variables
         rows = list(with_fields(self._rows(path), settings.columns, used))
         names = dict.fromkeys(name for row in rows for name in row.cells)
-        layout = find_layout(names, settings.columns, used, _recipient(settings), path, variables_of(rows))
+        recipient = _recipient(settings)
+        if own_tools := recipient == "model" and has_own_tools(rows, used):
+            names = {name: None for name in names if plain(name) != TOOLS_COLUMN}
+            self.notes.append(f"{path}: a case that has `tools` is sent with those.")
+        images = Images(self._project.tree, path, rows, is_for_application=recipient == "application")
+        layout = find_layout(names, settings.columns, used, recipient, path, variables_of(rows))
+        attached = images.attached(layout.unused) if recipient != "conversation" else []
+        if attached and "input" not in layout.roles:
+            columns = settings.columns.model_copy(update={"input": layout.names[attached.pop(0)]})
+            layout = find_layout(names, columns, used, recipient, path, variables_of(rows))
+        if attached and recipient == "model":
+            layout = replace(layout, unused=tuple(name for name in layout.unused if name not in attached))
+            self.notes.append(f"{path}: the images in {layout.listed(attached)} are sent with the input.")
         builder = CaseBuilder(
             layout=layout,
             split=split,
@@ -84,8 +99,13 @@ class _Loader:
             takes_last_reply=settings.columns.expected is not False,
             conversions=self._conversions,
             omissions=self.omissions,
+            grades_calls=any(each.kind == "tool-call" and each.needs_expected for each in settings.evals),
+            has_own_tools=own_tools,
+            images=images,
+            attached=tuple(attached),
         )
         cases = [builder.case(row) for row in rows]
+        self.files |= images.files
         has_answers = any(case.expected for case in cases)
         answer = self._answer_in_words(layout) if has_answers else None
         self.paths_by_parts.setdefault(parts_in_words(layout, answer), []).append(path)

@@ -36,7 +36,9 @@ class ColumnLocation(Location):
 
     def read(self, tree: Tree, path: str | None = None) -> Prompt:
         if (path or self.path) == self.evalset:
-            return Prompt(self.text, ".txt", self.syntax, f"{self.evalset}:{self.column}")
+            return Prompt(
+                self.text, ".txt", self.syntax, f"{self.evalset}:{self.column}", (), self.calls_tools
+            )
         return super().read(tree, path)
 
     def with_prompt(self, tree: Tree, prompt: Prompt) -> bytes:

@@ -13,6 +13,7 @@ from promptsearch.config.project import Project
 from promptsearch.config.section import as_list
 from promptsearch.errors import InputError
 from promptsearch.evalset.cells import is_empty
+from promptsearch.evalset.images import FILE_NAME
 from promptsearch.evalset.names import plain
 from promptsearch.evalset.omissions import Omissions
 from promptsearch.evalset.readers import read_rows
@@ -121,9 +122,11 @@ class PromptfooTests:
         if not (isinstance(value, str) and value.startswith(FILE)):
             return value
         path = self._resolved(value)
+        if FILE_NAME.fullmatch(path):
+            return value  # it is read with the case's other images
         if not _TEXT_SUFFIXES.search(path) or self._project.tree.size(path) is None:
             raise InputError(
-                f"{place}: a variable's `{FILE}` must name one text file that is committed, and not an image, "
+                f"{place}: a variable's `{FILE}` must name one text file or image that is committed, and not "
                 "a PDF, YAML, a script or a pattern. Put its text in the case."
             )
         self.files[path] = None

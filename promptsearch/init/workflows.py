@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from promptsearch.config.models import ModelConfig
 from promptsearch.config.project import Project
 from promptsearch.errors import InputError
+from promptsearch.evalset.images import FILE_NAME
 from promptsearch.evalset.reading import files_read
 from promptsearch.init.source import Source
 from promptsearch.target import Target
@@ -63,7 +64,8 @@ def attribute_lines(targets: Sequence[Target]) -> list[str]:
         for target in targets
         for location in target.places.by_name.values()
     ]
-    patterns += [_pattern(path) for each in targets for path in files_read(each.evalset)]
+    cases = (path for each in targets for path in files_read(each.evalset))
+    patterns += [_pattern(path) for path in cases if not FILE_NAME.fullmatch(path)]
     return [f"{pattern} text=auto eol=lf" for pattern in dict.fromkeys(patterns)]
 
 

@@ -12,9 +12,11 @@ from promptsearch.models.hosted import (
     Body,
     HostedProvider,
     token_count,
-    tool_calls_as_json,
 )
 from promptsearch.models.provider import Finish, Reply, Request
+from promptsearch.prompt.calls import ToolCall, calls_as_json
+from promptsearch.prompt.image import Image
+from promptsearch.prompt.message import AnyMessage, Message
 
 ADDRESS = "https://api.anthropic.com"
 
@@ -42,12 +44,14 @@ class AnthropicProvider(HostedProvider):
             raise InputError(f"models.{self.role}: `anthropic` needs a user message. Add one to the prompt.")
         body: Body = {
             "model": self.config.model,
-            "messages": [message._asdict() for message in turns],
+            "messages": list(map(_turn, turns)),
             "max_tokens": request.max_tokens,
         }
         if system:
             blocks = [{"type": "text", "text": message.content} for message in system]
             body["system"] = system[0].content if len(system) == 1 else blocks
+        if request.tools:
+            body["tools"] = [tool.for_anthropic() for tool in request.tools]
         if self.config.temperature is not None:
             body["temperature"] = self.config.temperature
         return body
@@ -62,8 +66,9 @@ class AnthropicProvider(HostedProvider):
             block = system[shared - 1]
         else:
             turn = body["messages"][shared - len(system) - 1]
-            block = {"type": "text", "text": turn["content"]}
-            turn["content"] = [block]
+            if isinstance(turn["content"], str):
+                turn["content"] = [_block(turn["content"])]
+            block = turn["content"][-1]
         block["cache_control"] = {"type": "ephemeral"}
 
     async def post(self, body: Body) -> httpx2.Response:
@@ -83,7 +88,7 @@ class AnthropicProvider(HostedProvider):
 
     def read(self, answer: Body) -> Reply:
         blocks, usage = answer["content"] or [], answer.get("usage")
-        calls = [(block["name"], block["input"]) for block in blocks if block["type"] == "tool_use"]
+        calls = [ToolCall.of(each["name"], each["input"]) for each in blocks if each["type"] == "tool_use"]
         text = "".join(block["text"] for block in blocks if block["type"] == "text")
         if answer.get("stop_reason") == "schema_enforcement_failed":  # the API says to discard the reply
             calls, text = [], ""
@@ -91,11 +96,31 @@ class AnthropicProvider(HostedProvider):
         written = token_count(usage, "cache_creation_input_tokens")
         sent = token_count(usage, "input_tokens") + read + written
         return Reply(
-            text=tool_calls_as_json(calls) if calls else text,
+            text=calls_as_json(calls) if calls else text,
             finish=_FINISHES.get(answer.get("stop_reason") or "", "stop"),
             input_tokens=sent or None,
             output_tokens=token_count(usage, "output_tokens") or None,
             model=str(answer.get("model") or ""),
             cache_read_tokens=read,
             cache_write_tokens=written,
+            calls_tools=bool(calls),
         )
+
+
+def _turn(message: AnyMessage) -> Body:
+    """A tool's result is a turn of the user's. The API joins turns of one role that follow each other."""
+    if isinstance(message, Message):
+        return message._asdict()
+    if message.role == "tool":
+        result = {"type": "tool_result", "tool_use_id": message.call_id, "content": message.content}
+        return {"role": "user", "content": [result]}
+    calls = [
+        {"type": "tool_use", "id": each.id, "name": each.name, "input": each.values} for each in message.calls
+    ]
+    return {"role": message.role, "content": [*map(_block, message.parts), *calls]}
+
+
+def _block(part: str | Image) -> Body:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    return {"type": "image", "source": {"type": "base64", "media_type": part.media_type, "data": part.data}}

@@ -17,7 +17,9 @@ from promptsearch.models.provider import Blocked, Outage, Reply, Request
 from promptsearch.models.symptoms import FILTERED
 from promptsearch.models.throttle import Pacer, Throttle
 from promptsearch.prompt.message import Message
-from promptsearch.prompt.tokens import count_message_tokens, count_tokens
+from promptsearch.prompt.tokens import (
+    count_tokens,
+)
 
 T = TypeVar("T")
 
@@ -76,7 +78,7 @@ class Caller:
     def expect(self, request: Request) -> None:
         """Notes a request that is yet to be sent, so that what it shares with others is cached."""
         if self._model.caches:
-            self._prefixes.expect(request.messages)
+            self._prefixes.expect(request)
 
     def learn_from(self, reply: Reply) -> None:
         """Notes that the server exists, and the reply's length, from which costs are estimated."""
@@ -111,7 +113,7 @@ class Caller:
             started = time.monotonic()
             try:
                 limit = request.max_tokens if was_cut_off else self._sparing_limit(request)
-                async with self._prefixes.shared(request.messages) as shared:
+                async with self._prefixes.shared(request) as shared:
                     answer = await self._attempt(replace(request, max_tokens=limit, shared=shared))
             except Outage as outage:
                 if outage.kind == "adapted":
@@ -160,7 +162,7 @@ class Caller:
     async def _attempt(self, request: Request) -> Answer:
         """Books the worst case, makes one attempt, and settles at what it may have cost."""
         model, meter = self._model, self._traffic.meter
-        sent = count_message_tokens(request.messages) + model.option_tokens
+        sent = model.input_tokens(request.messages, request.tools)
         # No tokenizer makes more than a token of a byte.
         worst = model.worst_usd(4 * sent + TEMPLATE_TOKENS * len(request.messages), request.max_tokens)
         likely = model.usd(sent, min(request.max_tokens, self._longest_reply or sent))

@@ -17,7 +17,8 @@ from promptsearch.models.provider import Reply, Request
 from promptsearch.models.reasoning import without_reasoning
 from promptsearch.models.room import Room
 from promptsearch.models.throttle import Throttle
-from promptsearch.prompt.message import Message
+from promptsearch.prompt.message import AnyMessage
+from promptsearch.prompt.tools import Tool
 from promptsearch.records.journal import Journal
 from promptsearch.variant import OLD_TASK
 
@@ -71,22 +72,23 @@ class Gateway:
     async def ask(
         self,
         role: str,
-        messages: Sequence[Message],
+        messages: Sequence[AnyMessage],
         draw: str,
         max_tokens: int | None = None,
         *,
         first_try: int | None = None,
+        tools: Sequence[Tool] = (),
     ) -> Answer:
         """The answer to the messages, paid for once. Another `draw` gets a separate call.
 
         With `first_try`, only so many tokens are allowed at first, and up to `max_tokens` if the model needs them.
         """
         max_tokens = max_tokens or self.models[role].max_tokens
-        key = digest_data([role, messages, draw, max_tokens])
+        key = digest_data([role, messages, draw, max_tokens, *tools])
         if key in self._answers:
             return self._answers[key]
         if key not in self._pending:
-            request = Request(tuple(messages), max_tokens, seed=int(key[:7], 16))
+            request = Request(tuple(messages), max_tokens, seed=int(key[:7], 16), tools=tuple(tools))
             self._callers[role].expect(request)
             self._watches[role].asked(request)
             self._pending[key] = asyncio.create_task(self._fetch(key, role, request, first_try))

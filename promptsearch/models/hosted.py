@@ -3,7 +3,6 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -12,6 +11,7 @@ import httpx2
 
 from promptsearch import terminal
 from promptsearch.config.models import ModelConfig, Price
+from promptsearch.errors import InputError
 from promptsearch.models.access import Access
 from promptsearch.models.failures import result_of_case, status_failure
 from promptsearch.models.provider import Blocked, Outage, Reply, Request
@@ -61,6 +61,11 @@ class HostedProvider(ABC):
         """The header that carries the key, if there is one."""
 
     async def complete(self, request: Request) -> Reply:
+        if request.tools and "tools" in self.config.options:
+            raise InputError(
+                f"The target or its cases have tools, and so has models.{self.role}.options or the prompt's "
+                "file. Remove them there."
+            )
         body, changes = self.as_sent(request)
         response = await self.post(body)
         if not response.is_success:
@@ -176,13 +181,3 @@ def token_count(usage: object, name: str) -> int:
     """A token count from a reply's usage, or 0 when the server gave no usable number."""
     value = usage.get(name) if isinstance(usage, dict) else None
     return int(value) if isinstance(value, int | float) and 0 < value < 1e9 else 0
-
-
-def tool_calls_as_json(calls: Sequence[tuple[str, object]]) -> str:
-    """One call as an object and several as a list, the same for every provider."""
-    listed = [{"name": name, "arguments": _sorted(arguments)} for name, arguments in calls]
-    return json.dumps(listed[0] if len(listed) == 1 else listed, ensure_ascii=False)
-
-
-def _sorted(arguments: object) -> object:
-    return json.loads(json.dumps(arguments, sort_keys=True))

@@ -1,7 +1,7 @@
 """A model in one role: its provider, price and limits."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from promptsearch.config.models import ModelConfig, Price
@@ -9,7 +9,15 @@ from promptsearch.models.access import Access
 from promptsearch.models.prices import prices_of
 from promptsearch.models.provider import Provider
 from promptsearch.models.retirement import retirement_notice
-from promptsearch.prompt.tokens import count_tokens
+from promptsearch.prompt.message import AnyMessage
+from promptsearch.prompt.tokens import (
+    TOOL_PREAMBLE_TOKENS,
+    count_image_tokens,
+    count_message_tokens,
+    count_tokens,
+    count_tool_tokens,
+)
+from promptsearch.prompt.tools import Tool
 
 DEFAULT_MAX_TOKENS = 4096
 """Room for a long answer or some reasoning, yet within what most hosted models allow."""
@@ -17,8 +25,8 @@ LOCAL_MAX_TOKENS = 256
 """A small model that rambles would hold up a CPU for minutes."""
 LOCAL_PROPOSER_TEMPERATURE = 0.8
 """At 0 every seed would propose the same text."""
-TOOL_PREAMBLE_TOKENS = 300
-"""About what a provider adds to explain tools to its model."""
+IMAGE_WEIGHTS = {"gpt-4o-mini": 33}
+"""Such a model counts so many times the usual tokens for an image, which then costs as much as on its sibling."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +59,15 @@ class Model:
     def max_tokens(self) -> int:
         """The limit on a reply. It is always sent, so that each call has a worst-case cost."""
         return self.stated_max_tokens or DEFAULT_MAX_TOKENS
+
+    @property
+    def image_weight(self) -> int:
+        return next((weight for name, weight in IMAGE_WEIGHTS.items() if name in self.name), 1)
+
+    def input_tokens(self, messages: Sequence[AnyMessage], tools: Sequence[Tool]) -> int:
+        """Estimates what a request is billed as."""
+        for_images = (self.image_weight - 1) * count_image_tokens(messages)
+        return count_message_tokens(messages) + for_images + count_tool_tokens(tools) + self.option_tokens
 
     def usd(self, input_tokens: float, output_tokens: float, read: float = 0, written: float = 0) -> float:
         """What the tokens cost. An unknown price counts as 0, since a dollar cap is then refused.

@@ -1,9 +1,7 @@
 """The `openai` provider: OpenAI's chat API, at any compatible address."""
 
-import json
 import os
 from functools import cached_property
-from typing import Any
 
 import httpx2
 import openai
@@ -14,9 +12,10 @@ from promptsearch.models.hosted import (
     Body,
     HostedProvider,
     token_count,
-    tool_calls_as_json,
 )
 from promptsearch.models.provider import Finish, Reply, Request
+from promptsearch.prompt.calls import ToolCall, calls_as_json, parsed
+from promptsearch.prompt.message import AnyMessage, as_dict
 from promptsearch.prompt.tokens import count_tokens
 
 ADDRESS = "https://api.openai.com/v1"
@@ -42,9 +41,11 @@ class OpenAIProvider(HostedProvider):
     def body(self, request: Request) -> Body:
         body: Body = {
             "model": self.config.model,
-            "messages": [message._asdict() for message in request.messages],
+            "messages": list(map(_turn, request.messages)),
             "max_tokens": request.max_tokens,
         }
+        if request.tools:
+            body["tools"] = [tool.for_openai() for tool in request.tools]
         if self.config.temperature is not None:
             body["temperature"] = self.config.temperature
         if self.config.samples:
@@ -58,8 +59,10 @@ class OpenAIProvider(HostedProvider):
         body["prompt_cache_options"] = {"mode": "explicit"}
         # An assistant's turn cannot carry the mark.
         if markable := [each for each in body["messages"][:shared] if each["role"] != "assistant"]:
-            mark = {"prompt_cache_breakpoint": {"mode": "explicit"}}
-            markable[-1]["content"] = [{"type": "text", "text": markable[-1]["content"], **mark}]
+            turn = markable[-1]
+            if isinstance(turn["content"], str):
+                turn["content"] = [{"type": "text", "text": turn["content"]}]
+            turn["content"][-1]["prompt_cache_breakpoint"] = {"mode": "explicit"}
 
     @cached_property
     def _takes_breakpoints(self) -> bool:
@@ -85,7 +88,7 @@ class OpenAIProvider(HostedProvider):
         message = choice["message"] if finish == "stop" else choice.get("message") or {}
         text = _text(message.get("content"))
         if calls := message.get("tool_calls"):
-            text = tool_calls_as_json([_tool_call(call) for call in calls])
+            text = calls_as_json(map(_tool_call, calls))
         elif refusal := message.get("refusal"):
             text, finish = str(refusal), "refusal"
         sent = token_count(usage, "prompt_tokens")
@@ -105,7 +108,13 @@ class OpenAIProvider(HostedProvider):
             str(answer.get("model") or ""),
             cache_read_tokens=token_count(details, "cached_tokens"),
             cache_write_tokens=token_count(details, "cache_write_tokens") if bills_writes else None,
+            calls_tools=bool(calls),
         )
+
+
+def _turn(message: AnyMessage) -> Body:
+    turn = as_dict(message)
+    return turn | {"content": None} if "tool_calls" in turn and not message.content else turn
 
 
 def _text(content: str | list[Body] | None) -> str:
@@ -114,11 +123,8 @@ def _text(content: str | list[Body] | None) -> str:
     return "".join(part["text"] for part in content if part["type"] == "text")
 
 
-def _tool_call(call: Body) -> tuple[str, Any]:
+def _tool_call(call: Body) -> ToolCall:
     if custom := call.get("custom"):
-        return custom["name"], custom["input"]
-    name, arguments = call["function"]["name"], call["function"].get("arguments") or "{}"
-    try:
-        return name, json.loads(arguments)
-    except (TypeError, ValueError):
-        return name, arguments  # parsed already, or broken: then that is the prompt's result
+        return ToolCall.of(custom["name"], custom["input"])
+    # Broken arguments are the prompt's result.
+    return ToolCall.of(call["function"]["name"], parsed(call["function"].get("arguments") or {}))

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from promptsearch.prompt.message import Message
+from promptsearch.prompt.message import AnyMessage, Message
+from promptsearch.prompt.tools import Tool
 
 Finish = Literal["stop", "length", "refusal", "crash"]
 OutageKind = Literal["rate_limit", "server", "unreachable", "dropped", "garbled", "timeout", "adapted"]
@@ -14,12 +15,17 @@ OutageKind = Literal["rate_limit", "server", "unreachable", "dropped", "garbled"
 class Request:
     """What a model is asked."""
 
-    messages: tuple[Message, ...]
+    messages: tuple[AnyMessage, ...]
     max_tokens: int
     seed: int
     """Differs between repeats and proposals. Only a sampling model needs it."""
     shared: int = 0
     """How many of the first messages other requests begin with too, and are worth caching."""
+    tools: tuple[Tool, ...] = ()
+
+    @property
+    def is_only_text(self) -> bool:
+        return not self.tools and all(isinstance(message, Message) for message in self.messages)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +49,8 @@ class Reply:
     cache_read_tokens: int = 0
     cache_write_tokens: int | None = None
     """Like those read, a part of `input_tokens`. None from a server that does not bill writes."""
+    calls_tools: bool = False
+    """Whether `text` is the JSON of real tool calls."""
 
 
 class Blocked(Exception):

@@ -4,7 +4,7 @@ import re
 
 from promptsearch.errors import InputError
 from promptsearch.models.provider import Reply, Request
-from promptsearch.prompt.message import Message
+from promptsearch.prompt.message import AnyMessage
 
 SMALLEST_WINDOW = 256
 """A smaller count is no context window: some servers report a constant."""
@@ -26,7 +26,7 @@ class Watch:
     def __init__(self, role: str) -> None:
         self._role = role
         self._needed = FIRST_PROPOSALS if role == "proposer" else FIRST_REQUESTS
-        self._first: dict[tuple[Message, ...], bool] = {}
+        self._first: dict[tuple[AnyMessage, ...], bool] = {}
         """Whether each has shown a symptom. Errors come back sooner than answers, so the order is that of asking."""
         self.has_answered = False
 

@@ -6,7 +6,8 @@ from promptsearch.budget.cost import Cost, total
 from promptsearch.models.caller import Answer
 from promptsearch.models.gateway import Gateway
 from promptsearch.models.provider import Reply
-from promptsearch.prompt.message import Message
+from promptsearch.prompt.message import AnyMessage
+from promptsearch.prompt.tools import Tool
 
 
 class Tab:
@@ -19,10 +20,12 @@ class Tab:
         self.trace_json = "[]"
         """The steps that the application reported for the output that is being graded."""
 
-    async def ask(self, role: str, messages: Sequence[Message], attempt: int = 0) -> Reply:
+    async def ask(
+        self, role: str, messages: Sequence[AnyMessage], attempt: int = 0, tools: Sequence[Tool] = ()
+    ) -> Reply:
         """Asks the role's model. Another `attempt` gets a fresh reply to the same messages."""
         played_by = self._task_role if role == "task" else role
-        answer = await self._gateway.ask(played_by, messages, f"{self._draw}/{attempt}")
+        answer = await self._gateway.ask(played_by, messages, f"{self._draw}/{attempt}", tools=tools)
         self._answers.append((role, answer))
         return answer.reply
 

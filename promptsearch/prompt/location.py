@@ -52,6 +52,8 @@ class Location:
     """The folder of revisions, if there is one."""
     key: str | None = None
     """The string's name, when the prompt is one string in the file."""
+    calls_tools: bool = False
+    """Whether the target has tools."""
 
     @property
     def pointer(self) -> str | None:
@@ -90,7 +92,9 @@ class Location:
         includes = read_setting_files(tree, text, self.path) if suffix.lower() == ".prompty" else []
         if dialect_of(text, suffix, syntax) == "jinja":
             includes += read_templates(tree, text, self.path)
-        prompt = Prompt(text, suffix, syntax, path, tuple(includes)) if text.strip() else None
+        prompt = (
+            Prompt(text, suffix, syntax, path, tuple(includes), self.calls_tools) if text.strip() else None
+        )
         if prompt is None or not prompt.content.strip():
             raise InputError(f"{path}:1: the prompt is empty. Write the prompt that you use today.")
         return prompt

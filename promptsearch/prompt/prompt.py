@@ -14,12 +14,21 @@ from promptsearch.digests import digest_text
 from promptsearch.errors import InputError
 from promptsearch.files import unix_lines
 from promptsearch.prompt.blocks import split_blocks
+from promptsearch.prompt.calls import calls_as_json, calls_in
 from promptsearch.prompt.dialect import dialect_of
 from promptsearch.prompt.formats import format_of
 from promptsearch.prompt.formats.interface import PromptFormat, PromptParts
 from promptsearch.prompt.formats.role_marks import RoleLines
 from promptsearch.prompt.includes import Include
-from promptsearch.prompt.message import INSTRUCTING_ROLES, ChatInput, Example, Message
+from promptsearch.prompt.message import (
+    INSTRUCTING_ROLES,
+    AnyMessage,
+    ChatInput,
+    Example,
+    Message,
+    RichMessage,
+    words_of,
+)
 from promptsearch.prompt.template import ENGINES, Jinja, TemplateEngine, TemplateError
 from promptsearch.prompt.tokens import count_message_tokens, count_tokens
 
@@ -35,6 +44,8 @@ class Prompt:
     """Where it came from, for messages."""
     includes: tuple[Include, ...] = field(default=(), repr=False)
     """The other files that it pulls in. A search leaves them alone."""
+    calls_tools: bool = field(default=False, compare=False, repr=False)
+    """Whether the target has tools, so that an example's output may be a call."""
     parts: PromptParts = field(init=False, compare=False, repr=False)
     variables: frozenset[str] = field(init=False, compare=False, repr=False)
 
@@ -86,7 +97,7 @@ class Prompt:
     @cached_property
     def content(self) -> str:
         """The words of all messages, without the file's syntax."""
-        return "\n\n".join([*(message.content for message in self.parts.messages), *self._included_templates])
+        return "\n\n".join([*map(words_of, self.parts.messages), *self._included_templates])
 
     @cached_property
     def tags(self) -> list[str]:
@@ -101,26 +112,42 @@ class Prompt:
         """The same file with other instructions or examples. Raises InputError if that is no valid prompt."""
         draft = self.instructions if instructions is None else unix(instructions).strip()
         instructions = self.engine.repair(draft, self.tags)
-        examples = self.examples if examples is None else [Example(*map(unix, pair)) for pair in examples]
+        examples = self.examples if examples is None else list(map(self.as_written, examples))
+        if self.calls_tools and not all(each in self.examples or self._can_hold(each) for each in examples):
+            raise InputError(f"{self.path}: unable to show that example as a tool call.")
         return replace(
             self,
             text=self._format.revise(self.text, self.engine, instructions, examples),
         )
 
-    def render(self, variables: Mapping[str, Any]) -> tuple[Message, ...]:
+    def as_written(self, example: Example) -> Example:
+        """The example as it will be read back from the file."""
+        given, output = map(unix, example)
+        calls = calls_in(output) if self.calls_tools else None
+        if calls and all(call.is_complete for call in calls):
+            output = calls_as_json(calls)
+        return Example(given, output)
+
+    def _can_hold(self, example: Example) -> bool:
+        """As text, a call would teach a model to write JSON, and `[]` to answer with that."""
+        if (calls := calls_in(example.output)) is None:
+            return True
+        return self.parts.holds_calls and bool(calls) and all(call.is_complete for call in calls)
+
+    def render(self, variables: Mapping[str, Any]) -> tuple[AnyMessage, ...]:
         """The messages to send for a case. An input that the template does not show is the last turn."""
         variables = _without_logged_prompt(variables)
         given = variables.get("input")
         chat = given.turns if isinstance(given, ChatInput) else ()
-        messages: list[Message] = []
-        for role, text in self._filled(self.parts.messages, variables):
+        messages: list[AnyMessage] = []
+        for message in self._filled(self.parts.messages, variables):
             is_chat = (
                 chat
-                and role == "user"
+                and message.role == "user"
                 and self._shows_input(variables)
-                and text.strip() == str(given).strip()
+                and message.content.strip() == str(given).strip()
             )
-            messages += chat if is_chat else [Message(role, text)]
+            messages += chat if is_chat else [message]
         if not self.sends_input_apart(variables):
             return tuple(messages)
         if len(messages) == 1 and not self.parts.states_roles:
@@ -146,7 +173,7 @@ class Prompt:
             and (turn := self.parts.question)
             and self.engine.variables(turn) == self.variables == set(names)
         ):
-            return "\n\n".join(text for _, text in self._filled([Message("user", turn)], variables))
+            return "\n\n".join(each.content for each in self._filled([Message("user", turn)], variables))
         if len(names) == 1:
             return as_text(variables[names[0]])
         return "\n".join(f"{name}: {as_text(variables[name])}" for name in names or variables)
@@ -157,7 +184,7 @@ class Prompt:
 
     @cached_property
     def _format(self) -> PromptFormat:
-        return format_of(self.suffix, self.text, self.dialect)
+        return format_of(self.suffix, self.text, self.dialect, calls_tools=self.calls_tools)
 
     @property
     def _included_templates(self) -> list[str]:
@@ -170,14 +197,20 @@ class Prompt:
             " For such tags, set `template: handlebars` or `mustache` on the target." if is_handlebars else ""
         )
 
-    def _filled(self, messages: Sequence[Message], variables: Mapping[str, Any]) -> list[Message]:
+    def _filled(self, messages: Sequence[AnyMessage], variables: Mapping[str, Any]) -> list[AnyMessage]:
         def fill(template: str) -> str:
             return self.engine.render(template, variables)
 
+        filled: list[AnyMessage] = []
         try:
-            return [filled for message in messages for filled in self.parts.fill(message, fill)]
+            for message in messages:
+                if isinstance(message, RichMessage):
+                    filled.append(message._replace(content=fill(message.content)))
+                else:
+                    filled += self.parts.fill(message, fill)
         except TemplateError as error:
             raise InputError(f"{self.path}: the template cannot be filled in: {error}.") from None
+        return filled
 
 
 @lru_cache(maxsize=32)

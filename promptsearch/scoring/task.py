@@ -6,7 +6,9 @@ from typing import NamedTuple, Protocol
 from promptsearch.evalset.case import Case
 from promptsearch.models.provider import Finish, Reply
 from promptsearch.models.tab import Tab
+from promptsearch.prompt.calls import calls_made
 from promptsearch.prompt.message import Message
+from promptsearch.scoring.sending import tools_for, with_images
 from promptsearch.variant import Variant
 
 _NOTES = {"length": "the answer was cut off at max_tokens", "refusal": "the model refused"}
@@ -56,7 +58,12 @@ class ModelTask:
     """One call to the task model. A refusal or a cut-off answer is that prompt's result."""
 
     async def perform(self, variant: Variant, case: Case, tab: Tab) -> Output:
-        return _output(await tab.ask("task", variant.prompt.render(case.variables)))
+        tools = tools_for(variant, case)
+        reply = await tab.ask("task", with_images(variant.prompt.render(case.variables), case), tools=tools)
+        if tools and not reply.calls_tools and calls_made(reply.text):
+            # It would read like a real call, though no application would run it.
+            return _output(reply)._replace(text=f"(text, not a tool call) {reply.text}")
+        return _output(reply)
 
     async def respond(self, variant: Variant, case: Case, turns: Sequence[Message], tab: Tab) -> Output:
         # The prompt's messages already end with the opening line, or show it.

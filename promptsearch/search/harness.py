@@ -129,7 +129,8 @@ class Search:
 
     def example(self, case: Case) -> Example:
         self._check_tuning([case])
-        example = Example(self.baseline.prompt.question(case.variables), case.expected[0])
+        prompt = self.baseline.prompt
+        example = prompt.as_written(Example(prompt.question(case.variables), case.expected[0]))
         self.proposer.examples.taken.add(example)
         return example
 

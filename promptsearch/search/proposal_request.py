@@ -11,7 +11,7 @@ from promptsearch.prompt.prompt import Prompt, as_text
 from promptsearch.prompt.tokens import count_tokens
 from promptsearch.search.briefing import excerpt
 from promptsearch.target import Target
-from promptsearch.variant import Variant
+from promptsearch.variant import TOOLS, Variant
 
 Aim = Literal["define", "method", "format", "refine", "shorten"]
 """The kind of change that a request asks for."""
@@ -55,6 +55,12 @@ _AIMS: dict[Aim, str] = {
     "anything said twice, and merge rules that belong together. Keep every fact, label and exception that decides "
     "an answer, and the output format. Add nothing.",
 }
+_ABOUT_CALLS = """\
+The task model has tools. Its calls are shown, also in expected answers and examples, as {"name": ..., "arguments": \
+...}, and [] means that no tool should be called. It must really call them, so never ask it to write JSON."""
+_ABOUT_TOOLS = """\
+The text to edit lists the descriptions of the tools and their parameters. Change only what follows each colon, and \
+add no other line. Say when a tool is the right one, and how each value is written."""
 _WHOLE_TEXT = "Reply with the whole new instructions in one code fence."
 _IN_PLACE = """\
 The instructions are long, so reply only with the passages that change, each like this:
@@ -101,7 +107,13 @@ def proposal_request(
         sections.append(_listed("Already tried:", lessons))
     if rules := _constraints(variant, prompt, target):
         sections.append(_listed("A reply that breaks one of these is discarded:", rules))
-    sections += [_AIMS[aim], _IN_PLACE if count_tokens(prompt.instructions) > LONG_TOKENS else _WHOLE_TEXT]
+    if variant.tools or any(case.tools for case in ask.cases):
+        sections.append(_ABOUT_CALLS)
+    if ask.text != TOOLS or aim in ("refine", "shorten"):  # the other aims end with an output format
+        sections.append(_AIMS[aim])
+    if ask.text == TOOLS:
+        sections.append(_ABOUT_TOOLS)
+    sections.append(_IN_PLACE if count_tokens(prompt.instructions) > LONG_TOKENS else _WHOLE_TEXT)
     if examples is not None:
         when = "write" if aim == "define" and not examples else "you may write"
         how = f"{_NEW_EXAMPLES} {_OTHER_EXAMPLES}" if examples else _NEW_EXAMPLES

@@ -13,6 +13,7 @@ from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.models.gateway import Gateway
 from promptsearch.models.provider import Reply
+from promptsearch.prompt.calls import calls_made
 from promptsearch.prompt.edits import Difference
 from promptsearch.prompt.message import Example, Message
 from promptsearch.prompt.prompt import Prompt
@@ -141,7 +142,12 @@ class Proposer:
         settings, names = self._target.settings, self._target.live.names
         is_step = settings.application is not None and len(names) > 1
         is_possible = ask.text in (None, names[0]) and not (settings.conversation or is_step)
-        return ask.with_examples and is_possible and settings.written_examples > 0
+        return (
+            ask.with_examples
+            and is_possible
+            and settings.written_examples > 0
+            and not self._target.no_examples
+        )
 
     def _reply_tokens(self, sent: Sequence[int], length: int) -> int:
         """Finds the longest reply that the last call can afford at its worst, after the others at their likely cost."""
@@ -165,7 +171,7 @@ class Proposer:
         if draft.examples is None or draft.rejection or not self._wants_examples(ask):
             return draft._replace(examples=None)
         # One bad example is left out, so that it does not cost the whole proposal.
-        written = [each for each in draft.examples if self._is_usable(each, parent)]
+        written = [each for each in map(parent.as_written, draft.examples) if self._is_usable(each, parent)]
         taken = [each for each in parent.examples if self.examples.is_copy(each)]
         examples = taken + written[: self._target.settings.written_examples]
         cap = (self._target.settings.constraints.max_tokens or math.inf) - (variant.tokens - parent.tokens)
@@ -178,7 +184,8 @@ class Proposer:
         if self.examples.is_copy(example, list(self.shown)):
             return False
         # Code that fills in no template would send an escape as it stands.
-        if not parent.tags and any(parent.engine.escape(text) != text for text in example):
+        templates = example[:1] if parent.calls_tools and calls_made(example.output) else example
+        if not parent.tags and any(parent.engine.escape(text) != text for text in templates):
             return False
         banned = self._target.settings.constraints.banned
         if any(patterns.find(pattern, text) is not None for pattern in banned for text in example):

@@ -84,7 +84,8 @@ def test_a_variable_is_never_taken_for_the_answer(load):
         ({"input": "q", "choices": ["x", "y"], "target": "A"}, "Go.", "would not see the `choices`"),
         ({"input": "q", "Input": "r"}, "Go.", "count as one name"),
         ({"input": "q", "must_not_regress": "maybe"}, "Go.", "neither true nor false"),
-        ({"input": [{"role": "tool", "content": "x"}]}, "Go.", "each message needs a `role`"),
+        ({"input": [{"role": "critic", "content": "x"}]}, "Go.", "each message needs a `role`"),
+        ({"input": [{"role": "tool", "content": "x"}]}, "Go.", "each result its call"),
     ],
 )
 def test_what_is_unclear_is_named(load, row, prompt, cause):

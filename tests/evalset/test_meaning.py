@@ -11,7 +11,7 @@ from tests.support.servers import ScriptedModel
 
 APPLICATION = {"application": {"function": "app.py:answer"}, "pipeline": ["app.py"]}
 JUDGED = {"evals": [{"type": "llm-rubric", "value": "Is polite"}]}
-IMAGE = {"type": "image_url", "image_url": {"url": "https://example.com/secret.png"}}
+VIDEO = {"type": "video_url", "video_url": {"url": "https://example.com/secret.mp4"}}
 
 
 def sent(load, *arguments, **settings):
@@ -140,11 +140,11 @@ def test_what_a_model_said_is_the_answer_only_when_the_user_says_so(load, name):
 @pytest.mark.parametrize(
     ("cell", "name"),
     [
-        ([{"role": "user", "content": [{"type": "text", "text": "See"}, IMAGE]}], "image_url"),
-        ([{"type": "text", "text": "See"}, IMAGE], "image_url"),
-        (json.dumps([{"type": "image", "source": {"data": "secret"}}]), "image"),
+        ([{"role": "user", "content": [{"type": "text", "text": "See"}, VIDEO]}], "video_url"),
+        ([{"type": "text", "text": "See"}, VIDEO], "video_url"),
+        (json.dumps([{"type": "image", "source": {"file_id": "secret"}}]), "image"),
         ([{"type": "input_audio", "input_audio": {"data": "secret"}}], "input_audio"),
-        ("data:image/png;base64,secret", "data:image"),
+        ("data:application/pdf;base64,secret", "data:application"),
     ],
 )
 def test_a_part_that_is_not_text_is_refused_by_name_unless_an_application_gets_it(load, cell, name):

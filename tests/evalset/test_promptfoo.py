@@ -101,7 +101,8 @@ def test_files_are_followed_from_the_configs_folder(load):
         ("https://example.com/sheet", "cannot come from a script or an address"),
         ("file://../other.csv", "leads out of the repository"),
         ("file://c.yaml", "names another"),
-        ("[{vars: {q: 'file://secret.png'}}]", "not an image"),
+        ("[{vars: {q: 'file://secret.png'}}]", "the image's file is not in the repository"),
+        ("[{vars: {q: 'file://secret.pdf'}}]", "not a PDF"),
     ],
 )
 def test_what_cannot_be_followed_is_named(load, tests, cause):

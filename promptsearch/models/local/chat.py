@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 
 from promptsearch.errors import InputError
 from promptsearch.models.local.files import CURE, ModelFiles
-from promptsearch.prompt.message import Message
+from promptsearch.prompt.message import AnyMessage, Message
 
 _MARK = uuid.uuid4().hex
 
@@ -47,7 +47,7 @@ class Chat:
         self.stop_tokens = set(ends if isinstance(ends, list) else [ends])
         self.stop_tokens.add(self._tokenizer.token_to_id(special.get("eos_token", "")))
 
-    def encode(self, messages: Sequence[Message]) -> tuple[tuple[int, ...], list[int]]:
+    def encode(self, messages: Sequence[AnyMessage]) -> tuple[tuple[int, ...], list[int]]:
         """The tokens before the last message's text, which calls share, and the rest (never empty)."""
         *earlier, last = messages
         tokens = self._tokens(messages)
@@ -60,11 +60,11 @@ class Chat:
     def decode(self, tokens: list[int]) -> str:
         return self._tokenizer.decode(tokens)
 
-    def _tokens(self, messages: Sequence[Message]) -> list[int]:
+    def _tokens(self, messages: Sequence[AnyMessage]) -> list[int]:
         """A control token inside a message is marked off and encoded as text, so it cannot end the turn."""
         marked = [
             {"role": role, "content": self._controls.sub(rf"{_MARK}\g<0>{_MARK}", content)}
-            for role, content in messages
+            for role, content, *_ in messages
         ]
         try:
             text = self._template.render(messages=marked, add_generation_prompt=True)

@@ -22,6 +22,11 @@ class LocalProvider:
         self._worker: _Worker | None = None
 
     async def complete(self, request: Request) -> Reply:
+        if not request.is_only_text:
+            raise InputError(
+                "The `local` provider takes no tools, tool calls or images. Serve the model with a program such "
+                "as llama.cpp, and use the `openai` provider with its `base_url`."
+            )
         worker = _workers.get(self._model) or _workers.setdefault(self._model, _Worker(self._model))
         self._worker = worker
         call = Call(request, self._temperature, Future())

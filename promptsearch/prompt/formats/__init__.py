@@ -4,23 +4,20 @@ import re
 
 from promptsearch.config.target import Syntax
 from promptsearch.prompt.formats.interface import PromptFormat
-from promptsearch.prompt.formats.message_list import JsonMessages, YamlMessages
+from promptsearch.prompt.formats.message_list import JsonMessages, MessageList, YamlMessages
 from promptsearch.prompt.formats.role_marks import ROLE_LINE, ROLE_TAG, Dotprompt, RoleLines
 from promptsearch.prompt.formats.text import PlainText, split_front_matter
 
-_BY_SUFFIX: dict[str, PromptFormat] = {
-    ".json": JsonMessages(),
-    ".prompty": RoleLines(),
-    ".yaml": YamlMessages(),
-    ".yml": YamlMessages(),
-}
+_LISTS: dict[str, type[MessageList]] = {".json": JsonMessages, ".yaml": YamlMessages, ".yml": YamlMessages}
 
 
-def format_of(suffix: str, text: str, dialect: Syntax) -> PromptFormat:
+def format_of(suffix: str, text: str, dialect: Syntax, *, calls_tools: bool = False) -> PromptFormat:
     """The format that the suffix names, or else the one whose role marks the text has."""
     suffix = suffix.lower()
-    if suffix in _BY_SUFFIX:
-        return _BY_SUFFIX[suffix]
+    if suffix in _LISTS:
+        return _LISTS[suffix](calls_tools=calls_tools)
+    if suffix == ".prompty":
+        return RoleLines()
     body = split_front_matter(text)[1]
     if dialect == "handlebars" and (suffix == ".prompt" or ROLE_TAG.search(body)):
         return Dotprompt()

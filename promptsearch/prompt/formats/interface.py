@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from promptsearch.prompt.message import Example, Message
+from promptsearch.prompt.message import AnyMessage, Example, Message
 from promptsearch.prompt.template import TemplateEngine
 
 
@@ -16,7 +16,7 @@ def _fill_whole(message: Message, fill: Callable[[str], str]) -> list[Message]:
 class PromptParts:
     """What a prompt file holds, without the file's syntax."""
 
-    messages: tuple[Message, ...]
+    messages: tuple[AnyMessage, ...]
     """What is sent, as templates."""
     instructions: str
     """The part that a search may rewrite."""
@@ -25,6 +25,8 @@ class PromptParts:
     """The template of the turn that holds the case, when that is not the instructions."""
     states_roles: bool = False
     """False for bare text, whose role depends on whether it holds the case."""
+    holds_calls: bool = False
+    """Whether an example can be written as a tool call and its result."""
     fill: Callable[[Message, Callable[[str], str]], list[Message]] = field(default=_fill_whole, compare=False)
     """What one of `messages` becomes, given a function that fills in a template. A loop may yield several."""
 

@@ -5,14 +5,16 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import yaml
 
 from promptsearch import yaml_document
 from promptsearch.errors import InputError
+from promptsearch.prompt.formats.call_turns import answer_turns, called_in, read_call_turn
 from promptsearch.prompt.formats.interface import PromptParts, respace
 from promptsearch.prompt.formats.text import PlainText
-from promptsearch.prompt.message import ROLES, Example, Message
+from promptsearch.prompt.message import ROLES, AnyMessage, Example, Message, as_dict, words_of
 from promptsearch.prompt.strings import json_string
 from promptsearch.prompt.strings.yaml_string import replace_scalar
 from promptsearch.prompt.template import TemplateEngine, TemplateError
@@ -25,13 +27,17 @@ _NEEDS_ESCAPE = re.compile(r"[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 class Turn:
     """A message, and where it stands in the file's text."""
 
-    message: Message
+    message: AnyMessage
     start: int
     end: int
 
 
 class MessageList(ABC):
     """A format that holds several messages. A subclass finds and rewrites them in its own syntax."""
+
+    def __init__(self, *, calls_tools: bool = False) -> None:
+        """With `calls_tools`, an example whose output is a call's JSON is written as that call."""
+        self._calls_tools = calls_tools
 
     @abstractmethod
     def turns(self, text: str, path: str) -> list[Turn]: ...
@@ -41,7 +47,7 @@ class MessageList(ABC):
         """`text` with other content in the message at `index`."""
 
     @abstractmethod
-    def with_turns(self, text: str, old: range, new: Sequence[Message]) -> str:
+    def with_turns(self, text: str, old: range, new: Sequence[AnyMessage]) -> str:
         """`text` with `new` in place of the messages at the positions `old`."""
 
     def parse(self, text: str, engine: TemplateEngine, path: str) -> PromptParts:
@@ -57,20 +63,20 @@ class MessageList(ABC):
                 )
                 raise TemplateError(str(error), line) from None
         messages = tuple(turn.message for turn in turns)
-        if not any(message.role != "assistant" for message in messages):
+        if all(message.role in ("assistant", "tool") for message in messages):
             raise InputError(f"{path}:1: the list has no system or user message. Add one.")
         editable, shown = _find_editable(messages, engine)
         if _holds_examples_inside(messages, engine):
             inner = PlainText().parse(messages[editable].content, engine, path)
             return PromptParts(messages, inner.instructions, inner.examples, states_roles=True)
-        texts = [engine.unescape(self.example_text(messages[i].content)) for i in shown]
         is_question = shown.stop < len(messages) and shown.stop != editable
         return PromptParts(
             messages,
             messages[editable].content.strip(),
-            tuple(map(Example, texts[::2], texts[1::2])),
+            self._examples([messages[i] for i in shown], engine),
             messages[shown.stop].content if is_question else None,
             states_roles=True,
+            holds_calls=self._calls_tools,
         )
 
     def revise(
@@ -85,20 +91,32 @@ class MessageList(ABC):
             content = respace(old, instructions)
         if content != old:
             text = self.with_content(text, editable, content)
-        turns = [
-            Message(role, engine.escape(content))
-            for example in examples
-            for role, content in zip(("user", "assistant"), example, strict=True)
-        ]
-        is_same = [turn.content for turn in turns] == [self.example_text(messages[i].content) for i in shown]
-        return text if is_same else self.with_turns(text, shown, turns)
+        if tuple(examples) == self._examples([messages[i] for i in shown], engine):
+            return text
+        calls_tools = self._calls_tools or any(messages[i].role == "tool" for i in shown)
+        turns: list[AnyMessage] = []
+        for number, (given, output) in enumerate(examples, 1):
+            calls = answer_turns(output, number) if calls_tools else []
+            turns.append(Message("user", engine.escape(given)))
+            turns += calls or [Message("assistant", engine.escape(output))]
+        return self.with_turns(text, shown, turns)
+
+    def _examples(self, shown: Sequence[AnyMessage], engine: TemplateEngine) -> tuple[Example, ...]:
+        def text_of(message: AnyMessage) -> str:
+            return engine.unescape(self.example_text(message.content))
+
+        starts = [i for i, message in enumerate(shown) if message.role == "user"]
+        return tuple(
+            Example(text_of(shown[start]), called_in(shown[start + 1 : end]) or text_of(shown[start + 1]))
+            for start, end in pairwise([*starts, len(shown)])
+        )
 
     def example_text(self, content: str) -> str:
         """An example's turn without what only the file's layout added."""
         return content
 
 
-def _holds_examples_inside(messages: Sequence[Message], engine: TemplateEngine) -> bool:
+def _holds_examples_inside(messages: Sequence[AnyMessage], engine: TemplateEngine) -> bool:
     """Whether examples go inside the instructions. As turns they would follow the case or precede the task."""
     editable, shown = _find_editable(messages, engine)
     with_tags = [i for i, message in enumerate(messages) if engine.tags(message.content)]
@@ -107,7 +125,7 @@ def _holds_examples_inside(messages: Sequence[Message], engine: TemplateEngine) 
     return bool(with_tags) or messages[editable].role == "user"
 
 
-def _find_editable(messages: Sequence[Message], engine: TemplateEngine) -> tuple[int, range]:
+def _find_editable(messages: Sequence[AnyMessage], engine: TemplateEngine) -> tuple[int, range]:
     """Which message holds the instructions, and which are the examples that precede the case."""
     users = [i for i, message in enumerate(messages) if message.role == "user"]
     systems = [i for i, message in enumerate(messages) if message.role in ("system", "developer")]
@@ -116,21 +134,26 @@ def _find_editable(messages: Sequence[Message], engine: TemplateEngine) -> tuple
         asking = [len(messages) - 1]
     start = stop = asking[0] if asking else len(messages)
     editable = (systems or asking or users)[0]
-    while start >= 2 and start - 2 != editable:
-        pair = messages[start - 2 : start]
-        if [m.role for m in pair] != ["user", "assistant"] or any(engine.tags(m.content) for m in pair):
+    for user in reversed([i for i in users if i < stop]):
+        answer = messages[user + 1 : start]
+        is_text = len(answer) == 1 and answer[0] == Message("assistant", answer[0].content)
+        is_example = is_text or (answer and called_in(answer))
+        if user == editable or not is_example or any(engine.tags(m.content) for m in messages[user:start]):
             break
-        start -= 2
+        start = user
     return editable, range(start, stop)
 
 
-def _message(item: object, path: str, line: int) -> Message:
+def _message(item: object, path: str, line: int) -> AnyMessage:
+    if isinstance(item, dict) and (turn := read_call_turn(item)):
+        return turn
     if isinstance(item, dict) and set(item) == {"role", "content"}:
         role, content = str(item["role"]).lower(), item["content"]
         if role in ROLES and isinstance(content, str):
             return Message(role, content)
     raise InputError(
-        f"{path}:{line}: a message has just a `role` ({', '.join(ROLES)}) and a text `content`. "
+        f"{path}:{line}: a message has just a `role` ({', '.join(ROLES)}) and a text `content`, or is "
+        "a tool call or its result in OpenAI's form. "
         'Put quotes around content such as "{{input}}".'
     )
 
@@ -143,7 +166,7 @@ def _not_a_list(path: str) -> InputError:
 
 
 def _splice_objects(
-    text: str, turns: Sequence[Turn], old: range, new: Sequence[Message], *, is_yaml: bool
+    text: str, turns: Sequence[Turn], old: range, new: Sequence[AnyMessage], *, is_yaml: bool
 ) -> str:
     """Replaces items of a bracketed list, laying out the new ones like the first."""
     first = turns[0]
@@ -151,7 +174,7 @@ def _splice_objects(
     inner = re.match(r"\{\n([ \t]*)", text[first.start :])
     indent = inner[1].removeprefix(lead.lstrip("\n")) if inner else None
     items = [
-        json.dumps(m._asdict(), ensure_ascii=False, indent=indent).replace("\n", lead or "\n") for m in new
+        json.dumps(as_dict(m), ensure_ascii=False, indent=indent).replace("\n", lead or "\n") for m in new
     ]
     if is_yaml:
         items = [_NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", item) for item in items]
@@ -182,7 +205,7 @@ class JsonMessages(MessageList):
         start, end = json_string.members(text, self.turns(text, "")[index].start)["content"]
         return text[:start] + json.dumps(content, ensure_ascii=False) + text[end:]
 
-    def with_turns(self, text: str, old: range, new: Sequence[Message]) -> str:
+    def with_turns(self, text: str, old: range, new: Sequence[AnyMessage]) -> str:
         return _splice_objects(text, self.turns(text, ""), old, new, is_yaml=False)
 
 
@@ -193,6 +216,8 @@ class YamlMessages(MessageList):
             # Read from the nodes, so that an answer such as `no` or `007` stays as typed.
             pairs = item.value if isinstance(item, yaml.MappingNode) else []
             fields = {str(key.value): value.value for key, value in pairs}
+            if "tool_calls" in fields:
+                fields = yaml_document.construct(item, path)
             message = _message(fields, path, yaml_document.line_of(item))
             last = item if item.flow_style else item.value[-1][1]
             turns.append(Turn(message, item.start_mark.index, len(text[: last.end_mark.index].rstrip())))
@@ -201,15 +226,15 @@ class YamlMessages(MessageList):
     def with_content(self, text: str, index: int, content: str) -> str:
         return replace_scalar(text, self._list(text, "").value[index], "content", content)
 
-    def with_turns(self, text: str, old: range, new: Sequence[Message]) -> str:
+    def with_turns(self, text: str, old: range, new: Sequence[AnyMessage]) -> str:
         turns, items = self.turns(text, ""), self._list(text, "")
         if items.flow_style:
             return _splice_objects(text, turns, old, new, is_yaml=True)
         text = text if text.endswith("\n") or old.stop < len(turns) else text + "\n"
         indent = " " * items.start_mark.column
-        is_printable = not any(_NEEDS_ESCAPE.search(message.content) for message in new)
+        is_printable = not any(_NEEDS_ESCAPE.search(words_of(message)) for message in new)
         dumped = yaml.safe_dump(
-            [m._asdict() for m in new], allow_unicode=is_printable, sort_keys=False, width=1e9
+            list(map(as_dict, new)), allow_unicode=is_printable, sort_keys=False, width=1e9
         )
         lines = "".join(indent + line + "\n" for line in dumped.split("\n")[:-1]) if new else ""
 

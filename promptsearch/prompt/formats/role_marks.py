@@ -15,7 +15,7 @@ from promptsearch.errors import InputError
 from promptsearch.prompt.formats.interface import PromptParts
 from promptsearch.prompt.formats.message_list import MessageList, Turn, splice_turns
 from promptsearch.prompt.formats.text import split_front_matter
-from promptsearch.prompt.message import ROLES, Message
+from promptsearch.prompt.message import ROLES, AnyMessage, Message
 from promptsearch.prompt.template import TemplateEngine, TemplateError
 
 ROLE_LINE = re.compile(
@@ -59,7 +59,7 @@ class MarkedMessages(MessageList):
         """What the format's own tool sends of the text between two marks."""
 
     @abstractmethod
-    def write(self, text: str, message: Message) -> str:
+    def write(self, text: str, message: AnyMessage) -> str:
         """A new message in the style of the file `text`."""
 
     def parse(self, text: str, engine: TemplateEngine, path: str) -> PromptParts:
@@ -96,7 +96,7 @@ class MarkedMessages(MessageList):
         self._check(content, turn.message.content)
         return text[: turn.end - len(turn.message.content)] + content + text[turn.end :]
 
-    def with_turns(self, text: str, old: range, new: Sequence[Message]) -> str:
+    def with_turns(self, text: str, old: range, new: Sequence[AnyMessage]) -> str:
         for message in new:
             self._check(message.content, "")
         written = [self.write(text, message) for message in new]
@@ -136,7 +136,7 @@ class RoleLines(MarkedMessages):
     def trim(self, content: str) -> str:
         return content.strip()
 
-    def write(self, text: str, message: Message) -> str:
+    def write(self, text: str, message: AnyMessage) -> str:
         first = self.mark.search(split_header(text)[1])
         return f"{'# ' if first and '#' in first[0] else ''}{message.role}:\n{message.content.strip()}"
 
@@ -152,7 +152,7 @@ class Dotprompt(MarkedMessages):
     def trim(self, content: str) -> str:
         return content
 
-    def write(self, text: str, message: Message) -> str:
+    def write(self, text: str, message: AnyMessage) -> str:
         role = "model" if message.role == "assistant" else message.role
         return f'{{{{role "{role}"}}}}\n{message.content.strip()}\n'
 

@@ -75,12 +75,13 @@ class ApplicationTask:
         return Output(reply.text, trace=reply.trace, trace_json=reply.trace_json)
 
     def _request(self, variant: Variant, case: Case, turns: Sequence[Message]) -> Message:
-        variables: dict[str, Any] = dict(case.variables)
+        variables: dict[str, Any] = dict(case.unmarked or case.variables)
         if self._target.settings.conversation:
             *history, last = turns or [Message("user", as_text(variables["input"]))]
             variables |= {"input": last.content, "history": [turn._asdict() for turn in history]}
-        by_name = {name: variant.text(name).text for name in self._target.settings.prompts}
-        return request_for(by_name or variant.prompt.text, variables)
+        settings = self._target.settings
+        by_name = {name: text.text for name, text in variant.texts}
+        return request_for(by_name if settings.prompts or settings.tools else variant.prompt.text, variables)
 
     def _crashes_more_than_baseline(self, variant: Variant) -> bool:
         """Compares the shares of their first tries that crashed while the application was up."""

@@ -20,6 +20,7 @@ from promptsearch.scoring.evals.numeric import Numeric
 from promptsearch.scoring.evals.python import PythonEval
 from promptsearch.scoring.evals.rubric import Rubric
 from promptsearch.scoring.evals.text import Contains, EditDistance, Equals, Regex, RougeL, StartsWith, TokenF1
+from promptsearch.scoring.evals.tool_call import ToolCallMatch
 from promptsearch.target import Target
 
 _COMPARISONS: dict[str, Callable[[EvalConfig, Labels, TemplateEngine], BuiltIn]] = {
@@ -28,6 +29,7 @@ _COMPARISONS: dict[str, Callable[[EvalConfig, Labels, TemplateEngine], BuiltIn]]
     "starts-with": StartsWith,
     "regex": Regex,
     "json-match": JsonMatch,
+    "tool-call": ToolCallMatch,
     "label-set": LabelSet,
     "numeric": Numeric,
     "token-f1": TokenF1,

@@ -16,7 +16,7 @@ from promptsearch.scoring.evals.json_text import NotJson, parse
 from promptsearch.scoring.evals.labels import Labels
 from promptsearch.scoring.evals.words import folded
 
-_OF_DATA = ("equals", "json-match", "label-set")
+_OF_DATA = ("equals", "json-match", "tool-call", "label-set")
 """To these a list is one value. To the others it is several."""
 
 

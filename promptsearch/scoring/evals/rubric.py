@@ -19,6 +19,7 @@ from promptsearch.prompt.template import TemplateEngine
 from promptsearch.scoring.evals.filling import fill
 from promptsearch.scoring.evals.interface import Grade, NoAnswer, clipped
 from promptsearch.scoring.evals.json_text import NotJson, embedded, parse
+from promptsearch.scoring.sending import with_images
 
 ATTEMPTS = 3
 """A judge that stays unreadable after two reminders is unlikely to mend, and each attempt is paid for."""
@@ -71,7 +72,7 @@ class Rubric:
             # A judge at temperature 0 would answer the same words with the same fault.
             reminder = f"\n\nYour last reply could not be read. {FORM}" if attempt else ""
             messages = (Message("system", instructions + reminder), Message("user", request))
-            reply = await tab.ask("judge", messages, attempt)
+            reply = await tab.ask("judge", with_images(messages, case), attempt)
             if grade := read_grade(reply, output):
                 return grade
         if reply.finish == "refusal":  # a filter that blocks one case must not end the run

@@ -1,0 +1,72 @@
+"""`tool-call`: whether the right tools were called, in any order, with the right arguments."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from promptsearch.evalset.case import Case
+from promptsearch.prompt.calls import ToolCall, calls_in, calls_made
+from promptsearch.scoring.evals.interface import Grade, Unfit, clipped
+from promptsearch.scoring.evals.json_match import MOST_NAMED, JsonMatch
+
+MOST_CALLS = 200
+"""Each is compared with each expected one. A model that makes more is in a loop."""
+
+
+class ToolCallMatch(JsonMatch):
+    def check(self, case: Case) -> None:
+        for calls in map(calls_in, self.wanted(case)):
+            if calls is None or not all(call.is_complete or call.arguments is None for call in calls):
+                raise Unfit(
+                    'needs an expected answer such as {"name": "get_weather", "arguments": {"city": "Oslo"}}, '
+                    "a list of those, or [] for no call."
+                )
+
+    def compare(self, output: str, answer: str) -> Grade:
+        expected, made = calls_in(answer) or (), calls_made(output)
+        if not expected and not made:
+            return Grade(1.0, "no tool was called")
+        grades, missing, extra = self._paired(expected, made[:MOST_CALLS])
+        faults = [grade.reason for grade in grades if grade.score < 1]
+        if missing and extra:
+            faults.append(f"called {_names(extra)} instead of {_names(missing)}")
+        elif missing:
+            faults.append(f"did not call {_names(missing)}")
+        elif extra:
+            faults.append(f"called {_names(extra)}" + (" too" if expected else ", and no call was expected"))
+        score = sum(grade.score for grade in grades) / max(len(expected), len(made))
+        return Grade(score, "; ".join(faults) or "every call matches")
+
+    def _paired(
+        self, expected: Sequence[ToolCall], made: Sequence[ToolCall]
+    ) -> tuple[list[Grade], list[ToolCall], list[ToolCall]]:
+        """Pairs calls of the same tool, the most alike first. Returns their grades, and each side's rest."""
+        # Sorted, so that their order decides no tie. One that takes any arguments is the last to choose.
+        missing = dict(enumerate(sorted(expected, key=lambda call: (call.arguments is None, str(call[:2])))))
+        extra = dict(enumerate(sorted(made, key=lambda call: str(call[:2]))))
+        pairs = [
+            (self._grade(wanted, call), one, other)
+            for one, wanted in missing.items()
+            for other, call in extra.items()
+            if call.name == wanted.name
+        ]
+        grades = []
+        for grade, one, other in sorted(pairs, key=lambda pair: -pair[0].score):
+            if one in missing and other in extra:
+                grades.append(grade)
+                del missing[one], extra[other]
+        return grades, list(missing.values()), list(extra.values())
+
+    def _grade(self, wanted: ToolCall, call: ToolCall) -> Grade:
+        """The share of fields that are right, where the tool's name counts as one."""
+        if wanted.arguments is None:
+            return Grade(1.0, "the tool matches")
+        if not call.is_complete:
+            return Grade(0.0, f"{clipped(call.name)}: its arguments are not a JSON object")
+        score, reason = super().compare(
+            *(json.dumps({**each.values, "": each.name}) for each in (call, wanted))
+        )
+        return Grade(score, f"{clipped(call.name)}: {reason}")
+
+
+def _names(calls: Iterable[ToolCall]) -> str:
+    return ", ".join([clipped(call.name) for call in calls][:MOST_NAMED])
