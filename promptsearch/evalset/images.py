@@ -23,6 +23,8 @@ from promptsearch.files import Tree, read_bytes
 from promptsearch.prompt.image import Image
 
 FILE_NAME = re.compile(r"[^\n]{1,1000}\.(png|jpe?g|gif|webp)", re.IGNORECASE)
+LONGEST_PATH = 255
+"""In bytes. A file system refuses even to look for a longer name."""
 PIXELS_PER_TOKEN, LEAST_TOKENS, MOST_TOKENS = 750, 300, 5000
 """Anthropic's rule, which is near the others'. Small images are billed as a whole tile, and large ones shrunk."""
 
@@ -39,42 +41,52 @@ class Images:
         """An application may fetch images itself, so there a name that is no file here stays as it is."""
         self._tree, self._folder, self._rows = tree, posixpath.dirname(path), rows
         self._is_for_application = is_for_application
-        self._names_files: dict[str, bool] = {}
+        self._columns: dict[str, bool] = {}
         self._known: dict[tuple[str, str | None], Image] = {}
         self._bytes = 0
         self.files: dict[str, None] = {}
 
     def attached(self, unused: Iterable[str]) -> list[str]:
         """Those of the columns that are named like `image` and hold images. They are sent with the input."""
-        named = filter(_ATTACHED.fullmatch, unused)
-        return [name for name in named if self._is_all(name, FILE_NAME.fullmatch, _DATA_URL.match)]
+        return [name for name in unused if _ATTACHED.fullmatch(name) and self._holds_images(name)]
 
     def marked(self, row: FileRow, columns: Collection[str]) -> tuple[FileRow, tuple[Image, ...]]:
         """The row with a mark for each image in these columns, and the images."""
         found: list[Image] = []
         cells = dict(row.cells)
         for name, cell in row.cells.items():
-            if (column := plain(name)) not in columns or is_empty(cell):
+            if plain(name) not in columns or is_empty(cell):
                 continue
-            if column not in self._names_files:
-                # One case that reads "I cannot open photo.png" is text.
-                self._names_files[column] = self._is_all(column, FILE_NAME.fullmatch, _DATA_URL.match)
-            if self._names_files[column]:
-                marks = [self._mark(each.strip(), None, row.place, found) for each in _items(cell)]
-                cells[name] = "\n".join(map(str, marks)) if marks and all(marks) else cell
+            if (items := _items(cell)) and all(self._is_path(each, plain(name)) for each in items):
+                marks = (self._mark(each.strip(), None, row.place, found) or each for each in items)
+                cells[name] = "\n".join(marks)
             else:
                 cells[name] = self._within(cell, row.place, found)
         return (row._replace(cells=cells), tuple(dict.fromkeys(found))) if found else (row, ())
 
-    def _is_all(self, column: str, *tests: Any) -> bool:
-        """Whether each text in the column passes one of the tests."""
-        cells = (cell for row in self._rows for name, cell in row.cells.items() if plain(name) == column)
-        has_any = False
-        for item in (item for cell in cells if not is_empty(cell) for item in _items(cell)):
-            if not (isinstance(item, str) and any(test(item.strip()) for test in tests)):
-                return False
-            has_any = True
-        return has_any
+    def _is_path(self, item: object, column: str) -> bool:
+        """Tells a path from a text such as "I cannot open photo.png". Among images, a slip is an error."""
+        if not isinstance(item, str):
+            return False
+        if FILE_NAME.fullmatch(item.strip()):
+            return self._holds_images(column) or self._file(item.strip()) is not None
+        return self._holds_images(column) and self._file(item.strip()) is not None
+
+    def _holds_images(self, column: str) -> bool:
+        """Whether most of what the column holds looks like an image."""
+        if column not in self._columns:
+            cells = (cell for row in self._rows for name, cell in row.cells.items() if plain(name) == column)
+            items = [item for cell in cells if not is_empty(cell) for item in _items(cell)]
+            self._columns[column] = 2 * sum(map(_looks_like_image, items)) > len(items)
+        return self._columns[column]
+
+    def _file(self, source: str) -> str | None:
+        """The path of the repository's file that `source` names, if there is one."""
+        if "\0" in source or len(source.encode(errors="replace")) > LONGEST_PATH:
+            return None
+        path = posixpath.normpath(posixpath.join(self._folder, source.removeprefix(FILE).replace("\\", "/")))
+        is_inside = not path.startswith(("/", "../")) and self._tree.real_path(path) is not None
+        return path if is_inside and self._tree.size(path) is not None else None
 
     def _within(self, value: Any, place: str, found: list[Image]) -> Any:
         """The value with marks for the images at any depth. One that holds none is kept as it is."""
@@ -125,8 +137,7 @@ class Images:
                 f"{place}: an image is given by its address, and what is there can change. Commit the image, "
                 "and give its path."
             )
-        path = posixpath.normpath(posixpath.join(self._folder, source.removeprefix(FILE).replace("\\", "/")))
-        if "\0" in path or self._tree.real_path(path) is None or self._tree.size(path) is None:
+        if (path := self._file(source)) is None:
             raise InputError(
                 f"{place}: the image's file is not in the repository. Commit it, and give its path from the "
                 "evalset's folder."
@@ -165,6 +176,12 @@ def _source_of(part: dict[str, Any]) -> tuple[str, str | None] | None:
         if isinstance(source, str)
         else None
     )
+
+
+def _looks_like_image(item: object) -> bool:
+    if isinstance(item, str):
+        return bool(FILE_NAME.fullmatch(item.strip()) or _DATA_URL.match(item))
+    return isinstance(item, dict) and _source_of(item) is not None
 
 
 def _items(cell: Any) -> list[Any]:

@@ -68,7 +68,8 @@ def measured_hashes(target: Target, holdout: SealedHoldout, variables: Collectio
         wording = named + plain(json.dumps(checks, ensure_ascii=False)) if checks else named
         sent = {name: str(case.variables.get(name)) for name in (*variables, "input")}
         read = {name: str(cell) for name, cell in case.row.items() if reads_all or plain(name) in wording}
-        return short_hash(digest_data([case.input, sent, case.expected, checks, read]))
+        tools = [] if case.tools is None else [case.tools]
+        return short_hash(digest_data([case.input, sent, case.expected, checks, read, *tools]))
 
     return " ".join(holdout.hash_each(hashed))
 

@@ -45,7 +45,7 @@ def check_sendable(prompt: Prompt, location: Location, config_path: str) -> None
     if location.key and (location.path == config_path or _TOOL_DESCRIPTION.search(location.revision)):
         raise InputError(
             f"{prompt.path}: this describes a tool or a setting, and would be sent as a system message. To measure "
-            "it in its place, keep it in a file of its own and give the target an `application` that uses it."
+            "it in its place, name the tools' file as `tools`, or give the target an `application` that uses it."
         )
     if found := _MESSAGE_ELEMENT.search(prompt.content):
         raise InputError(

@@ -109,6 +109,9 @@ def test_a_case_is_known_by_its_images_content(workspace):
     (key,) = {case.key for form in forms for case in cases_of(workspace, [{"input": form}])}
     assert cases_of(workspace, [{"input": [part(2)]}])[0].key != key
     assert not any(case.images for case in cases_of(workspace, [{"input": "See a.PNG"}, {"input": "Hi"}]))
+    workspace.write("data/b.bmp", b"BM")
+    with pytest.raises(InputError, match=r"cases.jsonl:3: an image cannot be read"):
+        cases_of(workspace, [{"input": name} for name in ("a.PNG", "a.PNG", "b.bmp")])
 
     rows = [{"ask": f"{QUESTION}{'!' * n}", "scan": [part(n // 2)]} for n in range(6)]
     assert len({case.cluster for case in cases_of(workspace, rows, "{{scan}} {{ask}}")}) == 3

@@ -5,6 +5,9 @@ import re
 
 import pytest
 
+from promptsearch.config.project import open_project
+from promptsearch.ledger.recorded import measured_hashes
+from promptsearch.target import load_target
 from tests.support import parity
 from tests.support.grading import evaluated
 from tests.support.proposed import Proposed
@@ -171,6 +174,16 @@ def test_a_logged_chat_is_sent_with_its_calls_and_its_own_tools(workspace, serve
             {"role": "assistant", "content": None, "tool_calls": [made]},
             {"role": "tool", "tool_call_id": "call00000", "content": "4"},
         ]
+
+
+def test_a_recorded_score_is_not_reused_for_a_case_with_other_tools(workspace, serve):
+    use_tools(workspace, serve(ScriptedModel(None)))
+    hashes = set()
+    for tools in (None, OWN_TOOLS, OWN_TOOLS[:1]):
+        workspace.write_cases([{"input": "Sort it", "expected": [], "tools": tools, "split": "holdout"}])
+        target = load_target(open_project(workspace.root / "search.yaml"), "triage")
+        hashes.add(measured_hashes(target, target.evalset.holdout, ()))
+    assert len(hashes) == 3
 
 
 def test_an_application_gets_the_tools_with_the_prompt(workspace, serve):
