@@ -60,7 +60,9 @@ The task model has tools. Its calls are shown, also in expected answers and exam
 ...}, and [] means that no tool should be called. It must really call them, so never ask it to write JSON."""
 _ABOUT_TOOLS = """\
 The text to edit lists the descriptions of the tools and their parameters. Change only what follows each colon, and \
-add no other line. Say when a tool is the right one, and how each value is written."""
+add no other line. Say when a tool is the right one, and how each value is written.
+
+Reply with the entries that change, each whole, in one code fence. Those that you leave out stay as they are."""
 _WHOLE_TEXT = "Reply with the whole new instructions in one code fence."
 _IN_PLACE = """\
 The instructions are long, so reply only with the passages that change, each like this:
@@ -113,7 +115,8 @@ def proposal_request(
         sections.append(_AIMS[aim])
     if ask.text == TOOLS:
         sections.append(_ABOUT_TOOLS)
-    sections.append(_IN_PLACE if count_tokens(prompt.instructions) > LONG_TOKENS else _WHOLE_TEXT)
+    else:
+        sections.append(_IN_PLACE if count_tokens(prompt.instructions) > LONG_TOKENS else _WHOLE_TEXT)
     if examples is not None:
         when = "write" if aim == "define" and not examples else "you may write"
         how = f"{_NEW_EXAMPLES} {_OTHER_EXAMPLES}" if examples else _NEW_EXAMPLES

@@ -61,14 +61,15 @@ def test_a_better_description_is_verified_and_a_changed_schema_is_not(workspace,
         return reply(wanted if is_told else {**wanted, "name": "left"})
 
     server = serve(ScriptedModel(answer))
-    use_tools(workspace, server)
+    workspace.write("prompts/triage/v1.txt", "Sort the parcel.")
+    use_tools(workspace, server, {"targets.triage.prompt": "prompts/triage"})
     proposed = propose(workspace)
     proposed.verify(code=0)
     before = workspace.read("tools.json")
     assert (
         workspace.git("show", f"{proposed.branch}:tools.json") == before.replace("Bin right.", BETTER).strip()
     )
-    assert "prompt.json" not in workspace.git("diff", "--name-only", "main", proposed.branch).split()
+    assert "v2-optimised" not in workspace.git("diff", "--name-only", "main", proposed.branch)
     for call in server.calls_to("proposer"):
         assert "left.parcel (integer, required)" in call.text
         assert "called left instead of right" in call.text
