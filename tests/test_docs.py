@@ -66,7 +66,8 @@ def test_the_schema_is_current_and_agrees_with_the_reader(workspace):
     documented = [
         block for page in PAGES for block in blocks(page, "yaml") if re.search("^targets:", block, re.M)
     ]
-    for text in (short, read("search.yaml"), read("examples/retrieval/search.yaml"), *documented):
+    examples = ("examples/retrieval/search.yaml", "examples/agent/search.yaml")
+    for text in (short, read("search.yaml"), *map(read, examples), *documented):
         Config.model_validate(yaml.safe_load(text))
         jsonschema.validate(yaml.safe_load(text), schema)
     with pytest.raises(jsonschema.ValidationError):
