@@ -12,7 +12,7 @@ from promptsearch.records.record import now
 from promptsearch.review import branches
 from promptsearch.review.life_cycle import OpenCandidate, Queue, Reason
 from promptsearch.review.markdown import bullets, code, paragraphs
-from promptsearch.review.staleness import moved_paths
+from promptsearch.review.staleness import cure, moved_paths
 from promptsearch.target import load_target
 
 MOST_PATHS = 30
@@ -57,7 +57,7 @@ def _grounds(queue: Queue, candidate: OpenCandidate) -> tuple[Reason, str] | Non
             f"On {at}, these have moved since the candidate was measured:",
             bullets(map(code, moved[:MOST_PATHS])),
             f"And {len(moved) - MOST_PATHS:,} more." if len(moved) > MOST_PATHS else "",
-            "Its scores no longer describe what would ship. Run the search again for a new candidate.",
+            f"Its scores no longer describe what would ship. {cure(candidate.manifest, target)}",
         )
 
     days = settings.stale_after_days

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from promptsearch import terminal
 from promptsearch.config.project import open_project
-from promptsearch.config.root import PullRequestConfig
 from promptsearch.errors import CheckFailed, InputError
-from promptsearch.forge import Forge, PullRequest
+from promptsearch.forge import Forge
 from promptsearch.git import Repo
 from promptsearch.ledger.branch import Ledger
 from promptsearch.ledger.citations import citations
 from promptsearch.records.manifest import Manifest
 from promptsearch.review import branches, pull_request
 from promptsearch.review.life_cycle import Queue
+from promptsearch.review.reasons import earlier_annotations
 from promptsearch.review.staleness import require_fresh
 from promptsearch.review.winner import RunResult
 from promptsearch.target import Target, load_target
@@ -66,7 +66,7 @@ def open_pr(config: Path, manifest: Path, *, branch_only: bool) -> Proposal | No
         return Proposal(branch, title, body)
 
     pull = queue.forge.create(branch, settings.base, title, body)
-    _ask_for_review(queue.forge, pull, settings)
+    queue.ask_for_review(pull, settings)
     if pull.number in queue.supersede(run.target):
         return _nothing(run, "a newer candidate is open")
     return Proposal(branch, title, body, pull.url)
@@ -94,7 +94,9 @@ def _put_on_branch(repo: Repo, branch: str, base: str, result: RunResult, target
     """Creates the branch, unless it exists, and returns the manifest that it holds."""
     run = result.manifest
     if branches.tip(repo, branch) is None:
-        files = result.candidate(target, branches.next_number(repo, target))
+        files = result.candidate(
+            target, branches.next_number(repo, target), earlier_annotations(repo, base, target)
+        )
         if branches.publish(repo, branch, base, files, pull_request.title(run)):
             return run
     head = branches.tip(repo, branch)
@@ -104,19 +106,6 @@ def _put_on_branch(repo: Repo, branch: str, base: str, result: RunResult, target
             f"The branch {branch} exists and holds other work. Rename or delete it, and run again."
         )
     return found[1]
-
-
-def _ask_for_review(forge: Forge, pull: PullRequest, settings: PullRequestConfig) -> None:
-    if settings.label not in pull.labels:
-        forge.label(pull.number, settings.label)
-    done = {review.reviewer.casefold() for review in forge.reviews(pull.number)} if settings.reviewers else ()
-    # One at a time, since the forge refuses a whole list for one bad name.
-    for reviewer in settings.reviewers:
-        if reviewer.removeprefix("@").casefold() not in done:
-            try:
-                forge.request_review(pull.number, reviewer)
-            except InputError as error:
-                terminal.note(f"warning: `{reviewer}` in pull_request.reviewers was not asked. {error}")
 
 
 if __name__ == "__main__":

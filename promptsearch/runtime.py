@@ -18,6 +18,7 @@ from promptsearch.scoring.naming import RowNamingTask
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.task import ModelTask
 from promptsearch.target import Target
+from promptsearch.variant import OLD_TASK
 
 
 class Runtime:
@@ -64,6 +65,14 @@ def scoring_models(target: Target) -> dict[str, Model]:
         models["judge"] = _model(target, "judge")
     if target.settings.conversation:
         models["user"] = _model(target, "user")
+    return models
+
+
+def proving_models(target: Target) -> dict[str, Model]:
+    """As `scoring_models`, but in a migration the task is the new model, and the old one has a role of its own."""
+    models = scoring_models(target)
+    if target.migrate_to:
+        models |= {"task": connect("migrate_to", target.migrate_to), OLD_TASK: models["task"]}
     return models
 
 

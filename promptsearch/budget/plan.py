@@ -150,6 +150,8 @@ class Plan:
         cases = 2 * min(CASES_PER_ROUND, len(self.target.evalset.tuning))
         search = (self.case_cost.of(baseline) * cases + self.proposal_cost(baseline) * 2) * LEAST_ROUNDS
         finish = self.validation_cost(baseline) + self.timing_cost(baseline) + self.holdout_cost(baseline)
+        if not self.all_seeds:  # a person's candidate takes the place of the search
+            return self.shared_cost + finish
         return (self.shared_cost + (search + finish) * len(self.all_seeds)) * (1 / (1 - self._evidence_share))
 
 
@@ -168,6 +170,11 @@ def make_plan(
     ]
     if short:
         sizes = target.evalset.sizes()
+        if not all_seeds:
+            raise InputError(
+                f"{target.project.config_path}: search.budget is too small to prove a candidate of "
+                f"`{target.name}`. Raise it to at least {{{', '.join(short)}}}."
+            )
         raise InputError(
             f"{target.project.config_path}: search.budget would starve the search of `{target.name}`: "
             f"{len(all_seeds)} seeds, {sizes['validation']} validation and {sizes['holdout']} holdout cases, "

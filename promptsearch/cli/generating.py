@@ -40,6 +40,13 @@ def _no_split(context: click.Context, option: click.Parameter, value: str | None
 @click.option(
     "--dry-run", is_flag=True, help="Make no call: show the splits, the cost and the detectable gain."
 )
+@click.option(
+    "--candidate",
+    "candidates",
+    multiple=True,
+    metavar="[NAME=]FILE",
+    help="Prove this prompt, with no search. For a target of several texts, repeat it with each NAME.",
+)
 @click.option("--max-attempts", type=click.IntRange(1), help="The number of rewrites that `rewrite` makes.")
 @click.option(
     "--allow-same-family", is_flag=True, help="Let proposer and judge share a model family, flagged."
@@ -64,15 +71,40 @@ def run_command(context: click.Context, /, from_parts: bool, **chosen: Any) -> N
     \b
     Examples:
       promptsearch run --seeds 7,13,29
+      promptsearch run --candidate draft.txt
       promptsearch run --search-only --run-id june --seeds 7 --out parts/7
       promptsearch run --from parts/*
     """
     if from_parts != bool(chosen["parts"]):
         raise click.UsageError("--from and its folders go together: run --from DIR...")
+    searching = ("parts", "seeds", "all_seeds", "search_only", "max_attempts")
+    if chosen["candidates"] and any(chosen[option] for option in searching):
+        raise click.UsageError(
+            "--candidate makes no search, so it takes no option of one. To stop at validation, use `compare`."
+        )
 
     from promptsearch.run import RunOptions, run
 
     context.exit(run(RunOptions(**chosen)))
+
+
+@click.command("refresh")
+@click.argument("run_id", metavar="RUN")
+@config_option
+@click.option("--branch-only", is_flag=True, help="Push the commit, and leave the pull request alone.")
+def refresh_command(run_id: str, config: Path, branch_only: bool) -> None:
+    """Recheck a stale candidate against today's base branch.
+
+    It pays only for what changed, and adds a commit to opt/RUN that keeps the annotation. A candidate that
+    no longer wins is closed. One that was closed as stale gets a new pull request.
+
+    \b
+    Example:
+      promptsearch refresh opt-2026-11-18-a
+    """
+    from promptsearch.refresh import refresh
+
+    refresh(config, run_id.strip(), branch_only=branch_only)
 
 
 @click.command("matrix")
@@ -122,4 +154,4 @@ def calibrate_command(
         terminal.say("\n".join(calibrated.lines()))
 
 
-COMMANDS = (run_command, matrix_command, calibrate_command)
+COMMANDS = (run_command, refresh_command, matrix_command, calibrate_command)

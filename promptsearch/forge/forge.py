@@ -89,6 +89,9 @@ class Forge:
                 return existing[0]
             raise
 
+    def edit(self, number: int, title: str, body: str) -> None:
+        self._repository.get_pull(number).edit(title=title, body=body)
+
     def close(self, number: int) -> None:
         self._repository.get_pull(number).edit(state="closed")
 

@@ -16,7 +16,8 @@ def contradiction(scoring: Scoring) -> str | None:
 def _contradictions(scoring: Scoring) -> Iterator[str]:
     opening = scoring.opening
     cases = len(opening.cases.holdout.split())
-    if opening.prompts.keys() - {ANCHOR} != {BASELINE, *opening.finalists}:
+    due = opening.finalists.keys() & {opening.chosen, UNCHANGED} if opening.refreshes else opening.finalists
+    if opening.prompts.keys() - {ANCHOR} != {BASELINE, *due}:
         yield "it does not score the baseline and each finalist"
     if opening.purpose == "search" and opening.chosen not in opening.finalists:
         yield "its choice is not one of its finalists"

@@ -66,6 +66,10 @@ class Log:
                 return scoring
         return None
 
+    def find_run(self, run_id: str) -> Scoring | None:
+        """Finds a run's scoring, whatever its target was called then."""
+        return next((each for each in self.scorings if each.opening.run_id == run_id), None)
+
     def used(self, holdout_hashes: Iterable[str], when: datetime) -> int:
         """Counts the scorings spent in the UTC quarter of `when` that share a case with this holdout."""
         return _count_sharing(_in_quarter(self.scorings, when), holdout_hashes)
@@ -108,7 +112,7 @@ class Log:
 
     def proposal_rechecked_by(self, opening: OpenEntry, before: Scoring | None = None) -> str | None:
         """The hash of this pair's last scoring, if that proposed it on these terms and scored all its prompts."""
-        same_pair = [each for each in self.before(before) if _pair(each.opening) == _pair(opening)]
+        same_pair = [each for each in self.before(before) if _is_same_candidate(each.opening, opening)]
         if opening.purpose != "search" or not same_pair:
             return None
         last = same_pair[-1]
@@ -167,6 +171,14 @@ def _count_sharing(scorings: Iterable[Scoring], holdout_hashes: Iterable[str]) -
 def _pair(opening: OpenEntry) -> tuple[object, ...]:
     """What is equal for two openings that measure the same candidate and baseline in the same way."""
     return (opening.prompts.get(opening.chosen), *measurement(opening))
+
+
+def _is_same_candidate(earlier: OpenEntry, opening: OpenEntry) -> bool:
+    """The same pair. A refresh also follows its candidate through a change of evals, model or pipeline."""
+    if opening.refreshes and opening.refreshes in (earlier.run_id, earlier.refreshes):
+        then, now = ((o.prompts.get(o.chosen), o.inputs.prompt, o.migrate_to) for o in (earlier, opening))
+        return then == now
+    return _pair(earlier) == _pair(opening)
 
 
 def _has_cases_of(scoring: Scoring, opening: OpenEntry) -> bool:

@@ -46,7 +46,7 @@ def choose_among(finalists: Finalists, target: Target) -> Choice:
         name: Contender(each.scores, each.variant.tokens, each.saving) for name, each in by_name.items()
     }
     ranking = rank(contenders, baseline.scores, [case.cluster for case in target.evalset.validation])
-    chosen = choose(ranking, target.rule)
+    chosen = None if finalists.rejection else choose(ranking, target.rule)
     winner = by_name[chosen or max(ranking, key=lambda name: (ranking[name].score, -ranking[name].tokens))]
 
     variants = {BASELINE: baseline.variant} | {name: each.variant for name, each in by_name.items()}
@@ -57,7 +57,9 @@ def choose_among(finalists: Finalists, target: Target) -> Choice:
         costs[anchor] = Cost(baseline.case_cost.calls, baseline.case_cost.usd * growth)
 
     convergent = _convergent(winner.variant, target.live, finalists)
-    return Choice(variants, total(costs.values()), ranking, chosen, baseline, winner, convergent)
+    return Choice(
+        variants, total(costs.values()), ranking, chosen, baseline, winner, convergent, finalists.rejection
+    )
 
 
 def _convergent(winner: Variant, live: Variant, finalists: Finalists) -> tuple[Convergent, ...]:

@@ -35,6 +35,8 @@ class Origin:
     strict_resolution: bool = False
     id_is_fixed: bool = False
     """The user gave the run id, so it may not be changed when another run has taken it."""
+    refreshes: str | None = None
+    """The run whose choice is being rechecked."""
 
     @property
     def proposer_as_answered(self) -> ModelSettings | None:
@@ -172,6 +174,7 @@ class Keeper:
             labels=holdout.label_positions(evalset.labels),
             prompts={name: variant.digest for name, variant in declared.variants.items()},
             chosen=declared.chosen,
+            refreshes=origin.refreshes,
             finalists=dict(declared.finalists),
             rule=target.rule,
             repeats=target.repeats,

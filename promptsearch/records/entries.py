@@ -53,6 +53,8 @@ class OpenEntry(Entry):
     """With a closed set of labels, the positions in the holdout of the cases that expect each."""
     rechecks: str | None = None
     """The hash of the opening that proposed this candidate. A recheck can only withdraw it, so it is free."""
+    refreshes: str | None = None
+    """The run whose choice this repeats. It keeps that run's finalists, and scores only the chosen one."""
     prompts: dict[str, str]
     """The digest of the baseline and of each seed's winner."""
     chosen: str

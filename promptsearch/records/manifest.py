@@ -107,6 +107,16 @@ class BlockWorth(Record):
     cases: int
 
 
+class ChangedCase(Record):
+    """A validation case on which the score rose or fell, with both outputs. Each text is shortened."""
+
+    gain: float
+    input: str
+    expected: str
+    baseline: str
+    proposed: str
+
+
 class ValidationReport(Record):
     """Self-reported evidence from the validation split."""
 
@@ -115,6 +125,13 @@ class ValidationReport(Record):
     fixed: int = 0
     broken: int = 0
     block_worth: tuple[BlockWorth, ...] = ()
+    shown: tuple[ChangedCase, ...] = ()
+
+    @property
+    def clear_worth(self) -> list[BlockWorth]:
+        """The blocks whose interval excludes zero, the most valuable first. Version 1 stored others too."""
+        clear = (each for each in self.block_worth if not each.interval[0] <= 0 <= each.interval[1])
+        return sorted(clear, key=lambda each: -each.worth)
 
 
 class TextRecord(Record):
@@ -195,6 +212,13 @@ class Manifest(Claims):
     constraints: ConstraintReport = ConstraintReport()
     validation: ValidationReport | None = None
     spend: Spend = Spend()
+    refreshes: str | None = None
+    """After a refresh: the run that first proposed the candidate. `validation` and `spend` are that run's."""
+
+    @property
+    def first_run_id(self) -> str:
+        """The id by which people know the candidate, and after which its branch is named."""
+        return self.refreshes or self.run_id
 
 
 def split_reference(evalset_digest: str, split: str) -> str:

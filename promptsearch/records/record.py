@@ -15,6 +15,8 @@ VERSION: Final = 2
 BASELINE = "baseline"
 UNCHANGED = "unchanged"
 """In a migration: the live prompt on the new model."""
+HAND_WRITTEN = "hand-written"
+"""The finalist that a person gave to `run --candidate`."""
 ANCHOR = "anchor"
 """Under the cost objective: the prompt from before the earlier savings."""
 

@@ -45,7 +45,7 @@ class TrialRecord(Record):
 
     schema_version: Version = VERSION
     seed: int | None
-    """None for the baseline, which all seeds share."""
+    """None for the baseline, which all seeds share, and for a hand-written candidate."""
     trial: int
     parents: tuple[int, ...]
     origin: str
@@ -165,6 +165,14 @@ class Status(Record):
     error: str | None = None
 
 
+class Winner(Record):
+    """What a search chose for the holdout. A later search can start from it."""
+
+    baseline: str
+    """The digest of the live texts that it was held against."""
+    texts: dict[str, str]
+
+
 class RunEntry(Record):
     """A line of the runs log: a finished run, whether or not it opened the holdout."""
 
@@ -178,3 +186,4 @@ class RunEntry(Record):
     """The config's path. Targets of two configs may share a name."""
     opening: str | None = None
     """The hash of the ledger entry that its verdict rests on."""
+    winner: Winner | None = None

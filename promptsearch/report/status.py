@@ -14,6 +14,7 @@ def as_lines(found: Standing) -> list[str]:
     if found.candidates is not None:
         waiting = [
             f"  #{each.number} {each.title}, open for {_since(each.opened)}\n    {each.url}"
+            + (f"\n    stale: {each.stale}" if each.stale else "")
             for each in found.candidates
         ]
         lines += ["", "Awaiting review", *(waiting or ["  none"])]

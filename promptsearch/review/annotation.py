@@ -2,11 +2,11 @@
 
 import difflib
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from promptsearch.prompt.blocks import fold
-from promptsearch.prompt.prompt import Prompt
+from promptsearch.prompt.prompt import Prompt, example_block
 from promptsearch.review import markdown
 from promptsearch.variant import Variant
 
@@ -21,9 +21,10 @@ candidate's branch. Keep the numbered headings. If you cannot explain a change, 
 _QUESTION = "**Why:**"
 _HEADING = re.compile(r"#+\s*(\d{1,6})\.")
 _FENCE = re.compile(r"\s*(`{3,})[^`]*$")
-_NOT_AN_ANSWER = re.compile(
-    r"<!--.*?(?:-->|\Z)|^\W{0,4}why\W{0,4}:|\b(?:todo|tbd|fixme|xxx|n/a)\b", re.I | re.M | re.S
-)
+_CARRIED_OVER = "<!-- This reason was written for an earlier candidate. -->"
+_EXAMPLES = "Examples"
+_NOT_A_REASON = re.compile(r"<!--.*?(?:-->|\Z)|^\W{0,4}why\W{0,4}:(?:\*\*)?", re.I | re.M | re.S)
+_NOT_AN_ANSWER = re.compile(rf"{_NOT_A_REASON.pattern}|\b(?:todo|tbd|fixme|xxx|n/a)\b", re.I | re.M | re.S)
 
 
 @dataclass(frozen=True)
@@ -33,31 +34,75 @@ class BlockChange:
     after: str = ""
 
 
-def skeleton(baseline: Variant, proposed: Variant) -> str:
-    entries = [
-        markdown.paragraphs(f"## {number}. {change.kind}", _quotation(change), _QUESTION)
-        for number, change in enumerate(changes(baseline, proposed), 1)
-    ]
+@dataclass
+class _Entry:
+    """One numbered entry of a written annotation."""
+
+    question: list[str] = field(default_factory=list)
+    """The kind of change, and the quoted lines."""
+    lines: list[str] = field(default_factory=list)
+
+    @property
+    def key(self) -> str:
+        return fold(" ".join(self.question))
+
+    @property
+    def answer(self) -> str:
+        return _NOT_AN_ANSWER.sub("", "\n".join(self.lines))
+
+
+def skeleton(baseline: Variant, proposed: Variant, earlier: Sequence[str] = ()) -> str:
+    """Writes the questions. One that an `earlier` annotation answered, word for word, keeps that reason."""
+    known = {
+        entry.key: _NOT_A_REASON.sub("", "\n".join(entry.lines)).strip()
+        for text in earlier
+        for entry in _entries(text).values()
+        if _words(entry.answer)
+    }
+    entries = []
+    for number, change in enumerate(changes(baseline, proposed), 1):
+        question = markdown.paragraphs(f"## {number}. {change.kind}", _quotation(change))
+        reason = known.get(_entries(question)[number].key)
+        answer = f"{_QUESTION} {reason}\n\n{_CARRIED_OVER}" if reason else _QUESTION
+        entries.append(markdown.paragraphs(question, answer))
     return markdown.paragraphs(_INTRODUCTION, *entries) + "\n"
 
 
 def unexplained(text: str, baseline: Variant, proposed: Variant) -> list[str]:
     """The headings, such as "2. Added", of the changes that `text` gives no reason for."""
-    answers = _answers(text)
+    entries, due = _entries(text), changes(baseline, proposed)
+    # The first release asked about each example. Its files have more entries, and are held to those.
+    if len(entries) > len(due) and not any(_EXAMPLES in "".join(e.question[:1]) for e in entries.values()):
+        due = changes(baseline, proposed, groups_examples=False)
     return [
         f"{number}. {change.kind}"
-        for number, change in enumerate(changes(baseline, proposed), 1)
-        if _words(answers.get(number, "")) in ([], _words(change.before), _words(change.after))
+        for number, change in enumerate(due, 1)
+        if _words(entries.get(number, _Entry()).answer) in ([], _words(change.before), _words(change.after))
     ]
 
 
-def changes(baseline: Variant, proposed: Variant) -> list[BlockChange]:
+def changes(baseline: Variant, proposed: Variant, *, groups_examples: bool = True) -> list[BlockChange]:
     """Lists the changes of every text. Where there are several, a change's kind names its text."""
-    return [
-        replace(change, kind=f"{change.kind} in `{name}`") if len(proposed.texts) > 1 else change
-        for name, text in proposed.texts
-        for change in _text_changes(baseline.text(name), text)
-    ]
+    found = []
+    for name, text in proposed.texts:
+        own = _text_changes(baseline.text(name), text)
+        for change in _with_examples_as_one(own, baseline.text(name), text) if groups_examples else own:
+            found.append(
+                replace(change, kind=f"{change.kind} in `{name}`") if len(proposed.texts) > 1 else change
+            )
+    return found
+
+
+def _with_examples_as_one(found: list[BlockChange], baseline: Prompt, proposed: Prompt) -> list[BlockChange]:
+    """Examples are chosen as a set, so a person explains them as one."""
+    examples = {"", *map(example_block, (*baseline.examples, *proposed.examples))}
+    grouped = [each for each in found if {each.before, each.after} <= examples]
+    if len(grouped) < 2:
+        return found
+    before = "\n".join(each.before for each in grouped if each.before)
+    after = "\n".join(each.after for each in grouped if each.after)
+    kind = f"{_EXAMPLES} {'changed' if after else 'removed'}" if before else f"{_EXAMPLES} added"
+    return [*(each for each in found if each not in grouped), BlockChange(kind, before, after)]
 
 
 def _text_changes(baseline: Prompt, proposed: Prompt) -> list[BlockChange]:
@@ -97,20 +142,23 @@ def _quotation(change: BlockChange) -> str:
     return markdown.paragraphs(before, "became" if before and after else "", after)
 
 
-def _answers(text: str) -> dict[int, str]:
-    """Reads each entry's answer. Quotations are skipped, so a model cannot answer for a person."""
-    answers: dict[int, list[str]] = {}
-    number, fence = 0, ""
+def _entries(text: str) -> dict[int, _Entry]:
+    """Reads the entries by number. Quotations are kept apart, so a model cannot answer for a person."""
+    entries: dict[int, _Entry] = {}
+    entry, fence = _Entry(), ""
     for line in text.split("\n"):
-        if fence:
-            fence = "" if line.strip().startswith(fence) else fence
+        if fence and line.strip().startswith(fence):
+            fence = ""
+        elif fence:
+            # Code that a person quotes in the answer is no part of the question.
+            entry.question += [] if "".join(entry.lines).strip() else [line]
         elif opening := _FENCE.match(line):
             fence = opening[1]
         elif heading := _HEADING.match(line):
-            number = int(heading[1])
+            entry = entries.setdefault(int(heading[1]), _Entry([line[heading.end() :]]))
         elif line.strip() != "became":
-            answers.setdefault(number, []).append(line)
-    return {number: _NOT_AN_ANSWER.sub("", "\n".join(lines)) for number, lines in answers.items()}
+            entry.lines.append(line)
+    return entries
 
 
 def _words(text: str) -> list[str]:

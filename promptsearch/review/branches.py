@@ -10,6 +10,7 @@ from promptsearch.digests import digest_data
 from promptsearch.errors import InputError
 from promptsearch.files import read_text
 from promptsearch.git import Repo
+from promptsearch.git.repo import Commit
 from promptsearch.prompt.location import MANIFEST_ENDING
 from promptsearch.records.manifest import Manifest
 from promptsearch.target import Target
@@ -18,11 +19,13 @@ PREFIX = "opt/"
 
 
 def branch_of(manifest: Manifest) -> str:
-    if not re.fullmatch(r"[\w-]+(\.[\w-]+)*(?<!\.lock)", manifest.run_id):
-        raise InputError(
-            f"The run id `{manifest.run_id[:80]}` cannot name a branch. Use letters, digits and -."
-        )
-    return PREFIX + manifest.run_id
+    return branch_of_run(manifest.first_run_id)
+
+
+def branch_of_run(run_id: str) -> str:
+    if not re.fullmatch(r"[\w-]+(\.[\w-]+)*(?<!\.lock)", run_id):
+        raise InputError(f"The run id `{run_id[:80]}` cannot name a branch. Use letters, digits and -.")
+    return PREFIX + run_id
 
 
 def tip(repo: Repo, branch: str) -> str | None:
@@ -63,6 +66,11 @@ def publish(repo: Repo, branch: str, base: str, files: Mapping[str, bytes], titl
     return advance(repo, branch, sha, None)
 
 
+def extend(repo: Repo, branch: str, head: str, files: Mapping[str, bytes], title: str) -> bool:
+    """Adds a commit to `branch`. False when it no longer stands at `head`."""
+    return advance(repo, branch, repo.commit(head, files, f"{title}\n\n{_files_trailer(files)}\n"), head)
+
+
 def manifest_on(repo: Repo, branch: str, head: str, base: str) -> tuple[str, Manifest] | None:
     """Finds the manifest that the branch is named after, and its path. None when this is no candidate's branch."""
     tree = repo.tree(head)
@@ -76,11 +84,17 @@ def manifest_on(repo: Repo, branch: str, head: str, base: str) -> tuple[str, Man
 
 
 def is_untouched(repo: Repo, head: str, base: str) -> bool:
-    """Whether the branch is the job's one commit, not even amended."""
-    start, tree = repo.merge_base(base, head), repo.tree(head)
-    commits = repo.commits(head, since=start)
-    files = {path: tree.read(path) for path in repo.changed_paths(start, head) if tree.size(path) is not None}
-    return len(commits) == 1 and _files_trailer(files) in commits[0].message
+    """Whether the branch holds only the jobs' commits, not even amended."""
+    commits = repo.commits(head, since=repo.merge_base(base, head))
+    return bool(commits) and all(_is_ours(repo, commit) for commit in commits)
+
+
+def _is_ours(repo: Repo, commit: Commit) -> bool:
+    if len(commit.parents) != 1:
+        return False
+    tree, paths = repo.tree(commit.sha), repo.changed_paths(commit.parents[0], commit.sha)
+    files = {path: tree.read(path) for path in paths if tree.size(path) is not None}
+    return _files_trailer(files) in commit.message
 
 
 def _files_trailer(files: Mapping[str, bytes]) -> str:

@@ -7,6 +7,7 @@ from enum import Enum
 
 from promptsearch import terminal
 from promptsearch.config.project import Project, read_project
+from promptsearch.config.root import PullRequestConfig
 from promptsearch.errors import InputError, ServiceError
 from promptsearch.forge import Forge, PullRequest
 from promptsearch.git import Repo
@@ -23,6 +24,7 @@ class Reason(Enum):
     SUPERSEDED = "Closed as superseded."
     STALE = "Closed as stale."
     EXPIRED = "Closed as expired."
+    WITHDRAWN = "Closed as withdrawn."
     UNTRACEABLE = "Closed as untraceable."
 
     def comment(self, explanation: str) -> str:
@@ -79,6 +81,20 @@ class Queue:
             self.close(older, Reason.SUPERSEDED, why)
             terminal.note(f"Closed {older.pull.url} as superseded.")
         return [older.pull.number for older in candidates]
+
+    def ask_for_review(self, pull: PullRequest, settings: PullRequestConfig) -> None:
+        """Labels the pull request, and asks the reviewers who have not reviewed it yet."""
+        if settings.label not in pull.labels:
+            self.forge.label(pull.number, settings.label)
+        reviews = self.forge.reviews(pull.number) if settings.reviewers else ()
+        done = {review.reviewer.casefold() for review in reviews}
+        # One at a time, since the forge refuses a whole list for one bad name.
+        for reviewer in settings.reviewers:
+            if reviewer.removeprefix("@").casefold() not in done:
+                try:
+                    self.forge.request_review(pull.number, reviewer)
+                except InputError as error:
+                    terminal.note(f"warning: `{reviewer}` in pull_request.reviewers was not asked. {error}")
 
     def is_approved(self, candidate: OpenCandidate) -> bool:
         """Whether someone's last review approves, and nobody's asks for changes."""

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from promptsearch.records.manifest import Manifest
 from promptsearch.records.record import UNCHANGED
+from promptsearch.review.evidence import on_validation
 from promptsearch.review.markdown import BODY_LIMIT, bullets, code, diffs, paragraphs, table
 from promptsearch.terminal import dollars, interval, percent, points
 from promptsearch.variant import Variant
-from promptsearch.verdict import VerdictView, describe
+from promptsearch.verdict import VerdictView, describe, is_hand_written
 from promptsearch.verdict.phrases import RECALL_HEADER, model_name, recall_rows, sentence
 
 MOST_ITEMS = 12
@@ -15,17 +16,7 @@ MOST_ITEMS = 12
 SELF_REPORTED = "†"
 """Marks a figure that the verifier cannot recompute."""
 
-_CHECKLIST = """\
-### Before you merge
-
-- [ ] The manifest is consistent: the verifier passes.
-- [ ] The pipeline is current: nothing that the result depends on has changed.
-- [ ] I have read the whole prompt for banned content.
-- [ ] The convergent instructions are present.
-- [ ] The selection axis is defensible for this prompt.
-- [ ] The annotation is written: it explains every changed block.
-
-If the annotation cannot be written, close this pull request and hand-write the convergent instructions."""
+CHOICE = "Of the prompts that validation cannot tell from the best, the shortest is chosen."
 
 
 def title(manifest: Manifest) -> str:
@@ -37,7 +28,7 @@ def title(manifest: Manifest) -> str:
         claim = f"new model, {claim}"
     elif manifest.rule.objective == "cost" and manifest.budget:
         claim = f"{manifest.budget.saving:.0%} cheaper, {claim}"
-    return f"{subject}: candidate {manifest.run_id} ({_finalist_label(scores.proposed)}, {claim})"
+    return f"{subject}: candidate {manifest.first_run_id} ({_finalist_label(scores.proposed)}, {claim})"
 
 
 def body(manifest: Manifest, baseline: Variant, proposed: Variant) -> str:
@@ -55,9 +46,9 @@ def body(manifest: Manifest, baseline: Variant, proposed: Variant) -> str:
     below = paragraphs(
         _convergence(manifest, adds_text=not {*proposed.blocks} <= {*baseline.blocks}),
         _seeds(manifest),
-        _validation(manifest),
+        on_validation(manifest, SELF_REPORTED),
         _record(manifest),
-        _CHECKLIST if view.is_proposal else "",
+        _checklist(manifest) if view.is_proposal else "",
     )
     room = BODY_LIMIT - len((above + below).encode()) - 100  # less the heading and blank lines
     return paragraphs(above, _change(baseline, proposed, room), below) + "\n"
@@ -72,9 +63,10 @@ def _headline(manifest: Manifest, view: VerdictView) -> str:
     target, scores = code(manifest.target), manifest.scores
     if scores is None or not view.is_proposal:
         return f"**Nothing is proposed for {target}:** {view.reason}."
+    unseen = " that the search never saw" if manifest.seeds else ""
     return (
-        f"**{target} {view.headline}** on {scores.cases:,} holdout cases that the search "
-        f"never saw, from {percent(scores.baseline)} to {percent(scores.baseline + scores.gain)}."
+        f"**{target} {view.headline}** on {scores.cases:,} holdout cases{unseen}, "
+        f"from {percent(scores.baseline)} to {percent(scores.baseline + scores.gain)}."
     )
 
 
@@ -143,7 +135,7 @@ def _new_model(manifest: Manifest) -> str:
             cost = dollars(arm.cost_per_1k_usd)
             rows.append((code(model_name(model)), prompt, percent(arm.score), cost, latency))
     self_reported = (f"Per 1,000 calls {SELF_REPORTED}", f"p95 latency {SELF_REPORTED}")
-    untuned = "" if migration.tuned else " No seed found a better prompt for it."
+    untuned = "" if migration.tuned or manifest.refreshes else " No seed found a better prompt for it."
     return paragraphs(
         "### The new model",
         table(("Model", "Prompt", "Holdout", *self_reported), rows),
@@ -152,7 +144,7 @@ def _new_model(manifest: Manifest) -> str:
 
 
 def _convergence(manifest: Manifest, adds_text: bool) -> str:
-    if not (manifest.scores and adds_text) and not manifest.convergent_instructions:
+    if not (manifest.scores and manifest.seeds and adds_text) and not manifest.convergent_instructions:
         return ""
     found = [
         f"{code(each.text, 300)} (seeds {', '.join(map(str, each.seeds))})"
@@ -165,7 +157,7 @@ def _convergence(manifest: Manifest, adds_text: bool) -> str:
 
 
 def _seeds(manifest: Manifest) -> str:
-    if not manifest.finalists:
+    if not (manifest.finalists and manifest.seeds):
         return ""
     scores, rows = manifest.scores, []
     for name, finalist in sorted(manifest.finalists.items(), key=lambda item: (len(item[0]), item[0])):
@@ -182,25 +174,27 @@ def _seeds(manifest: Manifest) -> str:
     return paragraphs(
         "### Seeds",
         table(("Winner of", "Validation", "Holdout", "Tokens"), rows),
-        f"Selection axis: {manifest.selection_axis}. The holdout never changes the choice.",
+        f"{CHOICE} The holdout never changes the choice.",
     )
 
 
-def _validation(manifest: Manifest) -> str:
-    report = manifest.validation
-    if report is None or not (report.fixed or report.broken or report.block_worth):
-        return ""
-    rows = [
-        (code(each.block, 120), f"{points(each.worth)} pts", interval(each.interval))
-        for each in sorted(report.block_worth, key=lambda each: -each.worth)
+def _checklist(manifest: Manifest) -> str:
+    """Asks only for what a person can do, and the verifier cannot."""
+    items = [
+        "The verifier passes: the numbers follow from the ledger, and nothing has changed since.",
+        "I have read the whole prompt, and found nothing in it that must not ship.",
     ]
-    return paragraphs(
-        f"### On validation {SELF_REPORTED}",
-        f"Of {report.cases:,} cases it fixed {report.fixed:,} and broke {report.broken:,}."
-        + (" A change is worth what the score loses when it is undone." if rows else ""),
-        table(("Change", "Worth", "95% interval"), rows[:MOST_ITEMS]) if rows else "",
-        _more(rows),
-    )
+    if is_hand_written(manifest):
+        items.append("Its author did not read the holdout cases, or their results.")
+    if manifest.validation and manifest.validation.broken:
+        items.append("I accept the cases that it breaks.")
+    items.append("The annotation gives a reason for every change.")
+    advice = "If a change cannot be explained, close this pull request."
+    if manifest.convergent_instructions:
+        advice += (
+            " Write the convergent instructions in your own words, and prove them with `run --candidate`."
+        )
+    return paragraphs("### Before you merge", bullets(f"[ ] {item}" for item in items), advice)
 
 
 def _record(manifest: Manifest) -> str:
@@ -214,7 +208,7 @@ def _record(manifest: Manifest) -> str:
         else:
             detectable = f"smallest gain this holdout can detect: {points(scores.detectable_gain)} pts"
             facts.append(f"Margin: {points(manifest.rule.margin)} pts; {detectable}")
-        facts.append(f"Paired interval: {code(scores.interval)}")
+        facts.append("The interval compares the two sides case by case, and counts related cases as one")
         if scores.left_out:
             facts.append(f"Holdout cases left out as already seen: {scores.left_out:,}")
     facts += [
@@ -232,11 +226,13 @@ def _record(manifest: Manifest) -> str:
     facts += [
         f"Candidates rejected {SELF_REPORTED}: {rejections.rejected_candidates:,}"
         + (f" ({reasons})" if reasons else ""),
-        f"Search {SELF_REPORTED}: {spend.calls:,} calls, {spend.minutes:,.1f} min, cost {dollars(spend.usd)}",
+        f"Spent {SELF_REPORTED}: {spend.calls:,} calls, {spend.minutes:,.1f} min, cost {dollars(spend.usd)}",
         "Models: "
         + ", ".join(f"{role} {code(model_name(model))}" for role, model in models.items() if model),
-        f"Run: {code(manifest.run_id)}",
+        f"Run: {code(manifest.first_run_id)}",
     ]
+    if manifest.refreshes:
+        facts.append(f"Refreshed as {code(manifest.run_id)}: the same text, rechecked on today's holdout")
     if manifest.answered_by:
         facts.append(
             "Answered by: " + ", ".join(code(each, 80) for each in manifest.answered_by[:MOST_ITEMS])

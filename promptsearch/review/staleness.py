@@ -1,5 +1,7 @@
 """Tells whether anything that a result depends on has changed since the run."""
 
+import shlex
+
 from promptsearch.errors import CheckFailed
 from promptsearch.evalset.reading import files_read
 from promptsearch.git import Repo
@@ -12,8 +14,17 @@ def require_fresh(manifest: Manifest, target: Target, place: str) -> None:
     if moved := target.moved_since(manifest.inputs):
         raise CheckFailed(
             f"{manifest.run_id} is stale: it was not measured with {', '.join(moved)} as in {place}. "
-            f"If that commit is not there yet, push or merge it; otherwise run the search again."
+            "If that commit is not there yet, push or merge it. Otherwise run the search again, or "
+            "`promptsearch refresh` a candidate that awaits review."
         )
+
+
+def cure(manifest: Manifest, target: Target) -> str:
+    """Says what to do about a stale candidate that is on its branch."""
+    if manifest.inputs.prompt != target.live.digest:
+        return "The live prompt itself has changed, so run the search again."
+    config = [] if target.project.config_path == "search.yaml" else ["--config", target.project.config_path]
+    return f"To recheck it, run `{shlex.join(['promptsearch', 'refresh', manifest.first_run_id, *config])}`."
 
 
 def moved_paths(repo: Repo, base: str, manifest: Manifest, target: Target) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -43,19 +44,27 @@ class RunResult:
             )
         return winner
 
-    def candidate(self, target: Target, number: int) -> dict[str, bytes]:
-        """The changed texts, manifest and annotation, and a migration's config, by their paths in the tree."""
-        files, winner = target.places.candidate_files(number), self.winner(target)
-        project = target.project
-        contents = {}
-        if self.manifest.migration:
-            contents[project.config_path] = migrated_config(project, target.name)
-        return {
-            **contents,
-            **target.places.written(project.tree, target.live, winner, files),
-            files.manifest: self.manifest_bytes,
-            files.annotation: skeleton(target.live, winner).encode(),
-        }
+    def candidate(self, target: Target, number: int, annotations: Sequence[str] = ()) -> dict[str, bytes]:
+        """The candidate's files. Reasons carry over from the earlier `annotations`."""
+        winner = self.winner(target)
+        annotation = skeleton(target.live, winner, annotations)
+        return candidate_contents(target, number, winner, self.manifest_bytes, annotation)
+
+
+def candidate_contents(
+    target: Target, number: int, winner: Variant, manifest: bytes, annotation: str
+) -> dict[str, bytes]:
+    """The changed texts, manifest and annotation, and a migration's config, by their paths in the tree."""
+    files, project = target.places.candidate_files(number), target.project
+    contents = {}
+    if Manifest.parse(decode(manifest, files.manifest), files.manifest).migration:
+        contents[project.config_path] = migrated_config(project, target.name)
+    return {
+        **contents,
+        **target.places.written(project.tree, target.live, winner, files),
+        files.manifest: manifest,
+        files.annotation: annotation.encode(),
+    }
 
 
 def edited_texts(variant: Variant, manifest: Manifest) -> list[str]:

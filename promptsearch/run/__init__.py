@@ -9,7 +9,7 @@ from datetime import timedelta
 
 from promptsearch import terminal
 from promptsearch.config.project import Project, open_project
-from promptsearch.errors import PromptsearchError
+from promptsearch.errors import InputError, PromptsearchError
 from promptsearch.records.record import now
 from promptsearch.report.outcome import outcome_lines
 from promptsearch.run.dry_run import dry_run
@@ -28,7 +28,9 @@ CONTINUED_WITHIN = timedelta(days=2)
 def run(options: RunOptions) -> int:
     """Runs each target in turn, and returns the worst exit code. One's failure does not stop the next."""
     project = _with_options(open_project(options.config), options)
-    names = _to_optimize(project, options.target)
+    names = (
+        [_to_prove(project, options.target)] if options.candidates else _to_optimize(project, options.target)
+    )
     top, is_several = RunFolder(options.out), len(names) > 1
     folders = {name: RunFolder(options.out / name) if is_several else top for name in names}
     try:
@@ -113,6 +115,17 @@ def _without_finished(project: Project, options: RunOptions, folders: Mapping[st
                 )
                 finished.append(name)
     return [name for name in folders if name not in finished]
+
+
+def _to_prove(project: Project, only: str | None) -> str:
+    """A person's candidate may be for a target that no search touches."""
+    names = project.target_names(only)
+    enabled = [name for name in names if project.config.targets[name].enabled]
+    if len(enabled) != 1:
+        raise InputError(
+            f"--candidate is for one enabled target. Name one of {', '.join(names)} with --target."
+        )
+    return enabled[0]
 
 
 def _to_optimize(project: Project, only: str | None) -> list[str]:

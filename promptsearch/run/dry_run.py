@@ -12,7 +12,7 @@ from promptsearch.run.measured import recall
 from promptsearch.run.setup import Setup
 from promptsearch.runs.folder import RunFolder
 from promptsearch.stats.power import what_it_can_show
-from promptsearch.variant import OLD_TASK, TASK
+from promptsearch.variant import OLD_TASK, TASK, Variant
 
 ASSUMED_SECONDS = 1.0
 """About what a hosted model takes for a short answer."""
@@ -20,6 +20,9 @@ FAILURES_SHOWN = 5
 
 
 def dry_run(setup: Setup, folder: RunFolder) -> None:
+    if setup.candidate:
+        _of_candidate(setup.plan, setup.candidate)
+        return
     measured = recall(setup.plan.target)
     plan = with_measurements(setup.plan, measured)
     target, cap = plan.target, plan.cap * plan.portion
@@ -55,6 +58,13 @@ def dry_run(setup: Setup, folder: RunFolder) -> None:
             terminal.note(model.retirement)
 
 
+def _of_candidate(plan: Plan, candidate: Variant) -> None:
+    cost = plan.shared_cost + plan.validation_cost(candidate) + plan.holdout_cost(candidate)
+    terminal.say(f"Dry run of `{plan.target.name}`. No call was made; tokens are estimated.")
+    terminal.say(f"  Proving the candidate takes about {_amount(cost + plan.timing_cost(candidate), plan)}.")
+    terminal.say(f"  {_detectable(plan)}")
+
+
 def _bound(cap: float, worded: Callable[[float], str]) -> str:
     return f"up to {worded(cap)}, the cap" if math.isfinite(cap) else "there is no cap on this"
 
@@ -73,7 +83,7 @@ def _evidence(plan: Plan) -> str:
     if plan.mode == "search_only":
         return "not measured"
     amount = _amount(affordable(plan.evidence_cost, plan.case_cost.base), plan)
-    return f"{amount}, set aside to measure each change of the winner"
+    return f"{amount}, set aside; spent only on changes whose worth can be clear"
 
 
 def _amount(cost: Cost, plan: Plan) -> str:

@@ -20,3 +20,5 @@ class RunOptions:
     """For one part of a run on several machines: the whole run's seeds, among which the budget is shared."""
     parts: tuple[Path, ...] = ()
     """The folders of `--from`."""
+    candidates: tuple[str, ...] = ()
+    """Each `--candidate`: FILE, or NAME=FILE."""

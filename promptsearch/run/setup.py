@@ -18,16 +18,17 @@ from promptsearch.records.entries import Family, ModelSettings
 from promptsearch.records.record import now
 from promptsearch.records.run import Status
 from promptsearch.records.run_id import for_target, next_run_id
+from promptsearch.run.hand_written import read_candidate
 from promptsearch.run.options import RunOptions
 from promptsearch.run.parts import Parts, gather_parts
 from promptsearch.runs.folder import RunFolder
-from promptsearch.runtime import scoring_models
+from promptsearch.runtime import proving_models
 from promptsearch.scoring.grader import Grader
 from promptsearch.search.algorithms import Algorithm, algorithm_of
 from promptsearch.stats.power import what_it_can_show
 from promptsearch.stats.resolution import resolution_notes
 from promptsearch.target import Target, check_sizes, check_target
-from promptsearch.variant import OLD_TASK
+from promptsearch.variant import Variant
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,16 @@ class Setup:
     plan: Plan
     models: Mapping[str, Model]
     """Those that this process may call, by role."""
-    algorithm: type[Algorithm]
+    algorithm: type[Algorithm] | None
+    """None with a `candidate`."""
     proposer: ModelSettings | None
     family: Family | None
     digest: str
     run_id: str | None
     """When the user or the parts gave one."""
     parts: Parts | None
+    candidate: Variant | None = None
+    """What a person wrote. It takes the place of the search."""
 
     def unfinished_in(self, folder: RunFolder) -> Status | None:
         """Finds the run that this command continues."""
@@ -93,11 +97,12 @@ def set_up(target: Target, options: RunOptions) -> Setup:
         target, {"tuning": 1, "validation": 1} if mode == "search_only" else dict(target.settings.min_cases)
     )
     config = target.project.config
-    models = scoring_models(target)
+    models = proving_models(target)
     if target.migrate_to:
         migrated_config(target.project, target.name)  # refuses a config that `open-pr` could not edit
-        models |= {"task": connect("migrate_to", target.migrate_to), OLD_TASK: models["task"]}
     Grader(target)  # refuses a case that nothing can grade
+    if options.candidates:
+        return _for_candidate(target, options, models)
     proposer, family = _proposer_of(target, options.allow_same_family)
     if proposer:
         models["proposer"] = connect("proposer", proposer)
@@ -138,6 +143,21 @@ def set_up(target: Target, options: RunOptions) -> Setup:
         run_id,
         None,
     )
+
+
+def _for_candidate(target: Target, options: RunOptions, models: Mapping[str, Model]) -> Setup:
+    candidate, config = read_candidate(target, options.candidates), target.project.config
+    digest = digest_data(
+        [
+            target.name,
+            target.fingerprint().model_dump(),
+            target.settings.stated(without={"models"}),
+            candidate.digest,
+        ]
+    )
+    run_id = for_target(options.run_id, config, target.name) if options.run_id else None
+    plan = make_plan(target, models, "whole", (), ())
+    return Setup(plan, models, None, None, None, digest, run_id, None, candidate)
 
 
 def _search_code(target: Target) -> list[str]:

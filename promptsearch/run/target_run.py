@@ -1,6 +1,7 @@
 """One target's run: check, search, prove, and write the manifest."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -16,15 +17,19 @@ from promptsearch.proof.prove import Proof, prove
 from promptsearch.records.journal import Journal
 from promptsearch.records.manifest import Claims, ConstraintReport, Manifest, Spend, ValidationReport
 from promptsearch.records.record import rounded
-from promptsearch.records.run import SearchRecord
+from promptsearch.records.run import SearchRecord, SeedOutcome
 from promptsearch.review.pull_request import body
+from promptsearch.run.changed_cases import changed_cases
+from promptsearch.run.hand_written import finalists_with
 from promptsearch.run.options import RunOptions
 from promptsearch.run.recorder import Recorder
 from promptsearch.run.setup import Setup
 from promptsearch.runs.folder import JOURNALS, RunFolder
+from promptsearch.runs.last_winner import last_unmerged_winner
 from promptsearch.runs.log import log_run
 from promptsearch.runtime import Runtime
 from promptsearch.scoring.sampling import replanned
+from promptsearch.scoring.validation import Finalists
 from promptsearch.search.seeds import finalists_of, search_seeds
 from promptsearch.stats.intervals import mean
 from promptsearch.target import Target
@@ -54,10 +59,9 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
             setup = replace(setup, plan=plan)
             if keeper:  # A model that refuses `temperature: 0` needs repeats on the holdout too.
                 keeper.target = plan.target
-            found = await _search(setup, runtime, recorder)
-            recorder.step("finalising")
+            found, finalists = await _find(setup, options, runtime, recorder)
             proof = await prove(
-                await finalists_of(found.outcomes, plan, runtime.scorer),
+                finalists,
                 _origin(setup, options, status.run_id, found),
                 plan,
                 runtime.scorer,
@@ -72,12 +76,12 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
             if keeper:
                 _note_other_terms(proof.claims, keeper)
             manifest, winner = (
-                _manifest(target, found, proof, plan.spend(runtime.meter)),
+                _manifest(target, found, proof, plan.spend(runtime.meter), folder),
                 proof.choice.winner.variant,
             )
             recorder.finish(manifest, winner, body(manifest, target.live, winner))
         if keeper:
-            await in_thread(lambda: log_run(keeper.repo, manifest, target.project.config_path))
+            await in_thread(lambda: log_run(keeper.repo, manifest, target.project.config_path, winner))
 
 
 def _refuse_finished(run_id: str, target: Target, log: Log | None, options: RunOptions) -> None:
@@ -95,7 +99,25 @@ def _refuse_finished(run_id: str, target: Target, log: Log | None, options: RunO
         )
 
 
-async def _search(setup: Setup, runtime: Runtime, recorder: Recorder) -> SearchRecord:
+async def _find(
+    setup: Setup, options: RunOptions, runtime: Runtime, recorder: Recorder
+) -> tuple[SearchRecord, Finalists]:
+    """Gets the finalists: the seeds' winners, or a person's candidate."""
+    plan = setup.plan
+    if setup.candidate is None:
+        found = await _search(setup, options, runtime, recorder)
+        recorder.step("finalising")
+        return found, await finalists_of(found.outcomes, plan, runtime.scorer)
+    recorder.restart_trials()
+    recorder.batch("baseline", "validation", 2 * plan.validation_cost(plan.target.live).calls)
+    finalists = await finalists_with(setup.candidate, plan, runtime.scorer, recorder)
+    if finalists.rejection:
+        terminal.note(f"The candidate is rejected: {finalists.rejection.detail}.")
+    recorder.step("finalising")
+    return _searched(setup, runtime, recorder, ()), finalists
+
+
+async def _search(setup: Setup, options: RunOptions, runtime: Runtime, recorder: Recorder) -> SearchRecord:
     """Gets the seeds' winners: from other machines, from before an interruption, or by searching now."""
     plan = setup.plan
     if setup.parts:
@@ -105,9 +127,19 @@ async def _search(setup: Setup, runtime: Runtime, recorder: Recorder) -> SearchR
         return finished
     recorder.restart_trials()
     recorder.batch("baseline", "validation", plan.validation_cost(plan.target.live).calls)
+    assert setup.algorithm
+    last_winner = await in_thread(partial(last_unmerged_winner, plan.target, options.config))
     outcomes = await search_seeds(
-        plan, runtime.scorer, setup.algorithm, recorder, lambda: recorder.step("trials")
+        plan, runtime.scorer, setup.algorithm, recorder, lambda: recorder.step("trials"), last_winner
     )
+    return _searched(setup, runtime, recorder, outcomes)
+
+
+def _searched(
+    setup: Setup, runtime: Runtime, recorder: Recorder, outcomes: Sequence[SeedOutcome]
+) -> SearchRecord:
+    """Records that finding is over."""
+    plan = setup.plan
     record = SearchRecord(
         run_id=recorder.status.run_id,
         target=plan.target.name,
@@ -144,7 +176,7 @@ def _note_other_terms(claims: Claims, keeper: Keeper) -> None:
         )
 
 
-def _manifest(target: Target, found: SearchRecord, proof: Proof, spend: Spend) -> Manifest:
+def _manifest(target: Target, found: SearchRecord, proof: Proof, spend: Spend, folder: RunFolder) -> Manifest:
     """Adds to the proof's claims what only the run itself knows."""
     choice = proof.choice
     rejections = sum((Counter(outcome.rejections) for outcome in found.outcomes), Counter[str]())
@@ -167,6 +199,7 @@ def _manifest(target: Target, found: SearchRecord, proof: Proof, spend: Spend) -
             fixed=sum(gain > 0 for gain in choice.gains),
             broken=sum(gain < 0 for gain in choice.gains),
             block_worth=proof.worth,
+            shown=changed_cases(choice, target, folder),
         ),
         spend=spend,
     )

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -125,7 +125,31 @@ def _runs(entries: Sequence[RunEntry], scorings: Sequence[Scoring]) -> list[Past
         else:
             verdict = "repeat" if entry.opening in known else entry.verdict
             runs.append(PastRun(entry.run_id, entry.time, verdict, entry.spend))
-    return sorted([*runs, *unclaimed.values()], key=lambda run: run.time)
+    ordered = sorted([*runs, *unclaimed.values()], key=lambda run: run.time)
+    return _with_refreshes_folded(ordered, {each.hash: each.opening.refreshes for each in scorings})
+
+
+def _with_refreshes_folded(runs: list[PastRun], refreshes: Mapping[str, str | None]) -> list[PastRun]:
+    """A refresh is no second gain: it brings the first run's figures up to date, and adds to its spend."""
+    folded: list[PastRun] = []
+    for run in runs:
+        first_id = refreshes.get(run.opening or "")
+        index = next((i for i, each in enumerate(folded) if each.run_id == first_id and each.opening), None)
+        if index is None:
+            folded.append(run)
+            continue
+        first = folded[index]
+        if run.verdict == "proposed":
+            first = replace(first, opening=run.opening, gain=run.gain, interval=run.interval)
+        folded[index] = replace(first, spend=_together(first.spend, run.spend))
+    return folded
+
+
+def _together(one: Spend | None, other: Spend | None) -> Spend | None:
+    if not (one and other):
+        return one
+    usd = None if one.usd is None or other.usd is None else rounded(one.usd + other.usd)
+    return Spend(calls=one.calls + other.calls, usd=usd, minutes=round(one.minutes + other.minutes, 2))
 
 
 def _scored(scoring: Scoring) -> PastRun:

@@ -8,8 +8,10 @@ from promptsearch.errors import PromptsearchError, ServiceError
 from promptsearch.git import Repo
 from promptsearch.records.manifest import Manifest
 from promptsearch.records.record import now
-from promptsearch.records.run import RunEntry
+from promptsearch.records.run import RunEntry, Winner
 from promptsearch.review.branches import advance, tip
+from promptsearch.variant import Variant
+from promptsearch.verdict import is_hand_written
 
 BRANCH = "promptsearch/runs"
 FILE = "runs.jsonl"
@@ -18,12 +20,22 @@ MOST_RACES = 12
 
 
 def read_runs(repo: Repo) -> list[RunEntry]:
-    lines = _content(repo, tip(repo, BRANCH)).splitlines()
+    return runs_at(repo, tip(repo, BRANCH))
+
+
+def runs_at(repo: Repo, commit: str | None) -> list[RunEntry]:
+    lines = _content(repo, commit).splitlines()
     return [RunEntry.parse(line, f"{BRANCH}:{FILE}:{number}") for number, line in enumerate(lines, 1)]
 
 
-def log_run(repo: Repo, manifest: Manifest, config_path: str | None = None) -> None:
+def log_run(
+    repo: Repo, manifest: Manifest, config_path: str | None = None, winner: Variant | None = None
+) -> None:
     """Appends the run to the log. Its result is safe by now, so a failure is only noted."""
+    kept = None
+    # A person may have read the holdout, so no search starts from their text.
+    if winner and manifest.scores and not is_hand_written(manifest):
+        kept = Winner(baseline=manifest.inputs.prompt, texts={name: each.text for name, each in winner.texts})
     entry = RunEntry(
         run_id=manifest.run_id,
         target=manifest.target,
@@ -32,6 +44,7 @@ def log_run(repo: Repo, manifest: Manifest, config_path: str | None = None) -> N
         verdict=manifest.verdict,
         spend=manifest.spend,
         opening=manifest.ledger.opening if manifest.ledger else None,
+        winner=kept,
     )
     try:
         _append(repo, entry)

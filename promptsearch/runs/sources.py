@@ -15,7 +15,9 @@ from promptsearch.ledger.branch import Ledger
 from promptsearch.ledger.log import Log, quarter_of
 from promptsearch.records.record import now
 from promptsearch.records.run import Status
-from promptsearch.review.branches import PREFIX
+from promptsearch.review.branches import PREFIX, read_base
+from promptsearch.review.life_cycle import Queue
+from promptsearch.review.staleness import cure
 from promptsearch.runs.folder import RunFolder
 from promptsearch.target import load_target
 
@@ -69,6 +71,20 @@ class Sources:
             return [pull for pull in pulls if pull.same_repository and pull.head_branch.startswith(PREFIX)]
         return None
 
+    def stale_candidates(self) -> dict[int, str]:
+        """By pull request, what has changed since its candidate was measured, and what to do."""
+        stale = {}
+        with self.checking("whether candidates are stale"):
+            queue = Queue(self.repo, self.forge, *read_base(self.repo, self.project))
+            for each in queue.candidates():
+                if each.target is None:
+                    stale[each.pull.number] = "its target is gone."
+                    continue
+                target = load_target(queue.project, each.target)
+                if moved := target.moved_since(each.manifest.inputs):
+                    stale[each.pull.number] = f"{', '.join(moved)} changed. {cure(each.manifest, target)}"
+        return stale
+
     def holdout_use(self, target: str) -> HoldoutUse | None:
         if self.log is not None:
             with self.checking(f"the holdout of `{target}`"):
@@ -85,6 +101,8 @@ class WaitingPull:
     title: str
     url: str
     opened: datetime
+    stale: str | None = None
+    """Why it is stale, and what to do."""
 
 
 @dataclass(frozen=True)
@@ -103,8 +121,9 @@ def standing(config: Path, out: Path, target: str | None) -> Standing:
     statuses = (folder.true_status() for folder in RunFolder(out).stored() if not folder.is_archived)
     runs = [status for status in statuses if status and target in (None, status.target)]
     pulls = sources.candidates(only_open=True)
+    stale = sources.stale_candidates() if pulls else {}
     candidates = [
-        WaitingPull(pull.number, pull.title, pull.url, pull.created_at)
+        WaitingPull(pull.number, pull.title, pull.url, pull.created_at, stale.get(pull.number))
         for pull in pulls or ()
         if target is None or f"({target})" in pull.title
     ]

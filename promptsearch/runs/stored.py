@@ -92,7 +92,9 @@ class StoredRun:
 
     @property
     def block_worth(self) -> tuple[BlockWorth, ...]:
-        return self.manifest.validation.block_worth if self.manifest and self.manifest.validation else ()
+        return (
+            tuple(self.manifest.validation.clear_worth) if self.manifest and self.manifest.validation else ()
+        )
 
     @cached_property
     def winner(self) -> TrialRecord | None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from promptsearch.budget.cost import Cost
+from promptsearch.constraints import Rejection
 from promptsearch.variant import Variant
 
 
@@ -20,6 +21,8 @@ class Validated:
     """The part of a task call's cost that it saves."""
     seed: int | None = None
     """The seed that found it, if a search did."""
+    outputs: Sequence[str] = ()
+    """Its first output on each case. A seed's are in the run's trials instead."""
 
 
 @dataclass(frozen=True)
@@ -28,3 +31,5 @@ class Finalists:
 
     baseline: Validated
     by_name: Mapping[str, Validated]
+    rejection: Rejection | None = None
+    """A constraint that a person's candidate broke on validation. A search hands over no such winner."""

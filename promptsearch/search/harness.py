@@ -46,6 +46,8 @@ class Search:
         self.proposer = Proposer(scorer.gateway, self.share, self.target, seed, self.tuning)
         self.scorer = SeedScorer(plan, scorer, self.share, baseline)
         self.log = Logbook(observer, seed, baseline, frozenset(self.validation), self.share)
+        self.last_winner: Variant | None = None
+        """An earlier search's winner that was never merged. It is worth a trial."""
         self._is_timed = plan.timed_pairs > 0
         self._tuning = frozenset(self.tuning)
         self._admission = Admission(self.target, self.log, self.proposer)

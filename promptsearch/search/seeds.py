@@ -10,6 +10,7 @@ from promptsearch.budget.meter import OutOfBudget, budget_needed
 from promptsearch.budget.plan import Plan
 from promptsearch.concurrency import together
 from promptsearch.constraints import check_constraints
+from promptsearch.evalset.case import Case
 from promptsearch.records.record import UNCHANGED, rounded, seed_name
 from promptsearch.records.run import SeedOutcome
 from promptsearch.scoring.cut_off import check_replies_are_whole
@@ -33,9 +34,10 @@ async def search_seeds(
     algorithm: type[Algorithm],
     observer: Observer,
     before_trials: Callable[[], object] = lambda: None,
+    last_winner: Variant | None = None,
 ) -> list[SeedOutcome]:
     """Validates the live variant, lets every seed search from it, and returns their winners."""
-    baseline = await _validate(plan.target.live, plan, scorer)
+    baseline = await validate(plan.target.live, plan, scorer)
     replies = [result for repeats in baseline.results.values() for result in repeats]
     check_replies_are_whole(replies, plan.target, plan.target.settings.max_cut_off)
     plan = replace(plan, case_cost=replace(plan.case_cost, base=baseline.case_cost))
@@ -52,6 +54,9 @@ async def search_seeds(
             for seed in plan.seeds
         ]
         first = searches[0]
+        # One seed gets it. If all did, they would seem to have reached its instructions on their own.
+        if first.seed == plan.all_seeds[0]:
+            first.last_winner = last_winner
         first.log.record(first.baseline)
         outcomes = await together(_run_seed(search, algorithm(), plan) for search in searches)
     for search in searches[1:]:
@@ -76,12 +81,12 @@ async def finalists_of(outcomes: Sequence[SeedOutcome], plan: Plan, scorer: Scor
         winners[seed_name(each.seed)] = replace(winner, saving=each.saving, seed=each.seed)
     if target.baseline == target.live or plan.mode in ("search_only", "part"):
         return Finalists(live, winners)
-    old = await _validate(target.baseline, plan, scorer)
-    baseline = Validated(old.variant, old.scores(target.evalset.validation), old.case_cost)
+    baseline = (await validate(target.baseline, plan, scorer)).validated(target.evalset.validation)
     return Finalists(baseline, winners | {UNCHANGED: live})
 
 
-async def _validate(baseline: Variant, plan: Plan, scorer: Scorer) -> SeedTrial:
+async def validate(baseline: Variant, plan: Plan, scorer: Scorer) -> SeedTrial:
+    """Scores a variant on all of validation, outside any seed's share."""
     trial, repeats = SeedTrial(0, baseline, fate="baseline"), range(plan.target.repeats)
     jobs = [(baseline, case, f"search/{n}") for case in plan.target.evalset.validation for n in repeats]
     with budget_needed("the baseline was being scored"):
@@ -124,7 +129,7 @@ async def _run_seed(search: Search, algorithm: Algorithm, plan: Plan) -> SeedOut
         baseline=tuple(map(rounded, search.baseline.scores(search.validation))),
         case_cost=astuple(search.scorer.case_cost(winner)),
         baseline_case_cost=astuple(search.scorer.case_cost(search.baseline)),
-        saving=saving_of(*(_price(trial, search) for trial in (search.baseline, winner))),
+        saving=saving_over(search.baseline, winner, search.validation),
         stopped=stopped,
         rejections=Counter(trial.reason for trial in search.trials if trial.fate == "rejected"),
     )
@@ -154,5 +159,10 @@ async def _validated_winner(search: Search, plan: Plan) -> SeedTrial:
     return search.baseline
 
 
-def _price(trial: SeedTrial, search: Search) -> tuple[float, int]:
-    return mean(trial.results[case][0].task_usd for case in search.validation), trial.variant.tokens
+def saving_over(baseline: SeedTrial, trial: SeedTrial, cases: Sequence[Case]) -> float:
+    """The part of a task call's cost that the trial saves."""
+
+    def price(each: SeedTrial) -> tuple[float, int]:
+        return mean(each.results[case][0].task_usd for case in cases), each.variant.tokens
+
+    return saving_of(price(baseline), price(trial))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from promptsearch.budget.cost import Cost, total
@@ -11,6 +11,7 @@ from promptsearch.prompt.prompt import Prompt
 from promptsearch.records.record import rounded
 from promptsearch.records.run import CaseRecord, CaseResult, Fate, TrialRecord
 from promptsearch.scoring.result import ScoredCase
+from promptsearch.scoring.validation import Validated
 from promptsearch.stats.intervals import mean
 from promptsearch.variant import Variant
 
@@ -58,6 +59,10 @@ class SeedTrial:
     def case_cost(self) -> Cost:
         """What scoring one case once has cost on average."""
         return total(first.cost for first, *_ in self.results.values()) * (1 / len(self.results))
+
+    def validated(self, validation: Sequence[Case]) -> Validated:
+        outputs = [self.results[case][0].output.text for case in validation]
+        return Validated(self.variant, self.scores(validation), self.case_cost, outputs=outputs)
 
     def record(self, seed: int | None, validation: frozenset[Case]) -> TrialRecord:
         results = [

@@ -90,7 +90,7 @@ def _scores(scoring: Scoring, drift: Drift | None) -> Scores:
     low, high = paired_interval(gains, baseline.clusters, opening.rule.bar)
     return Scores(
         baseline=rounded(mean(baseline.cases)),
-        winners={name: rounded(mean(scoring.scores[name].cases)) for name in opening.finalists},
+        winners={name: rounded(mean(scoring.scores[name].cases)) for name in _scored_finalists(scoring)},
         proposed=opening.chosen,
         gain=rounded(mean(gains)),
         paired_ci_vs_baseline=(rounded(low), rounded(high)),
@@ -109,6 +109,11 @@ def _scores(scoring: Scoring, drift: Drift | None) -> Scores:
         constant=best_constant(opening.labels, len(gains)),
         cut_off=_cut_off(baseline, chosen),
     )
+
+
+def _scored_finalists(scoring: Scoring) -> list[str]:
+    """All of them, except in a refresh."""
+    return [name for name in scoring.opening.finalists if name in scoring.scores]
 
 
 def _cut_off(baseline: ScoreEntry, chosen: ScoreEntry) -> tuple[int, int] | None:
@@ -141,7 +146,9 @@ def _migration(scoring: Scoring) -> Migration | None:
     opening, scores = scoring.opening, scoring.scores
     if opening.migrate_to is None:
         return None
-    seeds = [name for name in opening.finalists if opening.prompts[name] != opening.prompts[BASELINE]]
+    seeds = [
+        name for name in _scored_finalists(scoring) if opening.prompts[name] != opening.prompts[BASELINE]
+    ]
     tuned = max(seeds, key=lambda name: (name == opening.chosen, opening.finalists[name].score), default=None)
     return Migration(
         to=opening.migrate_to,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from promptsearch.records.manifest import Manifest, Scores
-from promptsearch.records.record import UNCHANGED
+from promptsearch.records.record import HAND_WRITTEN, UNCHANGED
 from promptsearch.records.run import Status
 from promptsearch.stats.decision import choose
 from promptsearch.stats.resolution import is_below_resolution
@@ -37,6 +37,11 @@ _FAULTS_IN_RESULTS = {
     "latency": "were slower than the cap allows",
 }
 """The rejections that only a prompt which has won its race can get."""
+_REASONS_BY_HAND = {
+    "no_candidate": "the prompt did not meet the terms on validation, so the holdout was not opened",
+    "skipped": "the prompt did not meet the terms on validation, so the holdout was not opened",
+    "proposed": "the prompt beats the baseline on the holdout",
+}
 
 
 @dataclass(frozen=True)
@@ -101,6 +106,11 @@ def chosen_finalist(manifest: Manifest) -> str | None:
     return manifest.scores.proposed if manifest.scores else choose(manifest.finalists, manifest.rule)
 
 
+def is_hand_written(manifest: Manifest) -> bool:
+    """Whether the run is about a person's text. A migration may prefer the live prompt to it."""
+    return HAND_WRITTEN in manifest.finalists and chosen_finalist(manifest) != UNCHANGED
+
+
 def _reason(manifest: Manifest, name: str) -> str:
     tolerance = manifest.rule.tolerance
     if name == "proposed" and tolerance:
@@ -113,6 +123,8 @@ def _reason(manifest: Manifest, name: str) -> str:
     ]
     if name == "no_candidate" and faults:
         return f"the prompts that did best {' or '.join(faults)}, so the holdout was not opened"
+    if name in _REASONS_BY_HAND and is_hand_written(manifest):
+        return _REASONS_BY_HAND[name]
     return (_REASONS_WITH_TOLERANCE if tolerance else _REASONS)[name]
 
 
@@ -185,6 +197,9 @@ def _score_risks(scores: Scores) -> Iterator[tuple[str, str]]:
 def _risks(manifest: Manifest) -> Iterator[tuple[str, str]]:
     if scores := manifest.scores:
         yield from _score_risks(scores)
+        if is_hand_written(manifest):
+            text = "a person wrote this prompt, and we cannot know whether they read the holdout"
+            yield "Hand-written", f"{text}. If they did, its score there is too high"
     if is_below_resolution(manifest.resolution):
         text = "no answer improved by as much as the judge can tell apart, so the gain is not evidence"
         yield "Below the judge's resolution", text

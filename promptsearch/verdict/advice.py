@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from promptsearch.records.manifest import Manifest, Scores
+from promptsearch.records.record import HAND_WRITTEN
 from promptsearch.records.terms import Rule
 from promptsearch.stats.intervals import cases_needed
 from promptsearch.terminal import percent, points
@@ -32,6 +33,8 @@ def next_steps(manifest: Manifest, verdict: str, run: RunFacts) -> list[str]:
     if verdict == "unproven":
         how = "run without `--search-only`, or with `--from` and each part's folder"
         return [f"let the holdout judge the winner: {how}"]
+    if HAND_WRITTEN in manifest.finalists:
+        return ["read the cases that changed in the report, and try other drafts with `promptsearch compare`"]
     if verdict == "skipped":
         how = "raise or remove the target's `goal`"
         return [f"nothing, if the prompt is good enough; to search anyway, {how}"]

@@ -33,7 +33,7 @@ def spent(spend: Spend) -> str:
 
 
 def trial_name(trial: TrialRecord) -> str:
-    return "baseline" if trial.seed is None else f"seed {trial.seed}, trial {trial.trial}"
+    return trial.origin if trial.seed is None else f"seed {trial.seed}, trial {trial.trial}"
 
 
 def model_name(settings: ModelSettings) -> str:

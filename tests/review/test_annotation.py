@@ -1,5 +1,6 @@
 import pytest
 
+from promptsearch.prompt.message import Example
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.review.annotation import skeleton, unexplained
 from promptsearch.variant import Variant
@@ -54,3 +55,22 @@ def test_a_model_cannot_write_its_own_reason():
 def test_a_change_with_no_new_words_still_needs_a_reason(after, heading):
     before, after = Variant.of(Prompt("One.\n\nTwo.\n")), Variant.of(Prompt(after))
     assert unexplained(skeleton(before, after), before, after) == [heading]
+
+
+def test_a_set_of_examples_is_one_entry_and_an_older_annotation_still_counts():
+    examples = [Example(f"Ticket {n}", "billing") for n in range(3)]
+    proposed = PROPOSED.with_prompt(PROPOSED.prompt.revise(examples=examples))
+    assert unexplained(skeleton(BASELINE, proposed), BASELINE, proposed) == [*ALL, "4. Examples added"]
+
+    one_each = [f"## {number}. Added\n\n**Why:** It helps.\n" for number in range(1, 7)]
+    assert unexplained("".join(one_each), BASELINE, proposed) == []
+    assert unexplained("".join(one_each[:5]) + "## 6. Removed\n", BASELINE, proposed) == ["6. Removed"]
+
+
+def test_a_reason_carries_over_only_to_the_same_change():
+    earlier = answered("It is our policy.", 2)
+    proposed = Variant.of(Prompt(PROPOSED.prompt.text.replace("exactly", "just")))
+    text = skeleton(BASELINE, proposed, [earlier])
+    assert unexplained(text, BASELINE, proposed) == ["1. Reworded", "3. Removed"]
+    assert text.count("**Why:** It is our policy.") == 1
+    assert skeleton(BASELINE, proposed, [text]) == text

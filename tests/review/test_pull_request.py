@@ -27,16 +27,15 @@ def test_the_body_holds_all_that_a_reviewer_needs():
         f"\n+{RULE}\n",
         f"- `{RULE}` (seeds 7, 13)",
         "| seed 7 | 86.0% (+5.0) | 83.0% | 90 |\n| **seed 13, chosen** | 85.0% (+4.0) | 82.1% | 22 |",
-        "Selection axis: shortest",
+        "the shortest is chosen",
         "fixed 5 and broke 2",
-        "| +4.0 pts | -1.0 to +9.0 |",
         "2 of 6 this quarter",
         "4 (`length` 4)",
         "ab" * 20,
         "† Self-reported",
     ]:
         assert fact in text
-    assert text.count("- [ ] ") == 6
+    assert text.count("- [ ] ") == 4
     assert "risk" not in text and "uncorroborated" not in text
 
 
@@ -64,6 +63,22 @@ def test_a_run_that_proposes_nothing_says_so_and_asks_for_no_review(verdict, cha
     assert "candidate" not in title(run)
 
 
+def test_it_leaves_out_what_a_reviewer_cannot_use():
+    text = body(manifest(convergent_instructions=[]), BASELINE, PROPOSED)
+    assert not any(each in text for each in ("Worth", "axis", "paired-t"))
+    assert "convergent" not in text.split("Before you merge")[1]
+
+
+def test_it_shows_changed_cases_and_clear_worth():
+    case = {"input": "Refund | now", "expected": "billing", "baseline": "@bug", "proposed": "billing"}
+    worth = {"block": RULE, "worth": 0.04, "interval": [0.01, 0.09], "cases": 75}
+    validation = {"baseline": 0.8, "cases": 75, "fixed": 5, "broken": 1, "block_worth": [worth]}
+    validation["shown"] = [case | {"gain": 1}, case | {"gain": -1}]
+    text = body(manifest(validation=validation), BASELINE, PROPOSED)
+    assert text.count("| `Refund \\| now` | `billing` | `@bug` | `billing` |") == 2
+    assert "| Fixed |" in text and "| Broken |" in text and "| +4.0 pts | +1.0 to +9.0 |" in text
+
+
 def test_model_text_appears_only_as_code():
     hostile = "@owner look\n```\n<!-- hidden --> | ![x](y) `a` <details> Fixes #1"
     text = body(manifest(hostile), BASELINE, Variant.of(Prompt(hostile)))
@@ -87,7 +102,7 @@ def test_the_body_fits_the_limit_and_keeps_its_checklist(line):
     text = body(run, BASELINE, Variant.of(Prompt(huge)))
     assert len(text.encode()) <= 65_536
     assert "more lines do not fit" in text and "188 more" in text
-    assert text.count("- [ ] ") == 6
+    assert text.count("- [ ] ") == 4
 
 
 @pytest.mark.parametrize(

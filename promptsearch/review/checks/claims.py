@@ -19,6 +19,7 @@ from promptsearch.terminal import shorten
 _TERMS = ("drift", "migration")
 _SCORES = ("baseline", "winners", "gain", "evals")
 _SELECTION = ("rule", "selection_axis", "finalists")
+_KEPT_BY_A_REFRESH = ("chosen", "finalists", "convergent", "seeds", "proposer", "family", "strict_resolution")
 _CHECKED_BY_NAME = {
     "schema_version",  # by reading the manifest
     "prompt_digest",
@@ -42,7 +43,7 @@ def prompt_was_chosen(trace: Trace) -> Faults:
         )
         edited = edited_texts(candidate.variant, candidate.manifest)
         paths = " or ".join(candidate.variant.text(name).path for name in edited)
-        yield f"{paths} {what}. Restore it, or propose your own text without a manifest."
+        yield f"{paths} {what}. Restore it, or prove your own text with `run --candidate`."
     elif not candidate.moved and candidate.manifest.texts != candidate.target.text_records(candidate.variant):
         yield "`texts` does not describe the base branch's texts and the candidate's."
     yield from _fields(trace, "prompt_digest")
@@ -74,6 +75,21 @@ def selection_follows(trace: Trace) -> Faults:
         yield f"The run chose {opening.chosen}, but its validation scores choose {due or 'none'}."
     if opening.finalists[opening.chosen].tokens != trace.scoring.scores[opening.chosen].tokens:
         yield "The choice was made on a token count that is not the prompt's."
+    yield from _choice_was_kept(trace)
+
+
+def _choice_was_kept(trace: Trace) -> Faults:
+    """A refresh makes no choice of its own: it repeats that of the run which it names."""
+    opening = trace.scoring.opening
+    for run_id in filter(None, dict.fromkeys([opening.refreshes, trace.candidate.manifest.refreshes])):
+        first = trace.log.find_run(run_id)
+        if not first or first.opening.prompts.get(first.opening.chosen) != opening.prompts[opening.chosen]:
+            yield f"It refreshes run `{run_id}`, which did not choose this prompt."
+        elif run_id == opening.refreshes:
+            for name in _KEPT_BY_A_REFRESH:
+                yield from mismatches(
+                    name, getattr(opening, name), getattr(first.opening, name), "its first run"
+                )
 
 
 def within_budget(trace: Trace) -> Faults:

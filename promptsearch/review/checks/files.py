@@ -7,6 +7,7 @@ from promptsearch.files import EXECUTABLE, PLAIN, Overlay, decode, read_text
 from promptsearch.prompt.tokens import TOKEN_COUNTER
 from promptsearch.review.candidate import Candidate
 from promptsearch.review.checks.check import Check, Faults, Skip, mismatches
+from promptsearch.review.staleness import cure
 
 
 def only_its_files(candidate: Candidate) -> Faults:
@@ -79,7 +80,7 @@ def not_stale(candidate: Candidate) -> Faults:
     if candidate.moved:
         yield (
             f"The candidate is stale: {', '.join(candidate.moved)} changed between the run and "
-            f"{candidate.change.base.commit[:12]}. Run the search again."
+            f"{candidate.change.base.commit[:12]}. {cure(candidate.manifest, candidate.target)}"
         )
 
 

@@ -52,6 +52,7 @@ class Reflect:
             stopped = await _improve(search, cases)
         except Stop as stop:
             stopped = str(stop)
+        await _try_last_winner(search, cases)
         await try_as_messages(search, cases)
         await shorten(search, cases)
         return stopped
@@ -94,6 +95,7 @@ async def _improve(search: Search, cases: Sequence[Case]) -> str:
             return "no tuning case fails"
         leader, trials_before = search.leader, len(search.trials)
         await _round(search, aims, cases)
+        await _try_last_winner(search, cases)
         if search.leader is not leader:
             aims, idle = ["refine"], 0
         else:
@@ -123,6 +125,15 @@ async def _round(search: Search, aims: Sequence[Aim], cases: Sequence[Case]) -> 
         await restore_idle_texts(search, parent, order)
     if lighter := await trimmed(search, best, parent):
         await (replace_if_no_worse if has_won else challenge)(search, lighter, order)
+
+
+async def _try_last_winner(search: Search, cases: Sequence[Case]) -> None:
+    """Races the last search's winner, once, against the best of the first round."""
+    variant, search.last_winner = search.last_winner, None
+    if variant and search.trials_left and search.affordable(search.leader) >= 1:
+        trial = search.combine([search.baseline], "last winner", variant)
+        if trial.fate == "open":
+            await challenge(search, trial, race_order(search, cases))
 
 
 def _asks(search: Search, aims: Sequence[Aim], cases: Sequence[Case], room: int) -> list[Ask]:

@@ -1,0 +1,49 @@
+"""Holds a proposed candidate to today's cases. The choice that its run made on validation stands."""
+
+import itertools
+from collections.abc import Sequence
+
+from promptsearch.budget.meter import budget_needed
+from promptsearch.evalset.case import Case
+from promptsearch.ledger.log import Log
+from promptsearch.proof.holdout import Logged, score_on_holdout
+from promptsearch.proof.keeper import Declaration, Keeper, Origin
+from promptsearch.records.entries import OpenEntry
+from promptsearch.records.record import ANCHOR, BASELINE, UNCHANGED
+from promptsearch.scoring.scorer import Scorer
+from promptsearch.stats.intervals import mean
+from promptsearch.target import Target
+from promptsearch.variant import Variant
+
+
+async def recheck(candidate: Variant, first: OpenEntry, log: Log, keeper: Keeper, scorer: Scorer) -> Logged:
+    """Scores what the ledger lacks for the candidate that `first` chose. The other seeds' winners stay out."""
+    target = keeper.target
+    variants = {BASELINE: target.baseline, first.chosen: candidate}
+    if target.migrate_to:
+        variants[UNCHANGED] = target.live
+    if target.anchor != target.live:
+        variants[ANCHOR] = target.anchor
+    taken = {scoring.opening.run_id for scoring in log.scorings}
+    run_ids = (f"{first.run_id}-r{number}" for number in itertools.count(1))
+    origin = Origin(
+        next(each for each in run_ids if each not in taken),
+        seeds=first.seeds,
+        proposer=first.proposer,
+        family=first.family,
+        strict_resolution=first.strict_resolution,
+        refreshes=first.run_id,
+    )
+    declared = Declaration(origin, variants, first.chosen, first.finalists, first.convergent)
+    return await score_on_holdout(keeper, declared, scorer)
+
+
+async def regressions(candidate: Variant, cases: Sequence[Case], target: Target, scorer: Scorer) -> int:
+    """Counts the cases, of tuning and validation, on which the candidate does worse than the baseline."""
+
+    async def score(variant: Variant, case: Case) -> float:
+        results = await scorer.score((variant, case, f"search/{n}") for n in range(target.repeats))
+        return mean(result.score for result in results)
+
+    with budget_needed("the cases that must not regress were being scored"):
+        return sum([await score(candidate, case) < await score(target.baseline, case) for case in cases])

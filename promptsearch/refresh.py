@@ -1,0 +1,134 @@
+"""The refresh job: rechecks a stale candidate's exact text against today's base branch.
+
+Every step first looks at what is already there, so the job can be repeated after a failure anywhere.
+"""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+from promptsearch import terminal
+from promptsearch.config.project import open_project, read_project
+from promptsearch.constraints import check_constraints
+from promptsearch.errors import CheckFailed, InputError
+from promptsearch.evalset.case import Case
+from promptsearch.git import Repo
+from promptsearch.ledger.branch import Ledger
+from promptsearch.ledger.log import Log
+from promptsearch.proof.git_keeper import GitKeeper
+from promptsearch.proof.recheck import recheck, regressions
+from promptsearch.records.entries import OpenEntry
+from promptsearch.records.manifest import Manifest, Spend
+from promptsearch.records.record import rounded
+from promptsearch.review.candidate import Candidate
+from promptsearch.review.life_cycle import Reason
+from promptsearch.review.staleness import require_fresh
+from promptsearch.review.submitted import Submitted
+from promptsearch.runs.log import log_run
+from promptsearch.runtime import Runtime, proving_models
+from promptsearch.scoring.sampling import as_sent
+from promptsearch.stats.claims import claims
+from promptsearch.target import Target, check_target, load_target
+from promptsearch.verdict import describe
+from promptsearch.verdict.phrases import count
+
+
+class Lost(Exception):
+    """The candidate no longer wins. The message is a clause that says why."""
+
+
+def refresh(config: Path, run_id: str, *, branch_only: bool) -> None:
+    local = open_project(config)
+    submitted = Submitted.find(Repo.containing(config), local, run_id, branch_only=branch_only)
+    candidate = submitted.candidate
+    target, manifest = candidate.target, candidate.manifest
+    if manifest.inputs.prompt != target.live.digest:
+        why = "the live prompt has changed, and this candidate would undo that change. Search again"
+        submitted.give_up(Reason.STALE, why)
+        return
+    if not manifest.rule.has_terms_of(target.rule):
+        raise CheckFailed(
+            f"{run_id} was judged under another objective, margin, tolerance or floor than the base branch "
+            "declares. Restore them, or prove its text anew with `promptsearch run --candidate`."
+        )
+    if not candidate.moved:
+        terminal.note(f"{run_id} is not stale, so there is nothing to recheck.")
+    else:
+        try:
+            manifest = asyncio.run(_rechecked(candidate, load_target(local, target.name), config))
+        except Lost as lost:
+            submitted.give_up(Reason.WITHDRAWN, f"it no longer wins: {lost}")
+            return
+    submitted.propose(manifest)
+
+
+async def _rechecked(candidate: Candidate, target: Target, config: Path) -> Manifest:
+    """Returns the candidate's new manifest, or raises Lost. `target` is the checkout's, whose code can run."""
+    check_target(target)
+    keeper, variant = GitKeeper(target, config), candidate.variant
+    if differing := candidate.target.moved_since(keeper.inputs):
+        raise InputError(
+            f"This checkout differs from the base branch in {', '.join(differing)}. "
+            f"Switch to {target.project.config.pull_request.base}, pull, and run again."
+        )
+    log = Ledger(keeper.repo, target.project).read()
+    first = _first_opening(candidate, log)
+    if broken := check_constraints(variant, target.live, target.settings, cases=()):
+        raise Lost(f"it breaks today's constraint `{broken.reason}`")
+
+    async with Runtime(target, proving_models(target)) as runtime:
+        scorer = runtime.scorer
+        # One call tells which version of the model answers today, and whether it samples.
+        for each in dict.fromkeys([target.live, target.baseline]):
+            jobs = ((each, case, "search/0") for case in target.evalset.validation)
+            keeper.target = await as_sent(keeper.target, scorer, jobs)
+        if worse := await regressions(variant, _unchecked_guards(candidate), keeper.target, scorer):
+            raise Lost(f"it does worse on {worse} of the cases that must not regress")
+        logged = await recheck(variant, first, log, keeper, scorer)
+
+    changes = dict(claims(logged.scoring, logged.scorings_used)) | {
+        "refreshes": first.run_id,
+        "holdout_scorings_per_quarter": target.project.config.holdout.scorings_per_quarter,
+    }
+    manifest, spend = candidate.manifest.model_copy(update=changes), _spend(runtime)
+    log_run(keeper.repo, manifest.model_copy(update={"spend": spend}), target.project.config_path, variant)
+    view = describe(manifest)
+    is_free = logged.was_recorded or logged.scoring.opening.rechecks
+    terminal.note(
+        f"Rechecked in {count(spend.calls, 'call')}, with {'no' if is_free else 'one'} scoring spent."
+    )
+    terminal.note(f"Holdout: {view.holdout}.")
+    if not view.is_proposal:
+        raise Lost(f"{view.reason} (holdout {view.holdout})")
+    require_fresh(manifest, candidate.target, "the base branch")
+    return manifest
+
+
+def _first_opening(candidate: Candidate, log: Log) -> OpenEntry:
+    """Finds the opening that first chose this text. Raises CheckFailed for a text that was never scored."""
+    manifest = candidate.manifest
+    first = log.find_run(manifest.first_run_id)
+    if not first or first.opening.prompts[first.opening.chosen] != candidate.variant.digest:
+        raise CheckFailed(
+            f"The text on the branch is not one that {manifest.first_run_id} scored. Restore it, or "
+            "prove the edit with `promptsearch run --candidate`."
+        )
+    return first.opening
+
+
+def _unchecked_guards(candidate: Candidate) -> list[Case]:
+    """The tuning and validation cases that must not regress, less those that it has passed as they are."""
+    target, change, measured = candidate.target, candidate.change, candidate.manifest.pipeline_sha
+    guarded = [case for case in target.evalset.seen if case.must_not_regress]
+    if guarded and measured and candidate.moved == ["the evalset"]:
+        with suppress(InputError):
+            then = load_target(read_project(change.repo.tree(measured), change.config_path), target.name)
+            passed = {case.key for case in then.evalset.seen if case.must_not_regress}
+            return [case for case in guarded if case.key not in passed]
+    return guarded
+
+
+def _spend(runtime: Runtime) -> Spend:
+    spent, is_priced = runtime.meter.spent, all(model.price for model in runtime.gateway.models.values())
+    usd = rounded(max(0.0, spent.usd)) if is_priced else None
+    return Spend(calls=round(spent.calls), usd=usd, minutes=round(runtime.meter.minutes, 2))

@@ -1,0 +1,85 @@
+"""`run --candidate`: a person's prompt takes the same way to a verified pull request."""
+
+import pytest
+
+from tests.support import parity
+
+
+def verified(workspace, *options):
+    workspace.cli("run", *options)
+    branch = workspace.cli("open-pr", "--branch-only").stdout.split()[-1]
+    workspace.git("fetch", "-q", "origin")
+    workspace.cli("verify", "--base", "main", "--head", f"origin/{branch}")
+    return branch
+
+
+def test_it_needs_no_proposer_and_says_who_wrote_it(workspace, model, tmp_path):
+    workspace.configure({"models.proposer": None, "targets.triage.optimize": False})
+    workspace.commit()
+    (tmp_path / "my=draft.md").write_bytes(parity.BETTER.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert "takes about" in workspace.cli("run", "--candidate", "../my=draft.md", "--dry-run").stdout
+
+    verified(workspace, "--candidate", "../my=draft.md")
+
+    assert len(model.calls) == 2 * (16 + 32)
+    assert workspace.read("out/winner.txt") == parity.BETTER
+    body = workspace.read("out/pr_body.md")
+    assert "a person wrote this prompt, and we cannot know whether they read the holdout" in body
+    assert not any(word in body.lower() for word in ("seed", "convergent", "never saw"))
+    assert body.count("has arrived` | `odd` | `even` | `odd` |") == 3
+    assert parity.RULE in workspace.read("out/report.html")
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"objective": "cost", "tolerance": 0.2}, {"tolerance": 0.2, "models.migrate_to": "new"}],
+    ids=["saving", "migration"],
+)
+def test_it_is_proved_and_refreshed_under_any_objective(workspace, model, changes):
+    if changes.get("models.migrate_to"):
+        changes = changes | {
+            "models.migrate_to": {
+                "provider": "openai",
+                "model": "new",
+                "base_url": model.url,
+                "price": {"input": 1, "output": 1},
+            }
+        }
+    workspace.write("prompts/triage/v1.txt", parity.BASELINE + "\nTake your time, and be very careful. " * 20)
+    workspace.configure({f"targets.triage.{key}": value for key, value in changes.items()})
+    workspace.commit()
+    workspace.write("draft.txt", parity.BETTER)
+    branch = verified(workspace, "--candidate", "prompt=draft.txt")
+
+    workspace.write_cases(parity.cases(holdout=34))
+    workspace.commit()
+    assert "no scoring spent" in workspace.cli("refresh", branch, "--branch-only").stderr
+    workspace.git("fetch", "-q", "origin")
+    workspace.cli("verify", "--base", "main", "--head", f"origin/{branch}")
+
+
+def test_one_that_fails_on_validation_spends_no_scoring(workspace, model):
+    workspace.write("draft.txt", "Odd or even?\n")
+    assert "did not meet the terms on validation" in workspace.cli("run", "--candidate", "draft.txt").stdout
+
+    guard = {"input": "Parcel 9 is lost", "expected": "even", "split": "tuning", "must_not_regress": True}
+    workspace.write_cases([*parity.cases(), guard])
+    workspace.configure({"pull_request.show_cases": False})
+    workspace.write("draft.txt", parity.BETTER)
+    workspace.commit()
+    assert "must not regress" in workspace.cli("run", "--candidate", "draft.txt").stderr
+    assert workspace.ledger() == []
+    assert "Parcel" not in workspace.read("out/manifest.json") + workspace.read("out/pr_body.md")
+
+
+def test_a_bad_candidate_is_refused_before_any_call(workspace, model):
+    workspace.write("leak.txt", parity.BETTER + "{{expected}}")
+    for options, said in [
+        (["missing.txt"], "no such file"),
+        (["prompts/triage/v1.txt"], "live already"),
+        (["leak.txt"], "template tags"),
+        (["leak.txt", "--candidate", "leak.txt"], "twice"),
+        (["leak.txt", "--search-only"], "makes no search"),
+    ]:
+        assert said in workspace.cli("run", "--candidate", *options, code=2).stderr
+    assert not model.calls
