@@ -147,6 +147,20 @@ def test_promote_and_rollback_move_the_folders_together(workspace):
     assert pointers(workspace) == ["v1.txt", "v1.txt", "v4.txt"]
 
 
+def test_a_target_that_gained_a_text_can_go_back_to_an_earlier_candidate(workspace, model):
+    workspace.cli("run", "--seeds", "7")
+    workspace.cli("apply")
+    workspace.write("prompts/triage/v3.txt", "Guess.\n")
+    for revision in ("v2", "v3"):
+        workspace.cli("promote", "triage", revision)
+        workspace.commit()
+    workspace.write("greeting.txt", TEXTS["greeting"])
+    prompts = {"triage": "prompts/triage", "greeting": "greeting.txt"}
+    changes = {"prompt": None, "prompts": prompts, "application": {"function": "app.py:answer"}}
+    workspace.configure({f"targets.triage.{key}": each for key, each in changes.items()})
+    assert "Rolled back" in workspace.cli("promote", "triage", "v2").output
+
+
 def test_beside_a_prompt_that_is_edited_in_place_the_merge_moves_the_pointer(workspace):
     branch = propose(workspace, IN_PLACE | {"writer": "prompts/writer"})
     assert workspace.git("show", f"{branch}:prompts/writer/current") == "v2-optimised.txt"

@@ -8,9 +8,7 @@ from promptsearch.errors import CheckFailed, InputError
 from promptsearch.files import Tree, project_of, read_text, write_text
 from promptsearch.git import Repo
 from promptsearch.places import Places, locate_texts
-from promptsearch.prompt.location import (
-    Location,
-)
+from promptsearch.prompt.location import Location
 from promptsearch.review.annotation import unexplained
 from promptsearch.review.revisions import (
     manifest_numbered,
@@ -49,7 +47,9 @@ def promote(config: Path, name: str, revision: str) -> str:
 
     variant, number = chosen.read(tree), number_of_candidate(tree, places, asked)
     manifest = manifest_numbered(tree, places, number)
-    if manifest and manifest.prompt_digest != variant.digest:
+    # One from before the target gained or lost a text is stale, and so can only be gone back to.
+    names = set(variant.names) if len(variant.texts) > 1 else set()
+    if manifest and manifest.texts.keys() == names and manifest.prompt_digest != variant.digest:
         paths = " or ".join(variant.text(text).path for text in edited_texts(variant, manifest))
         raise CheckFailed(
             f"{paths} is not the prompt that {manifest.run_id} measured. "

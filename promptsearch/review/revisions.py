@@ -81,10 +81,10 @@ def _holding(tree: Tree, places: Places, digests: dict[str, str]) -> Places:
         if path := next((each for each in paths if _digest(tree, location, each) == digests[name]), None):
             found[name] = path
         else:
-            cure = "Restore that revision." if location.folder else "Use `git revert`, which moves both."
+            cure = "Restore that revision" if location.folder else "Use `git revert`, which moves both"
             raise InputError(
                 f"That revision was measured with a text of `{name}` that is no longer in "
-                f"{location.folder or location.path}. {cure}"
+                f"{location.folder or location.path}. {cure}, or write the pointers yourself."
             )
     return places.at(found)
 
