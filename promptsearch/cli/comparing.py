@@ -100,7 +100,7 @@ def eval_command(context: click.Context, /, as_json: bool, summary: Path | None,
             terminal.say("\n".join(outcome.lines()))
     if as_json:
         terminal.say_json({"results": [asdict(outcome) for outcome in outcomes]})
-    publish(outcomes, summary)
+    publish(outcomes, chosen["config"], summary)
     context.exit(max(outcome.exit_code for outcome in outcomes))
 
 

@@ -152,8 +152,13 @@ def _cases_for(side: Target, today: Target) -> dict[Case, Case]:
         with contextlib.suppress(InputError, KeyError):
             own = load_evalset(today.project, today.settings, dict(side.live.texts).values()).seen
             if len(by_place := {case.place: case for case in own}) == len(own):
-                return {case: replace(case, variables=by_place[case.place].variables) for case in seen}
+                return {case: _as_read(case, by_place[case.place]) for case in seen}
     return {case: case for case in seen}
+
+
+def _as_read(case: Case, own: Case) -> Case:
+    """Today's case, which grades the reply, with what is sent taken from the side's own reading."""
+    return replace(case, variables=own.variables, images=own.images, unmarked=own.unmarked)
 
 
 def _check_columns(target: Target, cases: Sequence[Case]) -> None:

@@ -27,7 +27,7 @@ class PullRequestConfig(Section):
     """Logins, or `org/team`."""
     stale_after_days: PositiveInt = 7
     show_cases: bool = True
-    """Whether the pull request and the manifest quote a few fixed and broken validation cases."""
+    """Whether pull requests, the gate's comment and the manifest quote fixed and broken validation cases."""
     companions: Texts = ()
     """Further paths (or globs) that a candidate's pull request may touch, such as a changelog."""
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from promptsearch import terminal
 from promptsearch.compare import wording
+from promptsearch.config.project import open_project
 from promptsearch.files import write_text
 from promptsearch.gate.outcome import Outcome
 from promptsearch.review import markdown
@@ -16,10 +17,11 @@ ROOM = markdown.BODY_LIMIT - 1000
 REASON_LIMIT = 600
 
 
-def publish(outcomes: Sequence[Outcome], file: Path | None) -> None:
+def publish(outcomes: Sequence[Outcome], config: Path, file: Path | None) -> None:
     """Writes the step summary, and `file` for `promptsearch comment`. It is empty when every target was skipped."""
     shown = [each for each in outcomes if each.status != "skipped"]
-    text = markdown.paragraphs(*(_section(each, with_cases=True) for each in shown))
+    show_cases = open_project(config).config.pull_request.show_cases
+    text = markdown.paragraphs(*(_section(each, with_cases=show_cases) for each in shown))
     if len(text.encode()) > ROOM:
         text = markdown.paragraphs(*(_section(each, with_cases=False) for each in shown))
     if len(text.encode()) > ROOM:

@@ -108,7 +108,10 @@ def _fitted(project: Project, name: str, entry: dict[str, Any]) -> dict[str, Any
     for template in TEMPLATES:
         draft = entry if template == "jinja" else entry | {"template": template}
         with contextlib.suppress(InputError):
-            draft = _with_fitting_task(_loaded(project, name, draft), draft)
+            target = _loaded(project, name, draft)
+            draft = _with_fitting_task(target, draft)
+            if target.no_examples:
+                draft = {key: value for key, value in draft.items() if key != "max_examples"}
             check_target(target := _loaded(project, name, draft))
             if template == "jinja" or target.prompt.variables:
                 return draft

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support import parity, pipeline
@@ -128,6 +130,19 @@ def test_new_revisions_of_several_texts_are_scored_together(workspace, serve):
     assert (result["changed"], scores(result)) == (["router", "writer"], [0.5, 1])
 
 
+def test_the_base_gets_its_own_tools_and_todays_python_eval(workspace, model):
+    tool = {"name": "sort", "description": parity.RULE, "input_schema": {"type": "object", "properties": {}}}
+    workspace.write("tools.json", json.dumps([tool]))
+    workspace.configure({"targets.triage.tools": "tools.json"})
+    workspace.commit(push=False)
+    workspace.write("tools.json", json.dumps([tool | {"description": "Sorts."}]))
+    workspace.write("check.py", "def check(output, row):\n    return output == 'fine'\n")
+    workspace.configure({"targets.triage.evals": [{"type": "python", "value": "file://check.py:check"}]})
+    model.answer = lambda call: "fine" if parity.RULE in str(call.body["tools"]) else "poor"
+    result = gated(workspace, code=1)
+    assert (result["changed"], scores(result)) == (["tools"], [1, 0])
+
+
 def test_one_comment_follows_the_pull_request(workspace, good, github, tmp_path):
     number = github.add_pull("reword", workspace.git("rev-parse", "origin/main"))
     workspace.env |= {"GITHUB_STEP_SUMMARY": str(tmp_path / "steps.md"), "MODEL_KEY": "a-secret-key"}
@@ -145,6 +160,8 @@ def test_one_comment_follows_the_pull_request(workspace, good, github, tmp_path)
     assert "| `@all \\| [MODEL_KEY]` |" in comment
     assert (tmp_path / "steps.md").read_text().strip() in comment
 
+    workspace.configure({"pull_request.show_cases": False})
+    assert "Parcel" in comment and "Parcel" not in comments(1)[0]
     workspace.write("search.yaml", "targets: [")
     assert "could not run" in comments(2)[0]
     workspace.git("checkout", ".")
