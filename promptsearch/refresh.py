@@ -85,6 +85,11 @@ async def _rechecked(candidate: Candidate, target: Target, config: Path) -> Mani
         if worse := await regressions(variant, _unchecked_guards(candidate), keeper.target, scorer):
             raise Lost(f"it does worse on {worse} of the cases that must not regress")
         logged = await recheck(variant, first, log, keeper, scorer)
+    if logged.labels_needed:
+        raise InputError(
+            f"Today's pool has {count(logged.labels_needed, 'new disagreement')}. Give "
+            f"`promptsearch label {logged.scoring.opening.run_id}`, and then this command again."
+        )
 
     changes = dict(claims(logged.scoring, logged.scorings_used)) | {
         "refreshes": first.run_id,

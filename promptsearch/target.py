@@ -4,7 +4,7 @@ import hashlib
 import math
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import PurePosixPath
@@ -150,6 +150,7 @@ class Target:
     @cached_property
     def rule(self) -> Rule:
         settings = self.settings
+        pool = settings.unlabelled if self.evalset.holdout.unlabelled else None
         return Rule(
             objective=settings.objective,
             tolerance=settings.tolerance if settings.objective == "cost" or self.migrate_to else None,
@@ -157,6 +158,7 @@ class Target:
             margin=settings.margin,
             max_cost_per_1k_usd=settings.constraints.max_cost_per_1k_usd,
             floors=settings.floors,
+            disagreements=pool.disagreements if pool else None,
             resolutions=resolutions_of(self.project, self.models.judge, self.judges),
         )
 
@@ -338,6 +340,14 @@ def check_target(target: Target) -> None:
         for case in (*target.evalset.tuning, *target.evalset.validation):
             _check_renders(prompt, case)
         target.evalset.holdout.check_each(partial(_check_renders, prompt))
+    if target.rule.disagreements and target.judged:
+        raise InputError(
+            f"{place}.unlabelled: either a judge grades the pool or a person labels it. Keep the evals of one."
+        )
+    if target.rule.disagreements and settings.floors:
+        raise InputError(
+            f"{place}.unlabelled: on a pool the score is not known, so a `floor` cannot be held. Remove it."
+        )
     for path in settings.pipeline:
         if not target.project.tree.files(target.project.path(path)):
             raise InputError(f"{place}.pipeline: `{path}` holds no files. Name a file or a folder.")
@@ -374,5 +384,23 @@ def check_sizes(target: Target, least: Mapping[str, int]) -> None:
                 if left_out
                 else ""
             )
-            + f"Add about {math.ceil(more)} more cases."
+            + _ways_on(target, short, math.ceil(more))
         )
+
+
+def _ways_on(target: Target, short: Collection[str], more: int) -> str:
+    """Names each way to a large enough evalset."""
+    settings, add = target.settings, f"Add about {more} more cases."
+    total = sum(target.evalset.sizes().values()) - target.evalset.holdout.unlabelled
+    is_enough_to_search = total >= settings.min_cases.tuning + settings.min_cases.validation
+    if settings.unlabelled is None:
+        needed = "If you have logged inputs" if is_enough_to_search else "Fewer do if you have logged inputs"
+        return (
+            f"{add} {needed}: give the target `unlabelled: logs.jsonl` and `splits: {{holdout: 0}}`. All cases "
+            "then go to the search, and you label only the inputs on which two prompts disagree."
+        )
+    if "holdout" in short:
+        return f"Add inputs to {settings.unlabelled.file} that are unlike the cases."
+    if settings.splits.holdout and is_enough_to_search:
+        return f"{add} Or give them all to the search, with `splits: {{holdout: 0}}`."
+    return f"{add} `promptsearch label --first {max(40, more)}` asks for the labels of logged inputs."

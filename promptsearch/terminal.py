@@ -79,8 +79,8 @@ def points(share: float) -> str:
     return f"{share * 100:+.1f}"
 
 
-def percent(share: float) -> str:
-    return f"{share:.1%}"
+def percent(share: float | None) -> str:
+    return "unknown" if share is None else f"{share:.1%}"
 
 
 def dollars(usd: float | None) -> str:

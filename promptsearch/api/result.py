@@ -24,7 +24,7 @@ class HeldOut:
     @classmethod
     def of(cls, claims: Claims) -> HeldOut | None:
         """Picks these figures from a proof's claims. None when the holdout stayed closed."""
-        if (scores := claims.scores) is None:
+        if (scores := claims.scores) is None or scores.baseline is None:
             return None
         winner = scores.winners[scores.proposed]
         return cls(claims.verdict, scores.cases, scores.baseline, winner, scores.paired_ci_vs_baseline)

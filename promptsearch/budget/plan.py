@@ -14,6 +14,7 @@ from promptsearch.errors import InputError
 from promptsearch.prompt.tokens import count_tokens
 from promptsearch.records.manifest import Spend
 from promptsearch.records.record import rounded
+from promptsearch.stats.intervals import TYPICAL_DISAGREEMENT
 from promptsearch.target import Target
 from promptsearch.variant import OLD_TASK, Variant
 
@@ -25,6 +26,8 @@ LEAST_ROUNDS, CASES_PER_ROUND = 2, 16
 """A seed that cannot pay for this much search is starved."""
 EVIDENCE_SHARE = 0.1
 """The part of the budget that measures, for the reviewer, what each change is worth."""
+POOL_SHARE = 0.3
+"""The most of the budget that is kept for a pool, so that a small budget still pays for a search."""
 TIMED_PAIRS = 60
 """The fewest calls on each side that put three of them above the 95th percentile."""
 PROPOSAL_REQUEST_TOKENS = 700
@@ -64,7 +67,22 @@ class Plan:
     @property
     def holdout_scores(self) -> int:
         """How many times one prompt is scored on the holdout."""
-        return 0 if self.mode == "search_only" else len(self.target.evalset.holdout) * self.target.repeats
+        if self.mode == "search_only":
+            return 0
+        if wanted := self.target.rule.disagreements:
+            # Only two prompts meet a pool, so the baseline and the seeds' winners share the cost of two.
+            return math.ceil(2 * self._pool_inputs(wanted) / (1 + max(1, len(self.all_seeds))))
+        return len(self.target.evalset.holdout) * self.target.repeats
+
+    def _pool_inputs(self, disagreements: int) -> float:
+        """How much of a pool the budget is kept for. The scoring goes further with whatever the search left."""
+        holdout = self.target.evalset.holdout
+        labelled = len(holdout) - holdout.unlabelled
+        likely = labelled + disagreements / TYPICAL_DISAGREEMENT
+        affordable = (self.case_cost.base * 2).times_in(self.cap * POOL_SHARE)
+        return min(
+            len(holdout), max(labelled, self.target.settings.min_cases.holdout, min(likely, affordable))
+        )
 
     def holdout_cost(self, variant: Variant) -> Cost:
         return self.case_cost.of(variant) * (self.holdout_scores * HEADROOM)

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import click
 
 from promptsearch import terminal
-from promptsearch.cli import comparing, generating, promoting, setting_up, showing
+from promptsearch.cli import comparing, generating, labelling, promoting, setting_up, showing
 from promptsearch.errors import InputError, PromptsearchError
 
 
@@ -35,6 +35,7 @@ class _ErrorReportingGroup(click.Group):
         *setting_up.COMMANDS,
         *generating.COMMANDS,
         *comparing.COMMANDS,
+        *labelling.COMMANDS,
         *promoting.COMMANDS,
         *showing.COMMANDS,
     ],

@@ -19,6 +19,9 @@ from promptsearch.errors import CheckFailed
 @config_option
 @click.option("--prompt", metavar="PATH", help="The prompt. Found by itself when there is only one.")
 @click.option("--evalset", metavar="PATH", help="The cases. Found by themselves when there is only one file.")
+@click.option("--unlabelled", metavar="PATH", help="Logged inputs without answers, to prove a gain on.")
+@click.option("--criteria", metavar="TEXT", help="What a good answer is, for cases without expected answers.")
+@click.option("--judge", metavar="NAME", help="The model that grades by --criteria.")
 @click.option("--model", metavar="NAME", help="The model that runs the prompt.")
 @click.option(
     "--proposer", metavar="NAME", help="The model that rewrites it. Without one, examples are added."
@@ -50,6 +53,10 @@ def init_command(
     """
     if target and not add:
         raise click.UsageError("--target names the target that --add adds. Give both.")
+    if add and any(answers[name] for name in ("unlabelled", "criteria", "judge")):
+        raise click.UsageError(
+            "--add takes no --unlabelled, --criteria or --judge. Set them in the config afterwards."
+        )
 
     from promptsearch.init import Answers, add_target, init
 

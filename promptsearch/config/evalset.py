@@ -1,9 +1,10 @@
 """How a target's evalset is read and split."""
 
 import math
-from typing import Any, Literal, Self
+import posixpath
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import field_validator, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from promptsearch.config.section import BadKey, Section, Share, Texts
 
@@ -68,6 +69,26 @@ class EvalsetFiles(Section):
         return self
 
 
+class Pool(Section):
+    """Inputs without expected answers, which join the holdout. It may be given as just its file's path."""
+
+    file: str
+    disagreements: Annotated[int, Field(ge=10)] = 60
+    """How many inputs on which the prompts differ are to be labelled."""
+    max_inputs: PositiveInt | None = None
+    """The most inputs that are used: 5,000, or 100 where the evals need no labels."""
+
+    @property
+    def labelled_file(self) -> str:
+        """Where `label` puts the inputs that become cases. It is part of the evalset once it exists."""
+        return f"{posixpath.splitext(self.file)[0]}.labelled.jsonl"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _short_forms(cls, data: Any) -> Any:
+        return {"file": data} if isinstance(data, str) else data
+
+
 class Columns(Section):
     """Column names, needed only when they are unusual. A field in a column is written `inputs.question`."""
 
@@ -90,6 +111,12 @@ class Splits(Section):
     tuning: Share = 0.4
     validation: Share = 0.25
     holdout: Share = 0.35
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_holdout(cls, data: Any) -> Any:
+        """`holdout: 0` alone halves the cases, since tuning and validation need equally many."""
+        return {"tuning": 0.5, "validation": 0.5, "holdout": 0} if data == {"holdout": 0} else data
 
     @model_validator(mode="after")
     def _whole(self) -> Self:

@@ -55,7 +55,11 @@ def config_schema() -> dict[str, Any]:
     sections["EvalConfig"]["properties"]["type"] |= eval_type
     files = sections["EvalsetFiles"]["properties"]
     files |= {other: files[name] for other, name in OTHER_NAMES.items()}
-    for name, short_form in (("EvalConfig", eval_type), ("EvalsetFiles", {"type": "string"})):
+    for name, short_form in (
+        ("EvalConfig", eval_type),
+        ("EvalsetFiles", {"type": "string"}),
+        ("Pool", {"type": "string"}),
+    ):
         sections[name] = {"anyOf": [sections[name], short_form]}
     for section in sections.values():
         for key, value in section.get("properties", {}).items():

@@ -18,7 +18,7 @@ from pydantic import (
 
 from promptsearch import patterns
 from promptsearch.config.evals import EvalConfig, Evals
-from promptsearch.config.evalset import Columns, EvalsetFiles, Splits
+from promptsearch.config.evalset import Columns, EvalsetFiles, Pool, Splits
 from promptsearch.config.models import ModelConfig, Models, Price
 from promptsearch.config.section import BadKey, Reference, Section, Share, Texts, as_list
 
@@ -114,6 +114,8 @@ class TargetConfig(Section):
     """A JSON file of tools, sent with each call. Their descriptions are searched with the prompt."""
     template: Syntax = "jinja"
     evalset: EvalsetFiles
+    unlabelled: Pool | None = None
+    """Logged inputs to prove a gain on. Only those on which two prompts disagree need a label."""
     columns: Columns = Columns()
     splits: Splits = Splits()
     min_cases: MinimumCases = MinimumCases()

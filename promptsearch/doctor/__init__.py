@@ -5,6 +5,7 @@ from pathlib import Path
 
 from promptsearch.config.project import Project, open_project
 from promptsearch.doctor.diagnosis import Diagnosis, attempt
+from promptsearch.doctor.labels import check_labels
 from promptsearch.doctor.models import check_models
 from promptsearch.errors import PromptsearchError
 from promptsearch.evalset.reading import describe_reading
@@ -76,7 +77,7 @@ def _target(project: Project, name: str, config: Path) -> list[Diagnosis]:
         findings.append(attempt("ledger", lambda: _ledger(target, config)))
     else:
         findings.append(attempt("eval", lambda: f"it uses: {', '.join(scoring_models(target))}"))
-    return findings + check_models(target)
+    return findings + check_labels(target, RunOptions.out) + check_models(target)
 
 
 def _search(target: Target, config: Path) -> str:

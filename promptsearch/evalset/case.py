@@ -50,6 +50,8 @@ class Case:
     """Those whose marks stand in `input` and `variables`."""
     unmarked: Mapping[str, Any] | None = None
     """For an application, if there are images: the variables as the file has them."""
+    awaits_label: bool = False
+    """It is an input of the pool, and cannot be graded until a person has given its answer."""
 
     @property
     def cluster(self) -> str:

@@ -51,7 +51,9 @@ def output_as_answer(rows: Sequence[FileRow], layout: Layout, path: str) -> str 
     return (
         f"{path}: there are no expected answers, and `{column}` may be only what a model once said. If it holds "
         f"the right answers, set `columns: {{expected: {column}}}` on the target. If not, add a column `expected`, "
-        "or choose `evals` that need none, such as `llm-rubric`."
+        "or choose `evals` that need none, such as `llm-rubric`. For logs, a new config is quicker: "
+        "`init --criteria TEXT --judge MODEL` has a judge grade them, and "
+        "`init --unlabelled FILE` has you `label` a first 40."
     )
 
 

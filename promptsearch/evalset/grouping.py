@@ -94,8 +94,8 @@ def _is_frame(family: Sequence[Case], total: int) -> bool:
         return False
     # Whoever puts a large family into several splits means its cases to count one by one.
     is_split_by_hand = len({case.split for case in family} - {None}) > 1
-    commonest = max(Counter(case.expected for case in family).values())
-    return is_split_by_hand or commonest <= COMMONEST_ANSWER * len(family)
+    answers = Counter(case.expected for case in family if not case.awaits_label)
+    return is_split_by_hand or max(answers.values(), default=1) <= COMMONEST_ANSWER * answers.total()
 
 
 def _without_common_words(templates: Sequence[str]) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
-from promptsearch.config.evalset import Lists
+from promptsearch.config.evalset import Columns, Lists, Pool
 from promptsearch.config.project import Project
 from promptsearch.config.target import TargetConfig
 from promptsearch.errors import InputError
@@ -21,6 +21,7 @@ from promptsearch.evalset.layout import Layout, Recipient, find_layout
 from promptsearch.evalset.names import KNOWN_NAMES, SPLIT_NAMES, plain
 from promptsearch.evalset.nesting import with_fields
 from promptsearch.evalset.omissions import Omissions
+from promptsearch.evalset.pool import needs_labels, pool_notes, with_pool
 from promptsearch.evalset.promptfoo import PromptfooTests, variables_of
 from promptsearch.evalset.readers.interface import FileRow, ReadOptions, within_limits
 from promptsearch.evalset.reading import Reading, parts_in_words, with_reading
@@ -49,10 +50,17 @@ def load_evalset(project: Project, settings: TargetConfig, prompts: Collection[P
     """Reads every file of a target's evalset, and splits the cases."""
     loader = _Loader(project, settings, prompts)
     cases: list[Case] = []
+    pool = settings.unlabelled
+    added = project.path(pool.labelled_file) if pool else None
     for name, file in settings.evalset.by_split.items():
-        cases += loader.cases(project.path(file), SPLIT_NAMES.get(name))
+        if project.path(file) != added:
+            cases += loader.cases(project.path(file), SPLIT_NAMES.get(name))
+    if added and project.tree.size(added) is not None:
+        cases += loader.logged(added, Columns(expected="expected", split="split"))
     loader.omissions.refuse_unless(settings.evalset.leave_out)
     evalset = split_cases(cases, settings.splits)
+    if pool:
+        evalset = loader.with_pool(evalset, cases, pool)
     lines = [f"{', '.join(paths)}: {parts}" for parts, paths in loader.paths_by_parts.items()]
     if counts := loader.omissions.counts:
         left_out = ", ".join(f"`{name}` ({count:,})" for name, count in counts.items())
@@ -76,18 +84,64 @@ class _Loader:
         self.doubts: list[str] = []
 
     def cases(self, path: str, split: Split | None) -> list[Case]:
+        settings = self._settings
+        cases, rows, layout = self._built(self._rows(path), path, settings.columns, split)
+        has_answers = any(case.expected for case in cases)
+        answer = self._answer_in_words(layout) if has_answers else None
+        self.paths_by_parts.setdefault(parts_in_words(layout, answer), []).append(path)
+        if layout.recipient == "model":
+            self.notes += logged_prompts(cases, path)
+
+        doubts = [unsent_text(rows, layout, path)]
+        checks = {id(check): check for case in cases for check in case.checks}.values()
+        compares = any(each.needs_expected for each in settings.evals)
+        if not _lists(settings) and any(
+            each.needs_expected or each.judged for each in (*settings.evals, *checks)
+        ):
+            doubts.append(ambiguous_list(rows, layout))
+        if compares and not has_answers and not checks:
+            doubts.append(output_as_answer(rows, layout, path))
+        self.doubts += filter(None, doubts)
+        return self._gradable(cases, path)
+
+    def with_pool(self, evalset: Evalset, labelled: list[Case], pool: Pool) -> Evalset:
+        """Adds the pool's inputs to the holdout. What a log says of their answers is not trusted."""
+        path, asks = self._project.path(pool.file), needs_labels(self._settings, labelled)
+        inputs = [
+            replace(case, expected=(), checks=(), split=None, must_not_regress=False, awaits_label=asks)
+            for case in self.logged(path, Columns())
+        ]
+        pooled = with_pool(evalset, labelled, inputs, pool.max_inputs)
+        self.notes += pool_notes(pooled, path, asks)
+        return pooled
+
+    def logged(self, path: str, fixed: Columns) -> list[Case]:
+        """Makes cases of a pool's rows, which may lack columns that the config names for the evalset."""
+        settings, rows = self._settings, self._rows(path)
+        tops = {plain(name).partition(".")[0] for row in rows for name in row.cells}
+        named = {
+            role: name
+            for role, name in settings.columns.named.items()
+            if plain(name).partition(".")[0] in tops
+        }
+        return self._built(rows, path, Columns(**named | fixed.named), None)[0]
+
+    def _built(
+        self, rows: list[FileRow], path: str, columns: Columns, split: Split | None
+    ) -> tuple[list[Case], list[FileRow], Layout]:
+        """The cases of a file's rows, those rows with their fields as columns, and what each column is for."""
         settings, used = self._settings, self._variables
-        rows = list(with_fields(self._rows(path), settings.columns, used))
+        rows = list(with_fields(rows, columns, used))
         names = dict.fromkeys(name for row in rows for name in row.cells)
         recipient = _recipient(settings)
         if own_tools := recipient == "model" and has_own_tools(rows, used):
             names = {name: None for name in names if plain(name) != TOOLS_COLUMN}
             self.notes.append(f"{path}: a case that has `tools` is sent with those.")
         images = Images(self._project.tree, path, rows, is_for_application=recipient == "application")
-        layout = find_layout(names, settings.columns, used, recipient, path, variables_of(rows))
+        layout = find_layout(names, columns, used, recipient, path, variables_of(rows))
         attached = images.attached(layout.unused) if recipient != "conversation" else []
         if attached and "input" not in layout.roles:
-            columns = settings.columns.model_copy(update={"input": layout.names[attached.pop(0)]})
+            columns = columns.model_copy(update={"input": layout.names[attached.pop(0)]})
             layout = find_layout(names, columns, used, recipient, path, variables_of(rows))
         if attached and recipient == "model":
             layout = replace(layout, unused=tuple(name for name in layout.unused if name not in attached))
@@ -106,23 +160,7 @@ class _Loader:
         )
         cases = [builder.case(row) for row in rows]
         self.files |= images.files
-        has_answers = any(case.expected for case in cases)
-        answer = self._answer_in_words(layout) if has_answers else None
-        self.paths_by_parts.setdefault(parts_in_words(layout, answer), []).append(path)
-        if layout.recipient == "model":
-            self.notes += logged_prompts(cases, path)
-
-        doubts = [unsent_text(rows, layout, path)]
-        checks = {id(check): check for case in cases for check in case.checks}.values()
-        compares = any(each.needs_expected for each in settings.evals)
-        if not _lists(settings) and any(
-            each.needs_expected or each.judged for each in (*settings.evals, *checks)
-        ):
-            doubts.append(ambiguous_list(rows, layout))
-        if compares and not has_answers and not checks:
-            doubts.append(output_as_answer(rows, layout, path))
-        self.doubts += filter(None, doubts)
-        return self._gradable(cases, path)
+        return cases, rows, layout
 
     def _rows(self, path: str) -> list[FileRow]:
         project, settings = self._project, self._settings

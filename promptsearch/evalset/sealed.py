@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -53,6 +54,22 @@ class SealedHoldout:
     def must_not_regress(self) -> tuple[int, ...]:
         """The positions of the cases so marked."""
         return tuple(i for i, case in enumerate(self._cases) if case.must_not_regress)
+
+    @cached_property
+    def unlabelled(self) -> int:
+        """How many of the cases await a label. They come last."""
+        return sum(case.awaits_label for case in self._cases)
+
+    def label_positions_among(
+        self, positions: Collection[int], given: Mapping[int, str | None], labels: Mapping[str, str]
+    ) -> dict[str, tuple[int, ...]]:
+        """As `label_positions`, for only these cases, once those that awaited a label were `given` theirs."""
+        at = sorted(positions)
+        cases = (
+            replace(self._cases[i], expected=(label,)) if (label := given.get(i)) else self._cases[i]
+            for i in at
+        )
+        return {label: tuple(at[i] for i in found) for label, found in label_positions(cases, labels).items()}
 
     def label_positions(self, labels: Mapping[str, str]) -> dict[str, tuple[int, ...]]:
         return label_positions(self._cases, labels)

@@ -26,6 +26,21 @@ def description(target: Target) -> str:
 
 
 def target_notices(target: Target) -> Iterator[str]:
+    seen = target.evalset.seen
+    if not (target.judged or any(case.expected or case.checks for case in seen)) and any(
+        each.needs_expected for each in target.evals
+    ):
+        label = "Give `promptsearch label` to label a first 40 inputs"
+        if not target.settings.unlabelled:
+            label = (
+                "Add a column `expected`, or start again with `init --unlabelled LOGS` to `label` a first 40"
+            )
+        yield (
+            f"`{target.name}` has no expected answers. {label}. Or, for free text, have a judge grade: delete "
+            f'{target.project.config_path}, and add `--criteria "what a good answer is" --judge MODEL` to `init`.'
+        )
+        if not seen:
+            return
     try:
         check_sizes(target, dict(target.settings.min_cases))
     except InputError as error:

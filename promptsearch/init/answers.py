@@ -11,6 +11,7 @@ import click
 from pydantic import ValidationError
 
 from promptsearch import terminal
+from promptsearch.config.evalset import Pool
 from promptsearch.config.models import USUAL_KEYS, ModelConfig
 from promptsearch.errors import InputError
 from promptsearch.evalset.names import SPLIT_NAMES
@@ -40,12 +41,31 @@ class Answers:
     provider: str | None = None
     base_url: str | None = None
     api_key_env: str | None = None
+    unlabelled: str | None = None
+    criteria: str | None = None
+    judge: str | None = None
 
     def paths(self, folder: Path, root: Path) -> tuple[str, str | dict[str, str]]:
         """The prompt and the evalset, from the config's `folder`."""
         prompt = _path("prompt", self.prompt, likely_prompts(folder), folder, root)
         tables = [] if self.evalset else likely_evalsets(folder)
+        if logs := self.pool(folder, root):
+            tables = [each for each in tables if each != logs]
+            if not (self.evalset or tables):
+                return prompt, logs if self.criteria else Pool(file=logs).labelled_file
         return prompt, by_split(tables) or _path("evalset", self.evalset, tables, folder, root)
+
+    def pool(self, folder: Path, root: Path) -> str | None:
+        """The file of logged inputs, from the config's `folder`."""
+        return _path("unlabelled", self.unlabelled, [], folder, root) if self.unlabelled else None
+
+    def judge_settings(self) -> dict[str, object] | None:
+        if self.judge and not self.criteria:
+            raise InputError("--judge needs --criteria: what a good answer is, in plain words.")
+        if not self.criteria:
+            return None
+        refusal = "--criteria needs --judge: a model that grades, of another family than the proposer."
+        return self._settings(self.judge or _ask("The model that grades by these criteria", refusal))
 
     def models(self) -> tuple[dict[str, object], dict[str, object] | None]:
         """The settings of the task model, and of the proposer if there is one."""

@@ -14,6 +14,7 @@ from promptsearch.config.root import Config
 from promptsearch.errors import InputError
 from promptsearch.files import project_of
 from promptsearch.init.answers import Answers, base_branch
+from promptsearch.init.grading import fitted_to_cases
 from promptsearch.init.promptfoo import from_promptfoo
 from promptsearch.init.workflows import render
 from promptsearch.models.habits import likely_fixes_temperature, likely_reasons
@@ -41,12 +42,16 @@ def first_config(config: Path, answers: Answers) -> str:
     task, proposer = imported.answers.models()
     task |= imported.task
     name, base = target_name(prompt, config_path), base_branch(tree.root)
-    values = {
+    pool = answers.pool(folder, tree.root)
+    values: dict[str, object] = {
         "name": name,
         "prompt": prompt,
         "evalset": evalset,
         "proposer": proposer,
-        "judge": imported.judge,
+        "judge": answers.judge_settings() or imported.judge,
+        "criteria": answers.criteria,
+        "unlabelled": None if pool == evalset else pool,
+        "without_holdout": False,
     }
 
     def draft(template: str, fitted: Mapping[str, int], budget: Mapping[str, float]) -> str:
@@ -63,6 +68,7 @@ def first_config(config: Path, answers: Answers) -> str:
             target = load(template, {})
             check_target(target)
             if template == "jinja" or target.prompt.variables:
+                values |= fitted_to_cases(target)
                 in_file = stated_names(target.prompt)
                 fitted = {
                     key: value for key, value in (steady | reply_limit(target)).items() if key not in in_file
@@ -93,6 +99,8 @@ def target_name(prompt: str, config_path: str) -> str:
 
 def _budget(target: Target) -> dict[str, int]:
     """The default budget, or for a large evalset twice the least that a search needs."""
+    if not target.evalset.seen:
+        return {key: int(cap) for key, cap in DEFAULT_BUDGET if key != "usd"}
     models = {role: connect(role, model) for role, model in target.models if model}
     seeds = target.project.config.search.seeds
     plan = make_plan(target, models, "whole", seeds, seeds)

@@ -10,11 +10,17 @@ from promptsearch.errors import InputError, ServiceError
 from promptsearch.git import Commit, Repo
 from promptsearch.ledger.citations import citations
 from promptsearch.ledger.log import FILE, BrokenLedger, Log
-from promptsearch.records.entries import OpenEntry, ScoreEntry
+from promptsearch.records.entries import LedgerEntry
 
 BRANCH = "promptsearch/ledger"
 MOST_RACES = 60  # Each race has a winner, so this many jobs can append at once.
 MOST_FAILED_PUSHES = 3  # A push that fails this often without a race will not mend by itself.
+_ACTIONS = {
+    "open": "Open the holdout",
+    "outputs": "Record disagreements",
+    "labels": "Record labels",
+    "score": "Record scores",
+}
 _TRAILER = re.compile(r"^Last-entry: ([0-9a-f]{64})$", re.MULTILINE)
 
 
@@ -35,7 +41,7 @@ class Ledger:
         if self._repo.has_origin:
             self._repo.check_push()
 
-    def append(self, make: Callable[[Log], Sequence[OpenEntry | ScoreEntry]]) -> Log:
+    def append(self, make: Callable[[Log], Sequence[LedgerEntry]]) -> Log:
         """Appends what `make` returns for the fresh log, in one commit.
 
         After a lost race, or a push whose outcome is unknown, `make` is called again: it must look for its
@@ -93,9 +99,9 @@ class Ledger:
                 )
 
 
-def commit_message(entries: Sequence[OpenEntry | ScoreEntry], last_hash: str | None) -> str:
+def commit_message(entries: Sequence[LedgerEntry], last_hash: str | None) -> str:
     first = entries[0]
-    action = "Open the holdout" if isinstance(first, OpenEntry) else "Record scores"
+    action = _ACTIONS[first.kind]
     return f"{action} of {first.target} for {first.run_id}\n\nLast-entry: {last_hash}\n"
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from promptsearch.ledger.pool import pool_contradictions
 from promptsearch.ledger.recorded import versions_of
 from promptsearch.records.entries import Scoring
 from promptsearch.records.record import ANCHOR, BASELINE, UNCHANGED, rounded
@@ -16,7 +17,9 @@ def contradiction(scoring: Scoring) -> str | None:
 def _contradictions(scoring: Scoring) -> Iterator[str]:
     opening = scoring.opening
     cases = len(opening.cases.holdout.split())
-    due = opening.finalists.keys() & {opening.chosen, UNCHANGED} if opening.refreshes else opening.finalists
+    yield from pool_contradictions(scoring)
+    is_narrowed = opening.refreshes or scoring.outputs
+    due = opening.finalists.keys() & {opening.chosen, UNCHANGED} if is_narrowed else opening.finalists
     if opening.prompts.keys() - {ANCHOR} != {BASELINE, *due}:
         yield "it does not score the baseline and each finalist"
     if opening.purpose == "search" and opening.chosen not in opening.finalists:
@@ -36,11 +39,11 @@ def _contradictions(scoring: Scoring) -> Iterator[str]:
         if measured != (opening.prompts[name], opening.inputs.evalset, opening.task_of(name), opening.judge):
             yield f"{name} was not measured as the opening says"
         by_case = (entry.cases, entry.clusters, *entry.by_eval.values(), *entry.judged.values())
-        if not cases or any(len(each) != cases for each in by_case):
+        if not cases or any(len(each) != scoring.size for each in by_case):
             yield f"{name} has no score for some holdout cases"
-        elif rounded(mean(entry.cases)) != rounded(entry.score):
+        elif entry.score != (None if scoring.outputs else rounded(mean(entry.cases))):
             yield f"the score of {name} is not the mean of its cases"
-        if not set(entry.must_not_regress) <= set(range(cases)):
+        if not set(entry.must_not_regress) <= set(range(scoring.size)):
             yield f"{name} marks a case that the holdout lacks"
         # A prompt that crashed the application on every case has no grades at all.
         if entry.evals and any(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 
@@ -14,8 +15,9 @@ from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.evalset.splits import Evalset
 from promptsearch.ledger.consistency import contradiction
 from promptsearch.ledger.exposure import exposed
+from promptsearch.ledger.pool import pair_of, stays_within, used_up
 from promptsearch.ledger.recorded import Versions, differ, measurement, versions_of
-from promptsearch.records.entries import AnyEntry, OpenEntry, ScoreEntry, Scoring
+from promptsearch.records.entries import AnyEntry, LabelsEntry, LedgerEntry, OpenEntry, OutputsEntry, Scoring
 from promptsearch.stats.claims import claims
 from promptsearch.target import Target
 
@@ -47,16 +49,26 @@ class Log:
         self.last_hash = previous
         self.scorings: Sequence[Scoring] = tuple(self._scorings.values())
 
-    def _add_to_scoring(self, entry: OpenEntry | ScoreEntry, hash_: str, number: int) -> None:
+    def _add_to_scoring(self, entry: LedgerEntry, hash_: str, number: int) -> None:
         if isinstance(entry, OpenEntry):
             self._scorings[hash_] = Scoring(entry, hash_, {}, hash_)
         elif (scoring := self._scorings.get(entry.opening)) is None:
             raise _broken(number, "the score belongs to no opening")
+        elif not stays_within(entry, scoring):
+            raise _broken(number, "the entry names a case that its opening lacks")
+        elif isinstance(entry, OutputsEntry):
+            if scoring.outputs is None and not scoring.scores:
+                self._scorings[entry.opening] = replace(scoring, outputs=entry, last_hash=hash_)
+        elif isinstance(entry, LabelsEntry):
+            if (
+                scoring.outputs and scoring.labels is None and not scoring.scores
+            ):  # The first labels are final.
+                self._scorings[entry.opening] = replace(scoring, labels=entry, last_hash=hash_)
         elif entry.name in scoring.missing:  # The first score of a prompt is final.
             scores = {**scoring.scores, entry.name: entry}
-            self._scorings[entry.opening] = Scoring(scoring.opening, scoring.hash, scores, hash_)
+            self._scorings[entry.opening] = replace(scoring, scores=scores, last_hash=hash_)
 
-    def extended(self, entries: Iterable[OpenEntry | ScoreEntry]) -> Log:
+    def extended(self, entries: Iterable[LedgerEntry]) -> Log:
         """This log with `entries` chained on to it."""
         return Log(self.data + chained(entries, self.last_hash)[0])
 
@@ -69,6 +81,16 @@ class Log:
     def find_run(self, run_id: str) -> Scoring | None:
         """Finds a run's scoring, whatever its target was called then."""
         return next((each for each in self.scorings if each.opening.run_id == run_id), None)
+
+    def current(self, scoring: Scoring) -> Scoring:
+        """The same scoring, with all that this log has of it."""
+        return self._scorings[scoring.hash]
+
+    def labelled_before(self, scoring: Scoring) -> list[Scoring]:
+        """The scorings whose labels were final before this one's, in the order in which they were logged."""
+        end = self.ends[scoring.last_hash] if scoring.labels else len(self.data) + 1
+        labelled = (each for each in self.scorings if each.labels and self.ends[each.last_hash] < end)
+        return sorted(labelled, key=lambda each: self.ends[each.last_hash])
 
     def used(self, holdout_hashes: Iterable[str], when: datetime) -> int:
         """Counts the scorings spent in the UTC quarter of `when` that share a case with this holdout."""
@@ -93,7 +115,8 @@ class Log:
     def unseen(self, evalset: Evalset, before: Scoring | None = None) -> SealedHoldout:
         """The evalset's holdout, less the clusters that earlier runs tuned or validated on."""
         openings = (each.opening for each in self.before(before))
-        return evalset.holdout.without_clusters_of(exposed(evalset, openings))
+        seen = exposed(evalset, openings) | used_up(evalset.holdout, self.before(before))
+        return evalset.holdout.without_clusters_of(seen)
 
     def unseen_by(self, target: Target) -> SealedHoldout:
         """The holdout that the target's next scoring would have."""
@@ -104,7 +127,7 @@ class Log:
         same = [
             each
             for each in self.scorings
-            if _pair(each.opening) == _pair(opening)
+            if pair_of(each.opening) == pair_of(opening)
             and _has_cases_of(each, opening)
             and not differ(versions_of(each), versions or {})
         ]
@@ -142,7 +165,7 @@ class Log:
         return self.scorings[: list(self._scorings).index(scoring.hash)] if scoring else self.scorings
 
 
-def chained(entries: Iterable[OpenEntry | ScoreEntry], previous: str | None) -> tuple[bytes, str | None]:
+def chained(entries: Iterable[LedgerEntry], previous: str | None) -> tuple[bytes, str | None]:
     """The lines that follow the entry with the hash `previous`, and the hash of the last."""
     lines = []
     for entry in entries:
@@ -168,20 +191,17 @@ def _count_sharing(scorings: Iterable[Scoring], holdout_hashes: Iterable[str]) -
     return sum(not holdout.isdisjoint(opening.cases.holdout.split()) for opening in spent)
 
 
-def _pair(opening: OpenEntry) -> tuple[object, ...]:
-    """What is equal for two openings that measure the same candidate and baseline in the same way."""
-    return (opening.prompts.get(opening.chosen), *measurement(opening))
-
-
 def _is_same_candidate(earlier: OpenEntry, opening: OpenEntry) -> bool:
     """The same pair. A refresh also follows its candidate through a change of evals, model or pipeline."""
     if opening.refreshes and opening.refreshes in (earlier.run_id, earlier.refreshes):
         then, now = ((o.prompts.get(o.chosen), o.inputs.prompt, o.migrate_to) for o in (earlier, opening))
         return then == now
-    return _pair(earlier) == _pair(opening)
+    return pair_of(earlier) == pair_of(opening)
 
 
 def _has_cases_of(scoring: Scoring, opening: OpenEntry) -> bool:
+    if (scoring.opening.rule.disagreements or 0) < (opening.rule.disagreements or 0):
+        return False  # A later stop takes in more of the pool. An earlier one could be picked to suit the labels.
     if scoring.opening.holdout_digest == opening.holdout_digest:
         return True
     # An edit of a cell that nothing reads may reorder the cases, so only a finished scoring can stand in.
@@ -194,11 +214,11 @@ def _hash(line: bytes) -> str:
 
 
 @cache
-def _entry_parser() -> TypeAdapter[OpenEntry | ScoreEntry]:
+def _entry_parser() -> TypeAdapter[LedgerEntry]:
     return TypeAdapter(AnyEntry)
 
 
-def _parse(line: bytes, number: int) -> OpenEntry | ScoreEntry:
+def _parse(line: bytes, number: int) -> LedgerEntry:
     try:
         return _entry_parser().validate_json(line)
     except ValidationError as error:

@@ -24,7 +24,7 @@ class ScoringRow:
     cases: int
     outcome: str  # A verdict, or `eval`, `unfinished` or `inconsistent`.
     chosen: str
-    scores: dict[str, float]
+    scores: dict[str, float | None]
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def _row(scoring: Scoring) -> ScoringRow:
         time=opening.time.astimezone(UTC).isoformat(),
         run_id=opening.run_id,
         target=opening.target,
-        cases=len(opening.cases.holdout.split()),
+        cases=scoring.size,
         outcome=_outcome(scoring),
         chosen=opening.chosen,
         scores={name: entry.score for name, entry in scoring.scores.items()},
@@ -89,7 +89,7 @@ def _row(scoring: Scoring) -> ScoringRow:
 
 def _outcome(scoring: Scoring) -> str:
     if scoring.missing:
-        return "unfinished"
+        return scoring.why_missing
     if contradiction(scoring):
         return "inconsistent"
     return "eval" if scoring.opening.purpose == "eval" else str(claims(scoring, 0).verdict)

@@ -37,7 +37,8 @@ def versions_by_role(answered_by: Iterable[str], task_role: str = TASK) -> dict[
 
 def versions_of(scoring: Scoring) -> Versions:
     versions: dict[str, frozenset[str]] = {}
-    for name, entry in scoring.scores.items():
+    answered = scoring.outputs.serving if scoring.outputs and scoring.missing else scoring.scores
+    for name, entry in answered.items():
         task_role = OLD_TASK if name == BASELINE and scoring.opening.migrate_to else TASK
         for role, found in versions_by_role(entry.answered_by, task_role).items():
             versions[role] = versions.get(role, frozenset()) | found
@@ -53,7 +54,8 @@ def measurement(opening: OpenEntry) -> tuple[object, ...]:
     """Everything but the candidate and the cases that must be equal for a score to stand."""
     inputs = opening.inputs
     code = (sorted(inputs.eval_code.values()), sorted(inputs.pipeline.values()))
-    return (opening.purpose, opening.prompts.get(BASELINE), inputs.config, inputs.old_task, *code)
+    is_pool = opening.rule.disagreements is not None
+    return (opening.purpose, is_pool, opening.prompts.get(BASELINE), inputs.config, inputs.old_task, *code)
 
 
 def measured_hashes(target: Target, holdout: SealedHoldout, variables: Collection[str]) -> str:
@@ -89,7 +91,8 @@ def recorded_scores(
         entries = _entries_by_our_names(scoring, opening)
         if opening.chosen not in entries:
             continue
-        had = _positions(scoring.opening)
+        size = scoring.size
+        had = {case: at for case, at in _positions(scoring.opening).items() if at < size}
         shared = {wanted.pop(case): had[case] for case in had.keys() & wanted.keys()}
         for name, entry in entries.items():
             found[name] |= {ours: Recorded(entry, theirs) for ours, theirs in shared.items()}

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from promptsearch import terminal
 from promptsearch.budget.meter import budget_needed
 from promptsearch.concurrency import in_thread
+from promptsearch.errors import InputError
 from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.evalset.unseal import unseal
-from promptsearch.ledger.log import Log
 from promptsearch.ledger.recorded import Recorded, Versions, recorded_scores, versions_by_role
 from promptsearch.models.model import Model
 from promptsearch.proof.case_scores import CaseScore, scores_by_eval
@@ -26,16 +26,22 @@ MOST_LOOKUPS = 3
 
 @dataclass(frozen=True)
 class Logged:
-    """A complete scoring, as the ledger now has it."""
+    """A scoring, as the ledger now has it."""
 
     scoring: Scoring
     scorings_used: int
     was_recorded: bool
     """The ledger had the scoring already, so no call was made."""
+    labels_needed: int = 0
+    """On a pool: the labels that it still awaits, without which it has no scores."""
 
 
 async def score_on_holdout(keeper: Keeper, declared: Declaration, scorer: Scorer) -> Logged:
     """Logs the opening, scores what the ledger has no score of yet, and logs the scores."""
+    if keeper.target.rule.disagreements:
+        raise InputError(
+            "The holdout has `unlabelled` inputs, on which no score is known. Use another split."
+        )
     versions = versions_by_role({*declared.origin.answered_by, *scorer.gateway.versions})
     for role in (role for role, answered in versions.items() if len(answered) > 1 and role != "proposer"):
         names = " and ".join(sorted(versions[role]))
@@ -57,14 +63,13 @@ async def score_on_holdout(keeper: Keeper, declared: Declaration, scorer: Scorer
         for name, variant in missing.items()
     ]
 
-    def current(log: Log) -> Scoring:
-        return next(each for each in log.scorings if each.hash == scoring.hash)
-
     log = await in_thread(
-        lambda: keeper.ledger.append(lambda log: [e for e in entries if e.name in current(log).missing])
+        lambda: keeper.ledger.append(
+            lambda log: [e for e in entries if e.name in log.current(scoring).missing]
+        )
     )
     keeper.forget_replies(scoring)
-    return Logged(current(log), log.used_by(current(log)), was_recorded=not missing)
+    return Logged(log.current(scoring), log.used_by(log.current(scoring)), was_recorded=not missing)
 
 
 def _missing(scoring: Scoring, declared: Declaration, live: Variant) -> dict[str, Variant]:

@@ -177,7 +177,7 @@ class Keeper:
             refreshes=origin.refreshes,
             finalists=dict(declared.finalists),
             rule=target.rule,
-            repeats=target.repeats,
+            repeats=1 if target.rule.disagreements else target.repeats,  # More would only add disagreements.
             seeds=origin.seeds,
             task=target.task_settings,
             migrate_to=new_model.public() if new_model else None,

@@ -11,6 +11,7 @@ from promptsearch.errors import InputError
 from promptsearch.proof.choice import Choice, choose_among
 from promptsearch.proof.holdout import score_on_holdout
 from promptsearch.proof.keeper import Declaration, Keeper, Origin
+from promptsearch.proof.pool import awaiting, score_on_pool
 from promptsearch.proof.worth import block_worth
 from promptsearch.records.manifest import BlockWorth, Claims, Costs, split_reference
 from promptsearch.records.record import rounded
@@ -61,7 +62,12 @@ async def prove(
         )
     before_holdout(needed.calls)
     declared = Declaration(origin, choice.variants, choice.chosen, choice.ranking, choice.convergent)
-    logged = await score_on_holdout(keeper, declared, scorer)
+    score = score_on_pool if plan.target.rule.disagreements else score_on_holdout
+    logged = await score(keeper, declared, scorer)
+    if logged.labels_needed:
+        return Proof(
+            choice, awaiting(_unscored_claims(choice, origin, plan.target, keeper, scorer), logged), worth
+        )
     return Proof(choice, claims(logged.scoring, logged.scorings_used), worth, logged.was_recorded)
 
 

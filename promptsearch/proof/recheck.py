@@ -8,6 +8,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.ledger.log import Log
 from promptsearch.proof.holdout import Logged, score_on_holdout
 from promptsearch.proof.keeper import Declaration, Keeper, Origin
+from promptsearch.proof.pool import score_on_pool
 from promptsearch.records.entries import OpenEntry
 from promptsearch.records.record import ANCHOR, BASELINE, UNCHANGED
 from promptsearch.scoring.scorer import Scorer
@@ -35,7 +36,8 @@ async def recheck(candidate: Variant, first: OpenEntry, log: Log, keeper: Keeper
         refreshes=first.run_id,
     )
     declared = Declaration(origin, variants, first.chosen, first.finalists, first.convergent)
-    return await score_on_holdout(keeper, declared, scorer)
+    score = score_on_pool if target.rule.disagreements else score_on_holdout
+    return await score(keeper, declared, scorer)
 
 
 async def regressions(candidate: Variant, cases: Sequence[Case], target: Target, scorer: Scorer) -> int:

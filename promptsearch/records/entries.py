@@ -1,10 +1,10 @@
-"""The ledger's two kinds of entry, and the scoring that they make up."""
+"""The ledger's kinds of entry, and the scoring that they make up."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, Field, JsonValue
+from pydantic import AwareDatetime, Field, JsonValue, NonNegativeInt
 
 from promptsearch.records.record import BASELINE, VERSION, Record, Version
 from promptsearch.records.terms import Convergent, Finalist, Fingerprint, Rule
@@ -96,7 +96,8 @@ class ScoreEntry(Entry):
     judge: ModelSettings | None = None
     answered_by: tuple[str, ...] = ()
     """The model versions that really answered."""
-    score: float
+    score: float | None
+    """None on a pool. There `cases` ends where the scoring stopped, and has 0 wherever the prompts agree."""
     cases: tuple[float, ...]
     """Each case's score, its repeats averaged, in the order of the opening's holdout."""
     clusters: tuple[int, ...]
@@ -115,7 +116,58 @@ class ScoreEntry(Entry):
     cost_per_1k_usd: float | None = None
 
 
-AnyEntry = Annotated[OpenEntry | ScoreEntry, Field(discriminator="kind")]
+Stop = Literal["disagreements", "end", "budget"]
+Locked = Annotated[
+    str, Field(pattern=r"^([A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}([A-Za-z0-9+/]{2}|[A-Za-z0-9+/]=|==)$")
+]
+"""A text that only who has its case can read, in base 64."""
+
+
+class Serving(Record):
+    """What one prompt's calls on a pool showed. Its `score` entry repeats this."""
+
+    answered_by: tuple[str, ...]
+    cut_off: tuple[int, ...]
+    tokens: int
+    p95_ms: float | None
+    cost_per_1k_usd: float | None
+
+
+class OutputsEntry(Entry):
+    """Where the prompts disagree on a pool. It lands before anyone is asked for a label, and the first is final."""
+
+    kind: Literal["outputs"] = "outputs"
+    opening: str
+    labelled: int
+    """So many cases, at the start of the holdout, have their answers already."""
+    reached: int
+    """So many cases, from the start, count."""
+    stopped_by: Stop
+    differing: dict[NonNegativeInt, Locked]
+    """By position, all prompts' outputs."""
+    quoted: tuple[int, ...] = ()
+    """The positions of the cases that stand in the chosen prompt."""
+    serving: dict[str, Serving]
+
+    @property
+    def asked(self) -> list[int]:
+        """The positions that need a label."""
+        return sorted(position for position in self.differing if position >= self.labelled)
+
+
+class LabelsEntry(Entry):
+    """A person's answers to a pool's disagreements. It lands with the scores, and the first is final."""
+
+    kind: Literal["labels"] = "labels"
+    opening: str
+    given: dict[NonNegativeInt, Locked | None]
+    """By position, the label. None is a skip."""
+    by_label: dict[str, tuple[int, ...]] = {}
+    """With a closed set of labels, the positions of the disagreements that have each."""
+
+
+LedgerEntry = OpenEntry | ScoreEntry | OutputsEntry | LabelsEntry
+AnyEntry = Annotated[LedgerEntry, Field(discriminator="kind")]
 
 
 @dataclass(frozen=True)
@@ -128,6 +180,22 @@ class Scoring:
     scores: Mapping[str, ScoreEntry]
     last_hash: str
     """The hash of the last entry that counts towards it."""
+    outputs: OutputsEntry | None = None
+    labels: LabelsEntry | None = None
+
+    @property
+    def size(self) -> int:
+        """How many cases, from the start of the holdout, it scores."""
+        return self.outputs.reached if self.outputs else len(self.opening.cases.holdout.split())
+
+    @property
+    def why_missing(self) -> str:
+        """What to show in place of a verdict while scores are missing."""
+        return "awaiting_labels" if self.outputs else "unfinished"
+
+    def slot(self, kind: str, position: int) -> str:
+        """Names one locked text among all that a ledger holds."""
+        return f"{self.hash}/{kind}/{position}"
 
     @property
     def missing(self) -> list[str]:

@@ -1,7 +1,7 @@
 """`manifest.json`: a run's claim. Numbers are shares, so 0.021 is 2.1 points."""
 
 from promptsearch.prompt.tokens import TOKEN_COUNTER
-from promptsearch.records.entries import Family, ModelSettings
+from promptsearch.records.entries import Family, ModelSettings, Stop
 from promptsearch.records.record import VERSION, Record, Version
 from promptsearch.records.terms import (
     SELECTION_AXIS,
@@ -28,8 +28,9 @@ class Recall(Record):
 class Scores(Record):
     """On the holdout."""
 
-    baseline: float
+    baseline: float | None
     winners: dict[str, float]
+    """On a pool these are None and empty: the gain is known, and the scores are not."""
     proposed: str
     """The winner chosen before the holdout was opened."""
     gain: float
@@ -52,6 +53,23 @@ class Scores(Record):
     cut_off: tuple[int, int] | None = None
     """The baseline's and the proposed prompt's replies that ended at `max_tokens`. None is not recorded."""
 
+    @property
+    def chosen(self) -> float | None:
+        return None if self.baseline is None else self.baseline + self.gain
+
+
+class Labelling(Record):
+    """On a pool: the inputs that were compared, and what became of the disagreements among them."""
+
+    inputs: int
+    disagreements: int
+    stopped_by: Stop
+    needed: int
+    """The labels that the run still awaits."""
+    skipped: int
+    won: int
+    lost: int
+
 
 class Costs(Record):
     """What a prompt costs to run. None is unknown, never zero."""
@@ -69,7 +87,7 @@ class Costs(Record):
 class Arm(Record):
     """One prompt on one model, on the holdout."""
 
-    score: float
+    score: float | None
     tokens: int
     p95_ms: float | None
     cost_per_1k_usd: float | None
@@ -182,6 +200,7 @@ class Claims(Record):
     selection_axis: str = SELECTION_AXIS
     finalists: dict[str, Finalist] = {}
     scores: Scores | None = None
+    labelling: Labelling | None = None
     budget: Costs | None = None
     drift: Drift | None = None
     migration: Migration | None = None

@@ -37,6 +37,7 @@ Verdict = Literal[
     "below_margin",
     "within_noise",
     "below_resolution",
+    "awaiting_labels",
     "no_candidate",
     "skipped",
 ]
@@ -57,6 +58,8 @@ class Rule(Record):
     """The loss that is accepted for a saving or a new model. Without one, a candidate must be better."""
     min_saving: float | None = None
     """For the cost objective: the part of a call's cost that must be saved."""
+    disagreements: int | None = None
+    """On a pool: the scoring stops when so many inputs need a label."""
 
     def has_terms_of(self, declared: Rule) -> bool:
         """Calibrating the judge again does not undo a decision that was made before."""

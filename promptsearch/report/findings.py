@@ -2,6 +2,7 @@
 
 import shlex
 
+from promptsearch.runs.folder import SHEET
 from promptsearch.runs.stored import StoredRun
 from promptsearch.terminal import points
 from promptsearch.verdict import VerdictView, describe, describe_unfinished
@@ -17,6 +18,8 @@ def view_of(run: StoredRun) -> VerdictView:
     command = ["promptsearch", "open-pr", *config, "--manifest", str(run.path / "manifest.json")]
     facts = RunFacts(
         open_pr_command=shlex.join(command),
+        label_command=shlex.join(["promptsearch", "label", *config]),
+        sheet=str(run.path / SHEET) if (run.path / SHEET).is_file() else None,
         seeds=len(run.seeds),
         seeds_out_of_budget=sum(seed.ran_out_of_budget for seed in run.seeds),
         trials=len(run.variations),

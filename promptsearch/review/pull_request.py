@@ -64,9 +64,13 @@ def _headline(manifest: Manifest, view: VerdictView) -> str:
     if scores is None or not view.is_proposal:
         return f"**Nothing is proposed for {target}:** {view.reason}."
     unseen = " that the search never saw" if manifest.seeds else ""
+    if manifest.labelling:
+        remarks = dict(view.remarks)
+        told = " ".join(sentence(remarks[label]) for label in ("pool", "labels", "score"))
+        return f"**{target} {view.headline}** on {scores.cases:,} inputs{unseen}. {told}"
     return (
         f"**{target} {view.headline}** on {scores.cases:,} holdout cases{unseen}, "
-        f"from {percent(scores.baseline)} to {percent(scores.baseline + scores.gain)}."
+        f"from {percent(scores.baseline)} to {percent(scores.chosen)}."
     )
 
 
@@ -80,7 +84,7 @@ def _comparison(manifest: Manifest, view: VerdictView) -> str:
     scores, costs, rows = manifest.scores, manifest.budget, []
     if scores:
         gain = f"**{points(scores.gain)} pts** (95% interval {interval(scores.paired_ci_vs_baseline)})"
-        after = percent(scores.baseline + scores.gain)
+        after = percent(scores.chosen)
         rows.append((f"Holdout, {scores.cases:,} cases", percent(scores.baseline), after, gain))
         if len(scores.evals) > 1:
             rows += [
@@ -167,7 +171,7 @@ def _seeds(manifest: Manifest) -> str:
             (
                 f"**{label}, chosen**" if scores and name == scores.proposed else label,
                 f"{percent(finalist.score)} ({points(finalist.gain)})",
-                "not scored" if holdout is None else percent(holdout),
+                "not scored" if holdout is None and not manifest.labelling else percent(holdout),
                 f"{finalist.tokens:,}",
             )
         )

@@ -8,7 +8,7 @@ from promptsearch.ledger.branch import Ledger
 from promptsearch.ledger.log import BrokenLedger
 from promptsearch.review.annotation import unexplained
 from promptsearch.review.candidate import Candidate, PullChange, Unreadable, read_candidate
-from promptsearch.review.checks import claims, files
+from promptsearch.review.checks import claims, files, labels
 from promptsearch.review.checks.check import CheckResult
 from promptsearch.review.checks.trace import Untraceable, trace
 
@@ -121,4 +121,5 @@ def _against_ledger(candidate: Candidate) -> list[CheckResult]:
         skipped = [check.skipped("There is no scoring to compare with.") for check in claims.CHECKS]
         return [intact, CheckResult("scoring", "failed", str(fault)), *skipped]
     found = CheckResult("scoring", "passed", f"Run `{candidate.manifest.run_id}` has a complete scoring.")
-    return [intact, found, *(check.run(traced) for check in claims.CHECKS)]
+    checks = (*claims.CHECKS, labels.LABELS) if traced.scoring.outputs else claims.CHECKS
+    return [intact, found, *(check.run(traced) for check in checks)]

@@ -7,6 +7,7 @@ from promptsearch import terminal
 from promptsearch.budget.cost import Cost
 from promptsearch.budget.estimate import Measured
 from promptsearch.budget.plan import Plan
+from promptsearch.evalset.reading import describe_reading
 from promptsearch.run.forecast import affordable, forecast, with_measurements
 from promptsearch.run.measured import recall
 from promptsearch.run.setup import Setup
@@ -52,6 +53,8 @@ def dry_run(setup: Setup, folder: RunFolder) -> None:
     }
     terminal.say(f"Dry run of `{target.name}`. No call was made; tokens are estimated.")
     terminal.say("\n".join(f"  {name:<16} {text}" for name, text in rows.items()))
+    for line in describe_reading(target.evalset) if target.settings.unlabelled else ():
+        terminal.note(line)
     terminal.say("\n".join(_failures(setup, folder)))
     for role, model in setup.models.items():
         if model.retirement and role != OLD_TASK:

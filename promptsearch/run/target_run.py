@@ -9,6 +9,7 @@ from promptsearch import terminal
 from promptsearch.concurrency import in_thread
 from promptsearch.errors import InputError, PromptsearchError
 from promptsearch.git import Repo
+from promptsearch.labelling.handover import hand_over
 from promptsearch.ledger.branch import Ledger
 from promptsearch.ledger.log import Log
 from promptsearch.proof.git_keeper import GitKeeper
@@ -80,6 +81,8 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
                 proof.choice.winner.variant,
             )
             recorder.finish(manifest, winner, body(manifest, target.live, winner))
+        if keeper and manifest.verdict == "awaiting_labels":
+            await in_thread(lambda: hand_over(folder, keeper, manifest))
         if keeper:
             await in_thread(lambda: log_run(keeper.repo, manifest, target.project.config_path, winner))
 

@@ -20,6 +20,7 @@ R = TypeVar("R", bound=Record)
 
 EARLIER = "_earlier"
 REPORT = "report.html"
+SHEET = "labels.csv"
 COMPARISON = "compare.html"
 LOCK_SECONDS = 0.2
 """Long enough to outwait `status`, which takes the lock to see whether it is free."""
@@ -34,6 +35,7 @@ RECORDS = (
     "cases.jsonl",
     "pr_body.md",
     REPORT,
+    SHEET,
     "status.json",  # last, so that a move that was cut short is taken up again
 )
 

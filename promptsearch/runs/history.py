@@ -153,7 +153,7 @@ def _together(one: Spend | None, other: Spend | None) -> Spend | None:
 
 
 def _scored(scoring: Scoring) -> PastRun:
-    run = PastRun(scoring.opening.run_id, scoring.opening.time, "unfinished", opening=scoring.hash)
+    run = PastRun(scoring.opening.run_id, scoring.opening.time, scoring.why_missing, opening=scoring.hash)
     if scoring.missing:
         return run
     claimed = claims(scoring, 0)

@@ -41,11 +41,13 @@ class Grader:
         self._evals = [(each, self._build(each, place)) for each in configs if each.label not in extra]
 
         for case in seen:
-            self._check(case)
-        target.evalset.holdout.check_each(self._check)
+            self.check(case)
+        target.evalset.holdout.check_each(self.check)
 
     async def grade(self, output: Output, case: Case, tab: Tab) -> tuple[float, dict[str, Grade]]:
         """The case's score, and the grades by label."""
+        if case.awaits_label:
+            return 0.0, {}
         steps = self._steps(case)
         if not output.answered:
             # Silence holds no forbidden word, so it would pass every `not-` eval and keep their floors.
@@ -72,7 +74,10 @@ class Grader:
             applied.append((label, check, self._build(check, case.place)))
         return applied
 
-    def _check(self, case: Case) -> None:
+    def check(self, case: Case) -> None:
+        """Raises InputError when no output could be graded on the case."""
+        if case.awaits_label:
+            return
         for _, config, each in self._built_in(case):
             try:
                 each.check(case)

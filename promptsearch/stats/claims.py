@@ -25,6 +25,7 @@ from promptsearch.stats.intervals import (
     paired_interval,
 )
 from promptsearch.stats.labels import best_constant, fallen_labels, recall_by_label
+from promptsearch.stats.pool import from_disagreements, labelling_of
 from promptsearch.stats.resolution import check_resolution, is_below_resolution
 
 
@@ -34,6 +35,8 @@ def claims(scoring: Scoring, scorings_used: int) -> ScoredClaims:
     baseline, chosen = scoring.scores[BASELINE], scoring.scores[opening.chosen]
     drift = _drift(scoring.scores[ANCHOR], chosen, opening.rule) if ANCHOR in scoring.scores else None
     scores, costs = _scores(scoring, drift), _costs(baseline, chosen)
+    if scoring.outputs:
+        scores = from_disagreements(scores, scoring)
     # A judge's resolution bears on a claim to be better, not on a claim to be no worse.
     is_gain = opening.rule.tolerance is None
     resolution = check_resolution(baseline.judged, chosen.judged, opening.rule.resolutions) if is_gain else {}
@@ -56,6 +59,7 @@ def claims(scoring: Scoring, scorings_used: int) -> ScoredClaims:
         selection_axis=SELECTION_AXIS,
         finalists=opening.finalists,
         scores=scores,
+        labelling=labelling_of(scoring),
         budget=costs,
         drift=drift,
         migration=_migration(scoring),
@@ -88,6 +92,7 @@ def _scores(scoring: Scoring, drift: Drift | None) -> Scores:
     baseline, chosen = scoring.scores[BASELINE], scoring.scores[opening.chosen]
     gains = differences(chosen.cases, baseline.cases)
     low, high = paired_interval(gains, baseline.clusters, opening.rule.bar)
+    labels = {} if scoring.outputs else opening.labels  # On a pool no label's recall is known.
     return Scores(
         baseline=rounded(mean(baseline.cases)),
         winners={name: rounded(mean(scoring.scores[name].cases)) for name in _scored_finalists(scoring)},
@@ -103,16 +108,16 @@ def _scores(scoring: Scoring, drift: Drift | None) -> Scores:
         evals={name: (score, chosen.evals.get(name, 0.0)) for name, score in baseline.evals.items()},
         breaches=(
             *_breaches(baseline, chosen, opening.rule, drift),
-            *fallen_labels(opening.labels, baseline.cases, chosen.cases, baseline.clusters, opening.rule),
+            *fallen_labels(labels, baseline.cases, chosen.cases, baseline.clusters, opening.rule),
         ),
-        labels=recall_by_label(opening.labels, baseline.cases, chosen.cases),
-        constant=best_constant(opening.labels, len(gains)),
+        labels=recall_by_label(labels, baseline.cases, chosen.cases),
+        constant=best_constant(labels, len(gains)),
         cut_off=_cut_off(baseline, chosen),
     )
 
 
 def _scored_finalists(scoring: Scoring) -> list[str]:
-    """All of them, except in a refresh."""
+    """All of them, except in a refresh and on a pool."""
     return [name for name in scoring.opening.finalists if name in scoring.scores]
 
 

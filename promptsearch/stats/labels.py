@@ -47,21 +47,38 @@ def fallen_labels(
     changes = {
         label: _changes(positions, baseline, proposed, clusters) for label, positions in labels.items()
     }
-    # Tarone's correction: a label with too few changed clusters to raise an alarm takes no share of the risk.
-    tested = sum(0.5 ** (lost + won) <= FALSE_ALARMS for lost, won in changes.values())
+    beyond_noise = _beyond_noise(changes)
     # A prompt that finds one label and no other has given up the rest, however few their cases are.
     is_constant = sum(recall.proposed > 0 for recall in recalls.values()) == 1
     given_up = sum(changes[label][0] for label, recall in recalls.items() if not recall.proposed)
     fallen = []
     for label, recall in recalls.items():
         is_abandoned = is_constant and given_up >= LEAST_GIVEN_UP and not recall.proposed
-        is_beyond_noise = _sign_test(*changes[label]) <= FALSE_ALARMS / max(1, tested)
         matters = rounded(recall.baseline - recall.proposed) > (rule.tolerance or rule.margin)
-        if matters and (is_abandoned or is_beyond_noise):
+        if matters and (is_abandoned or label in beyond_noise):
             fallen.append(
                 f"the recall of `{label}` falls from {recall.baseline:.0%} to {recall.proposed:.0%}"
             )
     return fallen
+
+
+def losing_labels(
+    labels: Positions, baseline: Sequence[float], proposed: Sequence[float], clusters: Sequence[Hashable]
+) -> list[str]:
+    """Words each label that loses beyond noise, where only the disagreements have labels and recall is unknown."""
+    changes = {
+        label: _changes(positions, baseline, proposed, clusters) for label, positions in labels.items()
+    }
+    return [
+        f"on inputs labelled `{label}` it loses {changes[label][0]} disagreements and wins {changes[label][1]}"
+        for label in _beyond_noise(changes)
+    ]
+
+
+def _beyond_noise(changes: Mapping[str, tuple[int, int]]) -> list[str]:
+    # Tarone's correction: a label with too few changed clusters to raise an alarm takes no share of the risk.
+    tested = sum(0.5 ** (lost + won) <= FALSE_ALARMS for lost, won in changes.values())
+    return [label for label, each in changes.items() if _sign_test(*each) <= FALSE_ALARMS / max(1, tested)]
 
 
 def _changes(

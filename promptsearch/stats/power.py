@@ -15,6 +15,12 @@ CLOSE_DISAGREEMENT = 0.03
 
 def what_it_can_show(holdout: SealedHoldout, rule: Rule) -> str:
     size = effective_clusters(holdout.clusters)
+    if wanted := rule.disagreements:
+        close, far = (detectable_gain(min(size, round(wanted / share)), share) for share in (0.1, 0.3))
+        return (
+            f"With up to {wanted} labels, this pool can detect a difference of about {close * 100:.0f} points if the "
+            f"prompts disagree on 10% of the inputs, and {far * 100:.0f} if on 30%."
+        )
     if rule.tolerance is None:
         return f"This holdout can detect a gain of about {detectable_gain(size) * 100:.0f} points or more."
     close, typical = (cases_needed(0, each, rule.bar) for each in (CLOSE_DISAGREEMENT, TYPICAL_DISAGREEMENT))

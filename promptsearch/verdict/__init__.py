@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from promptsearch.records.manifest import Manifest, Scores
+from promptsearch.records.manifest import Labelling, Manifest, Scores
 from promptsearch.records.record import HAND_WRITTEN, UNCHANGED
 from promptsearch.records.run import Status
 from promptsearch.stats.decision import choose
@@ -19,6 +19,7 @@ _REASONS = {
     "within_noise": "the gain cannot be told from noise",
     "below_resolution": "the judge cannot resolve a gain this small",
     "no_candidate": "no seed beat the baseline by the margin on validation, so the holdout was not opened",
+    "awaiting_labels": "the two prompts are compared, and the inputs on which they disagree need labels",
     "skipped": "the target was skipped, so nothing was searched",
     "unproven": "the run stopped before the holdout, so its result is unproven",
     "proposed": "the chosen prompt beats the baseline on cases that the search never saw",
@@ -143,6 +144,9 @@ def _headline(manifest: Manifest, scores: Scores, quote: Callable[[str], str]) -
 
 
 def _holdout(scores: Scores) -> str:
+    if scores.baseline is None:
+        gain = f"gain {points(scores.gain)} points on {count(scores.cases, 'input')}"
+        return f"{gain}, 95% interval {interval(scores.paired_ci_vs_baseline)}"
     return (
         f"{percent(scores.baseline)} to {percent(scores.baseline + scores.gain)} on {count(scores.cases, 'case')}; "
         f"gain {points(scores.gain)} points, 95% interval {interval(scores.paired_ci_vs_baseline)}"
@@ -157,7 +161,29 @@ def _remarks(manifest: Manifest) -> Iterator[tuple[str, str]]:
         old, new = scores.cut_off
         replies = f"of {scores.cases * scores.repeats:,} replies each, {old:,} of the baseline's"
         yield "cut off", f"{replies} and {new:,} of the chosen prompt's ended at `max_tokens`"
+    if manifest.labelling:
+        yield from _pool_remarks(manifest.labelling)
     yield from _cost_remarks(manifest)
+
+
+def _pool_remarks(pool: Labelling) -> Iterator[tuple[str, str]]:
+    stop = {"disagreements": "", "end": ", which is all of the pool", "budget": ", where the budget ended"}
+    yield (
+        "pool",
+        f"the prompts disagree on {pool.disagreements:,} of {count(pool.inputs, 'input')}{stop[pool.stopped_by]}",
+    )
+    if pool.needed:
+        yield "labels", f"it needs {count(pool.needed, 'label')}"
+        return
+    skipped = f"; {pool.skipped:,} skipped count as lost" if pool.skipped else ""
+    yield (
+        "labels",
+        f"the chosen prompt wins {pool.won:,} and loses {pool.lost:,}{skipped}. The labels are self-reported",
+    )
+    yield (
+        "score",
+        "the gain is known and the absolute score is not, since only the disagreements were labelled",
+    )
 
 
 def _cost_remarks(manifest: Manifest) -> Iterator[tuple[str, str]]:

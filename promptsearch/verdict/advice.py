@@ -13,12 +13,20 @@ from promptsearch.verdict.phrases import count
 MANY_CASES = 20_000
 """Beyond this, collecting more cases is no practical advice."""
 
+_MORE_OF_POOL = {
+    "disagreements": "raise `unlabelled.disagreements` and run again: the labels given so far are kept",
+    "end": "add inputs to the `unlabelled` pool and run again: the labels given so far are kept",
+    "budget": "raise `search.budget` and `unlabelled.disagreements`, and run again: the labels are kept",
+}
+
 
 @dataclass(frozen=True)
 class RunFacts:
     """What the advice takes from a run's folder, since the manifest does not hold it."""
 
     open_pr_command: str = "promptsearch open-pr"
+    label_command: str = "promptsearch label"
+    sheet: str | None = None
     seeds: int = 0
     seeds_out_of_budget: int = 0
     trials: int = 0
@@ -28,6 +36,11 @@ class RunFacts:
 def next_steps(manifest: Manifest, verdict: str, run: RunFacts) -> list[str]:
     if verdict == "proposed":
         return [f"`{run.open_pr_command}`"]
+    if verdict == "awaiting_labels":
+        sheet = f", or fill in {run.sheet} and add `--from {run.sheet}`" if run.sheet else ", in any clone"
+        return [f"give `{run.label_command}`{sheet}"]
+    if manifest.labelling and verdict == "within_noise":
+        return [_MORE_OF_POOL[manifest.labelling.stopped_by]]
     if manifest.scores:
         return _after_holdout(verdict, manifest.scores, manifest.rule, run)
     if verdict == "unproven":

@@ -16,6 +16,7 @@ from promptsearch.report.page.cases import case_data
 from promptsearch.report.page.lineage import lineage
 from promptsearch.report.page.word_diff import side_by_side
 from promptsearch.review.markdown import visible
+from promptsearch.runs.doubted_labels import doubted_labels
 from promptsearch.runs.folder import REPORT
 from promptsearch.runs.stored import StoredRun
 from promptsearch.verdict import phrases
@@ -43,6 +44,7 @@ def render(run: StoredRun) -> str:
         lineages=[lineage(seed) for seed in run.seeds if seed.trials],
         diff=diff,
         data=case_data(run),
+        doubted=doubted_labels(run.folder),
     )
 
 

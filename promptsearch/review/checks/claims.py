@@ -119,7 +119,7 @@ def _second_rolls(trace: Trace) -> Faults:
         position
         for name in (BASELINE, opening.chosen)
         for position, (entry, there) in recorded[name].items()
-        if scoring.scores[name].cases[position] != entry.cases[there]
+        if position < scoring.size and scoring.scores[name].cases[position] != entry.cases[there]
     }
     if rolled:
         yield f"This is a second roll on {len(rolled)} cases, whose scores the ledger had already."
@@ -143,7 +143,8 @@ def holdout_was_unseen(trace: Trace) -> Faults:
     if logged_holdout != (holdout.digest, set(holdout.hashes), set(holdout.left_out)):
         yield "The logged holdout is not the evalset's."
     elif any(
-        (entry.clusters, entry.must_not_regress) != (holdout.clusters, holdout.must_not_regress)
+        (entry.clusters, entry.must_not_regress)
+        != (holdout.clusters[: trace.scoring.size], holdout.must_not_regress)
         for entry in trace.scoring.scores.values()
     ):
         yield "The logged clusters or must-not-regress cases are not the evalset's."
@@ -185,7 +186,8 @@ def _holdout_was_whole(trace: Trace, holdout: SealedHoldout) -> Faults:
     ):
         yield "The logged hashes of the cases are not the evalset's."
     old, new = scoring.scores[BASELINE].cases, scoring.scores[opening.chosen].cases
-    if copied := sum(new[i] > old[i] for i in holdout.copied_into(trace.candidate.variant.content)):
+    quoted = holdout.copied_into(trace.candidate.variant.content)
+    if copied := sum(new[i] > old[i] for i in quoted if i < len(new)):
         yield f"The prompt gains on {copied} cases that it quotes."
 
 
