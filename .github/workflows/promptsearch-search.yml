@@ -10,6 +10,8 @@ on:
         description: One target. Empty means all.
       seeds:
         description: Seeds, such as 7,13,29. Empty means the config's.
+      refresh:
+        description: A stale candidate's run id, to recheck it and not search.
 
 permissions: {}
 
@@ -42,8 +44,10 @@ jobs:
           GITHUB_TOKEN: ${{ github.token }}
           TARGET: ${{ inputs.target }}
           SEEDS: ${{ inputs.seeds }}
+          REFRESH: ${{ inputs.refresh }}
         run: |
-          json=$(promptsearch matrix --target "$TARGET" --seeds "$SEEDS")
+          json='{"targets": [], "seeds": [], "refused": []}'
+          [ -n "$REFRESH" ] || json=$(promptsearch matrix --target "$TARGET" --seeds "$SEEDS")
           echo "json=${json//$'\n'/}" >>"$GITHUB_OUTPUT"
 
   refused:
@@ -74,9 +78,11 @@ jobs:
         target: ${{ fromJSON(needs.plan.outputs.json).targets }}
         seed: ${{ fromJSON(needs.plan.outputs.json).seeds }}
     steps:
+      # This job has no token, so the checkout must bring the runs log, which holds the last winner.
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           ref: ${{ fromJSON(needs.plan.outputs.json).commit }}
+          fetch-depth: 0
           persist-credentials: false
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
@@ -167,3 +173,47 @@ jobs:
           name: run.${{ matrix.target }}
           path: ${{ runner.temp }}/out
           overwrite: true
+
+  refresh:
+    name: refresh
+    if: inputs.refresh
+    runs-on: ubuntu-latest
+    timeout-minutes: 340
+    permissions:
+      contents: write # the ledger and the candidate's branch
+      pull-requests: write # the pull request
+      statuses: write # the verifier's report
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          ref: main
+          filter: blob:none # or a fetch of the ledger reads every old version of it
+          persist-credentials: false
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.12"
+      - name: Install promptsearch
+        run: pip install --quiet ".[local]"
+      - uses: actions/create-github-app-token@1b10c78c7865c340bc4f6099eb2f838309f1e8c3 # v3.1.1
+        id: app
+        if: vars.PROMPTSEARCH_APP_CLIENT_ID
+        with:
+          client-id: ${{ vars.PROMPTSEARCH_APP_CLIENT_ID }}
+          private-key: ${{ secrets.PROMPTSEARCH_APP_PRIVATE_KEY }}
+          permission-contents: write
+          permission-pull-requests: write
+      - name: Recheck the candidate
+        id: open
+        shell: bash
+        env:
+          RUN_ID: ${{ inputs.refresh }}
+          GITHUB_TOKEN: ${{ steps.app.outputs.token || github.token }}
+        run: |
+          promptsearch refresh -- "$RUN_ID" | tee "$RUNNER_TEMP/opened"
+          sed -nE 's|^https?://[^ ]+/([0-9]+)$|number=\1|p' "$RUNNER_TEMP/opened" >>"$GITHUB_OUTPUT"
+      - name: Verify it
+        if: steps.open.outputs.number
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          NUMBER: ${{ steps.open.outputs.number }}
+        run: exec promptsearch verify --pr "$NUMBER"

@@ -115,7 +115,7 @@ def test_parts_searched_elsewhere_are_chosen_among_and_scored_once(workspace, mo
     workspace.cli("run", "--from", "parts/7", "parts/13", "parts/29")
     manifest = workspace.json("out/manifest.json")
     assert (manifest["run_id"], manifest["verdict"], manifest["seeds"]) == ("june", "proposed", [7, 13, 29])
-    assert len(model.calls) - searched == 16 + 2 * 32  # one block's worth, then two prompts on the holdout
+    assert len(model.calls) - searched == 2 * 32  # two prompts on the holdout; a lone change's worth is free
     assert manifest["spend"]["calls"] == len(model.calls)
 
     workspace.configure({"targets.triage.margin": 0.02})

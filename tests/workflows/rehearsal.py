@@ -89,6 +89,24 @@ def test_schedule_pull_request_status_and_closer(workspace, model, gitea, act):
     assert "prompt.txt" in gitea.comments(number)[-1]
 
 
+def test_a_dispatch_refreshes_a_stale_annotated_candidate(workspace, model, gitea, act):
+    workspace.env["MODEL_KEY"] = KEY
+    workspace.cli("run")
+    workspace.cli("open-pr")
+    [pull] = gitea.pulls()
+    push_to(workspace, gitea, pull, "prompt-annotation.md", lambda text: text + "That digit decides it.\n")
+    newcomer.write_files(workspace, 170)
+    workspace.commit("Add ten cases")
+    model.calls.clear()
+
+    inputs = {"refresh": workspace.json("out/manifest.json")["run_id"]}
+    log = act.run("search", "workflow_dispatch", {"inputs": inputs}, options=WITH_KEY)
+
+    assert "with no scoring spent" in log and 0 < len(model.calls) <= 30
+    head = workspace.git("ls-remote", "origin", f"refs/heads/{pull['head']['ref']}").split()[0]
+    assert states(gitea, head) == PASSED
+
+
 def test_a_dispatch_with_an_app_token_goes_on_past_a_refused_target(workspace, gitea, act):
     workspace.write_cases(parity.cases(holdout=5), "few.jsonl")
     workspace.configure({"targets.few": {"prompt": "prompt.txt", "evalset": "few.jsonl"}})
