@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from promptsearch.evalset.case import Case
+from promptsearch.prompt.prompt import as_text
 from promptsearch.scoring.evals.labels import Labels
 from promptsearch.scoring.result import ScoredCase, eval_means
 from promptsearch.search.trial import SeedTrial
@@ -104,7 +105,7 @@ class Briefing:
         """Writes the cases that went the same way as one."""
         groups: dict[str, list[str]] = defaultdict(list)
         for case in cases:
-            question = _field("Input", trial.prompt.question(case.variables), length)
+            question = _field("Input", _question(case, trial), length)
             groups[_outcome(case, _worst(trial, case), length)].append(question)
         return ["\n".join(["<case>", *inputs, outcome, "</case>"]) for outcome, inputs in groups.items()]
 
@@ -112,7 +113,7 @@ class Briefing:
 def size_of(case: Case, trial: SeedTrial) -> int:
     """Estimates the characters that showing a case takes."""
     outcome = _outcome(case, _worst(trial, case), LONGEST_EXCERPT)
-    return min(len(trial.prompt.question(case.variables)), LONGEST_EXCERPT) + len(outcome)
+    return min(len(_question(case, trial)), LONGEST_EXCERPT) + len(outcome)
 
 
 def excerpt(text: str, length: int = LONGEST_EXCERPT) -> str:
@@ -120,6 +121,14 @@ def excerpt(text: str, length: int = LONGEST_EXCERPT) -> str:
     if len(text) <= length:
         return text
     return f"{text[: length * 2 // 3]} [... {len(text) - length:,} characters left out ...] {text[-length // 3 :]}"
+
+
+def _question(case: Case, trial: SeedTrial) -> str:
+    """The case as the first text shows it, and then the columns that only the other texts use."""
+    others = sorted((trial.variant.variables - trial.prompt.variables) & case.variables.keys())
+    shown = trial.prompt.question(case.variables)
+    values = {name: as_text(case.variables[name]) for name in others}
+    return "\n".join([shown, *(f"{name}: {value}" for name, value in values.items() if value != shown)])
 
 
 def _outcome(case: Case, result: ScoredCase, length: int) -> str:

@@ -27,6 +27,9 @@ from promptsearch.search.trial import PROBE, SeedTrial
 from promptsearch.target import Target
 from promptsearch.variant import Variant
 
+RESTORED = "restored"
+"""The origin of a trial that only puts a text back. It adds nothing new, so `search.trials` does not count it."""
+
 
 class Search:
     """Any method may raise `Stop` or `OutOfBudget`. Let them pass: the leader then becomes the winner."""
@@ -62,7 +65,8 @@ class Search:
 
     @property
     def trials_left(self) -> float:
-        return (self.options.trials or math.inf) - (len(self.trials) - 1)
+        made = sum(trial.origin != RESTORED for trial in self.trials[1:])
+        return (self.options.trials or math.inf) - made
 
     def affordable(self, trial: SeedTrial) -> float:
         """How many more cases the budget lets this trial be scored on, and still lead."""
@@ -114,6 +118,11 @@ class Search:
             return known
         self._check_room(1)
         return self._admission.admit(parents, origin, variant)
+
+    def restore(self, trial: SeedTrial, earlier: SeedTrial, text: str) -> SeedTrial:
+        """Makes the trial with one of its texts as it was in `earlier`, or finds the one that is that already."""
+        variant = trial.variant.with_prompt(earlier.variant.text(text), text)
+        return self._admission.known(variant) or self._admission.admit([trial], RESTORED, variant)
 
     def probe(self, parent: SeedTrial, instructions: str, text: str | None = None) -> SeedTrial | None:
         """Makes a trial that is scored to learn something, and is no candidate. None if it breaks a constraint."""
@@ -178,7 +187,10 @@ class Search:
         children = []
         for (ask, _), draft in zip(requests, await self.proposer.ask(parent, requests), strict=True):
             children.append(self._admission.admit_draft([parent], "proposal", ask.text, draft))
-            self.proposer.hear(children[-1])
+        # Of several texts, one that has no part in the failures is rightly given back unchanged.
+        edited = [c for c in children if c.variant != parent.variant or c.reason != "duplicate"]
+        for child in (edited or children[:1]) if len(parent.variant.texts) > 1 else children:
+            self.proposer.hear(child)
         return children
 
     async def _objection(self, trial: SeedTrial) -> Rejection | None:

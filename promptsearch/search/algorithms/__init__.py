@@ -36,6 +36,10 @@ def algorithm_of(target: Target, *, has_proposer: bool = True) -> type[Algorithm
         raise InputError(f"{place}: unknown algorithm `{name}`. {suggest(name, _BUILT_IN)}")
     if target.rule.objective == "cost" and name != "reflect":
         raise InputError(f"{place}: `{name}` does not shorten prompts. For `objective: cost`, use `reflect`.")
+    if len(target.settings.prompts) > 1 and name != "reflect":
+        raise InputError(
+            f"{place}: `{name}` edits just one prompt. For the `prompts` of `{target.name}`, use `reflect`."
+        )
     can_rewrite = has_proposer and name != "examples"
     can_choose = target.settings.max_examples and name in ("reflect", "examples")
     if not (can_rewrite or can_choose or (name == "reflect" and target.rule.tolerance is not None)):

@@ -114,9 +114,8 @@ async def _round(search: Search, aims: Sequence[Aim], cases: Sequence[Case]) -> 
     if not (proposals := [each for each in proposals if each.fate == "open"]):
         return
     order = race_order(search, cases)
-    best = await best_of(
-        search, [*proposals, *combinations(search, proposals, parent, room - len(asks))], order
-    )
+    combined = await combinations(search, proposals, parent, room - len(asks), order)
+    best = await best_of(search, [*proposals, *combined], order)
     has_won = await challenge(search, best, order)
     if best.fate == "rejected":
         return

@@ -14,6 +14,8 @@ from promptsearch.search.proposal_request import Ask
 from promptsearch.search.trial import SeedTrial
 
 Part = str | Example
+Group = tuple[str, Sequence[Part]]
+"""The name of a prompt, and parts of it that are tried for removal together."""
 
 FULL_TESTS, LEAST_CASES, MOST_CASES = 8, 32, 300
 """The cases are as many as leave budget for this many cuts that go the whole distance."""
@@ -40,56 +42,60 @@ class Shrink:
         if not self._cases:
             return "every tuning case is one of the prompt's examples"
         await search.score(search.baseline, self._cases)
-        groups = self._first_groups()
+        tokens = {
+            name: search.baseline.variant.text(name).tokens for name in search.target.settings.named_prompts
+        }
+        names = sorted(tokens, key=lambda name: -tokens[name])
+        groups = [(name, parts) for name in names for parts in self._first_groups(name)]
         for _ in range(2):  # the widest cuts are the cheapest savings, so they come before any rewording
             await self._remove(groups)
-        await self._reword()
+        for name in names:
+            await self._reword(name)
         await self._shorten_examples()
         while groups:
             await self._remove(groups)
         return "no more can go without a loss"
 
-    def _first_groups(self) -> list[Sequence[Part]]:
+    def _first_groups(self, name: str) -> list[Sequence[Part]]:
         """All that may go, those parts first that speak least of any case."""
-        prompt, frozen = self._search.baseline.prompt, self._search.target.settings.constraints.frozen
+        baseline, frozen = self._search.baseline, self._search.target.settings.constraints.frozen
+        prompt = baseline.variant.text(name)
         # The first piece says what the task is. The evals may not notice its loss, but a reader would.
         blocks = [piece.text for piece in pieces(prompt.instructions) if not piece.is_frame]
         blocks = blocks[1:] if prompt.instructions.lstrip().startswith(("#", "<", *blocks[:1])) else blocks
         blocks = [b for b in blocks if not any(fold(b) in fold(f) or fold(f) in fold(b) for f in frozen)]
-        blocks = [
-            b for b in blocks if self._search.probe(self._search.baseline, without(prompt.instructions, {b}))
-        ]
+        blocks = [b for b in blocks if self._search.probe(baseline, without(prompt.instructions, {b}), name)]
         self._search.rng.shuffle(blocks)
         blocks.sort(key=self._relevance)
         idle = sum(self._relevance(block) <= self._relevance(blocks[-1]) / 4 for block in blocks)
         examples = self._search.rng.sample(prompt.examples, len(prompt.examples))
         return [group for group in (blocks[:idle], examples, blocks[idle:]) if group]
 
-    async def _remove(self, groups: list[Sequence[Part]]) -> None:
+    async def _remove(self, groups: list[Group]) -> None:
         """Tries the first group. If it is needed, its halves join the queue."""
         if not groups:
             return
-        search, group = self._search, groups.pop(0)
-        prompt = search.leader.prompt
+        search, (name, group) = self._search, groups.pop(0)
+        prompt = search.leader.variant.text(name)
         text = without(prompt.instructions, {part for part in group if isinstance(part, str)})
         examples = [each for each in prompt.examples if each not in group]
-        trial = search.derive([search.leader], "prune", instructions=text, examples=examples)
+        trial = search.derive([search.leader], "prune", instructions=text, examples=examples, text=name)
         if (
             trial is not search.leader
             and not await self._adopt(trial, " ".join(map(_text, group)))
             and len(group) > 1
         ):
             middle = math.ceil(len(group) / 2)
-            groups += [group[:middle], group[middle:]]
-            groups.sort(key=lambda each: -sum(len(_text(part)) for part in each))
+            groups += [(name, group[:middle]), (name, group[middle:])]
+            groups.sort(key=lambda each: -sum(len(_text(part)) for part in each[1]))
 
-    async def _reword(self) -> None:
+    async def _reword(self, name: str) -> None:
         search = self._search
         for _ in range(REWRITES if search.proposer.exists else 0):
             leader = search.leader
-            (child,) = await search.propose_all(leader, [Ask("shorten")])
-            gone = [block for block in leader.prompt.blocks if block not in child.prompt.blocks]
-            if child.prompt.tokens >= leader.prompt.tokens:
+            (child,) = await search.propose_all(leader, [Ask("shorten", text=name)])
+            gone = [block for block in leader.variant.blocks if block not in child.variant.blocks]
+            if child.variant.tokens >= leader.variant.tokens:
                 search.drop(child, "it is no shorter")
                 search.proposer.teach("A reply was no shorter.")
             elif not await self._adopt(child, " ".join(gone)) and child.fate == "dropped":
@@ -130,7 +136,7 @@ class Shrink:
             search.drop(trial, f"{overall} against the baseline")
             return False
         return await search.lead(
-            trial, f"{leader.prompt.tokens - trial.prompt.tokens} tokens fewer, {step}", step.gain
+            trial, f"{leader.variant.tokens - trial.variant.tokens} tokens fewer, {step}", step.gain
         )
 
     def _relevance(self, block: str) -> float:
