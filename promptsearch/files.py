@@ -124,8 +124,9 @@ def read_bytes(tree: Tree, path: str, limit: int = limits.FILE_BYTES) -> bytes:
         )
     if is_lfs_pointer(data := tree.read(path)):
         raise InputError(
-            f"{path} is stored in Git LFS, and `verify` reads only what a commit itself holds. Take its pattern "
-            f"out of .gitattributes, run `git lfs pull` and `git add --renormalize {path}`, and commit."
+            f"{path}:1: this is a Git LFS pointer. {path} is stored in Git LFS, and `verify` reads only what a "
+            f"commit itself holds. Take its pattern out of .gitattributes, run `git lfs pull` and "
+            f"`git add --renormalize {path}`, and commit."
         )
     return data
 

@@ -22,11 +22,6 @@ _BY_SUFFIX: dict[str, Reader] = {
 def read_rows(tree: Tree, path: str, options: ReadOptions | None = None) -> Iterator[FileRow]:
     """The rows of a file in any of the known formats, held to the size limits."""
     data = read_bytes(tree, path, limits.EVALSET_BYTES)
-    if data.startswith(b"version https://git-lfs."):
-        raise InputError(
-            f"{path}:1: this is a Git LFS pointer, and not the cases. Run `git lfs pull`, then commit the evalset "
-            "as an ordinary file: the verifier reads it from git."
-        )
     reader = _BY_SUFFIX.get(PurePosixPath(path).suffix.lower())
     if reader is None:
         raise InputError(f"{path}: unknown kind of evalset. Save it as one of: {', '.join(_BY_SUFFIX)}.")

@@ -52,7 +52,8 @@ def fill(text: str, case: Case, engine: TemplateEngine, *, as_pattern: bool = Fa
 
 def _fill_tags(text: str, cells: Cells, engine: TemplateEngine, as_pattern: bool) -> Filled:
     """Fills a text that has double braces or Jinja's tags."""
-    if isinstance(engine, Format | Dollar) or ("{%" in text and not isinstance(engine, Jinja)):
+    has_double_braces = engine.variables("{{name}}")
+    if not has_double_braces or ("{%" in text and not isinstance(engine, Jinja)):
         engine = ENGINES["jinja"]  # so that checks can be shared between prompts
     template, values = _with_text_cells(text, cells, as_pattern)
     names = engine.variables(template)
