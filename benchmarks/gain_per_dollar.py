@@ -1,17 +1,14 @@
-"""True gain against dollars, promptsearch and gepa: python -m benchmarks.gain_per_dollar [PLOT.svg]
+"""True gain against dollars, promptsearch and gepa: python -m benchmarks.gain_per_dollar
 
 Simulated. The search was tuned on world seeds below 100, and is measured on others.
 """
 
-import sys
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 from statistics import fmean, stdev
 from typing import NamedTuple
 
 from benchmarks.arena import BASELINE, WORLDS, Arena, World, tokens
 from benchmarks.on_arena import run_on_arena
-from benchmarks.plot import line_plot
 from benchmarks.rival import run_gepa
 
 RESPONSIVE = [name for name, settings in WORLDS.items() if settings.responsive]
@@ -37,7 +34,7 @@ def measure(job):
         return Outcome(100 * gain, tokens(prompt), arena.usage["usd"])
 
 
-def main(plot=None):
+def main():
     cells = [(side, usd, world) for side in (OURS, *GEPA) for usd in BUDGETS for world in RESPONSIVE]
     with ProcessPoolExecutor() as pool:
         outcomes = pool.map(measure, [(*cell, seed) for cell in cells for seed in WORLD_SEEDS])
@@ -49,8 +46,7 @@ def main(plot=None):
 
     print(f"| Search | Cap | {' | '.join(RESPONSIVE)} | Mean | Tokens | Most spent |")
     print("| --- " * (len(RESPONSIVE) + 5) + "|")
-    lines = {OURS: [(0, 0)], "gepa": [(0, 0)]}
-    for side, points in lines.items():
+    for side in (OURS, "gepa"):
         for usd in BUDGETS:
             worlds = [runs[side, usd, world] for world in RESPONSIVE]
             everything = [run for each in worlds for run in each]
@@ -60,10 +56,7 @@ def main(plot=None):
                 f"| {side} | ${usd:.2f} | {gains} | {fmean(by_seed):.1f} ± {stdev(by_seed) / len(by_seed) ** 0.5:.1f} "
                 f"| {fmean(run.tokens for run in everything):.0f} | ${max(run.usd for run in everything):.3f} |"
             )
-            points.append((fmean(run.usd for run in everything), fmean(by_seed)))
-    if plot:
-        Path(plot).write_text(line_plot(lines, "True gain in points (simulated)", "Dollars spent"))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

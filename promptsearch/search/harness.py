@@ -38,6 +38,8 @@ class Search:
         self, plan: Plan, scorer: Scorer, observer: Observer, seed: int, baseline: SeedTrial, reserve: Reserve
     ) -> None:
         self.target, self.seed, self.baseline = plan.target, seed, baseline
+        self.position = plan.all_seeds.index(seed)
+        """This seed's place among the run's seeds, from 0."""
         self.options = self.target.project.config.search
         self.rng = random.Random(seed)
         """The only source of chance that an algorithm may use."""

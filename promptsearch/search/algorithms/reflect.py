@@ -32,6 +32,7 @@ CALLS_PER_RIVAL = 4 * BATCH
 NEAREST = 4
 """Even a small kind of failure has this many cases."""
 LUCK = 2
+"""Chance counts as up to this many failing neighbours, so that a stubborn failure does not always lead."""
 MOST_RIVALS = 6
 """With more, the first batch would drop good ones by chance."""
 PATIENCE = 6
@@ -79,7 +80,7 @@ async def _improve(search: Search, cases: Sequence[Case]) -> str:
     """Plays rounds until they stop gaining, and says why they ended."""
     # Seeds differ in the kind of change that they set beside the rewrite, and in what they try when stuck.
     others: list[Aim] = ["method", "format"]
-    if search.seed % 3 == 2:
+    if search.position % 2:
         others.reverse()
     aims: list[Aim] = ["define", others[0]]
     when_stuck: Iterator[Aim] = itertools.cycle(
@@ -193,7 +194,6 @@ def _typical_first(search: Search, met: Sequence[Case]) -> list[Case]:
     def loss_nearby(failure: Case) -> float:
         likeness = topics.mentioned_by(about(failure))
         nearest = sorted((case for case in met if case is not failure), key=lambda case: -likeness[case])
-        # Chance has a part, so that a failure which resists every fix does not lead each request.
         return sum(1 - leader.score(case) for case in nearest[:NEAREST]) + search.rng.random() * LUCK
 
     return sorted(_failed(leader, met), key=loss_nearby, reverse=True)
