@@ -51,7 +51,11 @@ def on_all_labels(folder, prompt, pool, models, concurrency):
     (whole / "winner.yaml").write_bytes((folder / "out" / "winner.yaml").read_bytes())
     commit(whole)
     promptsearch(whole, "run", "--candidate", "winner.yaml")
-    return manifest(whole)["scores"]
+    if not (scores := manifest(whole)["scores"]):
+        raise SystemExit(
+            "The winner did not pass validation a second time, so it was not scored on all labels."
+        )
+    return scores
 
 
 def _bare(text):

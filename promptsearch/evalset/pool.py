@@ -45,7 +45,8 @@ def with_pool(
     seen_clusters = {cases[case.key].cluster for case in evalset.seen}
 
     def is_seen(case: Case) -> bool:
-        return case.cluster in seen_clusters or not seen_hashes.isdisjoint(aliases(case))
+        is_near = case.cluster in seen_clusters or templates.get(case) in evalset.seen_templates
+        return is_near or not seen_hashes.isdisjoint(aliases(case))
 
     held = [cases[key] for key in evalset.holdout.hash_each(lambda case: case.key)]
     drawn = [cases[case.key] for case in pool]

@@ -7,10 +7,15 @@ import sys
 
 import pytest
 
+from promptsearch.config.evals import EvalConfig
+from promptsearch.evalset.case import Case
 from promptsearch.labelling import asking
 from promptsearch.labelling.sheet import _as_text
+from promptsearch.proof.pool.outputs import disagree
+from promptsearch.scoring.task import Output
 from tests.support import parity, pool
 from tests.support.pool import SHEET, filled, label, rows_of
+from tests.support.servers import ScriptedModel, model_config
 from tests.support.workspace import Workspace
 
 POOL_INPUT = re.compile(r"Parcel 1\d\d\d")
@@ -219,19 +224,58 @@ def test_labelled_holdout_cases_come_first_and_are_not_asked_about(workspace, po
     assert manifest(workspace)["labelling"]["won"] == 12 + 5
 
 
-def test_evals_that_need_no_answer_grade_the_pool_at_once(workspace, pool_server):
-    pool.use_pool(
-        workspace,
-        pool_server,
-        {"targets.triage.evals": [{"type": "equals", "value": "odd"}], "search.seeds": [7]},
-    )
+def test_a_judge_grades_the_pool_and_no_label_is_needed(workspace, serve):
+    def answer(call):
+        if call.model != "judge":
+            return parity.answer(call)
+        graded = json.loads(call.messages[-1]["content"])
+        return json.dumps({"reason": "", "score": int(graded["output"] == pool.truth(call.text))})
+
+    server = serve(ScriptedModel(answer))
+    changes = {
+        "targets.triage.evals": {"type": "llm-rubric", "value": "Right."},
+        "targets.triage.unlabelled.max_inputs": 40,
+        "models.judge": model_config(server, "judge"),
+        "search": {"seeds": [7], "repeats": 1, "budget": {"usd": 2}},
+    }
+    pool.use_pool(workspace, server, changes)
     assert "graded like any holdout case" in workspace.cli("run").stderr
     result = manifest(workspace)
-    assert (result["verdict"], result["scores"]["cases"], result["scores"]["baseline"]) == (
-        "proposed",
-        100,
-        0,
-    )
+    assert (result["verdict"], result["scores"]["cases"], result["labelling"]) == ("proposed", 40, None)
+    assert result["scores"]["winners"] == {"seed7": 1}
+
+
+def test_a_move_to_another_model_is_proved_on_a_pool(workspace, serve):
+    def answer(call):
+        return pool.truth(call.text) if call.model == "new" else parity.answer(call)
+
+    server = serve(ScriptedModel(answer))
+    new = model_config(server, "new", temperature=0, max_tokens=16)
+    changes = {"targets.triage.models.migrate_to": new, "targets.triage.tolerance": 0.05, "search.seeds": [7]}
+    pool.use_pool(workspace, server, changes)
+    workspace.cli("run")
+    label(workspace, filled(workspace))
+    result = manifest(workspace)
+    assert (result["verdict"], result["migration"]["unchanged"]["score"]) == ("proposed", None)
+    workspace.cli("open-pr", "--branch-only")
+    workspace.git("fetch", "-q")
+    workspace.cli("verify", "--base", "main", "--head", f"origin/opt/{result['run_id']}")
+
+
+@pytest.mark.parametrize(
+    ("config", "one", "other", "differ"),
+    [
+        ({"type": "equals"}, Output("odd"), Output(" odd\n"), False),
+        ({"type": "equals"}, Output("odd"), Output("Odd"), True),
+        ({"type": "equals"}, Output("odd"), Output("odd", finish="refusal"), True),
+        ({"type": "equals", "extract": {"tag": "a"}}, Output("So <a>odd</a>"), Output("<a>odd</a>!"), False),
+        ({"type": "equals", "extract": {"tag": "a"}}, Output("<a>odd</a>"), Output("odd"), True),
+        ({"type": "python", "value": "a.py:f"}, Output("odd"), Output("odd", trace_json="[1]"), True),
+    ],
+)
+def test_outputs_agree_only_if_no_label_could_tell_them_apart(config, one, other, differ):
+    case = Case("", "", "", {}, (), {}, "")
+    assert disagree({"baseline": one, "seed7": other}, case, [EvalConfig(**config)]) is differ
 
 
 def test_free_text_and_terms_that_a_pool_cannot_hold_are_named_before_any_call(workspace, pool_server):
