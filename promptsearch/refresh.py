@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from promptsearch import terminal
+from promptsearch.budget.meter import budget_needed
+from promptsearch.budget.plan import make_plan
 from promptsearch.config.project import open_project, read_project
 from promptsearch.constraints import check_constraints
 from promptsearch.errors import CheckFailed, InputError
@@ -18,8 +20,7 @@ from promptsearch.ledger.log import Log
 from promptsearch.proof.git_keeper import GitKeeper
 from promptsearch.proof.recheck import recheck, regressions
 from promptsearch.records.entries import OpenEntry
-from promptsearch.records.manifest import Manifest, Spend
-from promptsearch.records.record import rounded
+from promptsearch.records.manifest import Manifest
 from promptsearch.review.candidate import Candidate
 from promptsearch.review.life_cycle import Reason
 from promptsearch.review.staleness import require_fresh
@@ -27,6 +28,7 @@ from promptsearch.review.submitted import Submitted
 from promptsearch.runs.log import log_run
 from promptsearch.runtime import Runtime, proving_models
 from promptsearch.scoring.sampling import as_sent
+from promptsearch.scoring.timing import time_against
 from promptsearch.stats.claims import claims
 from promptsearch.target import Target, check_target, load_target
 from promptsearch.verdict import describe
@@ -76,7 +78,9 @@ async def _rechecked(candidate: Candidate, target: Target, config: Path) -> Mani
     if broken := check_constraints(variant, target.live, target.settings, cases=()):
         raise Lost(f"it breaks today's constraint `{broken.reason}`")
 
-    async with Runtime(target, proving_models(target)) as runtime:
+    models = proving_models(target)
+    plan, cap = make_plan(target, models, "whole", (), ()), target.settings.constraints.max_added_p95_ms
+    async with Runtime(target, models, plan.meter()) as runtime:
         scorer = runtime.scorer
         # One call tells which version of the model answers today, and whether it samples.
         for each in dict.fromkeys([target.live, target.baseline]):
@@ -84,6 +88,10 @@ async def _rechecked(candidate: Candidate, target: Target, config: Path) -> Mani
             keeper.target = await as_sent(keeper.target, scorer, jobs)
         if worse := await regressions(variant, _unchecked_guards(candidate), keeper.target, scorer):
             raise Lost(f"it does worse on {worse} of the cases that must not regress")
+        if candidate.moved != ["the evalset"] or cap != candidate.manifest.constraints.max_added_p95_ms:
+            with budget_needed("the candidate was being timed"):
+                if slow := await time_against(variant, target.baseline, plan, scorer.score):
+                    raise Lost(slow.detail)
         logged = await recheck(variant, first, log, keeper, scorer)
     if logged.labels_needed:
         raise InputError(
@@ -93,9 +101,10 @@ async def _rechecked(candidate: Candidate, target: Target, config: Path) -> Mani
 
     changes = dict(claims(logged.scoring, logged.scorings_used)) | {
         "refreshes": first.run_id,
+        "constraints": candidate.manifest.constraints.model_copy(update={"max_added_p95_ms": cap}),
         "holdout_scorings_per_quarter": target.project.config.holdout.scorings_per_quarter,
     }
-    manifest, spend = candidate.manifest.model_copy(update=changes), _spend(runtime)
+    manifest, spend = candidate.manifest.model_copy(update=changes), plan.spend(runtime.meter)
     log_run(keeper.repo, manifest.model_copy(update={"spend": spend}), target.project.config_path, variant)
     view = describe(manifest)
     is_free = logged.was_recorded or logged.scoring.opening.rechecks
@@ -131,9 +140,3 @@ def _unchecked_guards(candidate: Candidate) -> list[Case]:
             passed = {case.key for case in then.evalset.seen if case.must_not_regress}
             return [case for case in guarded if case.key not in passed]
     return guarded
-
-
-def _spend(runtime: Runtime) -> Spend:
-    spent, is_priced = runtime.meter.spent, all(model.price for model in runtime.gateway.models.values())
-    usd = rounded(max(0.0, spent.usd)) if is_priced else None
-    return Spend(calls=round(spent.calls), usd=usd, minutes=round(runtime.meter.minutes, 2))

@@ -95,6 +95,19 @@ def test_one_that_no_longer_wins_is_closed_for_good(workspace, model, github):
     assert "closed as withdrawn" in workspace.cli("refresh", run_id, code=2).stderr
 
 
+def test_a_latency_cap_that_was_set_since_is_measured(workspace, model):
+    workspace.cli("run", "--seeds", "7")
+    branch = workspace.cli("open-pr", "--branch-only").stdout.split()[-1]
+    workspace.configure({"targets.triage.constraints.max_added_p95_ms": 60_000})
+    add_cases(workspace, 1)
+    model.calls.clear()
+
+    workspace.cli("refresh", branch, "--branch-only")
+
+    assert len(model.calls) == 1 + 2 * 60 + 2
+    assert verify(workspace, branch) == ["1. Added"]
+
+
 def test_what_a_refresh_will_not_do(workspace, model, github):
     run_id, branch = opened(workspace, "--seeds", "7")
     assert "Check the run's id" in workspace.cli("refresh", "opt-typo", code=2).stderr

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support import parity
+from tests.support import parity, pipeline
+from tests.support.servers import ScriptedModel
 
 
 def verified(workspace, *options):
@@ -56,6 +57,24 @@ def test_it_is_proved_and_refreshed_under_any_objective(workspace, model, change
     assert "no scoring spent" in workspace.cli("refresh", branch, "--branch-only").stderr
     workspace.git("fetch", "-q", "origin")
     workspace.cli("verify", "--base", "main", "--head", f"origin/{branch}")
+
+
+def test_each_of_several_texts_is_given_by_name(workspace, serve):
+    pipeline.use_pipeline(workspace, serve(ScriptedModel(pipeline.proposer)), pipeline.IN_PLACE)
+    for name in ("router", "writer"):
+        workspace.write(f"{name}.draft", f"{pipeline.TEXTS[name]}\n\n{pipeline.EDITS[name]}\n")
+    assert "NAME=FILE" in workspace.cli("run", "--candidate", "router.draft", code=2).stderr
+
+    verified(workspace, "--candidate", "router=router.draft", "--candidate", "writer=writer.draft")
+
+
+def test_only_a_change_that_matters_is_measured_in_full(workspace, model):
+    workspace.write("draft.txt", f"Be kind.\n\n{parity.BETTER}")
+    workspace.cli("run", "--candidate", "draft.txt")
+
+    worth = workspace.json("out/manifest.json")["validation"]["block_worth"]
+    assert [(each["block"], each["worth"]) for each in worth] == [(parity.RULE, 0.5)]
+    assert len(model.calls) == 2 * (16 + 32) + 16 + 8  # the idle change meets only the 8 fixed cases
 
 
 def test_one_that_fails_on_validation_spends_no_scoring(workspace, model):
