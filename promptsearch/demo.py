@@ -53,7 +53,7 @@ def _scratch_repository(folder: Path) -> Path:
     repo = git.Repo.init(checkout, initial_branch="main")
     repo.index.add(repo.untracked_files)
     author = git.Actor("promptsearch demo", "demo@promptsearch.invalid")
-    message = "Add the triage prompt and its evalset"
+    message = "Add the prompt and its evalset"
     repo.index.commit(message, author=author, committer=author, skip_hooks=True)
     repo.git.remote("add", "origin", origin)
     repo.git.push("--no-verify", "--set-upstream", "origin", "main")
