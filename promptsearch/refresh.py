@@ -30,7 +30,8 @@ from promptsearch.runtime import Runtime, proving_models
 from promptsearch.scoring.sampling import as_sent
 from promptsearch.scoring.timing import time_against
 from promptsearch.stats.claims import claims
-from promptsearch.target import Target, check_target, load_target
+from promptsearch.target import Target, load_target
+from promptsearch.target_checks import check_target
 from promptsearch.verdict import describe
 from promptsearch.verdict.phrases import count
 

@@ -23,7 +23,8 @@ from promptsearch.scoring.grader import Grader
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.scoring.sampling import as_sent
 from promptsearch.stats.intervals import mean
-from promptsearch.target import Target, check_sizes, check_target
+from promptsearch.target import Target
+from promptsearch.target_checks import check_sizes, check_target
 
 
 class NeverAnswered(ServiceError):

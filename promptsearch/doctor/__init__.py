@@ -16,7 +16,8 @@ from promptsearch.records.record import now
 from promptsearch.run.options import RunOptions
 from promptsearch.run.setup import set_up
 from promptsearch.runtime import scoring_models
-from promptsearch.target import Target, check_target, load_target
+from promptsearch.target import Target, load_target
+from promptsearch.target_checks import check_target
 
 __all__ = ["Diagnosis", "examine"]
 

@@ -14,7 +14,8 @@ from promptsearch.init.answers import Answers
 from promptsearch.init.first_config import first_config
 from promptsearch.init.source import given_source, installed_source
 from promptsearch.init.workflows import attribute_lines, workflow_files
-from promptsearch.target import Target, check_target, load_target
+from promptsearch.target import Target, load_target
+from promptsearch.target_checks import check_target
 
 __all__ = ["Answers", "add_target", "init"]
 

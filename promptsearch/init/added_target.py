@@ -22,7 +22,8 @@ from promptsearch.init.first_config import TEMPLATES, reply_limit, target_name
 from promptsearch.init.promptfoo import Imported, from_promptfoo
 from promptsearch.init.workflows import as_yaml
 from promptsearch.prompt.settings import stated_names
-from promptsearch.target import Target, check_target, load_target
+from promptsearch.target import Target, load_target
+from promptsearch.target_checks import check_target
 
 EXAMPLES = 8
 """As in a first config without a proposer, whose search can only add examples."""

@@ -13,7 +13,8 @@ from promptsearch.init.source import Source, is_public
 from promptsearch.init.workflows import models_of, secret_names
 from promptsearch.ledger.branch import BRANCH
 from promptsearch.review.reporting import ANNOTATION_STATUS, VERIFY_STATUS
-from promptsearch.target import Target, check_sizes
+from promptsearch.target import Target
+from promptsearch.target_checks import check_sizes
 
 LONGEST_LABEL_WORDS = 8  # A longer answer is a sentence, which a model seldom repeats word for word.
 

@@ -21,7 +21,8 @@ from promptsearch.models.habits import likely_fixes_temperature, likely_reasons
 from promptsearch.models.model import connect
 from promptsearch.prompt.settings import stated_names
 from promptsearch.prompt.tokens import count_tokens
-from promptsearch.target import Target, check_target, load_target
+from promptsearch.target import Target, load_target
+from promptsearch.target_checks import check_target
 
 _GENERIC_NAMES = {"prompt", "prompts", "system", "system-prompt", "system_prompt", "search"}
 _UNLIMITED = {"calls": 10**12, "minutes": 1}  # For a draft, so that planning never refuses it as too small.

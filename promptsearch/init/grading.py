@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from promptsearch.config.evalset import Pool
 from promptsearch.errors import InputError
-from promptsearch.target import Target, check_sizes
+from promptsearch.target import Target
+from promptsearch.target_checks import check_sizes
 
 SHORTEST_LOG = 100
 """Fewer inputs without answers are an evalset that is not filled in yet, and would leave nothing to prove on."""

@@ -39,8 +39,8 @@ def dry_run(setup: Setup, folder: RunFolder) -> None:
         "Caps": caps,
         "Baseline": f"{_amount(plan.shared_cost, plan)}, set aside first",
         "Block worth": _evidence(plan),
-        "Each seed": f"{_amount(affordable(plan.share, plan.case_cost.base), plan)}, its winner's scoring "
-        f"included; seeds {', '.join(map(str, plan.all_seeds))}",
+        "Each seed": f"{_amount(affordable(plan.share, plan.case_cost.base), plan)} of scoring, its "
+        f"winner's included and the proposer not; seeds {', '.join(map(str, plan.all_seeds))}",
         "Least budget": _amount(plan.minimum, plan)
         + ("" if plan.minimum.within(plan.cap) else ". Raise the caps"),
         "Calls": f"about {likely.calls:,.0f} if no seed stops early; {_bound(cap.calls, '{:,.0f}'.format)}",

@@ -12,7 +12,8 @@ from promptsearch.proof.git_keeper import GitKeeper
 from promptsearch.proof.keeper import is_rerun_of
 from promptsearch.records.run_id import next_run_id
 from promptsearch.stats.power import what_it_can_show
-from promptsearch.target import Target, check_sizes, check_target, load_target
+from promptsearch.target import Target, load_target
+from promptsearch.target_checks import check_sizes, check_target
 
 MOST_JOBS = 256
 """GitHub's limit on one matrix."""

@@ -27,7 +27,8 @@ from promptsearch.scoring.grader import Grader
 from promptsearch.search.algorithms import Algorithm, algorithm_of
 from promptsearch.stats.power import what_it_can_show
 from promptsearch.stats.resolution import resolution_notes
-from promptsearch.target import Target, check_sizes, check_target
+from promptsearch.target import Target
+from promptsearch.target_checks import check_sizes, check_target
 from promptsearch.variant import Variant
 
 

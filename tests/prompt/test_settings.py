@@ -9,7 +9,8 @@ from promptsearch.config.project import open_project
 from promptsearch.errors import InputError
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.settings import with_file_settings
-from promptsearch.target import check_target, load_target
+from promptsearch.target import load_target
+from promptsearch.target_checks import check_target
 from tests.support import newcomer, parity
 from tests.support.servers import ScriptedModel
 

@@ -1,0 +1,105 @@
+"""Refuses, before any call, a target that would measure the wrong thing or has too few cases."""
+
+import math
+import re
+from collections.abc import Collection, Mapping
+from functools import partial
+
+from promptsearch.errors import InputError
+from promptsearch.evalset.case import Case
+from promptsearch.evalset.loading import evalset_paths
+from promptsearch.evalset.names import plain
+from promptsearch.evalset.reading import check_reading
+from promptsearch.prompt.blocks import fold
+from promptsearch.prompt.checks import check_placeholders, check_sendable
+from promptsearch.prompt.prompt import Prompt
+from promptsearch.prompt.settings import with_file_settings
+from promptsearch.target import Target
+
+
+def check_target(target: Target) -> None:
+    """Refuses a set-up that would measure something other than what was meant."""
+    check_reading(target.evalset)
+    prompt, settings = target.prompt, target.settings
+    place = f"{target.project.config_path}: targets.{target.name}"
+    columns = {plain(name) for case in target.evalset.tuning[:100] for name in case.variables}
+    for name in settings.named_prompts:
+        check_placeholders(target.live.text(name), lambda variable: plain(variable) in columns)
+    if not settings.application:
+        check_sendable(prompt, target.location, target.project.config_path)
+        if model := target.project.config.models_of(settings).task:
+            with_file_settings(model, prompt, target.project.config_path)
+    if settings.max_examples and target.no_examples:
+        raise InputError(f"{place}.max_examples: {target.no_examples}. Change that, or remove the key.")
+    for passage in settings.constraints.frozen:
+        if fold(passage) not in fold(target.live.content):
+            paths = " or ".join(text.path for _, text in target.live.texts)
+            raise InputError(f'{place}.constraints.frozen: "{passage}" is not in {paths}. Quote it exactly.')
+    if not settings.application and _can_fail_to_render(prompt):
+        for case in (*target.evalset.tuning, *target.evalset.validation):
+            _check_renders(prompt, case)
+        target.evalset.holdout.check_each(partial(_check_renders, prompt))
+    if target.rule.disagreements and target.judged:
+        raise InputError(
+            f"{place}.unlabelled: either a judge grades the pool or a person labels it. Keep the evals of one."
+        )
+    if target.rule.disagreements and settings.floors:
+        raise InputError(
+            f"{place}.unlabelled: on a pool the score is not known, so a `floor` cannot be held. Remove it."
+        )
+    for path in settings.pipeline:
+        if not target.project.tree.files(target.project.path(path)):
+            raise InputError(f"{place}.pipeline: `{path}` holds no files. Name a file or a folder.")
+
+
+def _can_fail_to_render(prompt: Prompt) -> bool:
+    """Whether it has more than plain variables, which were matched with columns when the cases were read."""
+    return not all(re.fullmatch(r"\{+-?\w+-?\}+", tag) for tag in prompt.tags)
+
+
+def _check_renders(prompt: Prompt, case: Case) -> None:
+    try:
+        prompt.render(case.variables)
+    except InputError:
+        raise InputError(
+            f"{case.place}: {prompt.path} cannot be filled in with this case. Give it the fields that are read."
+        ) from None
+
+
+def check_sizes(target: Target, least: Mapping[str, int]) -> None:
+    """Refuses an evalset whose splits are smaller than `least`, saying how many cases to add."""
+    sizes, settings = target.evalset.sizes(), target.settings
+    short = {split: count for split, count in least.items() if sizes[split] < count}
+    if short:
+        counts = ", ".join(
+            f"{sizes[split]} {split} cases (it needs {count})" for split, count in short.items()
+        )
+        more = max((n - sizes[split]) / (getattr(settings.splits, split) or 1) for split, n in short.items())
+        left_out = len(target.evalset.holdout.left_out)
+        raise InputError(
+            f"{', '.join(evalset_paths(target.project, settings))}: `{target.name}` has {counts}. "
+            + (
+                f"{left_out} holdout cases are left out because they stand in another split. "
+                if left_out
+                else ""
+            )
+            + _ways_on(target, short, math.ceil(more))
+        )
+
+
+def _ways_on(target: Target, short: Collection[str], more: int) -> str:
+    """Names each way to a large enough evalset."""
+    settings, add = target.settings, f"Add about {more} more cases."
+    total = sum(target.evalset.sizes().values()) - target.evalset.holdout.unlabelled
+    is_enough_to_search = total >= settings.min_cases.tuning + settings.min_cases.validation
+    if settings.unlabelled is None:
+        needed = "If you have logged inputs" if is_enough_to_search else "Fewer do if you have logged inputs"
+        return (
+            f"{add} {needed}: give the target `unlabelled: logs.jsonl` and `splits: {{holdout: 0}}`. All cases "
+            "then go to the search, and you label only the inputs on which two prompts disagree."
+        )
+    if "holdout" in short:
+        return f"Add inputs to {settings.unlabelled.file} that are unlike the cases."
+    if settings.splits.holdout and is_enough_to_search:
+        return f"{add} Or give them all to the search, with `splits: {{holdout: 0}}`."
+    return f"{add} `promptsearch label --first {max(40, more)}` asks for the labels of logged inputs."
