@@ -209,6 +209,14 @@ class JsonMessages(MessageList):
         return _splice_objects(text, self.turns(text, ""), old, new, is_yaml=False)
 
 
+class _BlockDumper(yaml.SafeDumper):
+    """Writes a text of several lines as a `|` block, which a reviewer can read as it will be sent."""
+
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        is_block = "\n" in value and value == value.strip()
+        return super().represent_scalar(tag, value, "|" if is_block else style)
+
+
 class YamlMessages(MessageList):
     def turns(self, text: str, path: str) -> list[Turn]:
         turns = []
@@ -233,8 +241,12 @@ class YamlMessages(MessageList):
         text = text if text.endswith("\n") or old.stop < len(turns) else text + "\n"
         indent = " " * items.start_mark.column
         is_printable = not any(_NEEDS_ESCAPE.search(words_of(message)) for message in new)
-        dumped = yaml.safe_dump(
-            list(map(as_dict, new)), allow_unicode=is_printable, sort_keys=False, width=1e9
+        dumped = yaml.dump(
+            list(map(as_dict, new)),
+            Dumper=_BlockDumper,
+            allow_unicode=is_printable,
+            sort_keys=False,
+            width=1e9,
         )
         lines = "".join(indent + line + "\n" for line in dumped.split("\n")[:-1]) if new else ""
 
