@@ -11,7 +11,7 @@ from promptsearch.evalset.grouping import group_cases
 
 def clusters_of(texts):
     """Equal texts count once, since they were always one cluster."""
-    distinct = dict.fromkeys(map(normalise, texts))
+    distinct = {normalise(text): text for text in texts}.values()
     cases = [Case(text, short_hash(text), text, {"input": text}, (), {}, "") for text in distinct]
     return group_cases(cases).clusters
 

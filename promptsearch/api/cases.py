@@ -20,10 +20,13 @@ LEAST_CASES, LEAST_CASES_TO_HOLD_OUT, LEAST_HELD_OUT = 2, 30, 10
 _ALL_FOR_THE_SEARCH = Splits(tuning=0.5, validation=0.5, holdout=0)
 
 
-def evalset_of(items: Iterable[Item], criteria: str | None) -> Evalset:
+def evalset_of(items: Iterable[Item], criteria: str | None, lists: str | None = None) -> Evalset:
+    """Splits the items. `lists` says what a list of expected answers means."""
+    if lists not in (None, "alternatives", "set"):
+        raise InputError('lists: give "alternatives" or "set".')
     if isinstance(items, str | bytes | PathLike | Mapping) or not isinstance(items, Iterable):
         raise InputError("evalset: give a list of (input, expected) pairs, of dicts, or of inputs.")
-    cases = [_case(item, f"evalset[{index}]", criteria) for index, item in enumerate(items)]
+    cases = [_case(item, f"evalset[{index}]", criteria, lists) for index, item in enumerate(items)]
     clusters = group_cases(sorted(cases, key=lambda case: case.key)).clusters
     if len(clusters) < LEAST_CASES:
         raise InputError(
@@ -46,10 +49,17 @@ def _dealt(clusters: Iterable[list[Case]], shares: Splits) -> Iterable[Case]:
         yield from (replace(case, split=split) for case in cases)
 
 
-def _case(item: Item, place: str, criteria: str | None) -> Case:
+def _case(item: Item, place: str, criteria: str | None, lists: str | None) -> Case:
     row = _row(item, place)
     text, answers = _text(row["input"]), row.get("expected")
     accepted = answers if isinstance(answers, list | tuple) else [answers]
+    if lists == "set" and isinstance(answers, list | tuple):
+        accepted = [answers]
+    elif lists is None and len(accepted) > 1:
+        raise InputError(
+            f"{place}: the expected answer is a list. Is any one item right, or only all of them together? "
+            'Give `lists="alternatives"` or `lists="set"`.'
+        )
     expected = tuple(filter(None, (_text(answer) for answer in accepted if answer is not None)))
     return Case(
         key=digest_data([text, expected, _text(row)]),

@@ -30,7 +30,13 @@ class Grading:
 
     @classmethod
     def choose(
-        cls, criteria: str | None, metric: Metric | None, scorer: CustomScorer | None, *, has_judge: bool
+        cls,
+        criteria: str | None,
+        metric: Metric | None,
+        scorer: CustomScorer | None,
+        *,
+        has_judge: bool,
+        is_set: bool,
     ) -> Grading:
         if metric is not None and scorer is not None:
             raise InputError("Give `metric` or `scorer`, not both.")
@@ -43,7 +49,7 @@ class Grading:
         if criteria or has_judge:
             # As a column of each case, criteria stay plain text whatever braces they hold.
             return cls({"type": "llm-rubric", "value": "{{criteria}}"}, criteria=criteria or DEFAULT_CRITERIA)
-        return cls({"type": "equals"})
+        return cls({"type": "label-set" if is_set else "equals"})
 
     @classmethod
     def _of_function(cls, name: str, given: object, function: CustomScorer) -> Grading:

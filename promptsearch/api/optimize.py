@@ -1,6 +1,7 @@
 """`optimize`: search, choose, check the choice on held-out cases, and apply it if asked."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Literal
 
 from promptsearch.api.blocking import blocking
 from promptsearch.api.cases import LEAST_HELD_OUT, Item, evalset_of
@@ -32,6 +33,7 @@ async def aoptimize(
     criteria: str | None = None,
     metric: Metric | None = None,
     scorer: CustomScorer | None = None,
+    lists: Literal["alternatives", "set"] | None = None,
     n_candidates: int = 6,
     apply: bool = False,
     run: Run | None = None,
@@ -54,6 +56,7 @@ async def aoptimize(
         criteria: What a judge grades by. Without it, `metric` or `scorer`, an output must equal the expected.
         metric: `metric(output, expected)`, from 0 to 1. It replaces the judge.
         scorer: `scorer(output, case)`, which may also return (score, reason). It replaces the judge.
+        lists: Whether any one item of an expected list is right, or only the whole set.
         n_candidates: The most candidates for each seed.
         apply: Writes the winner to the agent's `instructions`, if it `improved`.
         run: `run(agent, input)`, which answers in place of `model`. It gets a deep copy of the agent.
@@ -65,11 +68,13 @@ async def aoptimize(
     The other arguments are the keys of search.yaml that have their names.
     """
     subject = Subject(instructions, run, will_apply=apply)
-    grading = Grading.choose(criteria, metric, scorer, has_judge=judge is not None)
+    grading = Grading.choose(criteria, metric, scorer, has_judge=judge is not None, is_set=lists == "set")
+    if grading.functions:  # They get the list as it was given, so there is nothing to ask.
+        lists = lists or "alternatives"
     roles = Roles.cast(model, subject.chat, proposer, judge, is_judged=grading.criteria is not None)
     target = target_of(
         subject.instructions,
-        evalset_of(evalset, grading.criteria),
+        evalset_of(evalset, grading.criteria, lists),
         models=roles.configs,
         settings={
             "evals": [grading.config],

@@ -12,6 +12,7 @@ from promptsearch.prompt.image import Image
 from promptsearch.prompt.tools import Tool
 
 Split = Literal["tuning", "validation", "holdout"]
+_ANSWER_CHECKS = ("equals", "contains", "icontains", "starts-with")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -61,9 +62,15 @@ class Case:
         return self.hash if self.group is None else short_hash(f"group:{normalise(self.group)}")
 
     @property
+    def answer(self) -> str | None:
+        """Its expected answer, if it has just one. promptfoo's tests state it as a check."""
+        answers = self.expected or [check.value for check in self.checks if check.type in _ANSWER_CHECKS]
+        return answers[0] if len(answers) == 1 and isinstance(answers[0], str) else None
+
+    @property
     def label(self) -> str | None:
-        """Its expected answer, if it has just one, without letter case or a closing full stop."""
-        return normalise(self.expected[0]).rstrip(".") if len(self.expected) == 1 else None
+        """Its `answer`, without letter case or a closing full stop."""
+        return None if (answer := self.answer) is None else normalise(answer).rstrip(".")
 
 
 def label_positions(cases: Iterable[Case], labels: Mapping[str, str]) -> dict[str, tuple[int, ...]]:

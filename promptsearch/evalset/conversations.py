@@ -11,7 +11,7 @@ from promptsearch.evalset.names import plain
 MOST_CONTINUATIONS = 3
 """An opening that goes on in more ways is a stock phrase, such as "Hi", and not one conversation."""
 
-_ID_COLUMN = re.compile(r"(conversation|conv|thread|session|dialog(ue)?|chat)id")
+_ID_COLUMN = re.compile(r"(conversation|conv|thread|session|dialog(ue)?|chat|ticket)id")
 _SPEAKER = re.compile(
     r"^[ \t]*(user|human|customer|client|assistant|ai|agent|bot|system)[ \t]*:", re.IGNORECASE | re.MULTILINE
 )
@@ -23,9 +23,11 @@ def conversations(cases: Sequence[Case]) -> Iterator[list[int]]:
     """Yields lists of positions that belong together, by a conversation's id or by what was said."""
     by_id: dict[str, list[int]] = defaultdict(list)
     for position, case in enumerate(cases):
-        for column in _id_columns(tuple(case.row)):
-            if case.row[column] not in (None, ""):
-                by_id[str(case.row[column])].append(position)
+        # Exports of traces keep the id in an object such as `metadata`.
+        for cells in (case.row, *(cell for cell in case.row.values() if isinstance(cell, dict))):
+            for column in _id_columns(tuple(cells)):
+                if cells[column] not in (None, ""):
+                    by_id[str(cells[column])].append(position)
     yield from by_id.values()
     yield from _by_shared_start(cases)
 
@@ -55,9 +57,11 @@ def _asked(case: Case) -> list[str]:
 
 
 def _user_turns(cell: object) -> list[str]:
-    """The user's turns in a list of messages or a transcript. Any other cell has none."""
+    """The user's turns in a list of messages, a transcript or an email thread. Any other cell has none."""
     if isinstance(cell, list):
         turns = [(each.get("role"), each.get("content")) for each in cell if isinstance(each, dict)]
+    elif isinstance(cell, str) and "\n>" in cell:
+        return _emails(cell)
     elif isinstance(cell, str) and ":" in cell:
         pieces = _SPEAKER.split(cell)
         turns = list(zip(pieces[1::2], pieces[2::2], strict=True))
@@ -66,6 +70,16 @@ def _user_turns(cell: object) -> list[str]:
     return [str(text) for speaker, text in turns if str(speaker).lower() in _ASKERS]
 
 
+def _emails(text: str) -> list[str]:
+    """An email and those that it quotes with `>`, the oldest first."""
+    by_depth: dict[int, list[str]] = defaultdict(list)
+    for line in text.splitlines():
+        words = line.lstrip("> ")
+        if not words.rstrip().endswith("wrote:"):
+            by_depth[line.count(">", 0, len(line) - len(words))].append(words)
+    return [" ".join(by_depth[depth]) for depth in sorted(by_depth, reverse=True)]
+
+
 @lru_cache(maxsize=64)
 def _id_columns(names: tuple[str, ...]) -> list[str]:
-    return [name for name in names if _ID_COLUMN.fullmatch(plain(name))]
+    return [name for name in names if _ID_COLUMN.fullmatch(plain(str(name)))]

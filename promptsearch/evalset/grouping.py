@@ -1,12 +1,12 @@
 """Joins the cases that are not independent into clusters: groups, conversations and near-duplicates."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.conversations import conversations
-from promptsearch.evalset.similar import alike, has_words, template_of
+from promptsearch.evalset.similar import alike, has_words, template_of, without_names
 
 NEARLY_ALL = 0.9
 LARGE_PART, LARGE_COUNT = 1 / 8, 8
@@ -67,7 +67,7 @@ def group_cases(cases: Sequence[Case]) -> Grouping:
                 continue
             for position in members:
                 templates[position] = ""
-    for same in (*_positions_by(case.cluster for case in cases), *conversations(cases)):
+    for same in (*_positions_by(case.cluster for case in cases), *conversations(cases), *_mail_merges(cases)):
         links.join(same)
     return Grouping(
         [[cases[position] for position in each] for each in links.sets()],
@@ -86,15 +86,26 @@ def _families(templates: Sequence[str]) -> list[list[int]]:
     return [family for family in families if len(family) > 1 and templates[family[0]] in roots]
 
 
+def _mail_merges(cases: Sequence[Case]) -> Iterator[list[int]]:
+    """Finds the texts that differ only in names and expect the same answer, however short they are."""
+    forms = [without_names(case.subject or case.input) for case in cases]
+    for family in _positions_by(forms):
+        if len(family) > 1 and forms[family[0]] and not _is_frame([cases[i] for i in family], len(cases)):
+            for same in _positions_by(cases[i].expected for i in family):
+                yield [family[index] for index in same]
+
+
 def _is_frame(family: Sequence[Case], total: int) -> bool:
     """Whether what these cases share is the form of the task, as in "What is 12 + 7?", and not a repeat."""
     if len(family) >= NEARLY_ALL * total:
         return True
     if len(family) <= LARGE_PART * total or len(family) < LARGE_COUNT:
         return False
+    answers = Counter(case.expected for case in family if not case.awaits_label)
+    if len(answers) == 1 and () not in answers:
+        return False  # One text with one answer is a repeat, in whichever splits a shuffle has put it.
     # Whoever puts a large family into several splits means its cases to count one by one.
     is_split_by_hand = len({case.split for case in family} - {None}) > 1
-    answers = Counter(case.expected for case in family if not case.awaits_label)
     return is_split_by_hand or max(answers.values(), default=1) <= COMMONEST_ANSWER * answers.total()
 
 

@@ -1,8 +1,8 @@
 """What tells a case from others, whichever of its columns a prompt shows."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -14,6 +14,8 @@ MOST_COMBINED = 5
 """The most cells of which `aliases` tries every subset. Each one more doubles their number."""
 FEWEST_SUBJECTS, MOST_CASES_A_SUBJECT = 10, 5
 """A column with fewer values, or that repeats them more, holds a stock request such as "Summarise this"."""
+AGREEING = 0.9
+"""A text decides the answer when this part of its cases agree. The rest allows for wrong labels."""
 ID_WORDS = 2
 """A rewording nearly always keeps one of a text's two longest words, and another text rarely has one."""
 
@@ -29,12 +31,27 @@ def identified(cases: Sequence[Case]) -> list[Case]:
             values[name].add(text)
     enough = min(len(shown), max(FEWEST_SUBJECTS, len(shown) / MOST_CASES_A_SUBJECT))
 
+    def length(name: str) -> float:
+        return sum(map(len, values[name])) / len(values[name])
+
     def preference(name: str) -> tuple[bool, bool, float, str]:
-        length = sum(map(len, values[name])) / len(values[name])
-        return name == "input", not _BACKGROUND.search(name), length, name
+        return name == "input", not _BACKGROUND.search(name), length(name), name
 
     column = max((name for name in values if len(values[name]) >= enough), key=preference, default="")
+    if column:
+        # In a mail merge it is the name or the order number that varies, and the repeated text that is answered.
+        longer = (name for name in values if length(name) > length(column) and not _BACKGROUND.search(name))
+        texts = (name for name in longer if len(values[name]) >= FEWEST_SUBJECTS and _decides(name, shown))
+        column = max((column, *texts), key=preference)
     return [_about(case, shown.get(case, {}).get(column)) for case in cases]
+
+
+def _decides(column: str, shown: Mapping[Case, Mapping[str, str]]) -> bool:
+    """Whether cases with the same text in this column mostly expect the same answer."""
+    answers: dict[str | None, Counter[tuple[str, ...]]] = defaultdict(Counter)
+    for case, cells in shown.items():
+        answers[cells.get(column)][case.expected] += 1
+    return sum(max(each.values()) for each in answers.values()) >= AGREEING * len(shown)
 
 
 def _about(case: Case, subject: str | None) -> Case:

@@ -94,13 +94,13 @@ class SealedHoldout:
         """The hashes of the cases whose whole input stands in `text`."""
         return self.where(_quoted_in(text))
 
-    def copied_into(self, text: str) -> tuple[int, ...]:
-        """The positions of the cases that stand whole in `text`, and are more than a keyword."""
+    def copied_into(self, text: str, *, by_hand: bool) -> tuple[int, ...]:
+        """The positions of the cases that stand whole in `text`. Only a person can have copied a keyword."""
         is_quoted = _quoted_in(text)
         return tuple(
             position
             for position, case in enumerate(self._cases)
-            if is_quoted(case) and len(_WORD.findall(normalise(case.input))) > KEYWORD_LENGTH
+            if is_quoted(case) and (by_hand or len(_WORD.findall(normalise(case.input))) > KEYWORD_LENGTH)
         )
 
     def unquoted_by(self, baseline: str) -> SealedHoldout:

@@ -18,6 +18,8 @@ BLANK = "0"
 """Stands in a template for a number, a code or an address."""
 LEAST_WORDS = 2
 """A template with fewer words of its own, such as "ticket 0", says nothing of what its cases are about."""
+WORDS_BESIDE_NAMES = 4
+"""With fewer, as in "Play X by Y", the names are what a text is about."""
 SHARED_LETTERS, SHARED_PART = 40, 0.75
 """Two near-duplicates share, in the same order, words of so many letters that are this part of the longer.
 
@@ -40,6 +42,7 @@ _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
 _DIGIT_OR_AT = re.compile(r"[\d@]")
 _FILLED_IN = re.compile(r"(?<!\S)(?:https?://|[^\s\d@]*[\d@])\S*")
 _PUNCTUATION = regex.compile(r"[^\w\s]+")
+_NAMES = regex.compile(r"(?:(?<=\s)|^(?=\w+(?:,| \p{Lu})))\p{Lu}\p{Ll}[\w'-]*(?: \p{Lu}[\w'-]*)*")
 
 
 def template_of(text: str) -> str:
@@ -54,9 +57,18 @@ def template_of(text: str) -> str:
     return " ".join(words)
 
 
-def has_words(template: str) -> bool:
+def without_names(text: str) -> str | None:
+    """The template with a blank for each run of capitalised words, if there is one and enough words are left."""
+    blanked, names = _NAMES.subn(BLANK, text)
+    if not names:
+        return None
+    template = template_of(blanked)
+    return template if has_words(template, WORDS_BESIDE_NAMES) else None
+
+
+def has_words(template: str, least: int = LEAST_WORDS) -> bool:
     # No other word has a digit, so counting needs no split.
-    return template.count(" ") + 1 - template.count(BLANK) >= LEAST_WORDS
+    return template.count(" ") + 1 - template.count(BLANK) >= least
 
 
 def alike(templates: Sequence[str], are_linked: Callable[[int, int], bool]) -> Iterator[Sequence[int]]:

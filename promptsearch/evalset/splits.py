@@ -143,10 +143,11 @@ def _evalset(
 
 def _labels(seen: Sequence[Case]) -> dict[str, str]:
     """The expected answers are labels if they are short and keep recurring."""
-    by_answer = {case.expected: case for case in seen}
-    written = {label: case.expected[0].strip() for case in by_answer.values() if (label := case.label)}
+    by_answer = {answer: case for case in seen if (answer := case.answer)}
+    written = {label: answer.strip() for answer, case in by_answer.items() if (label := case.label)}
     are_numbers = all(re.fullmatch(r"-?\d[\d.,]*", label) for label in written)
-    most = min(LONGEST_SCALE if are_numbers else MOST_LABELS, sum(bool(case.expected) for case in seen) / 2)
+    answered = sum(bool(case.expected or case.answer) for case in seen)
+    most = min(LONGEST_SCALE if are_numbers else MOST_LABELS, answered / 2)
     is_closed = 1 < len(written) <= most and all(len(label) <= LONGEST_LABEL for label in written)
     return written if is_closed else {}
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from promptsearch.ledger.recorded import Recorded
 from promptsearch.records.record import rounded
+from promptsearch.scoring.evals.rubric import REFUSED
 from promptsearch.scoring.result import ScoredCase, eval_means
 from promptsearch.stats.intervals import mean
 
@@ -23,6 +24,8 @@ class CaseScore:
     seconds: Sequence[float] = ()
     recorded_p95_ms: float | None = None
     """The ledger keeps no single timing, so a recorded case brings that of its whole scoring."""
+    is_unknown: bool = False
+    """The judge refused to grade an output."""
 
     @classmethod
     def measured(cls, repeats: Sequence[ScoredCase], judges: Iterable[str]) -> CaseScore:
@@ -37,6 +40,7 @@ class CaseScore:
             cost_per_1k_usd=mean(result.task_usd for result in repeats) * 1000,
             answered_by=frozenset().union(*(result.versions for result in repeats)),
             seconds=[result.seconds for result in repeats],
+            is_unknown=any(REFUSED in grade.reason for each in repeats for grade in each.grades.values()),
         )
 
     @classmethod

@@ -106,12 +106,25 @@ async def _case_scores(
         return CaseScore.measured(fresh.results[variant, position], judges)
 
     scores = {name: [score_of(variant, i) for i in range(len(cases))] for name, variant in variants.items()}
+    if BASELINE in scores:
+        scores[BASELINE] = [
+            _with_benefit_of_doubt(case, [each[i] for each in scores.values()])
+            for i, case in enumerate(scores[BASELINE])
+        ]
     # What a candidate says removes no case, but a case that it was given earns it nothing.
     for name in scores.keys() - {BASELINE} if BASELINE in scores else ():
-        for i in opened.holdout.copied_into(variants[name].content):
+        for i in opened.holdout.copied_into(variants[name].content, by_hand=not opening.seeds):
             if scores[name][i].score > (baseline := scores[BASELINE][i]).score:
                 scores[name][i] = replace(scores[name][i], score=baseline.score, evals=baseline.evals)
     return scores
+
+
+def _with_benefit_of_doubt(baseline: CaseScore, sides: Sequence[CaseScore]) -> CaseScore:
+    """Where the judge would not grade the baseline, it is level with the best side: a refusal is no one's gain."""
+    best = max(sides, key=lambda side: side.score)
+    if not baseline.is_unknown or best.score == baseline.score:
+        return baseline
+    return replace(baseline, score=best.score, evals=best.evals, judged=best.judged)
 
 
 def _entry(

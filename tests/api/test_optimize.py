@@ -276,3 +276,16 @@ def test_exports_load_lazily_and_need_no_git():
     )
     subprocess.run([sys.executable, "-c", code], check=True)
     assert set(promptsearch.__all__) <= set(dir(promptsearch))
+
+
+def test_a_list_of_answers_must_say_what_it_means():
+    def tagger(messages):
+        if "<instructions>" in messages[-1]["content"]:
+            return "```\nGive one tag.\n```"
+        return "billing" if "one tag" in messages[0]["content"] else '["billing", "urgent"]'
+
+    cases = [(text, ["billing", "urgent"]) for text, _ in pairs(6)]
+    with pytest.raises(InputError, match=r"evalset\[0\]: the expected answer is a list"):
+        optimize("Tag it.", cases, model=tagger)
+    as_set, as_any = (optimize("Tag it.", cases, model=tagger, lists=it) for it in ("set", "alternatives"))
+    assert (as_set.base_score, as_set.improved, as_any.base_score, as_any.improved) == (1, False, 0, True)

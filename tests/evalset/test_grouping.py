@@ -38,6 +38,7 @@ VARIANTS = {
         f"Dear {sentence(100 + n, 2)}, {sentence(family)}. {sentence(200 + n, 1)}"
     ),
     "short mail merge": lambda family, n: f"{sentence(100 + n, 1)} {sentence(family, 7)}",
+    "signed": lambda family, n: f"{sentence(family, 4)}? {sentence(100 + n, 2).title()}",
     "a dropped word": lambda family, n: " ".join(
         w for i, w in enumerate(sentence(family, 16).split()) if i != n
     ),
@@ -49,6 +50,39 @@ VARIANTS = {
 def test_near_duplicates_share_a_split_and_a_cluster(load, variant):
     rows = [{"input": variant(f, n), "expected": "a", "family": f} for f in range(30) for n in range(10)]
     assert_one_cluster_and_split_each(load.target(rows).evalset, 30)
+
+
+@pytest.mark.parametrize("column", ["input", "message"])
+def test_a_mail_merge_whose_name_has_its_own_column_is_known_by_its_text(load, column):
+    rows = [
+        {column: sentence(f), "customer": sentence(f"{f}/{n}", 2), "expected": "ab"[f % 2], "family": f}
+        for f in range(30)
+        for n in range(10)
+    ]
+    evalset = load.target(rows, prompt=f"{{{{customer}}}}: {{{{{column}}}}}").evalset
+    assert_one_cluster_and_split_each(evalset, 30)
+
+
+def test_stock_questions_about_many_texts_make_no_clusters(load):
+    rows = [{"input": sentence(n % 11), "item": sentence(f"i{n}", 3), "expected": n % 2} for n in range(110)]
+    assert len({case.cluster for case in load.cases(rows, prompt="{{item}} {{input}}")}) == 110
+
+
+def test_a_shuffled_split_column_puts_no_repeat_of_a_seen_text_in_the_holdout(load):
+    splits = ["train", "dev", "test"]
+    rows = [
+        {"input": f"{sentence(f)} {n}", "expected": "ab"[f % 2], "split": splits[n % 3]}
+        for f in range(6)
+        for n in range(12)
+    ]
+    holdout = load.target(rows).evalset.holdout
+    assert (len(holdout), len(holdout.left_out)) == (0, 24)
+
+
+def test_answers_that_are_written_as_checks_are_labels(load):
+    rows = [{"input": sentence(n), "__expected": f"equals: {'ok' if n % 4 else 'fraud'}"} for n in range(60)]
+    evalset = load.target(rows).evalset
+    assert list(evalset.holdout.label_positions(evalset.labels)) == ["fraud", "ok"]
 
 
 def test_near_duplicates_are_found_inside_a_frame_that_all_cases_have(load):
@@ -80,7 +114,16 @@ def chat(family, turns):
     return said[:-1]
 
 
+def email(family, number):
+    text = sentence(f"{family}/{number}")
+    if number == 1:
+        return text
+    return f"{text}\n\nOn Monday, a customer wrote:\n> " + email(family, number - 1).replace("\n", "\n> ")
+
+
 TURNS = {
+    "nested id": lambda f, n: {"input": sentence(f"{f}/{n}"), "metadata": {"ticket_id": f}},
+    "quoted emails": lambda f, n: {"input": email(f, n)},
     "id": lambda f, n: {"input": sentence(f"{f}/{n}"), "Conversation ID": f},
     "messages": lambda f, n: {"input": chat(f, n)},
     "no greeting": lambda f, n: {"input": chat(f, n)[2:]},

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.support import parity
-from tests.support.servers import completion
+from tests.support.servers import completion, model_config
 
 FIRST_HELD_OUT = 132
 
@@ -133,6 +133,32 @@ def test_always_answering_ok_is_stopped_by_the_label_that_it_loses(workspace, mo
     assert manifest["scores"]["breaches"] == ["the recall of `fraud` falls from 100% to 0%"]
     for page in ("out/pr_body.md", "out/report.html"):
         assert all(text in workspace.read(page) for text in ("Recall by label", "does not beat the 87.5%"))
+
+
+def test_a_judge_that_refuses_the_baselines_outputs_makes_no_gain(workspace, model):
+    def answer(call):
+        if call.model == "judge":
+            is_refused = "terse" in call.text and number(call) % 2
+            return completion(call, "", "content_filter") if is_refused else '{"score": 1}'
+        if call.model == "proposer":
+            return parity.answer(call)
+        return "wordy" if parity.RULE in call.text else "terse"
+
+    model.answer = answer
+    rubric = {"type": "llm-rubric", "value": "Is right"}
+    judge = model_config(model, "judge", temperature=0)
+    workspace.configure({"models.judge": judge, "targets.triage.evals": rubric, "search.repeats": 1})
+    assert run(workspace, model, parity.cases())[0]["verdict"] == "tie"
+
+
+def test_short_cases_that_a_person_pasted_in_earn_nothing(workspace, model):
+    pasted = "".join(f"{case['input']}: odd\n" for case in parity.cases() if case["expected"] == "odd")
+    model.answer = lambda call: (
+        "odd" if call.messages[-1]["content"] in call.messages[0]["content"] else "even"
+    )
+    workspace.write("mine.txt", f"{parity.BASELINE}\n{pasted}")
+    workspace.cli("run", "--candidate", "mine.txt")
+    assert workspace.json("out/manifest.json")["verdict"] == "tie"
 
 
 def test_cut_off_replies_are_counted_for_each_side(workspace, model):

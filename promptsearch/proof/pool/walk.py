@@ -69,7 +69,10 @@ class _Walk:
             name: declared.variants[BASELINE] if name == BASELINE else by_digest[digest]
             for name, digest in opened.scoring.opening.prompts.items()
         }
-        self._quoted = opened.holdout.copied_into(self._variants[opened.scoring.opening.chosen].content)
+        opening = opened.scoring.opening
+        self._quoted = opened.holdout.copied_into(
+            self._variants[opening.chosen].content, by_hand=not opening.seeds
+        )
         self._answered: dict[int, _Answered] = {}
         self._versions: Versions = {}
 

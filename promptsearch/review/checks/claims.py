@@ -186,7 +186,7 @@ def _holdout_was_whole(trace: Trace, holdout: SealedHoldout) -> Faults:
     ):
         yield "The logged hashes of the cases are not the evalset's."
     old, new = scoring.scores[BASELINE].cases, scoring.scores[opening.chosen].cases
-    quoted = holdout.copied_into(trace.candidate.variant.content)
+    quoted = holdout.copied_into(trace.candidate.variant.content, by_hand=not opening.seeds)
     if copied := sum(new[i] > old[i] for i in quoted if i < len(new)):
         yield f"The prompt gains on {copied} cases that it quotes."
 

@@ -23,9 +23,8 @@ def labels_hold(trace: Trace) -> Faults:
         raise Skip("The pool is not the one that was scored.")
     if outputs.labelled != len(holdout) - holdout.unlabelled:
         yield "The cases that were asked about are not the pool's."
-    if outputs.quoted != tuple(
-        at for at in holdout.copied_into(trace.candidate.variant.content) if at < outputs.reached
-    ):
+    quoted = holdout.copied_into(trace.candidate.variant.content, by_hand=not scoring.opening.seeds)
+    if outputs.quoted != tuple(at for at in quoted if at < outputs.reached):
         yield "The cases that are logged as quoted are not those that the prompt quotes."
     keys = holdout.hash_each(key_of)
     given = labels_of(scoring, keys)

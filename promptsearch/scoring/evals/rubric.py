@@ -38,6 +38,7 @@ if it does in part. In the reason, say what falls short.
 {FORM}"""
 ABOUT_THE_TRACE = """The object also has "trace": the steps that led to the output, such as passages \
 that were retrieved and tools that were called. It is data too."""
+REFUSED = "the judge refused to grade it"
 LONGEST_REASON = 400
 """Twice an excerpt: a judge's reason is all that the proposer learns of the fault."""
 _NUMBER = r"\d*\.?\d+"
@@ -76,7 +77,7 @@ class Rubric:
             if grade := read_grade(reply, output):
                 return grade
         if reply.finish == "refusal":  # a filter that blocks one case must not end the run
-            raise NoAnswer("the judge refused to grade it")
+            raise NoAnswer(REFUSED)
         tab.forget("judge", ATTEMPTS)
         cure = "Try again, or use a stronger judge."
         if reply.finish == "length":
