@@ -247,6 +247,11 @@ class Target:
         found |= finder.behind_links(self._pipeline)
         return {path: finder.digest(path) for path in sorted(found) if not self._is_digested(path)}
 
+    def eval_source(self) -> bytes:
+        """The evals' files and the modules that the user's code imports, one after another."""
+        tree, modules = self.project.tree, (path for path in self._found if path.endswith(".py"))
+        return b"\n".join(tree.read(path) for path in (*self._eval_code, *modules) if tree.size(path))
+
     def _is_digested(self, file: str) -> bool:
         """Whether another part of the fingerprint covers this file."""
         if file in self._eval_code or file in self._pipeline_files:

@@ -56,6 +56,16 @@ def test_a_note_buys_no_second_roll_and_new_cases_cost_only_themselves(workspace
     assert more["scores"]["gain"] == pytest.approx(5 / 42, abs=1e-6)
 
 
+@pytest.mark.parametrize(("more", "rescored"), [("", 0), (" and row.get('notes') != 'void'", 32)])
+def test_with_a_python_eval_a_note_counts_only_if_the_code_names_it(workspace, model, more, rescored):
+    workspace.write("checks.py", f"def check(output, row):\n    return output == row['expected']{more}\n")
+    workspace.configure({"targets.triage.evals": {"type": "python", "value": "checks.py:check"}})
+    model.answer = no_gain_on_the_holdout
+    run(workspace, model, parity.cases())
+    _, sent = run(workspace, model, [case | {"notes": "checked"} for case in parity.cases()])
+    assert len(sent) == rescored
+
+
 def test_rechecking_a_proposal_spends_no_scoring(workspace, model):
     run(workspace, model)
     manifest, sent = run(workspace, model, parity.cases(holdout=34))
