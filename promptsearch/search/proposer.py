@@ -155,7 +155,7 @@ class Proposer:
         others = total(Cost(1, model.usd(tokens, length + LEAST_ROOM)) for tokens in sent[1:])
         while True:
             max_tokens = model.stated_max_tokens or length * 5 // 4 + room
-            cost = others + Cost(1, model.usd(4 * max(sent) + 64 + model.option_tokens, max_tokens))
+            cost = others + Cost(1, model.worst_usd(4 * (max(sent) + model.option_tokens) + 64, max_tokens))
             if room // 2 < self._least_room or cost.within(self._share.spare):
                 self._share.require(cost)
                 return max_tokens

@@ -38,4 +38,4 @@ def test_azure_gets_a_version_and_a_key_or_else_a_sign_in(workspace):
     }
     for name, job in jobs.items():
         has = [each in str(job) for each in ("'id-token': 'write'", "azure/login@", "promptsearch[azure]")]
-        assert has == [name in ("search", "propose", "eval")] * 3
+        assert has == [name in ("search", "propose", "refresh", "eval")] * 3

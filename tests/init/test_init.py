@@ -179,5 +179,7 @@ def test_the_workflows_take_the_secrets_and_extras_that_the_config_needs(workspa
 
     assert "add the secret OWN_KEY" in done.stdout
     assert "cannot reach your model" in done.stderr
-    assert workspace.read(SEARCH_WORKFLOW).count("OWN_KEY: ${{ secrets.OWN_KEY }}") == 2
+    assert (
+        workspace.read(SEARCH_WORKFLOW).count("OWN_KEY: ${{ secrets.OWN_KEY }}") == 3
+    )  # search, propose, refresh
     assert f'"promptsearch[local] @ git+{newcomer.FROM_URL}"' in workspace.read(SEARCH_WORKFLOW)

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support import parity
+from tests.support.servers import use_arena
 
 EXAMPLES = [("A crate marked 48 came in", "even"), ("Box 7 is at the door", "odd")]
 
@@ -199,3 +200,33 @@ def test_seeds_pay_once_between_them_for_the_baselines_failures(workspace, model
     search(workspace, seeds="7,13")
     paid = [seed["calls"] for seed in workspace.json("out/status.json")["seeds"]]
     assert sum(paid) == len(model.calls) - 16
+
+
+def test_an_edit_that_gains_nothing_on_its_own_cases_is_undone_before_the_race(workspace, model):
+    topics = ("amber refund", "jade parcel", "ivory login", "olive invoice", "cobalt plan", "scarlet router")
+    workspace.write_cases(
+        {
+            "input": f"About my {topic}, case {n}",
+            "expected": topic[0],
+            "split": ("tuning", "validation")[n % 2],
+        }
+        for topic in topics
+        for n in range(40)
+    )
+    right, wrong = "Answer a for the amber refund.", "Answer a for the jade parcel."
+
+    def task(call):
+        topic = call.messages[-1]["content"].removeprefix("About my ").partition(",")[0]
+        return "a" if topic in call.messages[0]["content"] else "unsure"
+
+    proposing(model, f"{parity.BASELINE}\n{right}\n\n{wrong}", task)
+    search(workspace)
+    assert workspace.read("out/winner.txt") == f"{parity.BASELINE}\n{right}\n"
+    met = [call.messages[-1]["content"] for call in model.calls_to("task") if wrong in call.text]
+    assert met and all("amber refund" in each or "jade parcel" in each for each in met)
+
+
+def test_a_dollar_cap_is_used_and_not_left_over_for_a_proposal_that_the_meter_refuses(workspace, arena):
+    use_arena(workspace, arena, {"search.budget.usd": 0.055})
+    search(workspace)
+    assert 0.04 < arena.usage["usd"] <= 0.055

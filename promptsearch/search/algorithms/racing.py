@@ -72,7 +72,9 @@ async def best_of(search: Search, rivals: Sequence[SeedTrial], cases: Sequence[C
     return field[0]
 
 
-async def race(search: Search, child: SeedTrial, parent: SeedTrial, cases: Sequence[Case]) -> Lead:
+async def race(
+    search: Search, child: SeedTrial, parent: SeedTrial, cases: Sequence[Case], bar: float = CONVINCING
+) -> Lead:
     """Scores both batch by batch, until the child is clearly ahead or has little hope left."""
     cases = _affordable(search, child, parent, cases)
     lead = Lead(0.0, 0.0, 0)
@@ -80,16 +82,16 @@ async def race(search: Search, child: SeedTrial, parent: SeedTrial, cases: Seque
         await search.score_all((trial, cases[:end]) for trial in (child, parent))
         lead = lead_of(child, parent, cases[:end])
         # The more cases are gone, the further ahead it must be to have a chance of ending convincingly.
-        hopeless = HOPELESS + (CONVINCING - HOPELESS) * lead.cases / len(cases)
+        hopeless = HOPELESS + (bar - HOPELESS) * lead.cases / len(cases)
         if lead.z >= CLEAR or lead.z < hopeless:
             break
     return lead
 
 
-async def challenge(search: Search, child: SeedTrial, cases: Sequence[Case]) -> bool:
-    """Races a trial against the leader, and makes it the leader if it wins."""
-    lead = await race(search, child, search.leader, cases)
-    if lead.z >= CONVINCING:
+async def challenge(search: Search, child: SeedTrial, cases: Sequence[Case], bar: float = CONVINCING) -> bool:
+    """Races a trial against the leader, and makes it the leader if its z reaches `bar`."""
+    lead = await race(search, child, search.leader, cases, bar)
+    if lead.z >= bar:
         return await search.lead(child, str(lead), lead.gain)
     search.drop(child, str(lead))
     return False

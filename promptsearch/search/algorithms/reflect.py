@@ -7,9 +7,15 @@ from promptsearch.evalset.case import Case
 from promptsearch.search.algorithms.combining import combinations, restore_idle_texts
 from promptsearch.search.algorithms.examples import choose_examples
 from promptsearch.search.algorithms.finishing import FINISHING_SHARE, has_grown, shorten, try_as_messages
-from promptsearch.search.algorithms.racing import BATCH, best_of, challenge, race_order, replace_if_no_worse
+from promptsearch.search.algorithms.racing import (
+    BATCH,
+    best_of,
+    challenge,
+    race_order,
+    replace_if_no_worse,
+)
 from promptsearch.search.algorithms.shrink import Shrink
-from promptsearch.search.algorithms.single_edits import salvaged, trimmed
+from promptsearch.search.algorithms.single_edits import salvaged, screened, trimmed
 from promptsearch.search.algorithms.topics import Topics, about
 from promptsearch.search.briefing import size_of
 from promptsearch.search.harness import Search
@@ -33,6 +39,8 @@ NEAREST = 4
 """Even a small kind of failure has this many cases."""
 LUCK = 2
 """Chance counts as up to this many failing neighbours, so that a stubborn failure does not always lead."""
+BACKED_BAR, BACKED_CASES = 0.0, 5 * BATCH
+"""Edits that paid on their own cases need only show no net loss, on this many random ones."""
 MOST_RIVALS = 6
 """With more, the first batch would drop good ones by chance."""
 PATIENCE = 6
@@ -115,9 +123,16 @@ async def _round(search: Search, aims: Sequence[Aim], cases: Sequence[Case]) -> 
     if not (proposals := [each for each in proposals if each.fate == "open"]):
         return
     order = race_order(search, cases)
-    combined = await combinations(search, proposals, parent, room - len(asks), order)
-    best = await best_of(search, [*proposals, *combined], order)
-    has_won = await challenge(search, best, order)
+    rivals = [*proposals, *await combinations(search, proposals, parent, room - len(asks), order)]
+    whole = await best_of(search, rivals, order)
+    best, is_backed = await screened(search, whole, parent, cases)
+    if best.fate != "open":
+        search.proposer.teach_damage(whole, parent, "was not kept")
+        return
+    if is_backed:
+        has_won = await challenge(search, best, order[:BACKED_CASES], BACKED_BAR)
+    else:
+        has_won = await challenge(search, best, order)
     if best.fate == "rejected":
         return
     search.proposer.teach_damage(best, parent, "was kept" if has_won else "was not kept")

@@ -1,11 +1,18 @@
 """Takes a proposal apart, to keep the edits that are allowed and that pay."""
 
+from collections.abc import Sequence
+
+from promptsearch.evalset.case import Case
 from promptsearch.prompt.edits import Difference
+from promptsearch.search.algorithms.racing import BATCH, lead_of
+from promptsearch.search.algorithms.topics import Topics
 from promptsearch.search.harness import Search
 from promptsearch.search.trial import SeedTrial
 
 MOST_EDITS = 5
 """A change with more edits is a rewrite, whose parts do not work alone."""
+LONGEST_EDIT = 300
+"""In characters: a sentence or two. A longer passage speaks of too many kinds of case to be judged on a few."""
 CHEAP = 0.1
 """The most of the remaining budget that testing one change's edits, and the race that follows, may take."""
 
@@ -20,14 +27,41 @@ def salvaged(search: Search, proposal: SeedTrial) -> SeedTrial:
     return search.derive([proposal], "trim", instructions=difference.with_only(allowed), text=text)
 
 
+async def screened(
+    search: Search, child: SeedTrial, parent: SeedTrial, cases: Sequence[Case]
+) -> tuple[SeedTrial, bool]:
+    """Scores a small change on the few cases that each edit speaks of, and undoes the edits that gain nothing there.
+
+    It returns what is left, which may be the parent, and whether any edit was seen to pay.
+    """
+    text, difference = _change(child, parent)
+    if not (_is_small(child, parent, difference) and search.trials_left):
+        return child, False
+    topics = Topics(cases)
+    aimed_at = {edit: topics.closest_to(edit.new, besides=edit.old) for edit in difference.edits}
+    needed = [case for near in aimed_at.values() for case in near]
+    if 2 * len(needed) + BATCH > search.affordable(child):
+        return child, False
+    await search.score_all((trial, needed) for trial in (child, parent))
+    paying = [edit for edit, near in aimed_at.items() if lead_of(child, parent, near).gain > 0]
+    # An edit that speaks of no case in particular, such as one about the format, is left to the race.
+    general = [edit for edit, near in aimed_at.items() if not near]
+    kept = [*paying, *general]
+    if len(kept) == len(difference.edits):
+        return child, bool(paying)
+    search.drop(
+        child,
+        "it has an edit that gains nothing on the cases that it speaks of",
+    )
+    return search.derive([child], "trim", instructions=difference.with_only(kept), text=text), bool(paying)
+
+
 async def trimmed(search: Search, child: SeedTrial, parent: SeedTrial) -> SeedTrial | None:
     """Leaves out each edit of a small change in turn, on the cases that it moved, and keeps those that are missed."""
     text, difference = _change(child, parent)
     common = [case for case in child.results if case in parent.results]
     moved = [case for case in common if child.score(case) != parent.score(case)]
-    is_small = (
-        2 <= len(difference.edits) <= MOST_EDITS and len(child.variant.changed_from(parent.variant)) == 1
-    )
+    is_small = len(difference.edits) > 1 and _is_small(child, parent, difference)
     is_cheap = len(difference.edits) * len(moved) + len(common) <= CHEAP * search.affordable(child)
     has_fixes = any(child.score(case) > parent.score(case) for case in moved)
     if not (is_small and is_cheap and has_fixes and search.trials_left):
@@ -44,3 +78,11 @@ def _change(child: SeedTrial, parent: SeedTrial) -> tuple[str | None, Difference
     """Names the first text that differs, and says how."""
     text = next(iter(child.variant.changed_from(parent.variant)), None)
     return text, Difference(parent.variant.text(text).instructions, child.variant.text(text).instructions)
+
+
+def _is_small(child: SeedTrial, parent: SeedTrial, difference: Difference) -> bool:
+    """Whether it is a few short edits to one text, with the same examples."""
+    is_one_text = len(child.variant.changed_from(parent.variant)) == 1
+    is_short = all(len(edit.new) <= LONGEST_EDIT for edit in difference.edits)
+    is_few = 0 < len(difference.edits) <= MOST_EDITS
+    return is_one_text and is_short and is_few and child.prompt.examples == parent.prompt.examples
