@@ -124,16 +124,14 @@ async def _round(search: Search, aims: Sequence[Aim], cases: Sequence[Case]) -> 
         return
     order = race_order(search, cases)
     rivals = [*proposals, *await combinations(search, proposals, parent, room - len(asks), order)]
-    whole = await best_of(search, rivals, order)
-    best, is_backed = await screened(search, whole, parent, cases)
-    if best.fate != "open":
-        search.proposer.teach_damage(whole, parent, "was not kept")
+    best, is_backed = await screened(search, await best_of(search, rivals, order), parent, cases)
+    if best.fate in ("dropped", "rejected"):  # what is left of it was tried before
         return
     if is_backed:
         has_won = await challenge(search, best, order[:BACKED_CASES], BACKED_BAR)
     else:
         has_won = await challenge(search, best, order)
-    if best.fate == "rejected":
+    if best.reason:  # it broke a constraint, and the proposer has been told
         return
     search.proposer.teach_damage(best, parent, "was kept" if has_won else "was not kept")
     if has_won:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from promptsearch.evalset.case import Case
-from promptsearch.prompt.edits import Difference
+from promptsearch.prompt.edits import Difference, Edit
 from promptsearch.search.algorithms.racing import BATCH, lead_of
 from promptsearch.search.algorithms.topics import Topics
 from promptsearch.search.harness import Search
@@ -13,6 +13,8 @@ MOST_EDITS = 5
 """A change with more edits is a rewrite, whose parts do not work alone."""
 LONGEST_EDIT = 300
 """In characters: a sentence or two. A longer passage speaks of too many kinds of case to be judged on a few."""
+FAIR_CHANCES = 3
+"""An edit that fixes none of this many failures of its own kind does not work."""
 CHEAP = 0.1
 """The most of the remaining budget that testing one change's edits, and the race that follows, may take."""
 
@@ -32,7 +34,7 @@ async def screened(
 ) -> tuple[SeedTrial, bool]:
     """Scores a small change on the few cases that each edit speaks of, and undoes the edits that gain nothing there.
 
-    It returns what is left, which may be the parent, and whether any edit was seen to pay.
+    It returns what is left, and whether any edit was seen to pay.
     """
     text, difference = _change(child, parent)
     if not (_is_small(child, parent, difference) and search.trials_left):
@@ -43,17 +45,20 @@ async def screened(
     if 2 * len(needed) + BATCH > search.affordable(child):
         return child, False
     await search.score_all((trial, needed) for trial in (child, parent))
-    paying = [edit for edit, near in aimed_at.items() if lead_of(child, parent, near).gain > 0]
-    # An edit that speaks of no case in particular, such as one about the format, is left to the race.
-    general = [edit for edit, near in aimed_at.items() if not near]
-    kept = [*paying, *general]
-    if len(kept) == len(difference.edits):
-        return child, bool(paying)
-    search.drop(
-        child,
-        "it has an edit that gains nothing on the cases that it speaks of",
-    )
-    return search.derive([child], "trim", instructions=difference.with_only(kept), text=text), bool(paying)
+    gains = {edit: lead_of(child, parent, near).gain for edit, near in aimed_at.items()}
+    # Shared words can mislead. If no edit pays where it was expected to, the race judges the whole change.
+    if max(gains.values()) <= 0:
+        return child, False
+
+    def has_failed(edit: Edit) -> bool:
+        chances = sum(parent.score(case) < 1 for case in aimed_at[edit])
+        return gains[edit] < 0 or (gains[edit] == 0 and chances >= FAIR_CHANCES)
+
+    kept = [edit for edit in difference.edits if not has_failed(edit)]
+    lighter = search.derive([child], "trim", instructions=difference.with_only(kept), text=text)
+    if lighter is not child:
+        search.drop(child, "it has an edit that gains nothing on the cases that it speaks of")
+    return lighter, True
 
 
 async def trimmed(search: Search, child: SeedTrial, parent: SeedTrial) -> SeedTrial | None:
