@@ -120,7 +120,7 @@ async def _round(search: Search, aims: Sequence[Aim], cases: Sequence[Case]) -> 
     room = int(max(1, min(search.affordable(parent) / CALLS_PER_RIVAL, search.trials_left, MOST_RIVALS)))
     asks = _asks(search, aims, cases, room)
     proposals = [salvaged(search, each) for each in await search.propose_all(parent, asks)]
-    if not (proposals := [each for each in proposals if each.fate == "open"]):
+    if not (proposals := [each for each in dict.fromkeys(proposals) if each.fate == "open"]):
         return
     order = race_order(search, cases)
     rivals = [*proposals, *await combinations(search, proposals, parent, room - len(asks), order)]
