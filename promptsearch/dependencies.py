@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from promptsearch.files import LINK, SUBMODULE, Entry, Tree, is_lfs_pointer
+from promptsearch.files import LINK, SUBMODULE, Tree, TreeEntry, is_lfs_pointer
 
 _IMPORTERS = ("import_module", "__import__", "run_module")
 _LISTERS = ("glob", "rglob", "iglob", "iterdir", "listdir", "scandir")
@@ -161,7 +161,7 @@ class Dependencies:
         return real in self._tracked or real in self._unignored
 
     @cached_property
-    def _tracked(self) -> Mapping[str, Entry]:
+    def _tracked(self) -> Mapping[str, TreeEntry]:
         return self._tree.tracked()
 
     @cached_property

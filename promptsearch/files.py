@@ -16,7 +16,7 @@ PLAIN, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 """Git's modes."""
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     """What git records of a path."""
 
     mode: str
@@ -37,7 +37,7 @@ class Tree(Protocol):
     def real_path(self, path: str) -> str | None:
         """`path` with its symbolic links followed, or None when it leads out of the tree."""
 
-    def tracked(self) -> Mapping[str, Entry]:
+    def tracked(self) -> Mapping[str, TreeEntry]:
         """Every path that git tracks. A link or a submodule is one path."""
 
 
@@ -71,9 +71,9 @@ class Folder:
         real, root = Path(os.path.realpath(self.root / path)), self.root.resolve()
         return "/".join(real.relative_to(root).parts) if real.is_relative_to(root) else None
 
-    def tracked(self) -> Mapping[str, Entry]:
+    def tracked(self) -> Mapping[str, TreeEntry]:
         records = (record.split("\t", 1) for record in self._list_files(self.root, "--stage"))
-        return {path: Entry(*description.split()[:2]) for description, path in records}
+        return {path: TreeEntry(*description.split()[:2]) for description, path in records}
 
     def _list_files(self, folder: Path, *flags: str) -> list[str]:
         if not (self.root / ".git").exists():
@@ -102,7 +102,7 @@ class Overlay:
     def real_path(self, path: str) -> str | None:
         return self.below.real_path(path)
 
-    def tracked(self) -> Mapping[str, Entry]:
+    def tracked(self) -> Mapping[str, TreeEntry]:
         return self.below.tracked()
 
 

@@ -1,6 +1,6 @@
 """The API's arguments as the target that a `search.yaml` would describe."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -10,12 +10,12 @@ from promptsearch.config.root import Config
 from promptsearch.config.section import BadKey, Section
 from promptsearch.errors import InputError
 from promptsearch.evalset.splits import Evalset
-from promptsearch.files import Entry
+from promptsearch.files import TreeEntry
 from promptsearch.places import Places
 from promptsearch.prompt.location import Location
 from promptsearch.prompt.message import Message
 from promptsearch.prompt.prompt import Prompt
-from promptsearch.prompt.template import TemplateEngine
+from promptsearch.prompt.template.interface import TemplateEngine, Verbatim
 from promptsearch.target import Target
 from promptsearch.variant import MAIN_TEXT, Variant
 
@@ -65,7 +65,7 @@ class _NoFiles:
     def real_path(self, path: str) -> str | None:
         return path
 
-    def tracked(self) -> dict[str, Entry]:
+    def tracked(self) -> dict[str, TreeEntry]:
         return {}
 
 
@@ -74,29 +74,7 @@ class PlainPrompt(Prompt):
 
     @property
     def engine(self) -> TemplateEngine:
-        return _Verbatim()
+        return Verbatim()
 
     def render(self, variables: Mapping[str, Any]) -> tuple[Message, ...]:
         return Message("system", self.text), Message("user", variables["input"])
-
-
-class _Verbatim:
-    """The template engine that changes nothing."""
-
-    def tags(self, template: str) -> list[str]:
-        return []
-
-    def variables(self, template: str) -> frozenset[str]:
-        return frozenset()
-
-    def render(self, template: str, values: Mapping[str, Any]) -> str:
-        return template
-
-    def escape(self, text: str) -> str:
-        return text
-
-    def unescape(self, template: str) -> str:
-        return template
-
-    def repair(self, draft: str, tags: Collection[str]) -> str:
-        return draft

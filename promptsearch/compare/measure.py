@@ -32,7 +32,7 @@ class NeverAnswered(ServiceError):
 
 
 @dataclass(frozen=True)
-class Measured:
+class SideResults:
     """One side's results."""
 
     side: Side
@@ -100,7 +100,7 @@ class Bench:
                 f"{terminal.dollars(self._needed.usd)}. Raise it."
             )
 
-    async def measure(self, side: Side) -> Measured:
+    async def measure(self, side: Side) -> SideResults:
         terminal.note(f"Scoring {side.name} on the {self.split} cases of `{self.today.name}`.")
         target, variant, models = side.target, side.variant, scoring_models(side.target)
         cases = [self._variables[id(side)][case] for case in self._scored]
@@ -117,9 +117,9 @@ class Bench:
                     (variant, case, f"eval/{n}") for case in cases for n in range(repeats)
                 )
         by_case = {case: results[i * repeats : (i + 1) * repeats] for i, case in enumerate(self._scored)}
-        return Measured(side, models["task"], by_case)
+        return SideResults(side, models["task"], by_case)
 
-    async def on_one_version(self, measured: Sequence[Measured]) -> Sequence[Measured]:
+    async def on_one_version(self, measured: Sequence[SideResults]) -> Sequence[SideResults]:
         """Scores the sides again if kept replies turned out to be an earlier model's. Fresh ones are not paid twice."""
         if not any(kept.were_outdated for kept in self._kept):
             return measured

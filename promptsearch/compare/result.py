@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from promptsearch.compare.measure import Bench, Measured
+from promptsearch.compare.measure import Bench, SideResults
 from promptsearch.evalset.case import Case, Split
 from promptsearch.records.record import rounded
 from promptsearch.scoring.application.process import without_secrets
@@ -22,7 +22,7 @@ class Shown:
 
 
 @dataclass(frozen=True)
-class ChangedCase:
+class ComparedCase:
     place: str
     id: str | None
     input: str
@@ -37,7 +37,7 @@ class ChangedCase:
 
 
 @dataclass(frozen=True)
-class Difference:
+class SideDifference:
     """How a side differs from the first."""
 
     gain: float
@@ -46,7 +46,7 @@ class Difference:
     detectable: float
     fixed: int
     broken: int
-    cases: tuple[ChangedCase, ...]
+    cases: tuple[ComparedCase, ...]
     """Broken guards first, then from the largest loss to the largest gain."""
 
 
@@ -61,7 +61,7 @@ class Row:
     cost_per_1k_usd: float | None
     p95_ms: float | None
     cut_off: int
-    difference: Difference | None = None
+    difference: SideDifference | None = None
 
 
 @dataclass(frozen=True)
@@ -76,11 +76,11 @@ class Comparison:
     """Those that were paid for. Kept replies are not among them."""
 
     @property
-    def differences(self) -> list[tuple[Row, Difference]]:
+    def differences(self) -> list[tuple[Row, SideDifference]]:
         return [(row, row.difference) for row in self.rows if row.difference]
 
 
-def comparison_of(bench: Bench, measured: Sequence[Measured]) -> Comparison:
+def comparison_of(bench: Bench, measured: Sequence[SideResults]) -> Comparison:
     """Holds each side against the first. The tolerance is the first's, so that a change cannot grant itself one."""
     first, *rivals = measured
     tolerance = first.side.target.rule.tolerance or 0.0
@@ -93,7 +93,7 @@ def comparison_of(bench: Bench, measured: Sequence[Measured]) -> Comparison:
     return Comparison(bench.today.name, bench.split, len(bench.cases), tuple(rows), tolerance, calls)
 
 
-def _row(measured: Measured, cases: Sequence[Case]) -> Row:
+def _row(measured: SideResults, cases: Sequence[Case]) -> Row:
     results, model = measured.on(cases), measured.model
     usd = mean(result.task_usd for result in results)
     is_priced = measured.side.is_priced and (model.price is not None or usd > 0)
@@ -110,7 +110,9 @@ def _row(measured: Measured, cases: Sequence[Case]) -> Row:
     )
 
 
-def _difference(first: Measured, rival: Measured, cases: Sequence[Case], tolerance: float) -> Difference:
+def _difference(
+    first: SideResults, rival: SideResults, cases: Sequence[Case], tolerance: float
+) -> SideDifference:
     """Guarded cases of the other split are listed when they break, and stay out of the figures."""
     gain_on = {case: rounded(rival.score(case) - first.score(case)) for case in first.results}
     gains, clusters = [gain_on[case] for case in cases], [case.cluster for case in cases]
@@ -120,7 +122,7 @@ def _difference(first: Measured, rival: Measured, cases: Sequence[Case], toleran
         if case in counted or each.breaks_guard:
             changed.append(each)
     change = judge_change(gains, clusters, tolerance)
-    return Difference(
+    return SideDifference(
         gain=change.gain,
         interval=(change.interval.low, change.interval.high),
         finding=change.finding,
@@ -133,9 +135,9 @@ def _difference(first: Measured, rival: Measured, cases: Sequence[Case], toleran
 
 def _changed(
     case: Case, before: Sequence[ScoredCase], after: Sequence[ScoredCase], *, is_gain: bool
-) -> ChangedCase:
+) -> ComparedCase:
     old, new = ([result.score for result in side] for side in (before, after))
-    return ChangedCase(
+    return ComparedCase(
         place=case.place,
         id=case.id,
         input=case.input,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from promptsearch import terminal
-from promptsearch.compare.result import ChangedCase, Comparison, Difference, Row
+from promptsearch.compare.result import ComparedCase, Comparison, Row, SideDifference
 from promptsearch.review import markdown
 from promptsearch.verdict.phrases import count
 
@@ -54,7 +54,7 @@ def heading(comparison: Comparison) -> str:
     )
 
 
-def kind_of(case: ChangedCase) -> str:
+def kind_of(case: ComparedCase) -> str:
     return "broken, and guarded" if case.breaks_guard else case.kind
 
 
@@ -98,14 +98,14 @@ def as_markdown(comparison: Comparison, *, with_cases: bool) -> str:
     return markdown.paragraphs(*parts)
 
 
-def _selection(cases: Sequence[ChangedCase]) -> list[ChangedCase]:
+def _selection(cases: Sequence[ComparedCase]) -> list[ComparedCase]:
     """The largest losses, then the largest gains."""
     broken = [case for case in cases if case.kind == "broken"]
     fixed = [case for case in reversed(cases) if case.kind == "fixed"]
     return broken[:CASES_SHOWN] + fixed[:CASES_SHOWN]
 
 
-def _change(difference: Difference | None) -> tuple[str, ...]:
+def _change(difference: SideDifference | None) -> tuple[str, ...]:
     if difference is None:
         return ("",) * 5
     gain, interval = f"{terminal.points(difference.gain)} pts", terminal.interval(difference.interval)

@@ -7,7 +7,7 @@ from promptsearch.budget.meter import budget_needed
 from promptsearch.compare.sides import Side
 from promptsearch.concurrency import in_thread
 from promptsearch.gate.outcome import Outcome
-from promptsearch.gate.subject import Subject
+from promptsearch.gate.subject import GatedTarget
 from promptsearch.ledger.log import Log
 from promptsearch.ledger.recorded import versions_of
 from promptsearch.proof.git_keeper import GitKeeper
@@ -21,7 +21,7 @@ from promptsearch.target import Target
 from promptsearch.variant import Variant
 
 
-async def on_holdout(subject: Subject, config: Path) -> list[Outcome]:
+async def on_holdout(subject: GatedTarget, config: Path) -> list[Outcome]:
     """Scores each side. None is compared with the base, which would spend a second scoring."""
     target, outcomes = subject.today, []
     async with Runtime(target, scoring_models(target)) as runtime:

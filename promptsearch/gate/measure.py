@@ -5,21 +5,21 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 
-from promptsearch.compare.measure import Bench, Measured, NeverAnswered
+from promptsearch.compare.measure import Bench, NeverAnswered, SideResults
 from promptsearch.compare.result import comparison_of
 from promptsearch.compare.sides import Side
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.gate.holdout import on_holdout
 from promptsearch.gate.outcome import Failure, Outcome
-from promptsearch.gate.subject import EvalOptions, Subject
+from promptsearch.gate.subject import EvalOptions, GatedTarget
 from promptsearch.models.access import MissingKey
 from promptsearch.records.record import rounded
 from promptsearch.scoring.result import ScoredCase, eval_means
 from promptsearch.stats.intervals import mean
 
 
-def measure(subject: Subject, options: EvalOptions) -> list[Outcome]:
+def measure(subject: GatedTarget, options: EvalOptions) -> list[Outcome]:
     """Scores each side, and holds it to the threshold, the floors and the base."""
     bench = Bench(subject.today, options.split, guards=subject.base is not None)
     bench.admit_all(subject.sides)
@@ -31,10 +31,10 @@ def measure(subject: Subject, options: EvalOptions) -> list[Outcome]:
     return [outcome.held_to(subject.today.settings) for outcome in outcomes]
 
 
-async def _on_seen(subject: Subject, bench: Bench) -> list[Outcome]:
+async def _on_seen(subject: GatedTarget, bench: Bench) -> list[Outcome]:
     """A base that no longer runs is left out: a change that replaces a retired model must be able to pass."""
     base, why_not = subject.base, subject.why_no_base
-    before: Measured | None = None
+    before: SideResults | None = None
     with contextlib.ExitStack() as stack:
         old: Side | None = None
         if base and any(base.changes_in(side.target) for side in subject.sides):
@@ -63,7 +63,7 @@ async def _on_seen(subject: Subject, bench: Bench) -> list[Outcome]:
     return outcomes
 
 
-def _outcome(measured: Measured, bench: Bench) -> Outcome:
+def _outcome(measured: SideResults, bench: Bench) -> Outcome:
     results = measured.on(bench.cases)
     failures = (_failure(case, measured.results[case]) for case in bench.cases)
     return Outcome(

@@ -29,7 +29,7 @@ class EvalOptions:
 
 
 @dataclass(frozen=True)
-class Subject:
+class GatedTarget:
     today: Target
     sides: Sequence[Side]
     base: Base | None = None
@@ -43,13 +43,13 @@ def targets_to_score(project: Project, options: EvalOptions) -> list[str]:
     return [one_target(project, options.target, "--prompt")]
 
 
-def subject_of(today: Target, options: EvalOptions) -> Subject:
+def subject_of(today: Target, options: EvalOptions) -> GatedTarget:
     """With a base, the sides are what differs from it: the live variant, and each new revision."""
     if options.prompt:
-        return Subject(today, [_given(today, options.prompt, options)])
+        return GatedTarget(today, [_given(today, options.prompt, options)])
     live = Side("live", today)
     if options.base is None:
-        return Subject(today, [live])
+        return GatedTarget(today, [live])
 
     repo = Repo.containing(options.config)
     revisions = {side.variant: side for side in _new_revisions(repo.tree(options.base), today)}
@@ -58,8 +58,8 @@ def subject_of(today: Target, options: EvalOptions) -> Subject:
         base = read_base(today, repo, options.base)
         is_changed = base.changes_in(today) or _is_held_otherwise(base.target, today)
     except InputError as error:
-        return Subject(today, [live, *others], why_no_base=str(error))
-    return Subject(today, [Side("this change", today), *others] if is_changed else others, base)
+        return GatedTarget(today, [live, *others], why_no_base=str(error))
+    return GatedTarget(today, [Side("this change", today), *others] if is_changed else others, base)
 
 
 def _given(today: Target, given: str, options: EvalOptions) -> Side:

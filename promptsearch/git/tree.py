@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from promptsearch.errors import InputError, ServiceError
-from promptsearch.files import LINK, SUBMODULE, Entry
+from promptsearch.files import LINK, SUBMODULE, TreeEntry
 from promptsearch.git.command import Commands
 
 _MOST_LINKS = 40  # As on Linux. A longer chain is taken for a loop.
@@ -17,11 +17,11 @@ class CommitTree:
 
     def __init__(self, git: Commands, commit: str, env: Mapping[str, str]) -> None:
         self.commit = commit
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, TreeEntry] = {}
         for record in git.run("ls-tree", "-r", "-z", "--full-tree", commit).records:
             description, path = record.split("\t", 1)
             mode, _, sha = description.split()
-            self._entries[path] = Entry(mode, sha)
+            self._entries[path] = TreeEntry(mode, sha)
         # One `git cat-file` process answers every read, so they take turns.
         self._objects = git.session()
         self._objects.update_environment(**env)
@@ -49,7 +49,7 @@ class CommitTree:
         below = (name for name in self._entries if name.startswith(prefix) and self._file(name))
         return sorted(posixpath.normpath(f"{path}/{name.removeprefix(prefix)}") for name in below)
 
-    def tracked(self) -> Mapping[str, Entry]:
+    def tracked(self) -> Mapping[str, TreeEntry]:
         return self._entries
 
     def mode(self, path: str) -> str | None:
@@ -80,7 +80,7 @@ class CommitTree:
                 done.append(part)
         return "/".join(done)
 
-    def _file(self, path: str) -> Entry | None:
+    def _file(self, path: str) -> TreeEntry | None:
         return self._entries.get(self.real_path(path) or "")
 
     @contextmanager
@@ -94,7 +94,7 @@ class CommitTree:
                 "Check the connection to origin."
             ) from None
 
-    def _content(self, entry: Entry) -> bytes:
+    def _content(self, entry: TreeEntry) -> bytes:
         if entry.mode == SUBMODULE:
             return entry.sha.encode()
         with self._reading():

@@ -11,7 +11,7 @@ from promptsearch.prompt.tools import Tool
 
 
 class Tab:
-    def __init__(self, gateway: Gateway, draw: str, task_role: str = "task") -> None:
+    def __init__(self, gateway: Gateway | None, draw: str, task_role: str = "task") -> None:
         """Starts an empty tab. Tabs with the same `draw` share answers; `task_role` answers as the task."""
         self._task_role = task_role
         self._gateway = gateway
@@ -24,6 +24,8 @@ class Tab:
         self, role: str, messages: Sequence[AnyMessage], attempt: int = 0, tools: Sequence[Tool] = ()
     ) -> Reply:
         """Asks the role's model. Another `attempt` gets a fresh reply to the same messages."""
+        if self._gateway is None:
+            raise ValueError("this tab is for evals that call no model")
         played_by = self._task_role if role == "task" else role
         answer = await self._gateway.ask(played_by, messages, f"{self._draw}/{attempt}", tools=tools)
         self._answers.append((role, answer))
@@ -32,7 +34,8 @@ class Tab:
     def forget(self, role: str, last: int) -> None:
         """Drops the role's `last` answers from the journal, so that a resumed run asks again."""
         for answer in self.answers(role)[-last:]:
-            self._gateway.forget(answer)
+            if self._gateway:
+                self._gateway.forget(answer)
 
     @property
     def cost(self) -> Cost:

@@ -31,7 +31,7 @@ class MixedVersions(ServiceError):
 
 
 @dataclass(frozen=True)
-class Measured:
+class HoldoutResults:
     results: Mapping[tuple[Variant, int], Sequence[ScoredCase]]
     """By variant and position, one for each repeat."""
     versions: Versions
@@ -39,7 +39,7 @@ class Measured:
 
 async def measure(
     scorer: Scorer, cases: Sequence[Case], scoring: Scoring, known: Mapping[Variant, Collection[int]]
-) -> Measured:
+) -> HoldoutResults:
     """Scores each variant on the cases whose positions are not `known` for it.
 
     The variants take turns on each case, and turns at going first, so that drift and load fall on all alike.
@@ -65,7 +65,7 @@ async def measure(
     for round_ in range(MOST_ROUNDS):
         if not outdated:
             results = {(each, i): [found[each, i, n] for n in repeats] for each, i, _ in jobs}
-            return Measured(results, latest)
+            return HoldoutResults(results, latest)
         found |= await score(outdated, f"/again{round_}")
         left = [job for job in outdated if differ(_versions(job, found[job]), latest)]
         if len(left) == len(outdated) >= HOPELESS:

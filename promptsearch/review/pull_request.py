@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from promptsearch.prompt.blocks import split_blocks
 from promptsearch.records.manifest import Manifest
 from promptsearch.records.record import UNCHANGED
 from promptsearch.review.evidence import on_validation
@@ -44,7 +45,7 @@ def body(manifest: Manifest, baseline: Variant, proposed: Variant) -> str:
         _new_model(manifest),
     )
     below = paragraphs(
-        _convergence(manifest, adds_text=not {*proposed.blocks} <= {*baseline.blocks}),
+        _convergence(manifest, adds_text=not _rules(proposed) <= _rules(baseline)),
         _seeds(manifest),
         on_validation(manifest, SELF_REPORTED),
         _record(manifest),
@@ -145,6 +146,11 @@ def _new_model(manifest: Manifest) -> str:
         table(("Model", "Prompt", "Holdout", *self_reported), rows),
         f"Merging changes the model in the config.{untuned}",
     )
+
+
+def _rules(variant: Variant) -> set[str]:
+    """The blocks of its instructions. Seeds are not expected to agree on examples."""
+    return {block for _, text in variant.texts for block in split_blocks(text.instructions)}
 
 
 def _convergence(manifest: Manifest, adds_text: bool) -> str:

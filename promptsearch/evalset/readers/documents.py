@@ -10,7 +10,7 @@ import yaml
 
 from promptsearch import yaml_document
 from promptsearch.errors import InputError
-from promptsearch.evalset.readers.interface import FileRow, Number, ReadOptions, as_unix_text, too_deep
+from promptsearch.evalset.readers.interface import FileRow, ReadOptions, TypedNumber, as_unix_text, too_deep
 from promptsearch.evalset.readers.shapes import MappingWithLine, case_row, document_rows
 
 _GAP = re.compile(r"[\s,\ufeff]*")
@@ -54,7 +54,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 # pandas writes an empty cell as NaN.
-_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=Number, parse_constant=lambda _: None)
+_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=TypedNumber, parse_constant=lambda _: None)
 
 
 def _decode(text: str, at: int, path: str, line: int) -> tuple[Any, int]:
@@ -90,7 +90,7 @@ def _value(node: yaml.Node, path: str) -> Any:
     if _SAME_IN_JSON.fullmatch(text):
         return json.loads(text)
     if _DECIMAL.fullmatch(text):
-        return Number(text)
+        return TypedNumber(text)
     return None if text in ("", "~") else text
 
 

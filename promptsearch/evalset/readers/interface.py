@@ -25,7 +25,7 @@ class ReadOptions(NamedTuple):
     """The column names that tell a table's header from a title above it."""
 
 
-class Number(float):
+class TypedNumber(float):
     """A decimal number that prints as it was typed: `1.10` is a version, and not 1.1."""
 
     __slots__ = ("_typed",)

@@ -30,3 +30,25 @@ class TemplateEngine(Protocol):
 
     def repair(self, draft: str, tags: Collection[str]) -> str:
         """`draft` with the plain text escaped that its writer left bare. `tags` are known to be meant."""
+
+
+class Verbatim:
+    """The engine of a text that is no template: its braces are sent as they stand."""
+
+    def tags(self, template: str) -> list[str]:
+        return []
+
+    def variables(self, template: str) -> frozenset[str]:
+        return frozenset()
+
+    def render(self, template: str, values: Mapping[str, Any]) -> str:
+        return template
+
+    def escape(self, text: str) -> str:
+        return text
+
+    def unescape(self, template: str) -> str:
+        return template
+
+    def repair(self, draft: str, tags: Collection[str]) -> str:
+        return draft

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from promptsearch.budget.meter import Meter
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.cells import as_answers
@@ -12,7 +11,6 @@ from promptsearch.evalset.unseal import unseal
 from promptsearch.ledger.log import Log
 from promptsearch.ledger.memory import AppendOnly
 from promptsearch.ledger.pool import Answers, final_labels, labels_of
-from promptsearch.models.gateway import Gateway
 from promptsearch.models.tab import Tab
 from promptsearch.proof.pool.outputs import Outputs, unlocked
 from promptsearch.records.entries import LabelsEntry, LedgerEntry, ScoreEntry, Scoring
@@ -84,7 +82,7 @@ class Questions:
             if (label := given[position]) is None:
                 return dict.fromkeys(outputs, SKIPPED_OTHER) | {chosen: SKIPPED_CANDIDATE}
             case = with_label(case, label, self.target)
-        tab = Tab(Gateway({}, Meter(), 1), "")  # No eval here has a judge, so no model is needed.
+        tab = Tab(None, "")  # No eval here has a judge, so no model is needed.
         scores = {name: rounded((await grader.grade(each, case, tab))[0]) for name, each in outputs.items()}
         if position in self._entry.quoted:  # A case that the candidate was given earns it nothing.
             scores[chosen] = min(scores[chosen], scores[BASELINE])

@@ -14,14 +14,14 @@ LEAST_LIKENESS = 0.5
 """In passages less alike than this, the shared words are chance, and marking around them is only noise."""
 
 
-class Piece(NamedTuple):
+class DiffPiece(NamedTuple):
     text: str
     changed: bool
 
 
 class DiffRow(NamedTuple):
-    before: list[Piece]
-    after: list[Piece]
+    before: list[DiffPiece]
+    after: list[DiffPiece]
     changed: bool
 
 
@@ -33,7 +33,7 @@ def side_by_side(before: str, after: str) -> list[DiffRow]:
         if differs:
             rows.append(_changed(left, right))
         else:
-            rows.append(DiffRow([Piece(left, False)], [Piece(right, False)], False))
+            rows.append(DiffRow([DiffPiece(left, False)], [DiffPiece(right, False)], False))
     return rows
 
 
@@ -41,7 +41,7 @@ def _changed(before: str, after: str) -> DiffRow:
     old, new = (_TOKEN.findall(text) for text in (before, after))
     words = [[token for token in side if token.strip()] for side in (old, new)]
     if LCSseq.similarity(*words) < LEAST_LIKENESS * min(map(len, words)):
-        return DiffRow([Piece(before, True)], [Piece(after, True)], True)
+        return DiffRow([DiffPiece(before, True)], [DiffPiece(after, True)], True)
     runs = _runs(old, new)
     return DiffRow(
         _pieces([(a, differs) for a, _, differs in runs]), _pieces([(b, d) for _, b, d in runs]), True
@@ -62,5 +62,5 @@ def _runs(old: Sequence[str], new: Sequence[str]) -> list[tuple[list[str], list[
     return runs
 
 
-def _pieces(runs: Sequence[tuple[list[str], bool]]) -> list[Piece]:
-    return [Piece("".join(tokens), differs) for tokens, differs in runs if tokens]
+def _pieces(runs: Sequence[tuple[list[str], bool]]) -> list[DiffPiece]:
+    return [DiffPiece("".join(tokens), differs) for tokens, differs in runs if tokens]

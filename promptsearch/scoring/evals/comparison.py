@@ -71,7 +71,7 @@ class AnswerEval:
         return as_text(filled) if isinstance(field, str) else filled
 
 
-class Comparison(AnswerEval, ABC):
+class ComparingEval(AnswerEval, ABC):
     """Compares the output with each accepted answer in turn. The best match counts."""
 
     async def grade(self, output: str, case: Case, tab: Tab) -> Grade:

@@ -5,7 +5,7 @@ from typing import Any
 
 from promptsearch import limits
 from promptsearch.evalset.case import Case
-from promptsearch.scoring.evals.comparison import Comparison
+from promptsearch.scoring.evals.comparison import ComparingEval
 from promptsearch.scoring.evals.interface import Grade, Unfit, clipped
 from promptsearch.scoring.evals.json_text import NotJson, parse, same
 
@@ -14,7 +14,7 @@ MOST_NAMED = 8
 FieldPath = tuple[str, ...]
 
 
-class JsonMatch(Comparison):
+class JsonMatch(ComparingEval):
     def check(self, case: Case) -> None:
         try:
             for answer in self.wanted(case):

@@ -3,12 +3,12 @@
 from fractions import Fraction
 
 from promptsearch.evalset.case import Case
-from promptsearch.scoring.evals.comparison import Comparison
+from promptsearch.scoring.evals.comparison import ComparingEval
 from promptsearch.scoring.evals.interface import Grade, Unfit, clipped
 from promptsearch.scoring.evals.numbers import numbers_in
 
 
-class Numeric(Comparison):
+class Numeric(ComparingEval):
     def check(self, case: Case) -> None:
         for answer in self.wanted(case):
             _expected(answer)

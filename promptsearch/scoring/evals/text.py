@@ -12,13 +12,13 @@ from promptsearch import patterns
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.models.tab import Tab
-from promptsearch.scoring.evals.comparison import AnswerEval, Comparison
+from promptsearch.scoring.evals.comparison import AnswerEval, ComparingEval
 from promptsearch.scoring.evals.interface import Grade, Unfit, clipped, quoted
 from promptsearch.scoring.evals.json_text import NotJson, parse, same
 from promptsearch.scoring.evals.words import folded, has_words, tokens
 
 
-class Equals(Comparison):
+class Equals(ComparingEval):
     """`equals`: the output is an accepted answer, white space around it aside."""
 
     def compare(self, output: str, answer: str) -> Grade:
@@ -109,7 +109,7 @@ class Regex(AnswerEval):
         return Grade(0.0, f"does not match /{clipped(choices[0])}/")
 
 
-class TokenF1(Comparison):
+class TokenF1(ComparingEval):
     """`token-f1`: the words in common, as a share of the words on both sides."""
 
     def compare(self, output: str, answer: str) -> Grade:
@@ -131,7 +131,7 @@ class RougeL(TokenF1):
         return LCSseq.similarity(found, expected)
 
 
-class EditDistance(Comparison):
+class EditDistance(ComparingEval):
     """`levenshtein`: the share of characters that need no edit, or a pass within `threshold` edits."""
 
     def compare(self, output: str, answer: str) -> Grade:
