@@ -75,6 +75,9 @@ def check_sizes(target: Target, least: Mapping[str, int]) -> None:
             f"{sizes[split]} {split} cases (it needs {count})" for split, count in short.items()
         )
         more = max((n - sizes[split]) / (getattr(settings.splits, split) or 1) for split, n in short.items())
+        if all(case.split for case in target.evalset.seen) and target.evalset.seen:
+            # The file states each case's split, so every new case can go where it is needed.
+            more = sum(count - sizes[split] for split, count in short.items())
         left_out = len(target.evalset.holdout.left_out)
         raise InputError(
             f"{', '.join(evalset_paths(target.project, settings))}: `{target.name}` has {counts}. "

@@ -78,7 +78,7 @@ def with_model(target: Target, name: str) -> Side:
     if model is None:
         model = _renamed(task, name)
         if not (is_priced := bool(prices_of(model))):
-            model = model.model_copy(update={"price": task.price})
+            model = model.model_copy(update={"price": prices_of(task).get(0)})
     models = target.settings.models.model_copy(update={"task": model, "migrate_to": None})
     return Side(name, with_settings(target, models=models), is_priced=is_priced)
 

@@ -96,7 +96,8 @@ class Repo:
 
     def _require_commit(self, ref: str) -> str:
         if (sha := self.resolve(ref)) is None:
-            raise InputError(f"`{ref}` is no commit in {self.root}. Check the name, or fetch it.")
+            remote = f" There is `origin/{ref}`." if self.resolve(f"origin/{ref}") else ""
+            raise InputError(f"`{ref}` is no commit in {self.root}. Check the name, or fetch it.{remote}")
         return sha
 
     def uncommitted(self, paths: Iterable[str]) -> list[str]:

@@ -37,8 +37,9 @@ def target_notices(target: Target) -> Iterator[str]:
                 "Add a column `expected`, or start again with `init --unlabelled LOGS` to `label` a first 40"
             )
         yield (
-            f"`{target.name}` has no expected answers. {label}. Or, for free text, have a judge grade: delete "
-            f'{target.project.config_path}, and add `--criteria "what a good answer is" --judge MODEL` to `init`.'
+            f"`{target.name}` has no expected answers. {label}. Or, for free text, have a judge grade: "
+            'give `init` the options `--criteria "what a good answer is" --judge MODEL`, for a new config or with '
+            "`--add`. If the answers are in a column already, name it under the target's `columns.expected`."
         )
         if not seen:
             return

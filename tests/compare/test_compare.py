@@ -101,3 +101,12 @@ def test_what_cannot_be_compared_is_refused_before_any_call(workspace, model, dr
     workspace.configure({"search.budget": {"calls": 31}})
     assert "about 32 calls" in workspace.cli("compare", *draft, code=2).stderr
     assert not model.calls
+
+
+def test_an_unpriced_model_counts_at_the_tasks_built_in_price(workspace, model):
+    workspace.env |= {"OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": "a-key-for-loopback"}
+    task = {"provider": "openai", "model": "gpt-6-luna", "temperature": 0, "max_tokens": 16}
+    workspace.configure({"models.task": task, "search.budget.usd": 1})
+    live, other = compared(workspace, "--model", "nobody-lists-this")["rows"]
+    assert live["cost_per_1k_usd"] > 0 and other["cost_per_1k_usd"] is None
+    assert len(model.calls_to("nobody-lists-this")) == 16

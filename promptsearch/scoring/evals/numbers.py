@@ -10,6 +10,7 @@ import regex
 from promptsearch.scoring.evals.scripts import SPACED
 
 _BRACED = r"\{\s*([-+]?[\d.,]+)\s*\}"
+_VALUE_STARTS = r"(?<=(?:[{(\[=≈:]|\bis) *|\$)"
 # In this order. Each comes before Unicode's own folding, which would make 103 of 10³ and 21/2 of 2½.
 _SPELLINGS = [
     (regex.compile(pattern), plain)
@@ -25,10 +26,13 @@ _SPELLINGS = [
         (r"\N{ARABIC THOUSANDS SEPARATOR}", ","),
         (r"\{([,.])\}|\\([$%])|\\!", r"\1\2"),
         (r"\\[,;: ]|\\thinspace\s*|(?<=\d)~(?=\d{3})", " "),
-        (r"\\(?:times|cdot)\b", "*"),
+        (r"\\(?:times|cdot)(?![a-zA-Z])", "*"),
         (r"\\[dtc]?frac\s*(\d)\s*(\d)", r"\\frac{\1}{\2}"),
         (rf"(?<=\d)\s*(?=\\[dtc]?frac\s*{_BRACED})", " "),
         (rf"\\[dtc]?frac\s*{_BRACED}\s*{_BRACED}", r"\1/\2"),
+        # Where a value starts, a minus is its sign however it is spaced. Elsewhere it subtracts, or is a bullet.
+        (rf"{_VALUE_STARTS}-\s*(?:\\left)?\(\s*([\d.,/]+)\s*(?:\\right)?\)", r"-\1"),
+        (rf"{_VALUE_STARTS}- +(?=\d)", "-"),
         (r"\^\{\s*([-+]?\d+)\s*\}", r"^\1"),
     )
 ]

@@ -82,3 +82,21 @@ WRITTEN = {
 def test_a_number_keeps_its_sign_separators_and_fraction(value, texts):
     found = {text: list(numbers_in(text))[-1].value for text in texts}
     assert found == dict.fromkeys(texts, value and Fraction(value))
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        (r"\boxed{- 8}", "-8"),
+        ("$x = - 9$", "-9"),
+        (r"$-\,6$", "-6"),
+        (r"\boxed{- \frac{3}{4}}", "-3/4"),
+        (r"$-\left(\frac{1}{4}\right)$", "-1/4"),
+        ("The answer is - 8", "-8"),
+        (r"$1.5\times10^{-3}$", "0.0015"),
+        ("Left over:\n- 8", "8"),
+        ("12 - 8", "8"),
+    ],
+)
+def test_a_spaced_minus_is_a_sign_only_where_a_value_starts(text, value):
+    assert list(numbers_in(text))[-1].value == Fraction(value)
