@@ -34,15 +34,20 @@ class Prefixes:
         saving, count, key = max(savings, default=(0, 0, 0))
         if saving <= 0:
             yield 0
-        elif key in self._written:
-            await self._written[key].wait()
+            return
+        while (writing := self._written.get(key)) and not writing.is_set():
+            await writing.wait()
+        if writing:
             yield count
-        else:
-            self._written[key] = asyncio.Event()
-            try:
-                yield count
-            finally:
-                self._written[key].set()
+            return
+        self._written[key] = writing = asyncio.Event()
+        try:
+            yield count
+        except BaseException:
+            del self._written[key]  # a failed attempt wrote nothing, so the next one goes alone too
+            raise
+        finally:
+            writing.set()
 
 
 def _prefixes(request: Request) -> list[tuple[int, int, int]]:

@@ -1,5 +1,6 @@
 """A user's repository with a local origin, driven through the command line."""
 
+import copy
 import json
 import os
 import subprocess
@@ -74,7 +75,7 @@ class Workspace:
                 section = section.setdefault(parent, {})
             section.pop(key, None)
             if value is not None:
-                section[key] = value
+                section[key] = copy.deepcopy(value)  # a later key may reach into it
         self.write("search.yaml", yaml.safe_dump(config, allow_unicode=True, sort_keys=False))
 
     def commit(self, message="Change", push=True):
