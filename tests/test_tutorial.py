@@ -7,6 +7,7 @@ import subprocess
 import zlib
 from pathlib import Path
 
+from tests.support.programs import needs
 from tests.support.servers import ScriptedModel
 
 ROOT = Path(__file__).parent.parent
@@ -70,6 +71,7 @@ def is_shown_by(shown, printed):
     return re.search("^" + "".join(lines), printed, re.MULTILINE)
 
 
+@needs("bash")
 def test_each_step_runs_and_prints_what_the_page_shows(workspace, serve, github):
     server = serve(ScriptedModel(router))
     workspace.env |= {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "not-a-real-key"}

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from tests.support import parity
+from tests.support.programs import needs
 from tests.support.servers import completion, model_config
 
 TARGET = {"prompt": "prompts/triage", "evalset": "cases.jsonl"}
@@ -43,6 +44,7 @@ def test_a_rule_against_branches_is_found_before_any_call(workspace, model):
     assert model.calls == []
 
 
+@needs("ssh-keygen")
 def test_commits_are_signed_when_git_is_told_to_sign(workspace, model, tmp_path):
     for key, value in {
         "commit.gpgsign": "yes",

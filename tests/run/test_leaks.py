@@ -8,7 +8,8 @@ import atexit, ctypes, logging, os, subprocess, sys, threading, traceback, warni
 
 logging.basicConfig(level=logging.DEBUG)
 copy = os.dup(2)
-child = subprocess.Popen(["cat"], stdin=subprocess.PIPE, bufsize=0)
+child = subprocess.Popen([sys.executable, "-uc", "import os\\nwhile data := os.read(0, 9999): os.write(1, data)"],
+                         stdin=subprocess.PIPE, bufsize=0)
 
 def check(output, row):
     text = row["input"]

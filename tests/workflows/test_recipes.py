@@ -8,6 +8,8 @@ from pathlib import Path
 
 import yaml
 
+from tests.support.programs import needs
+
 PAGE = (Path(__file__).parents[2] / "docs/setup.md").read_text()
 
 
@@ -25,6 +27,7 @@ def shell(workspace, lines, **variables):
     )
 
 
+@needs("bash")
 def test_the_token_for_a_private_install_goes_to_no_other_repository(workspace):
     urls = [f"https://github.com/OWNER/{name}.git" for name in ("promptsearch", "promptsearch-app")]
     # `--get-url` only prints where git would go.
@@ -33,6 +36,7 @@ def test_the_token_for_a_private_install_goes_to_no_other_repository(workspace):
     assert "INSTALL_TOKEN" in install and origin == urls[1]
 
 
+@needs("bash")
 def test_the_gitlab_jobs_push_a_candidate_with_its_options_and_verify_it(workspace, model):
     origin, jobs = Path(workspace.git("remote", "get-url", "origin")), recipe("merge_request.create")
     workspace.git("-C", origin, "config", "receive.advertisePushOptions", "true")
