@@ -13,6 +13,8 @@ from benchmarks.arena import PRICES, tokens
 
 LONGEST_WAIT = 3600
 """Seconds. A model on one core queues its calls, and a relayed reply takes as long as its writer does."""
+CONCURRENCY = 64
+"""Calls in flight. A server that decodes them together is about twice as fast."""
 
 
 def chat(url, body):
@@ -70,6 +72,8 @@ def proposer_of(given):
 
 
 class CountingServer(ThreadingHTTPServer):
+    request_queue_size = 2 * CONCURRENCY
+
     def __init__(self, task, proposer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"

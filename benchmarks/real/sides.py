@@ -3,13 +3,14 @@
 import asyncio
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from benchmarks.arena import PRICES
 from benchmarks.project import promptsearch, write_project
-from benchmarks.real.counter import LONGEST_WAIT, CountingServer
+from benchmarks.real.counter import CONCURRENCY, LONGEST_WAIT, CountingServer
 from promptsearch.config.project import open_project
 from promptsearch.scoring.grader import Grader
 from promptsearch.scoring.task import Output
@@ -47,12 +48,17 @@ class Trial:
             "task": model("task", temperature=0, max_tokens=self.max_tokens),
             "proposer": model("proposer"),
         }
-        search = {"concurrency": 2, "budget": {"calls": self.calls}}
+        search = {"concurrency": CONCURRENCY, "budget": {"calls": self.calls}}
         target = {"evals": [{"type": self.eval}]}
         write_project(self.folder, self.prompt, self.cases, models=models, search=search, target=target)
 
     def split(self, name):
         return [case for case in self.cases if case["split"] == name]
+
+    def fill_cache(self, instructions, rows):
+        """Has the task model answer the rows side by side. Each call is counted when it is asked for."""
+        with ThreadPoolExecutor(CONCURRENCY) as pool:
+            list(pool.map(self.server.models["task"], (chat_of(instructions, row) for row in rows)))
 
     def grade(self, row, output):
         """Returns the score and its reason."""
@@ -68,6 +74,10 @@ class Trial:
         return target, Grader(target)
 
 
+def chat_of(instructions, row):
+    return [{"role": "system", "content": instructions}, {"role": "user", "content": row["input"]}]
+
+
 def baseline(trial):
     return next(trial.folder.glob("prompt.*")).read_text(encoding="utf-8")
 
@@ -79,7 +89,13 @@ def ours(trial):
 
 def gepa(trial):
     from gepa import optimize
-    from gepa.adapters.default_adapter.default_adapter import EvaluationResult
+    from gepa.adapters.default_adapter.default_adapter import DefaultAdapter, EvaluationResult
+
+    class Adapter(DefaultAdapter):
+        def evaluate(self, batch, candidate, capture_traces=False):
+            # gepa calls a function for one case at a time, which leaves a batching server idle.
+            trial.fill_cache(candidate["system"], batch)
+            return super().evaluate(batch, candidate, capture_traces)
 
     def evaluate(row, output):
         score, reason = trial.grade(row, output)
@@ -97,8 +113,7 @@ def gepa(trial):
         {"system": trial.prompt.strip()},
         trainset=rows("tuning"),
         valset=rows("validation"),
-        evaluator=evaluate,
-        task_lm=lambda messages: trial.server.ask("task", messages)[0],
+        adapter=Adapter(lambda messages: trial.server.ask("task", messages)[0], evaluate),
         reflection_lm=lambda text: trial.server.ask("proposer", [{"role": "user", "content": text}])[0],
         max_metric_calls=trial.calls,
         reflection_minibatch_size=GEPA_MINIBATCH,
@@ -116,7 +131,7 @@ def recipe(trial):
 
     tuning, failures = trial.split("tuning"), []
     for case in tuning:
-        messages = [{"role": "system", "content": trial.prompt}, {"role": "user", "content": case["input"]}]
+        messages = chat_of(trial.prompt, case)
         if len(failures) < 30 and trial.grade(case, output := trial.server.ask("task", messages)[0])[0] < 1:
             failures.append((case["expected"], f"Input: {case['input']}\nOutput: {output}"))
     shown = "\n\n".join(f"{failure}\nExpected: {expected}" for expected, failure in sorted(failures))

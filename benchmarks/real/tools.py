@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.arena import PRICES
 from benchmarks.project import run_and_verify, write_project
-from benchmarks.real.counter import LONGEST_WAIT, CountingServer, proposer_of
+from benchmarks.real.counter import CONCURRENCY, LONGEST_WAIT, CountingServer, proposer_of
 from benchmarks.real.tasks import SPLITS
 
 PROMPT = [
@@ -99,7 +99,7 @@ def main(given):
             "proposer": model("proposer", proposer.url, "proposer"),
         },
         search={
-            "concurrency": 2,
+            "concurrency": CONCURRENCY,
             "seeds": [given.seed],
             "budget": {"calls": given.calls, "minutes": 24 * 60},
         },
