@@ -12,6 +12,7 @@ from benchmarks.arena import PRICES
 from benchmarks.project import promptsearch, write_project
 from benchmarks.real.counter import CONCURRENCY, LONGEST_WAIT, CountingServer
 from promptsearch.config.project import open_project
+from promptsearch.models.tab import Tab
 from promptsearch.scoring.grader import Grader
 from promptsearch.scoring.task import Output
 from promptsearch.target import load_target
@@ -65,7 +66,7 @@ class Trial:
         target, grader = self._grading
         cases = (*target.evalset.tuning, *target.evalset.validation)
         case = next(each for each in cases if each.row["input"] == row["input"])
-        score, grades = asyncio.run(grader.grade(Output(output), case, None))
+        score, grades = asyncio.run(grader.grade(Output(output), case, Tab(None, "")))
         return score, "; ".join(grade.reason for grade in grades.values())
 
     @cached_property
