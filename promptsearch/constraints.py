@@ -7,7 +7,7 @@ from typing import NamedTuple
 from promptsearch import patterns
 from promptsearch.config.target import TargetConfig
 from promptsearch.evalset.case import Case
-from promptsearch.matching import copied_passage
+from promptsearch.matching import copied_passage, copied_short_cases
 from promptsearch.prompt.blocks import fold
 from promptsearch.prompt.calls import calls_made
 from promptsearch.prompt.image import MARK
@@ -43,9 +43,18 @@ def check_constraints(
     for passage in limits.frozen:
         if fold(passage) not in fold(candidate.content):
             return Rejection("frozen", f'it must keep this word for word: "{passage}"')
-    for _, text in candidate.texts:
-        if copied := copied_passage(text.instructions, baseline.content, cases):
+    return _check_copies(candidate, baseline, cases)
+
+
+def _check_copies(candidate: Variant, baseline: Variant, cases: Collection[Case]) -> Rejection | None:
+    instructions = [text.instructions for _, text in candidate.texts]
+    for each in instructions:
+        if copied := copied_passage(each, baseline.content, cases):
             return Rejection("copied_case", f'it copies "{copied}" from a case; state the general rule')
+    if listed := copied_short_cases("\n".join(instructions), baseline.content, cases):
+        return Rejection(
+            "copied_case", f'it quotes whole cases, such as "{listed[0][:80]}"; state the general rule'
+        )
     return None
 
 

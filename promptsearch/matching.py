@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
 from promptsearch.evalset.case import Case, normalise
@@ -16,9 +16,15 @@ _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9ff
 PASSAGE_WORDS = 8
 """So many words in a row are rarely shared by chance."""
 WHOLE_CASE_WORDS = 5
-"""A shorter case counts when all of it is quoted. Below this it is a keyword or a label, and allowed."""
+"""A shorter case counts when all of it is quoted. Below this it may be an ordinary phrase."""
+FEW_PHRASES = 5
+"""So many short cases may stand in honest definitions, by chance or as their wording. More are a table."""
+FEWEST_LETTERS = 3
+"""A case such as "7" or "ok" is nobody's text, and a general rule can hardly avoid it."""
 
 _IDENTIFIER = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|\d(?:[ -]?\d){5,}")
+_CAPITALISED = r"[A-ZÀ-Þ][a-zß-ÿ]+"
+FULL_NAME = re.compile(rf"(?=\b({_CAPITALISED} {_CAPITALISED})\b)")
 ALIKE = 0.7
 """The share of terms that two rules must have in common. It is high, as a false match claims support."""
 STEM = 5
@@ -46,6 +52,39 @@ def copied_passage(instructions: str, baseline: str, cases: Iterable[Case]) -> s
     if not new:
         return None
     return next((min(shared) for case in cases if (shared := new & _case_passages(case.input))), None)
+
+
+def copied_short_cases(instructions: str, baseline: str, cases: Collection[Case]) -> list[str]:
+    """The short cases that are new in `instructions`, if they make a lookup table or one names a person."""
+    quoted = _short_cases_in(instructions, baseline, cases)
+    names = set(FULL_NAME.findall(instructions)) - set(FULL_NAME.findall(baseline))
+    if named := [text for text in quoted.values() if names.intersection(FULL_NAME.findall(text))]:
+        return named
+    # With many labels, a phrase for each is still a list of definitions.
+    labels = Counter(case.label for case in cases if case.label)
+    allowed = max(FEW_PHRASES, sum(count > 1 for count in labels.values()))
+    return list(quoted.values()) if len(quoted) > allowed else []
+
+
+def _short_cases_in(instructions: str, baseline: str, cases: Collection[Case]) -> dict[str, str]:
+    """By their words, the short cases that are quoted whole. One that other cases contain is a keyword."""
+    texts = {_spaced(text): text for text in (case.subject or case.input for case in cases)}
+    new, old = _spaced(instructions), _spaced(baseline)
+    return {
+        phrase: text
+        for phrase, text in texts.items()
+        if len(phrase.split()) < WHOLE_CASE_WORDS
+        and len(phrase.strip()) >= FEWEST_LETTERS
+        and phrase in new
+        and phrase not in old
+        and sum(phrase in other for other in texts) == 1
+    }
+
+
+@lru_cache(maxsize=4096)
+def _spaced(text: str) -> str:
+    """The words with a space on both sides of each, so that `in` finds only whole words."""
+    return f" {' '.join(words(text))} "
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,5 @@
 """Examples that the proposer writes. They need no permission, so none may copy a case or its personal details."""
 
-import re
 from collections.abc import Sequence
 
 from rapidfuzz import process
@@ -8,7 +7,7 @@ from rapidfuzz.distance import Indel
 
 from promptsearch.constraints import Rejection
 from promptsearch.evalset.case import Case
-from promptsearch.matching import copied_passage, words
+from promptsearch.matching import FULL_NAME, copied_passage, words
 from promptsearch.prompt.message import Example
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.target import Target
@@ -19,8 +18,6 @@ RARE = 2
 """A name in this many cases or fewer is somebody's. One in more is a product's or a place's."""
 MOST_CASES = 2000
 """Of each split, in the seed's order. A search shows the proposer far fewer, and those are checked too."""
-_CAPITALISED = r"[A-ZÀ-Þ][a-zß-ÿ]+"
-_FULL_NAME = re.compile(rf"(?=\b({_CAPITALISED} {_CAPITALISED})\b)")
 
 
 class ExampleCheck:
@@ -59,7 +56,7 @@ class ExampleCheck:
             self._own_words(example.input), inputs, scorer=Indel.normalized_similarity, score_cutoff=NEAR_COPY
         ):
             return True
-        names = {name for text in example for name in _FULL_NAME.findall(text) if name not in known}
+        names = {name for text in example for name in FULL_NAME.findall(text) if name not in known}
         if any(0 < sum(name in case.input for case in cases) <= RARE for name in names):
             return True
         return any(copied_passage(text, known, cases) for text in example)

@@ -74,6 +74,13 @@ def test_text_copied_from_a_case_is_rejected_and_labels_are_not(workspace, model
     assert workspace.read("out/winner.txt") == parity.BETTER
 
 
+def test_a_lookup_table_of_short_cases_is_rejected(workspace, model):
+    table = "\n".join(f"{case['input']} -> {case['expected']}" for case in parity.cases())
+    proposing(model, f"{parity.BASELINE}MARK\n{table}")
+    assert search(workspace)["constraints"]["reject_reasons"]["copied_case"] >= 1
+    assert not scored(model, table)
+
+
 @pytest.mark.parametrize(
     ("constraints", "reason"),
     [
