@@ -41,13 +41,16 @@ class Act:
     def run(self, workflow, event, payload=None, *, ref="refs/heads/main", options=(), passes=True):
         """What the steps printed, and how each job ended."""
         shutil.rmtree(self.folder / "artifacts", ignore_errors=True)
-        file = self.workspace.root / f".github/workflows/promptsearch-{workflow}.yml"
+        file = self._with_one_job_at_a_time(workflow)
+        printed = self.folder / "steps.log"
+        printed.write_text("")
         (self.folder / "event.json").write_text(json.dumps(payload or {}))
         variables = {
             "GITHUB_SERVER_URL": self.forge.api_url.removesuffix("/api/v1"),
             "GITHUB_API_URL": self.forge.api_url,
             "GITHUB_REPOSITORY": self.forge.repository,
             "GITHUB_REF": ref,
+            "BASH_ENV": STAND_INS / "step-output.sh",
             "REHEARSAL": self.folder,
             "REHEARSAL_PYTHON": sys.executable,
             "REHEARSAL_REMOTE": self.workspace.git("remote", "get-url", "origin"),
@@ -57,6 +60,7 @@ class Act:
             *("act", event, "--workflows", file, "--eventpath", self.folder / "event.json"),
             *("-P", "ubuntu-latest=-self-hosted", "--no-skip-checkout", "--action-offline-mode"),
             *("--no-cache-server", "--artifact-server-addr", "127.0.0.1", "--container-daemon-socket", "-"),
+            "--concurrent-jobs=1",
             f"--secret=GITHUB_TOKEN={self.forge.token}",
             *(f"--env={name}={value}" for name, value in variables.items()),
             *(f"--local-repository={action}={STAND_INS / name}" for action, name in actions),
@@ -64,8 +68,8 @@ class Act:
         ]
         env = {"PATH": os.environ["PATH"], "HOME": str(self.folder), "ACT_DISABLE_VERSION_CHECK": "1"}
         done = subprocess.run(command, cwd=self.workspace.root, env=env, capture_output=True, text=True)
-        said = re.findall(r"^\[.*?\] +(?:\||❌|❗|🏁).*\n", done.stdout, re.MULTILINE)
-        log = "".join(said) + done.stderr
+        endings = re.findall(r"^\[.*?\] +(?:❌|🏁).*\n", done.stdout, re.MULTILINE)
+        log = printed.read_text() + "".join(endings) + done.stderr
         assert (done.returncode == 0) == passes, log
         return log
 
@@ -75,3 +79,14 @@ class Act:
 
     def artifacts(self):
         return {each.name: each for each in (self.folder / "artifacts").iterdir()}
+
+    def _with_one_job_at_a_time(self, workflow):
+        """A copy of the workflow whose matrix jobs take turns, which `--concurrent-jobs` does not make them do.
+
+        act's jobs share its table of local actions with no lock, and a matrix's jobs also their steps and result.
+        """
+        name = f"promptsearch-{workflow}.yml"
+        text = self.workspace.read(f".github/workflows/{name}")
+        copy = self.folder / name
+        copy.write_text(re.sub(r"(?m)^( +)strategy:$", r"\g<0>\n\1  max-parallel: 1", text))
+        return copy
