@@ -32,6 +32,10 @@ class ServiceError(PromptsearchError):
     exit_code = 3
 
 
+class Defunct(ServiceError):
+    """A model that its server does not have, or an application that always crashes. Waiting will not cure it."""
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The sentence that follows "unknown X": the nearest valid name, or else all of them."""
     names = sorted(choices)

@@ -14,7 +14,7 @@ from promptsearch.budget.plan import meter_of
 from promptsearch.compare.base import own_modules
 from promptsearch.compare.replies import KeptReplies
 from promptsearch.compare.sides import Side
-from promptsearch.errors import InputError, ServiceError
+from promptsearch.errors import Defunct, InputError, ServiceError
 from promptsearch.evalset.case import Case, Split
 from promptsearch.evalset.loading import load_evalset
 from promptsearch.models.model import Model
@@ -28,7 +28,7 @@ from promptsearch.target_checks import check_sizes, check_target
 
 
 class NeverAnswered(ServiceError):
-    """A side's model or application failed on its very first case."""
+    """A side's model or application failed on its very first case, in a way that no wait, key or credit cures."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ class Bench:
             scorer = runtime.scorer
             with own_modules(target, self.today), budget_needed(f"{side.name} was being scored"):
                 with _first_call():
-                    await scorer.score([(variant, cases[0], "eval/0")])
+                    await scorer.rehearse(variant, cases[0], "eval/0")
                 repeats = (
                     await as_sent(target, scorer, ((variant, case, "eval/0") for case in cases))
                 ).repeats
@@ -140,7 +140,7 @@ class Bench:
 def _first_call() -> Iterator[None]:
     try:
         yield
-    except (InputError, ServiceError) as error:
+    except (InputError, Defunct) as error:
         failure = NeverAnswered(str(error))
         failure.exit_code = error.exit_code
         raise failure from None

@@ -8,12 +8,11 @@ from dataclasses import replace
 from promptsearch.compare.measure import Bench, NeverAnswered, SideResults
 from promptsearch.compare.result import comparison_of
 from promptsearch.compare.sides import Side
-from promptsearch.errors import InputError
+from promptsearch.errors import InputError, PromptsearchError
 from promptsearch.evalset.case import Case
 from promptsearch.gate.holdout import on_holdout
 from promptsearch.gate.outcome import Failure, Outcome
 from promptsearch.gate.subject import EvalOptions, GatedTarget
-from promptsearch.models.access import MissingKey
 from promptsearch.records.record import rounded
 from promptsearch.scoring.result import ScoredCase, eval_means
 from promptsearch.stats.intervals import mean
@@ -32,7 +31,10 @@ def measure(subject: GatedTarget, options: EvalOptions) -> list[Outcome]:
 
 
 async def _on_seen(subject: GatedTarget, bench: Bench) -> list[Outcome]:
-    """A base that no longer runs is left out: a change that replaces a retired model must be able to pass."""
+    """A base that can never run again is left out: a change that replaces a retired model must be able to pass.
+
+    Any other failure of the base is an error, or a worse change would pass during an outage.
+    """
     base, why_not = subject.base, subject.why_no_base
     before: SideResults | None = None
     with contextlib.ExitStack() as stack:
@@ -48,9 +50,9 @@ async def _on_seen(subject: GatedTarget, bench: Bench) -> list[Outcome]:
         if base and old:
             try:
                 before = await bench.measure(old)
-            except (MissingKey, NeverAnswered) as error:
-                if base.runs_like(subject.today):
-                    raise
+            except PromptsearchError as error:
+                if base.runs_like(subject.today) or not isinstance(error, NeverAnswered):
+                    raise _unchecked(base.name, error) from None
                 why_not = f"{base.name} could not be run: {error}"
 
     outcomes = []
@@ -61,6 +63,13 @@ async def _on_seen(subject: GatedTarget, bench: Bench) -> list[Outcome]:
             outcome = replace(outcome, comparison=comparison_of(bench, [before, each]))
         outcomes.append(outcome)
     return outcomes
+
+
+def _unchecked(base: str, cause: PromptsearchError) -> PromptsearchError:
+    """Never a MissingKey, which would pass as a fork's: the change's own keys were there."""
+    error = PromptsearchError(f"The change is not checked, because {base} could not be scored. {cause}")
+    error.exit_code = cause.exit_code
+    return error
 
 
 def _outcome(measured: SideResults, bench: Bench) -> Outcome:

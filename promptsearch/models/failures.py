@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from promptsearch.config.models import ModelConfig
-from promptsearch.errors import InputError, ServiceError
+from promptsearch.errors import Defunct, InputError, ServiceError
 from promptsearch.models.provider import Outage, Reply
 from promptsearch.models.symptoms import FILTERED, TOO_LONG
 
@@ -81,7 +81,7 @@ def status_failure(
         return ServiceError(f"{failed}Name the key's variable in {settings}.api_key_env.", said)
     if status in (404, 405, 501) or status < 400:
         hint = " (it often ends in /v1)" if config.provider == "openai" else ""
-        return ServiceError(f"{failed}Check `model` and `base_url`{hint} under {settings}.", said)
+        return Defunct(f"{failed}Check `model` and `base_url`{hint} under {settings}.", said)
     return InputError(f"{failed}Change the setting that it names under {settings}.", said)
 
 

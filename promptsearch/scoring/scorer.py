@@ -32,6 +32,10 @@ class Scorer:
             raise exhausted
         return [each for each in outcomes if isinstance(each, ScoredCase)]
 
+    async def rehearse(self, variant: Variant, case: Case, draw: str) -> None:
+        """Has the task answer without grading it, so that a failure is the task's. Scoring reuses the reply."""
+        await self._task.perform(variant, case, Tab(self.gateway, draw, variant.model))
+
     async def _try(self, variant: Variant, case: Case, draw: str) -> ScoredCase | OutOfBudget:
         """Scores one job. Running out is returned and not raised, so that calls already paid for are left to finish."""
         tab = Tab(self.gateway, draw, variant.model)

@@ -3,6 +3,8 @@ import json
 import pytest
 
 from tests.support import parity, pipeline
+from tests.support.applications import use_application
+from tests.support.calls import failure
 from tests.support.grading import evaluated
 from tests.support.servers import ScriptedModel
 
@@ -88,6 +90,47 @@ def test_a_retired_model_can_be_replaced_but_an_outage_passes_nothing(workspace,
     workspace.write(LIVE, parity.BASELINE)
     good.answer = lambda call: gone if parity.RULE in call.text else "even"
     assert workspace.cli("eval", "--base", "main", code=None).code > 1
+
+
+@pytest.mark.parametrize(
+    "fault", [failure(503), failure(429), failure(429, code="insufficient_quota"), failure(401)]
+)
+def test_a_worse_model_does_not_pass_while_the_bases_is_out_of_reach(workspace, good, fault):
+    workspace.configure({"models.task.retry_minutes": 0})
+    workspace.commit(push=False)
+    workspace.configure({"models.task.model": "weak"})
+    good.answer = lambda call: fault if call.model == "task" else "even"
+    result = gated(workspace, code=3)
+    assert result["status"] == "error" and "not checked, because main could not be scored" in result["reason"]
+
+
+@pytest.mark.parametrize("name", ["task", "weak"])
+def test_a_worse_change_does_not_pass_by_dropping_the_bases_key(workspace, good, name):
+    workspace.configure({"models.task.api_key_env": "OLD_KEY"})
+    workspace.commit(push=False)
+    workspace.configure({"models.task.api_key_env": "NEW_KEY", "models.task.model": name})
+    workspace.write(LIVE, parity.BASELINE)
+    assert gated(workspace)["status"] == "not run", "a fork has neither key"
+    workspace.env["NEW_KEY"] = "a-key-for-loopback"
+    assert "OLD_KEY is not set" in gated(workspace, code=2)["reason"]
+
+
+def test_an_eval_that_fails_on_the_bases_reply_does_not_excuse_the_comparison(workspace, good):
+    workspace.write("check.py", "def check(output, row):\n    return {'poor': 0}.get(output, object())\n")
+    evals = [{"type": "python", "value": "file://check.py:check"}]
+    workspace.configure({"models.task.model": "weak", "targets.triage.evals": evals})
+    good.answer = lambda call: "fine" if call.model == "task" else "poor"
+    assert "main could not be scored" in gated(workspace, code=2)["reason"]
+
+
+@pytest.mark.parametrize(("raised", "code"), [("KeyError", 0), ("ConnectionError", 3)])
+def test_a_broken_application_can_be_mended_but_one_that_is_down_passes_nothing(
+    workspace, model, raised, code
+):
+    patience = {"retry_minutes": 0} if code else {}
+    use_application(workspace, f"def answer(prompt, case): raise {raised}", patience)
+    workspace.write("app.py", "def answer(prompt, case): return 'even'\n")
+    assert ("crashed on every call" in gated(workspace, code)["not_compared"]) == (code == 0)
 
 
 APP = """\

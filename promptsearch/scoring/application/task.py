@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from promptsearch.config.target import ApplicationConfig
-from promptsearch.errors import InputError, ServiceError
+from promptsearch.errors import Defunct, InputError, ServiceError
 from promptsearch.evalset.case import Case
 from promptsearch.models.gateway import Gateway
 from promptsearch.models.provider import Reply
@@ -125,7 +125,7 @@ class ApplicationTask:
                 failures, self._last_down = failures + 1, time.monotonic()
                 may_recover = self._has_answered or reply.text.startswith(OUTAGE)
                 if failures >= TRIES_WHEN_NOTHING_WORKS and not may_recover:
-                    raise ServiceError(
+                    raise Defunct(
                         f"The application `{self._config.name}` crashed on every call, so nothing can be "
                         "scored. Check that it works with the live prompt.",
                         reply.text,
