@@ -24,6 +24,13 @@ from promptsearch.errors import PromptsearchError
     metavar="NAME",
     help="A rival model: one of the config's, or another name for the task's `model`.",
 )
+@click.option(
+    "--price",
+    "prices",
+    multiple=True,
+    metavar="NAME=IN,OUT",
+    help="A rival model's dollars per million input and output tokens, if they are not known.",
+)
 @click.option("--base", metavar="REF", help="Hold everything against the variant of this commit.")
 @click.option("--fresh", is_flag=True, help="Forget the replies that earlier comparisons kept.")
 @out_option

@@ -12,7 +12,7 @@ from promptsearch.compare.measure import Bench
 from promptsearch.compare.page import write_page
 from promptsearch.compare.replies import replies_folder
 from promptsearch.compare.result import Comparison, comparison_of
-from promptsearch.compare.sides import Side, with_file, with_model
+from promptsearch.compare.sides import Side, stated_prices, with_file, with_model
 from promptsearch.config.project import Project, open_project
 from promptsearch.errors import InputError
 from promptsearch.git import Repo
@@ -29,6 +29,7 @@ class CompareOptions:
     target: str | None = None
     prompts: Sequence[str] = ()
     models: Sequence[str] = ()
+    prices: Sequence[str] = ()
     base: str | None = None
     fresh: bool = False
 
@@ -37,10 +38,11 @@ def compare(options: CompareOptions) -> tuple[Comparison, Path]:
     """Scores every side, and returns the comparison with the path of its page."""
     project = open_project(options.config)
     today = load_target(project, one_target(project, options.target, "`compare`"))
+    prices = stated_prices(options.prices, options.models)
     sides = [
         Side("live", today),
         *(with_file(today, given, options.config) for given in dict.fromkeys(options.prompts)),
-        *(with_model(today, name) for name in dict.fromkeys(options.models)),
+        *(with_model(today, name, prices.get(name)) for name in dict.fromkeys(options.models)),
     ]
     replies = replies_folder(options.config)
     if options.fresh and replies and replies.exists():

@@ -96,7 +96,7 @@ def comparison_of(bench: Bench, measured: Sequence[SideResults]) -> Comparison:
 def _row(measured: SideResults, cases: Sequence[Case]) -> Row:
     results, model = measured.on(cases), measured.model
     usd = mean(result.task_usd for result in results)
-    is_priced = measured.side.is_priced and (model.price is not None or usd > 0)
+    is_priced = model.price is not None or usd > 0
     return Row(
         name=measured.side.name,
         model=model.name,

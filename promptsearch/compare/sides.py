@@ -1,10 +1,12 @@
 """The sides of a comparison. Each is a whole target, since a side may have a model or an application of its own."""
 
 import os
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from promptsearch.config.models import ModelConfig
+from promptsearch.config.models import ModelConfig, Price
 from promptsearch.errors import InputError, suggest
 from promptsearch.files import project_of
 from promptsearch.models.prices import prices_of
@@ -20,8 +22,6 @@ class Side:
     """Its live variant, on its task model or application, is what is scored."""
     file: str | None = None
     """Where the text that sets it apart was read from."""
-    is_priced: bool = True
-    """False for a model that is metered at another's price, for want of its own."""
 
     @property
     def variant(self) -> Variant:
@@ -66,7 +66,7 @@ def path_in_project(file: Path, config: Path) -> str:
     return Path(os.path.relpath(file.absolute().parent.resolve() / file.name, root)).as_posix()
 
 
-def with_model(target: Target, name: str) -> Side:
+def with_model(target: Target, name: str, price: Price | None) -> Side:
     """The side that `--model NAME` names: a model of the config, or the task's settings with that model."""
     task = target.project.config.models_of(target.settings).task
     if target.settings.application or task is None:
@@ -74,13 +74,30 @@ def with_model(target: Target, name: str) -> Side:
             f"--model: `{target.name}` has no task model to replace. If its application calls the model, "
             "change it there and compare with --base HEAD."
         )
-    model, is_priced = _defined(target).get(name), True
-    if model is None:
-        model = _renamed(task, name)
-        if not (is_priced := bool(prices_of(model))):
-            model = model.model_copy(update={"price": prices_of(task).get(0)})
+    model = _defined(target).get(name) or _renamed(task, name)
+    if price:
+        model = model.model_copy(update={"price": price})
+    if target.project.config.search.budget.usd and not prices_of(model):
+        raise InputError(
+            f"--model {name}: its price is unknown, so search.budget.usd cannot be kept. Add --price {name}=2,8 "
+            "with its dollars per million input and output tokens, or cap `calls` instead."
+        )
     models = target.settings.models.model_copy(update={"task": model, "migrate_to": None})
-    return Side(name, with_settings(target, models=models), is_priced=is_priced)
+    return Side(name, with_settings(target, models=models))
+
+
+def stated_prices(given: Sequence[str], models: Sequence[str]) -> dict[str, Price]:
+    """Reads each `--price NAME=INPUT,OUTPUT`."""
+    prices = {}
+    for each in given:
+        found = re.fullmatch(r"(.+)=(\d*\.?\d+), *(\d*\.?\d+)", each)
+        if not found or found[1] not in models:
+            raise InputError(
+                f"--price {each}: give the name of a --model, then its dollars per million input and output "
+                f"tokens, as in {models[0] if models else 'NAME'}=0.5,2."
+            )
+        prices[found[1]] = Price(input=float(found[2]), output=float(found[3]))
+    return prices
 
 
 def _defined(target: Target) -> dict[str, ModelConfig]:

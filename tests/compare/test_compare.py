@@ -20,6 +20,8 @@ def draft(workspace, model):
 def test_prompts_and_models_meet_the_live_variant_on_validation_only(workspace, model, draft):
     hostile = "<script>x</script>"
     model.answer = lambda call: hostile if call.model == "weak" else parity.answer(call)
+    workspace.configure({"search.budget": {"calls": 99}})
+    workspace.commit()
     found = compared(workspace, *draft, "--model", "weak")
 
     live, better, weak = found["rows"]
@@ -39,6 +41,7 @@ def test_prompts_and_models_meet_the_live_variant_on_validation_only(workspace, 
     assert found["calls"] == len(model.calls) == 48
     assert not workspace.git("status", "--porcelain") and not workspace.ledger()
     page = workspace.read("out/compare.html")
+    assert 'content="default-src &#39;none&#39;;' in page and "<title>triage: comparison</title>" in page
     assert "&lt;script&gt;x" in page and hostile not in page and f"{parity.RULE}</ins>" in page
 
     said = workspace.cli("compare", *draft, "--model", "weak").stdout
@@ -103,10 +106,15 @@ def test_what_cannot_be_compared_is_refused_before_any_call(workspace, model, dr
     assert not model.calls
 
 
-def test_an_unpriced_model_counts_at_the_tasks_built_in_price(workspace, model):
-    workspace.env |= {"OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": "a-key-for-loopback"}
-    task = {"provider": "openai", "model": "gpt-6-luna", "temperature": 0, "max_tokens": 16}
-    workspace.configure({"models.task": task, "search.budget.usd": 1})
-    live, other = compared(workspace, "--model", "nobody-lists-this")["rows"]
-    assert live["cost_per_1k_usd"] > 0 and other["cost_per_1k_usd"] is None
-    assert len(model.calls_to("nobody-lists-this")) == 16
+def test_a_dollar_cap_needs_a_rivals_own_price_and_holds_at_it(workspace, model):
+    def refusal(*price):
+        return workspace.cli("compare", "--model", "dear", *price, code=2).stderr
+
+    assert "Add --price dear=" in refusal()
+    for slip in ("dear=2", "dear=-1,2", "dear=nan,1", "deer=1,2", "1,2"):
+        assert "as in dear=0.5,2" in refusal("--price", slip)
+    assert "search.budget is too small" in refusal("--price", "dear=9000,9000")
+    assert not model.calls
+
+    live, dear = compared(workspace, "--model", "dear", "--price", "dear=4,16")["rows"]
+    assert dear["cost_per_1k_usd"] == pytest.approx(10 * live["cost_per_1k_usd"])
