@@ -23,9 +23,9 @@ def head(workspace):
 
 @pytest.fixture
 def waits(monkeypatch):
-    """The pauses that the client asks for, which take no time."""
-    asked = []
-    monkeypatch.setattr(client, "time", type("Clock", (), {"time": time.time, "sleep": asked.append}))
+    """The pauses that the client asks for, which take no time. Its clock stands still."""
+    asked, now = [], time.time()
+    monkeypatch.setattr(client, "time", type("Clock", (), {"time": lambda: now, "sleep": asked.append}))
     return asked
 
 
@@ -88,7 +88,7 @@ def test_a_passing_fault_is_waited_out(head, github, waits, status, message, hea
 
 
 def test_a_long_rate_limit_is_reported_at_once(github, waits):
-    headers = {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": int(time.time()) + 1770}
+    headers = {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": int(client.time.time()) + 1770}
     github.fail(".*", 403, "API rate limit exceeded", headers=headers)
     with pytest.raises(ServiceError, match="run again in 30 min"):
         connect(github).pulls()

@@ -2,6 +2,7 @@
 
 import random
 import socket
+import threading
 import time
 
 import pytest
@@ -17,6 +18,14 @@ from tests.support.servers import completion
 MANY = [f"Case {n}" for n in range(60)]
 
 
+@pytest.fixture
+def hang():
+    """Keeps a call unanswered until the test has ended."""
+    ended = threading.Event()
+    yield lambda: ended.wait() and "too late"
+    ended.set()
+
+
 def clocked(server, answer):
     times = []
     server.answer = lambda call: (times.append(time.monotonic()), answer(call))[1]
@@ -30,8 +39,13 @@ def test_a_passing_fault_is_retried_and_counted(server, fault):
     assert meter.spent.calls == len(server.calls) == 3
 
 
-def test_a_call_that_timed_out_is_charged_at_its_worst_case(server):
-    server.answer, meter = lambda call: time.sleep(1 if len(server.calls) == 1 else 0) or "even", Meter()
+def test_a_call_is_timed_until_its_reply(server):
+    server.answer, started = lambda call: time.sleep(0.05) or "even", time.monotonic()
+    assert 0.05 <= ask(server).seconds <= time.monotonic() - started
+
+
+def test_a_call_that_timed_out_is_charged_at_its_worst_case(server, hang):
+    server.answer, meter = lambda call: hang() if call is server.calls[0] else "even", Meter()
     assert ask(server, meter=meter, timeout=0.4, max_tokens=1000).reply.text == "even"
     assert meter.spent.usd > 1000 * 1.6 / 1e6
 
@@ -105,8 +119,8 @@ def test_no_cap_is_exceeded_even_when_every_reply_is_as_dear_as_it_can_be(server
     assert sum(billed) == pytest.approx(meter.spent.usd) and sum(billed) <= cap.usd
 
 
-def test_the_minutes_cap_ends_a_call_that_hangs(server):
-    server.answer = lambda call: time.sleep(3) or "even"
+def test_the_minutes_cap_ends_a_call_that_hangs(server, hang):
+    server.answer = lambda call: hang()
     with pytest.raises(OutOfBudget, match="minutes"):
         ask(server, meter=Meter(minutes=0.005))
 

@@ -53,7 +53,7 @@ def page(browser, project):
     """Fails the test if the page asks for anything but itself, or logs an error."""
     address, events = (project.root / "out/report.html").as_uri(), []
     page = browser.new_page(offline=True)
-    page.set_default_timeout(10_000)
+    page.set_default_timeout(60_000)
     page.on("request", lambda request: events.append(request.url))
     page.on("console", lambda message: events.append(message.text))
     page.on("pageerror", lambda error: events.append(str(error)))

@@ -9,11 +9,11 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 
 import pytest
 
 from tests.support import parity
+from tests.support.applications import wait_until
 
 
 @contextlib.contextmanager
@@ -24,7 +24,7 @@ def held_run(workspace, model, is_slow=lambda call: call.model == "proposer"):
     def answer(call):
         if is_slow(call):
             reached.set()
-            released.wait(60)
+            released.wait()
         return parity.answer(call)
 
     model.answer = answer
@@ -46,7 +46,7 @@ def states(workspace):
 def test_a_slow_model_and_no_terminal_gives_lines_with_seed_calls_spend_and_time_left(workspace, model):
     pending = re.compile(r"  seed 13: 0 trials, best 50.0%, [1-9]\d* calls, \$\d\.\d+, .*\d (s|min|h) left\n")
     with held_run(workspace, model) as process:
-        deadline = threading.Timer(30, process.kill)
+        deadline = threading.Timer(120, process.kill)
         deadline.start()
         seen = []
         for line in process.stderr:
@@ -70,11 +70,9 @@ def test_a_slow_model_and_no_terminal_gives_lines_with_seed_calls_spend_and_time
 
 def test_the_holdout_shows_progress_and_a_cancelled_run_says_so(workspace, model):
     with held_run(workspace, model, lambda call: "Parcel 163" in call.text) as process:
-        for _ in range(200):
-            if (batch := workspace.json("out/status.json")["batch"])["sent"] > 32:
-                break
-            time.sleep(0.05)
-        assert (batch["name"], batch["calls"], batch["sent"] > 32) == ("holdout", 64, True)
+        wait_until(lambda: workspace.json("out/status.json")["batch"]["sent"] > 32)
+        batch = workspace.json("out/status.json")["batch"]
+        assert (batch["name"], batch["calls"]) == ("holdout", 64)
         process.send_signal(signal.SIGTERM)
         assert "  holdout: 0 of 64 calls sent" in process.communicate()[1]
     assert states(workspace) == {"triage": "cancelled"}

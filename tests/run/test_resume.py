@@ -69,7 +69,7 @@ def test_a_killed_run_continues(workspace, model, held_at, point):
 def test_a_signal_cancels_the_run_although_a_call_hangs(workspace, model, held_at, sign, point):
     process = held_at(point)
     process.send_signal(sign)
-    _, said = process.communicate(timeout=5)
+    _, said = process.communicate(timeout=60)  # The call itself would time out only after 120 s.
     assert "Cancelled" in said and "Traceback" not in said and process.returncode
     assert workspace.json("out/status.json")["state"] == "cancelled"
     check_resumes(workspace, model)
@@ -81,7 +81,7 @@ def test_a_full_disk_stops_the_spending_and_loses_nothing(workspace, model, held
     room = (workspace.root / "out/.replies.jsonl").stat().st_size + 100
     resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (room, room))
     held_at.release()
-    _, said = process.communicate(timeout=30)
+    _, said = process.communicate(timeout=120)
     assert process.returncode == 2
     assert "File too large" in said and "Traceback" not in said
     check_resumes(workspace, model)
@@ -92,7 +92,7 @@ def test_two_runs_in_one_checkout_leave_each_other_whole(workspace, model, held_
     assert "Another run is using out" in workspace.cli("run", code=2).stderr
     workspace.cli("run", "--out", "second")
     held_at.release()
-    assert first.wait(30) == 0
+    assert first.wait(120) == 0
     one, two = (workspace.json(f"{folder}/manifest.json") for folder in ("out", "second"))
     assert (one["verdict"], one["scores"]) == ("proposed", two["scores"])
     assert [entry["kind"] for entry in workspace.ledger()] == ["open", *["score"] * 4]

@@ -1,8 +1,7 @@
 """Ways in which a scoring could be wasted, or a claim outlive what it rests on."""
 
-import time
-
 from tests.support import parity
+from tests.support.latency import script_latency
 from tests.support.servers import model_config
 
 TARGET = {"prompt": "prompts/triage", "evalset": "cases.jsonl"}
@@ -155,8 +154,8 @@ def test_a_new_model_over_the_cost_cap_is_not_proposed(workspace, model):
     assert "more than the cap" in manifest["scores"]["breaches"][0]
 
 
-def test_a_new_model_over_the_latency_cap_does_not_spend_the_holdout(workspace, model):
-    model.answer = lambda call: time.sleep(call.model == "new") or parity.answer(call)
+def test_a_new_model_over_the_latency_cap_does_not_spend_the_holdout(workspace, model, monkeypatch):
+    script_latency(monkeypatch, lambda name, text: name == "new")
     manifest = migrate(workspace, model, {"max_added_p95_ms": 1})
     assert (manifest["verdict"], manifest["constraints"]["reject_reasons"]) == (
         "no_candidate",

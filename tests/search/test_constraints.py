@@ -1,11 +1,11 @@
 import itertools
 import random
-import time
 
 import pytest
 
 from promptsearch.stats.intervals import added_p95_ms
 from tests.support import parity
+from tests.support.latency import script_latency
 from tests.support.servers import completion
 
 
@@ -123,12 +123,8 @@ def test_a_gain_does_not_offset_a_floor(workspace, model):
     assert workspace.read("out/winner.txt") == parity.BASELINE
 
 
-def test_a_slow_candidate_is_rejected_on_fresh_interleaved_calls(workspace, model):
-    def slow_when_better(call):
-        time.sleep(0.4 * (call.model == "task" and parity.RULE in call.text))
-        return parity.answer(call)
-
-    model.answer = slow_when_better
+def test_a_slow_candidate_is_rejected_on_fresh_interleaved_calls(workspace, model, monkeypatch):
+    script_latency(monkeypatch, lambda name, text: name == "task" and parity.RULE in text)
     changes = {
         "targets.triage.constraints.max_added_p95_ms": 1,
         "search.concurrency": 16,

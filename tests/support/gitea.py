@@ -7,6 +7,7 @@ import pwd
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -75,8 +76,11 @@ def running_gitea(program):
     # Gitea refuses to run as root, and another user cannot enter pytest's folders or root's home.
     user = pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
     identity = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []} if os.geteuid() == 0 else {}
-    with tempfile.TemporaryDirectory(prefix="gitea-", ignore_cleanup_errors=True) as name:
-        folder, port = Path(name), _free_port()
+    with (
+        tempfile.TemporaryDirectory(prefix="gitea-", ignore_cleanup_errors=True) as name,
+        _reserved_port() as port,
+    ):
+        folder = Path(name)
         settings, log = folder / "app.ini", folder / "log.txt"
         settings.write_text(_SETTINGS.format(user=user.pw_name, folder=folder, port=port))
         if identity:
@@ -111,9 +115,16 @@ def running_gitea(program):
             server.wait()
 
 
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+@contextlib.contextmanager
+def _reserved_port():
+    """A port that no other test is given while Gitea starts. Only Linux lets a server take one that is held."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        port = holder.getsockname()[1]
+        if sys.platform != "linux":
+            holder.close()
+        yield port
 
 
 def _wait_until_healthy(url, server, log):

@@ -1,5 +1,6 @@
 import signal
 
+from promptsearch.scoring.application import command
 from tests.support import parity
 from tests.support.applications import (
     COMMAND,
@@ -53,9 +54,17 @@ def test_endless_output_is_a_crash(workspace, model):
     assert "over 2 MB" in workspace.cli("run", code=3).stderr
 
 
-def test_a_timeout_kills_the_command_and_its_children(workspace, model):
-    use_application(workspace, SPAWN + "    child.wait()", COMMAND | {"timeout": 1, "retry_minutes": 0})
-    assert "no output within 1 s" in workspace.cli("run", code=3).stderr
+def test_a_timeout_kills_the_command_and_its_children(workspace, model, monkeypatch):
+    start = command.start
+
+    def start_the_clock_once_it_has_a_child(*arguments, **options):
+        process = start(*arguments, **options)
+        wait_until(lambda: process.pid in family(workspace))
+        return process
+
+    monkeypatch.setattr(command, "start", start_the_clock_once_it_has_a_child)
+    use_application(workspace, SPAWN + "    child.wait()", COMMAND | {"timeout": 0.1, "retry_minutes": 0})
+    assert "no output within 0.1 s" in workspace.cli("run", code=3).stderr
     assert family(workspace)
     wait_until(lambda: all(map(has_ended, family(workspace))))
 

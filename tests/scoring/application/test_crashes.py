@@ -2,8 +2,16 @@
 
 import pytest
 
+from promptsearch.scoring.application.function import _WorkerProcess
 from tests.support import parity
-from tests.support.applications import calls, everything_shown, has_ended, results, use_application
+from tests.support.applications import (
+    calls,
+    everything_shown,
+    has_ended,
+    results,
+    use_application,
+    wait_until,
+)
 
 
 def baseline_score(workspace):
@@ -45,7 +53,9 @@ def test_an_outage_during_the_baseline_is_retried_and_gives_no_gain(workspace, m
             {outage}
             return truth(case) if "8" not in case["input"] else "wrong"
     """
-    use_application(workspace, code, changes={"search.concurrency": 1 if "TRIES" in outage else 2})
+    # With two calls in flight, every third call might by chance be the same case's each time.
+    is_in_turn = "TRIES" in outage or "% 3" in outage
+    use_application(workspace, code, changes={"search.concurrency": 1 if is_in_turn else 2})
     workspace.cli("run")
     assert baseline_score(workspace) == 14 / 16
     assert workspace.json("out/manifest.json")["verdict"] == "no_candidate"
@@ -83,7 +93,13 @@ def test_a_crash_that_a_candidate_causes_scores_zero_and_is_told_from_a_wrong_an
         assert each["note"].startswith("the application crashed: it raised ValueError")
 
 
-def test_a_case_that_always_hangs_is_stopped_and_costs_each_prompt_the_same(workspace, model):
+def test_a_case_that_always_hangs_is_stopped_and_costs_each_prompt_the_same(workspace, model, monkeypatch):
+    exchange = _WorkerProcess.exchange
+
+    def with_time_for_the_other_cases(worker, request, timeout):
+        return exchange(worker, request, timeout if b"116" in request else 600)
+
+    monkeypatch.setattr(_WorkerProcess, "exchange", with_time_for_the_other_cases)
     code = """
         def answer(prompt, case):
             log(prompt, case)
@@ -97,7 +113,7 @@ def test_a_case_that_always_hangs_is_stopped_and_costs_each_prompt_the_same(work
             "the application crashed: it gave no output within 0.5 s"
         ]
     assert baseline_score(workspace) == 7 / 16
-    assert all(map(has_ended, {call["pid"] for call in calls(workspace)}))
+    wait_until(lambda: all(map(has_ended, {call["pid"] for call in calls(workspace)})))
 
 
 def test_a_retry_does_not_hide_that_a_candidate_often_crashes(workspace, model):
