@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -141,8 +142,8 @@ def _get_answers(
         if options.sheet_only:
             terminal.say(f"Fill in `expected` in {sheet}, then give `promptsearch label --from {sheet}`.")
             return None
-        if not ask(sheet, questions.open, vocabulary):
-            terminal.say(f"Saved in {sheet}. The same command goes on from here.")
+        if not ask(sheet, questions.open, vocabulary, partial(_last_question, len(questions.open))):
+            terminal.say(f"Saved in {sheet}, and not yet logged. The same command goes on from here.")
             return None
     answers = _answers(options.filled or sheet, questions, vocabulary)
     skipped = [*answers.values()].count(None)
@@ -150,15 +151,23 @@ def _get_answers(
         raise InputError(
             f"{options.filled or sheet}: no row has a label. Fill in `expected`, and save the file."
         )
-    if skipped:
-        terminal.note(
-            f"{skipped} of the {len(answers)} rows have no label. Each counts against the candidate."
-        )
-    needs_consent = not options.filled or (skipped and sys.stdin.isatty())
-    if needs_consent and not agrees(f"\nLog these {len(answers) - skipped} labels? They are then final."):
-        terminal.say(f"Nothing is logged. The labels stay in {options.filled or sheet}.")
+    if not options.filled or not skipped:
+        return answers
+    if not sys.stdin.isatty():
+        terminal.note(_skip_warning(len(answers), skipped))
+    elif not agrees(_last_question(len(answers), len(answers) - skipped)):
+        terminal.say(f"Nothing is logged. The labels stay in {options.filled}.")
         return None
     return answers
+
+
+def _last_question(rows: int, labelled: int) -> str:
+    question = f"Log these {labelled} labels? They are then final."
+    return question if labelled == rows else f"{_skip_warning(rows, rows - labelled)}\n{question}"
+
+
+def _skip_warning(rows: int, skipped: int) -> str:
+    return f"{skipped} of the {rows} rows have no label. Each counts against the candidate."
 
 
 def _answers(sheet: Path, questions: Questions, vocabulary: Vocabulary) -> Answers:

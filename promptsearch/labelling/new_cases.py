@@ -60,7 +60,7 @@ def label_first(options: LabelOptions, count: int) -> None:
     if not options.filled:
         if not sheet.is_file():
             write_sheet(sheet, cases, {})
-        if options.sheet_only or not ask(sheet, cases, vocabulary):
+        if options.sheet_only or not ask(sheet, cases, vocabulary, "Add these {} cases?".format):
             terminal.say(
                 f"Fill in `expected` in {sheet}, or go on here: `promptsearch label --first {count}`."
             )

@@ -30,7 +30,9 @@ def kinds(workspace):
 
 
 def typed(workspace, monkeypatch, keys, *options):
-    monkeypatch.setattr(asking, "sys", type("Terminal", (), {"stdin": io.StringIO(keys)}))
+    monkeypatch.setattr(
+        asking, "sys", type("Terminal", (), {"stdin": io.StringIO(keys), "platform": sys.platform})
+    )
     try:
         return workspace.cli("label", *options)
     finally:
