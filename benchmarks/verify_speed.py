@@ -35,7 +35,9 @@ def batches(scoring, count):
         if age:
             run = {"run_id": f"earlier-{age}", "time": opening.time - timedelta(days=31 * age)}
             prompts = {name: chance.randbytes(32).hex() for name in opening.prompts}
-            cases = opening.cases.model_copy(update={"tuning": f"{age:012x}{opening.cases.tuning[12:]}"})
+            tuning = f"{age:012x}{opening.cases.tuning[12:]}"
+            sketch = f"{age:012x}:{chance.randbytes(32).hex()}"
+            cases = opening.cases.model_copy(update={"tuning": tuning, "sketches": sketch})
             opening = opening.model_copy(update=run | {"prompts": prompts, "cases": cases})
             scores = [each.model_copy(update=run | {"prompt": prompts[each.name]}) for each in scores]
         data, last = chained([opening], last)

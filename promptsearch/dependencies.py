@@ -20,6 +20,10 @@ _LISTERS = ("glob", "rglob", "iglob", "iterdir", "listdir", "scandir")
 _WRITERS = re.compile(r"write|^dump$|^save|^to_(csv|json|parquet)|Handler|basicConfig|connect|touch")
 _WRITING_MODES = ("w", "wb", "w+", "a", "ab", "a+")
 _INSTALLED = {"site-packages", "node_modules"}
+_LANGUAGES = "py js mjs cjs jsx ts mts tsx go rb rs java kt scala cs php swift ex c cpp sh jq sql"
+_TEMPLATES = "j2 jinja jinja2 hbs mustache tmpl prompt prompty txt md yaml yml toml"
+CODE_ENDINGS = tuple(f".{ending}" for ending in f"{_LANGUAGES} {_TEMPLATES}".split())
+"""Of the files that may name a column. Data has names of its own, and may be large."""
 LONGEST_PATH = 260
 """A longer string in the code is taken for prose."""
 

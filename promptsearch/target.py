@@ -12,7 +12,7 @@ from promptsearch.config.evals import EvalConfig
 from promptsearch.config.models import ModelConfig, Models
 from promptsearch.config.project import Project
 from promptsearch.config.target import TargetConfig
-from promptsearch.dependencies import Dependencies
+from promptsearch.dependencies import CODE_ENDINGS, Dependencies
 from promptsearch.digests import digest_data
 from promptsearch.evalset.loading import load_evalset
 from promptsearch.evalset.reading import files_read
@@ -247,10 +247,16 @@ class Target:
         found |= finder.behind_links(self._pipeline)
         return {path: finder.digest(path) for path in sorted(found) if not self._is_digested(path)}
 
-    def eval_source(self) -> bytes:
-        """The evals' files and the modules that the user's code imports, one after another."""
-        tree, modules = self.project.tree, (path for path in self._found if path.endswith(".py"))
-        return b"\n".join(tree.read(path) for path in (*self._eval_code, *modules) if tree.size(path))
+    def code_text(self) -> str:
+        """The code and templates of the Python evals and the application, one after another."""
+        tree, application = self.project.tree, self.settings.application
+        files = {*self._eval_code, *self._found, *(self._pipeline_files if application else ())}
+        files -= {self.project.config_path, *files_read(self.evalset)}
+        code = (file for file in sorted(files) if file.endswith(CODE_ENDINGS) and tree.size(file))
+        texts = (
+            tree.read(file).decode(errors="replace") for file in code if not self._is_candidate_file(file)
+        )
+        return "\n".join([*texts, *(application.command if application else ())])
 
     def _is_digested(self, file: str) -> bool:
         """Whether another part of the fingerprint covers this file."""

@@ -17,6 +17,7 @@ from promptsearch.compare.sides import Side
 from promptsearch.errors import Defunct, InputError, ServiceError
 from promptsearch.evalset.case import Case, Split
 from promptsearch.evalset.loading import load_evalset
+from promptsearch.ledger.sightings import Sightings
 from promptsearch.models.model import Model
 from promptsearch.runtime import Runtime, scoring_models
 from promptsearch.scoring.grader import Grader
@@ -102,6 +103,7 @@ class Bench:
 
     async def measure(self, side: Side) -> SideResults:
         terminal.note(f"Scoring {side.name} on the {self.split} cases of `{self.today.name}`.")
+        Sightings(self.today).note("comparison", self._scored)
         target, variant, models = side.target, side.variant, scoring_models(side.target)
         cases = [self._variables[id(side)][case] for case in self._scored]
         async with Runtime(target, models, self.meter, Grader(self.today)) as runtime:

@@ -41,6 +41,8 @@ class Case:
     must_not_regress: bool = False
     passages: tuple[str, ...] = ()
     """The pieces of `input`, one for each column that it comes from."""
+    is_given_whole: bool = False
+    """No column is its input or fills the prompt, so its passages are all the cells that an application gets."""
     subject: str | None = None
     """Of several passages, the one that the case is about. Splitting fills it in."""
     joined: str | None = None

@@ -120,6 +120,7 @@ class CaseBuilder:
             checks=tuple(checks),
             must_not_regress=must_not_regress,
             passages=tuple(passages),
+            is_given_whole=layout.identity == layout.unused,
             tools=own_tools(cells.get(TOOLS_COLUMN), place) if self.has_own_tools else None,
         )
 

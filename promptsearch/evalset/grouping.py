@@ -57,7 +57,7 @@ def group_cases(cases: Sequence[Case]) -> Grouping:
             links.join(family)
             continue
         # Inside the frame there may be near-duplicates of their own.
-        contents = _without_common_words([templates[position] for position in family])
+        contents = without_common_words([templates[position] for position in family])
         for position, content in zip(family, contents, strict=True):
             templates[position] = content
         for inner in _families(contents):
@@ -109,7 +109,8 @@ def _is_frame(family: Sequence[Case], total: int) -> bool:
     return is_split_by_hand or max(answers.values(), default=1) <= COMMONEST_ANSWER * answers.total()
 
 
-def _without_common_words(templates: Sequence[str]) -> list[str]:
+def without_common_words(templates: Sequence[str]) -> list[str]:
+    """Each template less the words that nearly all of them have."""
     counts = Counter(word for template in templates for word in set(template.split()))
     common = {word for word, count in counts.items() if count >= NEARLY_ALL * len(templates)}
     return [" ".join(word for word in template.split() if word not in common) for template in templates]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from promptsearch.evalset.case import Case, normalise, short_hash
+from promptsearch.evalset.names import plain
 from promptsearch.prompt.message import INSTRUCTING_ROLES, ChatInput
 from promptsearch.prompt.prompt import as_text
 
@@ -20,16 +21,21 @@ ID_WORDS = 2
 """A rewording nearly always keeps one of a text's two longest words, and another text rarely has one."""
 
 _BACKGROUND = re.compile(r"context|document|passage|retriev|source|chunk|history|note", re.IGNORECASE)
+_ASIDE = re.compile(
+    r"notes?$|remark|todo|reviewe[rd]|annotator|label+e[rd]|checked|approved|verified|updated|modified|edited"
+    r"|owner|assignee|review(comment|status|date)"
+)
 
 
 def identified(cases: Sequence[Case]) -> list[Case]:
     """Gives each case of several columns the hash of its subject: the one column that the case is about."""
-    shown = {case: _shown_cells(case) for case in cases if len(case.passages) > 1 and not case.images}
+    cases = _without_asides(cases)
+    shown = {case: shown_cells(case) for case in cases if len(case.passages) > 1 and not case.images}
     values: dict[str, set[str]] = defaultdict(set)
     for cells in shown.values():
         for name, text in cells.items():
             values[name].add(text)
-    enough = min(len(shown), max(FEWEST_SUBJECTS, len(shown) / MOST_CASES_A_SUBJECT))
+    enough = _enough_subjects(len(shown))
 
     def length(name: str) -> float:
         return sum(map(len, values[name])) / len(values[name])
@@ -44,6 +50,30 @@ def identified(cases: Sequence[Case]) -> list[Case]:
         texts = (name for name in longer if len(values[name]) >= FEWEST_SUBJECTS and _decides(name, shown))
         column = max((column, *texts), key=preference)
     return [_about(case, shown.get(case, {}).get(column)) for case in cases]
+
+
+def is_aside(column: str) -> bool:
+    """Whether the name is that of a column in which people keep track of a row, such as `reviewer`."""
+    return _ASIDE.search(plain(column)) is not None
+
+
+def _without_asides(cases: Sequence[Case]) -> Sequence[Case]:
+    """An application gets every column, but its case is not known by a note, unless nothing else tells it."""
+    kept = {
+        case: sorted((text for name, text in shown_cells(case).items() if not is_aside(name)), key=normalise)
+        for case in cases
+        if case.is_given_whole
+    }
+    if len(set(map(tuple, kept.values()))) < _enough_subjects(len(kept)):
+        return cases
+    return [
+        _about(replace(case, passages=tuple(cells)), "\n".join(cells)) if (cells := kept.get(case)) else case
+        for case in cases
+    ]
+
+
+def _enough_subjects(cases: int) -> float:
+    return min(cases, max(FEWEST_SUBJECTS, cases / MOST_CASES_A_SUBJECT))
 
 
 def _decides(column: str, shown: Mapping[Case, Mapping[str, str]]) -> bool:
@@ -76,7 +106,8 @@ def id_hashes(case: Case, version: int) -> list[str]:
     return [short_hash(f"id:{case.id}:{word}") for word in longest]
 
 
-def _shown_cells(case: Case) -> dict[str, str]:
+def shown_cells(case: Case) -> dict[str, str]:
+    """The case's passages, by their columns."""
     texts = {name: _cell_text(value) for name, value in case.variables.items()}
     return {name: text for name, text in texts.items() if text in case.passages}
 

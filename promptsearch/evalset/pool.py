@@ -43,9 +43,10 @@ def with_pool(
     cases, templates = _grouped([*{case.key: case for case in labelled}.values(), *pool])
     seen_hashes = {case.hash for case in evalset.seen}
     seen_clusters = {cases[case.key].cluster for case in evalset.seen}
+    seen_templates = set(evalset.templates.values())
 
     def is_seen(case: Case) -> bool:
-        is_near = case.cluster in seen_clusters or templates.get(case) in evalset.seen_templates
+        is_near = case.cluster in seen_clusters or templates.get(case) in seen_templates
         return is_near or not seen_hashes.isdisjoint(aliases(case))
 
     held = [cases[key] for key in evalset.holdout.hash_each(lambda case: case.key)]

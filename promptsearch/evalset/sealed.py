@@ -11,6 +11,7 @@ from itertools import pairwise
 from promptsearch.digests import digest_data
 from promptsearch.evalset.case import Case, label_positions, normalise
 from promptsearch.evalset.identity import aliases
+from promptsearch.evalset.sketch import Sketcher
 
 _WORD = re.compile(r"[a-z0-9]+|\S")
 
@@ -86,6 +87,10 @@ class SealedHoldout:
     def where(self, applies: Callable[[Case], bool]) -> set[str]:
         """The hashes of the cases to which something applies."""
         return {case.hash for case in self._cases if applies(case)}
+
+    def sketcher_with(self, seen: Iterable[Case]) -> Sketcher:
+        """A sketcher of these cases and the `seen` ones. It gives out only hashes."""
+        return Sketcher([*seen, *self._cases])
 
     def with_templates(self, template_hashes: Collection[str]) -> set[str]:
         return self.where(lambda case: self._templates.get(case) in template_hashes)

@@ -57,6 +57,12 @@ def template_of(text: str) -> str:
     return " ".join(words)
 
 
+def filled_in(text: str) -> str:
+    """What the template blanks, without punctuation."""
+    text = _UNSPACED.sub(" ", normalise(text)).replace('"', " ")
+    return _PUNCTUATION.sub("", " ".join(_FILLED_IN.findall(text)))
+
+
 def without_names(text: str) -> str | None:
     """The template with a blank for each run of capitalised words, if there is one and enough words are left."""
     blanked, names = _NAMES.subn(BLANK, text)

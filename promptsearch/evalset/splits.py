@@ -14,6 +14,7 @@ from promptsearch.evalset.case import Case, Split, short_hash
 from promptsearch.evalset.grouping import Grouping, group_cases
 from promptsearch.evalset.identity import identified
 from promptsearch.evalset.sealed import SealedHoldout
+from promptsearch.evalset.sketch import Sketcher
 
 _MOST_SEEN_FIRST: tuple[Split, ...] = ("tuning", "validation", "holdout")
 
@@ -37,14 +38,17 @@ class Evalset:
     """The cases' own checks, so that the judge and the files they need are known before any call."""
     labels: Mapping[str, str]
     """The closed set of answers, if the seen cases have one: how each is written, by its `Case.label`."""
-    seen_templates: frozenset[str]
-    """The hashes of the seen cases' templates."""
+    templates: Mapping[Case, str] = field(repr=False)
+    """The hash of each seen case's template, if it has one."""
     as_version_1: Callable[[], Evalset] = field(repr=False, compare=False)
     """Splits the same cases as openings of version 1 had them: by their own hashes, with no grouping."""
 
     @property
     def seen(self) -> tuple[Case, ...]:
         return (*self.tuning, *self.validation)
+
+    def sketcher(self) -> Sketcher:
+        return self.holdout.sketcher_with(self.seen)
 
     def sizes(self) -> dict[str, int]:
         return {"tuning": len(self.tuning), "validation": len(self.validation), "holdout": len(self.holdout)}
@@ -136,7 +140,7 @@ def _evalset(
         holdout=SealedHoldout(by_split["holdout"], templates=templates).without(leaked),
         checks=tuple({id(check): check for case in cases for check in case.checks}.values()),
         labels=_labels(seen),
-        seen_templates=frozenset(templates[case] for case in seen if case in templates),
+        templates={case: templates[case] for case in seen if case in templates},
         as_version_1=as_version_1,
     )
 

@@ -17,6 +17,7 @@ MOST_RACES = 60  # Each race has a winner, so this many jobs can append at once.
 MOST_FAILED_PUSHES = 3  # A push that fails this often without a race will not mend by itself.
 _ACTIONS = {
     "open": "Open the holdout",
+    "seen": "Record seen cases",
     "outputs": "Record disagreements",
     "labels": "Record labels",
     "score": "Record scores",

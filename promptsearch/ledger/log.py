@@ -17,7 +17,17 @@ from promptsearch.ledger.consistency import contradiction
 from promptsearch.ledger.exposure import exposed
 from promptsearch.ledger.pool import pair_of, stays_within, used_up
 from promptsearch.ledger.recorded import Versions, differ, measurement, versions_of
-from promptsearch.records.entries import AnyEntry, LabelsEntry, LedgerEntry, OpenEntry, OutputsEntry, Scoring
+from promptsearch.records.entries import (
+    AnyEntry,
+    LabelsEntry,
+    LedgerEntry,
+    OpenEntry,
+    OutputsEntry,
+    ScoreEntry,
+    Scoring,
+    SeenEntry,
+    Sighting,
+)
 from promptsearch.stats.claims import claims
 from promptsearch.target import Target
 
@@ -35,6 +45,7 @@ class Log:
         self.ends: dict[str, int] = {}
         """Every entry's hash, in order, with the length of the file up to and including it."""
         self._scorings: dict[str, Scoring] = {}
+        self._sightings: dict[str, Sighting] = {}
         *lines, rest = data.split(b"\n")
         if rest:
             raise _broken(len(lines) + 1, "the entry is cut short")
@@ -45,11 +56,16 @@ class Log:
                 raise _broken(number, "the chain breaks: an entry before this one was changed or removed")
             previous, end = _hash(line), end + len(line) + 1
             self.ends[previous] = end
-            self._add_to_scoring(entry, previous, number)
+            if isinstance(entry, OpenEntry | SeenEntry):
+                self._sightings[previous] = entry
+            if not isinstance(entry, SeenEntry):
+                self._add_to_scoring(entry, previous, number)
         self.last_hash = previous
         self.scorings: Sequence[Scoring] = tuple(self._scorings.values())
 
-    def _add_to_scoring(self, entry: LedgerEntry, hash_: str, number: int) -> None:
+    def _add_to_scoring(
+        self, entry: OpenEntry | ScoreEntry | OutputsEntry | LabelsEntry, hash_: str, number: int
+    ) -> None:
         if isinstance(entry, OpenEntry):
             self._scorings[hash_] = Scoring(entry, hash_, {}, hash_)
         elif (scoring := self._scorings.get(entry.opening)) is None:
@@ -112,10 +128,14 @@ class Log:
         others = scored - set(holdout.hashes)
         return " ".join(sorted(others & holdout.aliases)) if others else ""
 
+    def sightings(self, before: Scoring | None = None) -> list[Sighting]:
+        """The entries that list seen cases: those before this scoring's opening, or else all."""
+        end = self.ends[before.hash] if before else len(self.data) + 1
+        return [entry for hash_, entry in self._sightings.items() if self.ends[hash_] < end]
+
     def unseen(self, evalset: Evalset, before: Scoring | None = None) -> SealedHoldout:
         """The evalset's holdout, less the clusters that earlier runs tuned or validated on."""
-        openings = (each.opening for each in self.before(before))
-        seen = exposed(evalset, openings) | used_up(evalset.holdout, self.before(before))
+        seen = exposed(evalset, self.sightings(before)) | used_up(evalset.holdout, self.before(before))
         return evalset.holdout.without_clusters_of(seen)
 
     def unseen_by(self, target: Target) -> SealedHoldout:

@@ -1,18 +1,11 @@
 """A pair of variants meets a holdout case once: finds the scores that the ledger has already."""
 
-import json
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
-from functools import cache
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from promptsearch.digests import digest_data
-from promptsearch.evalset.case import Case, short_hash
-from promptsearch.evalset.names import NOTES, plain
-from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.records.entries import OpenEntry, ScoreEntry, Scoring
 from promptsearch.records.record import BASELINE
-from promptsearch.target import Target
 from promptsearch.variant import OLD_TASK, TASK
 
 Versions = Mapping[str, frozenset[str]]
@@ -57,35 +50,6 @@ def measurement(opening: OpenEntry) -> tuple[object, ...]:
     code = (sorted(inputs.eval_code.values()), sorted(inputs.pipeline.values()))
     is_pool = opening.rule.disagreements is not None
     return (opening.purpose, is_pool, opening.prompts.get(BASELINE), inputs.config, inputs.old_task, *code)
-
-
-def measured_hashes(target: Target, holdout: SealedHoldout, variables: Collection[str]) -> str:
-    """Hashes each case as it is sent and graded, so that a cell which nothing reads changes nothing."""
-    evals = target.settings.evals
-    named = plain(json.dumps([each.stated() for each in evals], ensure_ascii=False))
-    source = target.eval_source().decode(errors="replace")
-    has_code = any(each.files for each in target.evals)
-
-    @cache
-    def code_may_read(column: str) -> bool:
-        """Code may read any column. An eval is only trusted to leave alone a note that it never names."""
-        if target.settings.application is not None:
-            return True
-        return has_code and (plain(column) not in NOTES or column in source)
-
-    def hashed(case: Case) -> str:
-        checks = [check.stated() for check in case.checks]
-        wording = named + plain(json.dumps(checks, ensure_ascii=False)) if checks else named
-        sent = {name: str(case.variables.get(name)) for name in (*variables, "input")}
-        read = {
-            name: str(cell)
-            for name, cell in case.row.items()
-            if code_may_read(name) or plain(name) in wording
-        }
-        tools = [] if case.tools is None else [case.tools]
-        return short_hash(digest_data([case.input, sent, case.expected, checks, read, *tools]))
-
-    return " ".join(holdout.hash_each(hashed))
 
 
 def recorded_scores(

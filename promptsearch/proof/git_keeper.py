@@ -16,6 +16,7 @@ from promptsearch.git.committed import require_committed
 from promptsearch.ledger.branch import Ledger
 from promptsearch.ledger.log import Log
 from promptsearch.ledger.recorded import Versions
+from promptsearch.ledger.sightings import Sightings
 from promptsearch.models.gateway import Gateway
 from promptsearch.proof.keeper import Declaration, Keeper, Opened
 from promptsearch.records.calibration import calibration_path
@@ -41,7 +42,7 @@ class GitKeeper(Keeper):
 
     def check(self, run_id: str | None) -> Log:
         """Refuses now what would be refused after the search. `run_id` is a run that may have opened already."""
-        log = self.ledger.read()
+        log = Sightings(self.target).added_to(self.ledger.read())
         if self._own(log, run_id) is None:
             self.check_may_open(log, log.unseen_by(self.target))
             self.ledger.check_push()
@@ -55,6 +56,7 @@ class GitKeeper(Keeper):
         self._check_committed()
         if moved := self._moved_at(self.repo.head()):
             raise InputError(f"{', '.join(moved)} changed during the search. Run it again.")
+        Sightings(self.target).log(self.ledger, but=self.target.evalset.seen)
         return super().open(declared, versions)
 
     @contextlib.contextmanager

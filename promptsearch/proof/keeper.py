@@ -8,12 +8,13 @@ from typing import Literal
 
 from promptsearch.errors import InputError
 from promptsearch.evalset.sealed import SealedHoldout
-from promptsearch.ledger.exposure import seen_ids
+from promptsearch.ledger.exposure import case_hashes
 from promptsearch.ledger.log import Log
+from promptsearch.ledger.measured import measured_hashes
 from promptsearch.ledger.memory import AppendOnly
-from promptsearch.ledger.recorded import Versions, measured_hashes
+from promptsearch.ledger.recorded import Versions
 from promptsearch.models.gateway import Gateway
-from promptsearch.records.entries import CaseHashes, Family, ModelSettings, OpenEntry, Scoring
+from promptsearch.records.entries import Family, ModelSettings, OpenEntry, Scoring
 from promptsearch.records.record import BASELINE, now
 from promptsearch.records.run_id import for_target, next_run_id
 from promptsearch.records.terms import Convergent, Finalist
@@ -155,21 +156,14 @@ class Keeper:
     def _entry(self, declared: Declaration, holdout: SealedHoldout, log: Log) -> OpenEntry:
         target, evalset, origin = self.target, self.target.evalset, declared.origin
         new_model = target.migrate_to if origin.purpose == "search" else None
+        cases = case_hashes(evalset, holdout, log.sightings())
+        measured = measured_hashes(target, holdout, declared.variants[BASELINE].variables)
         return OpenEntry(
             time=now(),
             run_id=origin.run_id,
             target=target.name,
             purpose=origin.purpose,
-            cases=CaseHashes(
-                tuning=" ".join(case.hash for case in evalset.tuning),
-                validation=" ".join(case.hash for case in evalset.validation),
-                holdout=" ".join(holdout.hashes),
-                left_out=" ".join(holdout.left_out),
-                seen_ids=seen_ids(evalset),
-                seen_templates=" ".join(sorted(evalset.seen_templates)),
-                formerly=log.former_hashes(holdout),
-                measured=measured_hashes(target, holdout, declared.variants[BASELINE].variables),
-            ),
+            cases=cases.model_copy(update={"formerly": log.former_hashes(holdout), "measured": measured}),
             holdout_digest=holdout.digest,
             labels=holdout.label_positions(evalset.labels),
             prompts={name: variant.digest for name, variant in declared.variants.items()},

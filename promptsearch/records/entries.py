@@ -26,10 +26,20 @@ class CaseHashes(Record):
     """The ids of tuning and validation cases. From version 2 each is hashed with a word of its case."""
     seen_templates: str = ""
     """The texts of tuning and validation cases without their numbers and addresses."""
+    sketches: Annotated[str, Field(pattern=r"^([0-9a-f]{12}:[0-9a-f]{64}(:[0-9a-f]{12})* ?)*$")] = ""
+    """Of each tuning and validation case that no earlier entry has sketched: its hash, a colon and its sketch."""
     formerly: str = ""
     """The other hashes under which earlier openings scored cases of `holdout`."""
     measured: str = ""
     """Each case of `holdout` as it is sent and graded."""
+
+    @property
+    def seen(self) -> set[str]:
+        return {*self.tuning.split(), *self.validation.split()}
+
+    @property
+    def sketch_by_hash(self) -> dict[str, str]:
+        return {hash_: sketch for hash_, _, sketch in (each.partition(":") for each in self.sketches.split())}
 
 
 class Entry(Record):
@@ -80,6 +90,13 @@ class OpenEntry(Entry):
 
     def task_of(self, name: str) -> ModelSettings:
         return self.task if name == BASELINE else self.migrate_to or self.task
+
+
+class SeenEntry(Entry):
+    """Cases that were searched on or shown without an opening. It spends no scoring."""
+
+    kind: Literal["seen"] = "seen"
+    cases: CaseHashes
 
 
 class ScoreEntry(Entry):
@@ -166,7 +183,9 @@ class LabelsEntry(Entry):
     """With a closed set of labels, the positions of the disagreements that have each."""
 
 
-LedgerEntry = OpenEntry | ScoreEntry | OutputsEntry | LabelsEntry
+Sighting = OpenEntry | SeenEntry
+"""An entry that lists seen cases."""
+LedgerEntry = OpenEntry | SeenEntry | ScoreEntry | OutputsEntry | LabelsEntry
 AnyEntry = Annotated[LedgerEntry, Field(discriminator="kind")]
 
 

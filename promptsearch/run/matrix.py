@@ -8,6 +8,7 @@ from promptsearch.config.project import open_project
 from promptsearch.errors import InputError, PromptsearchError
 from promptsearch.git import Repo
 from promptsearch.ledger.log import Log
+from promptsearch.ledger.sightings import Sightings
 from promptsearch.proof.git_keeper import GitKeeper
 from promptsearch.proof.keeper import is_rerun_of
 from promptsearch.records.run_id import next_run_id
@@ -42,9 +43,11 @@ def make_matrix(config: Path, only: str | None, seeds: tuple[int, ...] | None) -
 
     log = Log()
     refusals: dict[str, PromptsearchError] = {}
+    accepted = []
     for name in names:
         try:
-            log = _check(load_target(project, name), config)
+            log = _check(target := load_target(project, name), config)
+            accepted.append(target)
         except PromptsearchError as error:
             terminal.note(f"error: {name}: {error}")
             refusals[name] = error
@@ -52,8 +55,13 @@ def make_matrix(config: Path, only: str | None, seeds: tuple[int, ...] | None) -
         nothing = PromptsearchError("No target can be searched.")
         nothing.exit_code = max(error.exit_code for error in refusals.values())
         raise nothing
+    run_id = next_run_id({scoring.opening.run_id for scoring in log.scorings})
+    for target in accepted:  # The seeds' jobs cannot push, and the last job may never run.
+        sightings = Sightings(target)
+        sightings.note(run_id, target.evalset.seen)
+        sightings.share()
     return Matrix(
-        run_id=next_run_id({scoring.opening.run_id for scoring in log.scorings}),
+        run_id=run_id,
         commit=Repo.containing(config).head(),
         targets=tuple(name for name in names if name not in refusals),
         seeds=seeds,

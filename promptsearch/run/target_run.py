@@ -9,9 +9,10 @@ from promptsearch import terminal
 from promptsearch.concurrency import in_thread
 from promptsearch.errors import InputError, PromptsearchError
 from promptsearch.git import Repo
-from promptsearch.labelling.handover import hand_over
+from promptsearch.labelling.handover import hand_over, is_on_actions
 from promptsearch.ledger.branch import Ledger
 from promptsearch.ledger.log import Log
+from promptsearch.ledger.sightings import Sightings
 from promptsearch.proof.git_keeper import GitKeeper
 from promptsearch.proof.keeper import Keeper, Origin, is_rerun_of
 from promptsearch.proof.prove import Proof, prove
@@ -49,6 +50,11 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
             await in_thread(partial(_refuse_finished, setup.run_id, target, log, options))
         config = None if options.config == RunOptions.config else str(options.config)
         status = setup.start(folder, unfinished, log).model_copy(update={"config": config})
+        sightings = Sightings(target)
+        sightings.note(status.run_id, target.evalset.seen)
+        # The workflow's job for one seed cannot push, so `matrix` has logged them.
+        if options.search_only and not (plan.mode == "part" and is_on_actions()):
+            await in_thread(sightings.share)
 
         replies, spending = (Journal(folder.path / name) for name in JOURNALS)
         runtime.meter.keep_spending_in(spending)
@@ -84,6 +90,7 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
         if keeper and manifest.verdict == "awaiting_labels":
             await in_thread(lambda: hand_over(folder, keeper, manifest))
         if keeper:
+            await in_thread(sightings.share)
             await in_thread(lambda: log_run(keeper.repo, manifest, target.project.config_path, winner))
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.templated_runs import word
 from promptsearch.evalset.unseal import unseal
-from promptsearch.ledger.exposure import seen_ids
+from promptsearch.ledger.exposure import case_hashes
 from promptsearch.ledger.log import Log
 from tests.support.entries import opening
 
@@ -155,9 +155,10 @@ def test_a_stated_split_holds_and_a_near_duplicate_of_a_seen_case_is_left_out(lo
 
 def log_of(evalset, version=2):
     evalset = evalset.for_version(version)
-    tuning, validation = (" ".join(c.hash for c in each) for each in (evalset.tuning, evalset.validation))
-    opened = opening("run", " ".join(evalset.holdout.hashes), tuning, validation, seen_ids(evalset))
-    return Log().extended([opened.model_copy(update={"schema_version": version})])
+    cases = case_hashes(evalset, evalset.holdout, ())
+    if version == 1:
+        cases = cases.model_copy(update={"sketches": ""})
+    return Log().extended([opening(cases=cases, schema_version=version)])
 
 
 def with_context(edit=""):
@@ -194,7 +195,78 @@ def test_a_reworded_case_is_known_by_its_id(load):
         {"id": n, "input": sentence(n), "expected": "a", "split": ("dev", "test")[n % 2]} for n in range(20)
     ]
     log = log_of(load.target(rows).evalset)
-    rows[0] |= {"input": f"so {sentence(0)}", "split": "test"}
+    rows[0] |= {"input": " ".join(sorted(sentence(0).split(), key=len)[-4:]), "split": "test"}
     rows[2] |= {"input": sentence("another"), "split": "test"}
     evalset = load.target(rows).evalset
     assert log.unseen(evalset).left_out == tuple(c.hash for c in every_case(evalset) if c.id == "0")
+
+
+APPLICATION = {"application": {"function": "app.py:answer"}}
+
+
+def unseen_values(log, evalset, column):
+    return {case.row[column] for case in unseal(log.unseen(evalset))}
+
+
+@pytest.mark.parametrize("column", ["note", "Reviewed by"])
+@pytest.mark.parametrize(
+    "cells",
+    [lambda n: {"mail": sentence(n, 3), "desk": n % 2}, lambda n: {"rows": f"{n % 9} rows", "seats": n // 9}],
+    ids=["one telling column", "none"],
+)
+def test_a_note_on_an_applications_case_moves_nothing(load, cells, column):
+    def holdout(note):
+        rows = [{**cells(n), column: note(n), "expected": "a"} for n in range(81)]
+        return set(load.target(rows, **APPLICATION).evalset.holdout.hashes)
+
+    assert holdout(lambda n: "") == holdout(lambda n: sentence(f"note{n}", 20) * (n % 3)) != set()
+
+
+@pytest.mark.parametrize(
+    "others", [{"mail": lambda n: sentence(n, 4)}, {"a": lambda n: n % 9, "b": lambda n: n // 9}]
+)
+def test_a_seen_case_of_an_application_is_known_whichever_cell_is_rewritten(load, others):
+    def evalset(edition):
+        rows = [
+            {name: cell(n) for name, cell in others.items()}
+            | {"qa": sentence(f"{edition}{n}"), "expected": n}
+            for n in range(81)
+        ]
+        return load.target(rows, **APPLICATION).evalset
+
+    old, new = evalset("first"), evalset("second")
+    seen = {case.row["expected"] for case in old.seen}
+    held = {case.row["expected"] for case in unseal(new.holdout)}
+    assert held & seen
+    assert unseen_values(log_of(old), new, "expected") == held - seen
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [lambda text: text[:-3] + text[-2:], lambda text: f"so {text}", lambda text: f"{text} too?"],
+    ids=["typo", "word before", "word after"],
+)
+@pytest.mark.parametrize("frame", ["", sentence("frame", 40) + " "], ids=["short", "framed"])
+def test_a_reworded_case_is_known_without_an_id(load, frame, edit):
+    def evalset(edited):
+        rows = [{"input": frame + edited(sentence(n, 5)), "expected": n} for n in range(90)]
+        return load.target(rows).evalset
+
+    old, new = evalset(str), evalset(edit)
+    seen = {case.row["expected"] for case in old.seen}
+    held = {case.row["expected"] for case in unseal(new.holdout)}
+    assert held & seen
+    assert unseen_values(log_of(old), new, "expected") == held - seen
+
+
+@pytest.mark.parametrize(
+    "text",
+    [lambda n: f"What is {n} + {n + 7}?", lambda n: f"Put into French: {sentence(n, 1)}"],
+    ids=["numbers", "words"],
+)
+def test_new_cases_of_the_tasks_form_are_no_rewordings(load, text):
+    old, new = (
+        load.target([{"input": text(n), "expected": n} for n in range(start, start + 90)]).evalset
+        for start in (0, 500)
+    )
+    assert log_of(old).unseen(new).hashes == new.holdout.hashes != ()

@@ -85,7 +85,10 @@ class Workspace:
             self.git("push", "-q", "-u", "origin", "HEAD")
 
     def ledger(self):
-        """The entries on origin's ledger branch."""
+        """The entries of scorings on origin's ledger branch."""
+        return [entry for entry in self.whole_ledger() if entry["kind"] != "seen"]
+
+    def whole_ledger(self):
         if not self.git("ls-remote", "origin", "promptsearch/ledger"):
             return []
         self.git("fetch", "-q", "origin", "promptsearch/ledger")

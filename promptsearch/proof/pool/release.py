@@ -4,7 +4,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.evalset.locking import key_of, unlock
 from promptsearch.evalset.unseal import unseal
 from promptsearch.ledger.log import Log
-from promptsearch.ledger.recorded import measured_hashes
+from promptsearch.ledger.measured import measured_hashes
 from promptsearch.target import Target
 
 

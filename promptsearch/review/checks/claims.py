@@ -5,8 +5,9 @@ from promptsearch.config.project import read_project
 from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.evalset.splits import Evalset
 from promptsearch.files import decode, read_text
-from promptsearch.ledger.exposure import exposed, seen_ids
-from promptsearch.ledger.recorded import measured_hashes, recorded_scores, versions_of
+from promptsearch.ledger.exposure import case_hashes, exposed
+from promptsearch.ledger.measured import measured_hashes
+from promptsearch.ledger.recorded import recorded_scores, versions_of
 from promptsearch.prompt.blocks import fold
 from promptsearch.records.manifest import Claims, Scores
 from promptsearch.records.record import ANCHOR, BASELINE, seed_name
@@ -165,7 +166,7 @@ def holdout_was_unseen(trace: Trace) -> Faults:
 def _used_earlier(trace: Trace, evalset: Evalset) -> set[str]:
     """Version 1 left out the seen cases themselves. Later ones leave out their whole clusters."""
     if trace.scoring.opening.schema_version == 1:
-        return exposed(evalset, (each.opening for each in trace.log.before(trace.scoring)))
+        return exposed(evalset, trace.log.sightings(trace.scoring))
     return set(trace.log.unseen(evalset, trace.scoring).left_out)
 
 
@@ -178,9 +179,11 @@ def _holdout_was_whole(trace: Trace, holdout: SealedHoldout) -> Faults:
         yield f"{dropped} unseen cases were left out."
     if opening.labels != holdout.label_positions(evalset.labels):
         yield "The logged labels are not the evalset's."
-    if (cases.seen_ids, frozenset(cases.seen_templates.split()), cases.formerly, cases.measured) != (
-        seen_ids(evalset),
-        evalset.seen_templates,
+    true = case_hashes(evalset, holdout, trace.log.sightings(scoring))
+    if (cases.seen_ids, cases.seen_templates, cases.sketches, cases.formerly, cases.measured) != (
+        true.seen_ids,
+        true.seen_templates,
+        true.sketches,
         trace.log.former_hashes(holdout, scoring),
         measured_hashes(target, holdout, target.live.variables),
     ):
