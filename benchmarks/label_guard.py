@@ -12,7 +12,7 @@ from promptsearch.stats.decision import verdict_of
 from promptsearch.stats.intervals import mean, paired_interval
 from promptsearch.stats.labels import fallen_labels
 
-LABEL_COUNTS = (2, 7, 30)
+LABEL_COUNTS = (2, 7, 30, 100)
 
 
 def power_lost(scenario, size, gain, holdouts):

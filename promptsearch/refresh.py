@@ -34,6 +34,7 @@ from promptsearch.target import Target, load_target
 from promptsearch.target_checks import check_target
 from promptsearch.verdict import describe
 from promptsearch.verdict.phrases import count
+from promptsearch.verdict.risks import earlier_rules
 
 
 class Lost(Exception):
@@ -54,7 +55,7 @@ def refresh(config: Path, run_id: str, *, branch_only: bool) -> None:
             f"{run_id} was judged under another objective, margin, tolerance or floor than the base branch "
             "declares. Restore them, or prove its text anew with `promptsearch run --candidate`."
         )
-    if not candidate.moved:
+    if not (candidate.moved or (manifest.scores and earlier_rules(manifest.scores))):
         terminal.note(f"{run_id} is not stale, so there is nothing to recheck.")
     else:
         try:

@@ -61,6 +61,7 @@ class Row:
     cost_per_1k_usd: float | None
     p95_ms: float | None
     cut_off: int
+    blocked: int
     difference: SideDifference | None = None
 
 
@@ -107,6 +108,7 @@ def _row(measured: SideResults, cases: Sequence[Case]) -> Row:
         cost_per_1k_usd=rounded(1000 * usd) if is_priced else None,
         p95_ms=round(p95_ms([result.seconds for result in results]), 1) if model.is_timed else None,
         cut_off=sum(result.output.finish == "length" for result in results),
+        blocked=sum(result.output.is_blocked for result in results),
     )
 
 

@@ -44,6 +44,9 @@ def notes(comparison: Comparison, quote: Quote = str) -> list[str]:
     for row in comparison.rows:
         if row.cut_off:
             found.append(f"{quote(row.name)} was cut off at max_tokens {count(row.cut_off, 'time')}.")
+        if row.blocked:
+            times = count(row.blocked, "time")
+            found.append(f"{quote(row.name)} got a refused, filtered or empty reply {times}, which scores 0.")
     return found
 
 

@@ -43,7 +43,7 @@ def _contradictions(scoring: Scoring) -> Iterator[str]:
             yield f"{name} has no score for some holdout cases"
         elif entry.score != (None if scoring.outputs else rounded(mean(entry.cases))):
             yield f"the score of {name} is not the mean of its cases"
-        if not set(entry.must_not_regress) <= set(range(scoring.size)):
+        if not {*entry.must_not_regress, *(entry.blocked or ())} <= set(range(scoring.size)):
             yield f"{name} marks a case that the holdout lacks"
         # A prompt that crashed the application on every case has no grades at all.
         if entry.evals and any(

@@ -150,6 +150,7 @@ class Log:
             if pair_of(each.opening) == pair_of(opening)
             and _has_cases_of(each, opening)
             and not differ(versions_of(each), versions or {})
+            and _stands_for(each, opening)
         ]
         return sorted(same, key=lambda each: (bool(each.missing), self.ends[each.last_hash]))
 
@@ -216,7 +217,24 @@ def _is_same_candidate(earlier: OpenEntry, opening: OpenEntry) -> bool:
     if opening.refreshes and opening.refreshes in (earlier.run_id, earlier.refreshes):
         then, now = ((o.prompts.get(o.chosen), o.inputs.prompt, o.migrate_to) for o in (earlier, opening))
         return then == now
-    return pair_of(earlier) == pair_of(opening)
+    if pair_of(earlier) != pair_of(opening):
+        return False
+    # Another target may have the same two prompts. One that was only renamed still has the cases.
+    return earlier.target == opening.target or not set(earlier.cases.holdout.split()).isdisjoint(
+        opening.cases.holdout.split()
+    )
+
+
+def _stands_for(scoring: Scoring, opening: OpenEntry) -> bool:
+    """An earlier release split and graded differently, so nothing is claimed from its scores anew.
+
+    A prompt that it turned down stays turned down: to score that again would be a second try.
+    """
+    if scoring.opening.schema_version >= opening.schema_version:
+        return True
+    if scoring.opening.purpose != "search" or scoring.missing or contradiction(scoring):
+        return False
+    return claims(scoring, 0).verdict != "proposed"
 
 
 def _has_cases_of(scoring: Scoring, opening: OpenEntry) -> bool:

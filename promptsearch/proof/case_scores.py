@@ -19,6 +19,7 @@ class CaseScore:
     """Empty when the application crashed on every repeat."""
     judged: Mapping[str, tuple[float, ...]]
     cut_off: int
+    blocked: int
     cost_per_1k_usd: float
     answered_by: frozenset[str]
     seconds: Sequence[float] = ()
@@ -37,6 +38,7 @@ class CaseScore:
                 for label in judges
             },
             cut_off=sum(result.output.finish == "length" for result in repeats),
+            blocked=sum(result.output.is_blocked for result in repeats),
             cost_per_1k_usd=mean(result.task_usd for result in repeats) * 1000,
             answered_by=frozenset().union(*(result.versions for result in repeats)),
             seconds=[result.seconds for result in repeats],
@@ -52,6 +54,7 @@ class CaseScore:
             evals={label: score for label, each in by_eval.items() if (score := each[position]) is not None},
             judged={label: each[position] for label, each in entry.judged.items()},
             cut_off=(entry.cut_off or ()).count(position),
+            blocked=(entry.blocked or ()).count(position),
             cost_per_1k_usd=entry.cost_per_1k_usd or 0.0,
             answered_by=frozenset(entry.answered_by),
             recorded_p95_ms=entry.p95_ms,

@@ -106,13 +106,15 @@ async def _case_scores(
         return CaseScore.measured(fresh.results[variant, position], judges)
 
     scores = {name: [score_of(variant, i) for i in range(len(cases))] for name, variant in variants.items()}
-    if BASELINE in scores:
-        scores[BASELINE] = [
-            _with_benefit_of_doubt(case, [each[i] for each in scores.values()])
-            for i, case in enumerate(scores[BASELINE])
-        ]
-    # What a candidate says removes no case, but a case that it was given earns it nothing.
-    for name in scores.keys() - {BASELINE} if BASELINE in scores else ():
+    if BASELINE not in scores:
+        return scores
+    scores[BASELINE] = [
+        _with_benefit_of_doubt(case, [each[i] for each in scores.values()])
+        for i, case in enumerate(scores[BASELINE])
+    ]
+    for name in scores.keys() - {BASELINE}:
+        scores[name] = list(map(_without_gain_from_a_block, scores[name], scores[BASELINE]))
+        # What a candidate says removes no case, but a case that it was given earns it nothing.
         for i in opened.holdout.copied_into(variants[name].content, by_hand=not opening.seeds):
             if scores[name][i].score > (baseline := scores[BASELINE][i]).score:
                 scores[name][i] = replace(scores[name][i], score=baseline.score, evals=baseline.evals)
@@ -127,6 +129,11 @@ def _with_benefit_of_doubt(baseline: CaseScore, sides: Sequence[CaseScore]) -> C
     return replace(baseline, score=best.score, evals=best.evals, judged=best.judged)
 
 
+def _without_gain_from_a_block(case: CaseScore, baseline: CaseScore) -> CaseScore:
+    """A blocked reply says nothing of how well the baseline answers. The grades stay, as floors are absolute."""
+    return replace(case, score=min(case.score, baseline.score)) if baseline.blocked else case
+
+
 def _entry(
     keeper: Keeper,
     scoring: Scoring,
@@ -137,6 +144,7 @@ def _entry(
     model: Model,
 ) -> ScoreEntry:
     opening, by_eval = scoring.opening, scores_by_eval(cases)
+    scores = tuple(case.score for case in cases)
     is_live = name == BASELINE and variant.digest == keeper.target.live.digest
     return ScoreEntry(
         time=now(),
@@ -151,12 +159,13 @@ def _entry(
         judge=opening.judge,
         answered_by=tuple(sorted(frozenset().union(*(case.answered_by for case in cases)))),
         score=rounded(mean(case.score for case in cases)),
-        cases=tuple(case.score for case in cases),
+        cases=scores,
         clusters=holdout.clusters,
         must_not_regress=holdout.must_not_regress,
         evals={label: rounded(mean(s for s in scores if s is not None)) for label, scores in by_eval.items()},
-        by_eval=by_eval if len(by_eval) > 1 else {},
+        by_eval={} if list(by_eval.values()) == [scores] else by_eval,
         cut_off=tuple(position for position, case in enumerate(cases) for _ in range(case.cut_off)),
+        blocked=tuple(position for position, case in enumerate(cases) for _ in range(case.blocked)),
         judged={label: tuple(case.judged.get(label, ()) for case in cases) for label in keeper.target.judges},
         tokens=variant.tokens,
         p95_ms=_p95_ms(cases) if model.is_timed else None,

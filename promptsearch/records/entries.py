@@ -123,9 +123,11 @@ class ScoreEntry(Entry):
     evals: dict[str, float] = {}
     """The mean score by eval."""
     by_eval: dict[str, tuple[float | None, ...]] = {}
-    """With several evals, each case's score on each. It is None where the eval does not apply."""
+    """Each case's score on each eval, or None where it does not apply. Empty if that would repeat `cases`."""
     cut_off: tuple[int, ...] | None = None
     """A position in `cases` for each reply that ended at `max_tokens`. None is not recorded."""
+    blocked: tuple[int, ...] | None = None
+    """The same for each reply that was refused, filtered or empty."""
     judged: dict[str, tuple[tuple[float, ...], ...]] = {}
     """By judged eval, each case's score on each repeat. A case without that eval has none."""
     tokens: int
@@ -145,6 +147,7 @@ class Serving(Record):
 
     answered_by: tuple[str, ...]
     cut_off: tuple[int, ...]
+    blocked: tuple[int, ...]
     tokens: int
     p95_ms: float | None
     cost_per_1k_usd: float | None

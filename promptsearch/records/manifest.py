@@ -52,6 +52,10 @@ class Scores(Record):
     """What always answering the commonest label would score."""
     cut_off: tuple[int, int] | None = None
     """The baseline's and the proposed prompt's replies that ended at `max_tokens`. None is not recorded."""
+    blocked: tuple[int, int] | None = None
+    """The same for the replies that were refused, filtered or empty."""
+    opening_version: Version = 1
+    """The ledger's version when the holdout was opened. It tells whose rules split and graded the cases."""
 
     @property
     def chosen(self) -> float | None:
@@ -69,6 +73,8 @@ class Labelling(Record):
     skipped: int
     won: int
     lost: int
+    only_lost: dict[str, int] = {}
+    """For each label on which the chosen prompt wins no disagreement, those that it loses."""
 
 
 class Costs(Record):

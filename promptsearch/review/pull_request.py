@@ -92,9 +92,11 @@ def _comparison(manifest: Manifest, view: VerdictView) -> str:
                 (f"Eval {code(name, 60)}", percent(old), percent(new), f"{points(new - old)} pts")
                 for name, (old, new) in list(scores.evals.items())[:MOST_ITEMS]
             ]
-        if scores.cut_off:
-            before, now = scores.cut_off
-            rows.append(("Replies cut off at `max_tokens`", f"{before:,}", f"{now:,}", f"{now - before:+,}"))
+        unusual = {"cut off at `max_tokens`": scores.cut_off, "refused, filtered or empty": scores.blocked}
+        for how, counts in unusual.items():
+            if counts:
+                before, now = counts
+                rows.append((f"Replies {how}", f"{before:,}", f"{now:,}", f"{now - before:+,}"))
     if costs:
         added, allowed = costs.added_p95_ms, manifest.constraints.max_added_p95_ms
         latency = "not measured" if added is None else f"{round(added):+,} ms"

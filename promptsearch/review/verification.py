@@ -8,9 +8,10 @@ from promptsearch.ledger.branch import Ledger
 from promptsearch.ledger.log import BrokenLedger
 from promptsearch.review.annotation import unexplained
 from promptsearch.review.candidate import Candidate, PullChange, Unreadable, read_candidate
-from promptsearch.review.checks import claims, files, labels
+from promptsearch.review.checks import claims, files, grader, labels
 from promptsearch.review.checks.check import CheckResult
 from promptsearch.review.checks.trace import Untraceable, trace
+from promptsearch.verdict.risks import FIRST_RELEASE
 
 _SELF_REPORTED = CheckResult(
     "run figures",
@@ -45,7 +46,9 @@ class Verification:
         if self.manifest is None:
             return "Not a candidate: the change adds or edits no manifest."
         if self.passed:
-            return f"Verified: all {sum(result.state == 'passed' for result in self.results)} checks passed."
+            passed = [result.name for result in self.results if result.state == "passed"]
+            rules = f" under the rules of {FIRST_RELEASE}" if grader.GRADER in passed else ""
+            return f"Verified{rules}: all {len(passed)} checks passed."
         return f"Not verified. Failed: {', '.join(self.failed)}."
 
     @property
@@ -122,4 +125,4 @@ def _against_ledger(candidate: Candidate) -> list[CheckResult]:
         return [intact, CheckResult("scoring", "failed", str(fault)), *skipped]
     found = CheckResult("scoring", "passed", f"Run `{candidate.manifest.run_id}` has a complete scoring.")
     checks = (*claims.CHECKS, labels.LABELS) if traced.scoring.outputs else claims.CHECKS
-    return [intact, found, *(check.run(traced) for check in checks)]
+    return [intact, found, *(check.run(traced) for check in (*checks, *grader.grader_checks(traced)))]

@@ -41,6 +41,11 @@ class Output(NamedTuple):
         return self.finish in ("stop", "length") and not self.is_empty
 
     @property
+    def is_blocked(self) -> bool:
+        """Whether it was refused or filtered, or is empty, which is all that some filters send."""
+        return self.finish == "refusal" or (self.finish == "stop" and self.is_empty)
+
+    @property
     def why_unanswered(self) -> str:
         return self.note or "empty answer"
 

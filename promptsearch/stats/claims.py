@@ -24,7 +24,7 @@ from promptsearch.stats.intervals import (
     mean,
     paired_interval,
 )
-from promptsearch.stats.labels import best_constant, fallen_labels, recall_by_label
+from promptsearch.stats.labels import best_constant, fallen_labels, recall_by_label, with_other
 from promptsearch.stats.pool import from_disagreements, labelling_of
 from promptsearch.stats.resolution import check_resolution, is_below_resolution
 
@@ -93,6 +93,13 @@ def _scores(scoring: Scoring, drift: Drift | None) -> Scores:
     gains = differences(chosen.cases, baseline.cases)
     low, high = paired_interval(gains, baseline.clusters, opening.rule.bar)
     labels = {} if scoring.outputs else opening.labels  # On a pool no label's recall is known.
+    all_labels = with_other(labels, len(gains))
+    # The set is also tested alone: a constant answer may pass the other cases, and so not look constant.
+    fallen = dict.fromkeys(
+        fall
+        for each in (labels, all_labels)
+        for fall in fallen_labels(each, baseline.cases, chosen.cases, baseline.clusters, opening.rule)
+    )
     return Scores(
         baseline=rounded(mean(baseline.cases)),
         winners={name: rounded(mean(scoring.scores[name].cases)) for name in _scored_finalists(scoring)},
@@ -106,13 +113,12 @@ def _scores(scoring: Scoring, drift: Drift | None) -> Scores:
         disagreement=rounded(mean(gain**2 for gain in gains)),
         detectable_gain=detectable_gain(effective_clusters(baseline.clusters)),
         evals={name: (score, chosen.evals.get(name, 0.0)) for name, score in baseline.evals.items()},
-        breaches=(
-            *_breaches(baseline, chosen, opening.rule, drift),
-            *fallen_labels(labels, baseline.cases, chosen.cases, baseline.clusters, opening.rule),
-        ),
-        labels=recall_by_label(labels, baseline.cases, chosen.cases),
+        breaches=(*_breaches(baseline, chosen, opening.rule, drift), *fallen),
+        labels=recall_by_label(all_labels, baseline.cases, chosen.cases),
         constant=best_constant(labels, len(gains)),
-        cut_off=_cut_off(baseline, chosen),
+        cut_off=_counts(baseline.cut_off, chosen.cut_off),
+        blocked=_counts(baseline.blocked, chosen.blocked),
+        opening_version=opening.schema_version,
     )
 
 
@@ -121,10 +127,9 @@ def _scored_finalists(scoring: Scoring) -> list[str]:
     return [name for name in scoring.opening.finalists if name in scoring.scores]
 
 
-def _cut_off(baseline: ScoreEntry, chosen: ScoreEntry) -> tuple[int, int] | None:
-    if baseline.cut_off is None or chosen.cut_off is None:
-        return None
-    return len(baseline.cut_off), len(chosen.cut_off)
+def _counts(baseline: tuple[int, ...] | None, chosen: tuple[int, ...] | None) -> tuple[int, int] | None:
+    """How many replies each side has of one kind, if that was recorded."""
+    return None if baseline is None or chosen is None else (len(baseline), len(chosen))
 
 
 def _costs(baseline: ScoreEntry, chosen: ScoreEntry) -> Costs:

@@ -1,5 +1,6 @@
 """The label guard: a better mean must not hide a label that the prompt no longer finds."""
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 
@@ -12,6 +13,12 @@ FALSE_ALARMS = 0.05
 """The most that the test, over all labels together, may blame a prompt under which no label falls."""
 LEAST_GIVEN_UP = 2
 """One case that the baseline got right may have been luck."""
+LEAST_COLLAPSE = 3
+"""The fewest clusters whose loss can be a collapse. Two are lost together too often where labels are many."""
+FALSE_COLLAPSES = 0.02
+"""The most that chance may explain a collapse, over all labels. This keeps its cost in power under 2 points."""
+OTHER = "(any other answer)"
+"""Stands for the labels that only the holdout has. Their names are holdout text."""
 
 Positions = Mapping[str, Sequence[int]]
 """By label, the positions of the cases that expect it."""
@@ -28,6 +35,12 @@ def recall_by_label(
         )
         for label, positions in labels.items()
     }
+
+
+def with_other(labels: Positions, cases: int) -> Positions:
+    """Adds the cases that expect none of a closed set of labels, as a label that is too rare to be in it does."""
+    rest = sorted(set(range(cases)).difference(*labels.values()))
+    return {**labels, OTHER: rest} if labels and rest else labels
 
 
 def best_constant(labels: Positions, cases: int) -> float | None:
@@ -47,7 +60,7 @@ def fallen_labels(
     changes = {
         label: _changes(positions, baseline, proposed, clusters) for label, positions in labels.items()
     }
-    beyond_noise = _beyond_noise(changes)
+    beyond_noise = {*_beyond_noise(changes), *_collapsed(labels, baseline, proposed, clusters)}
     # A prompt that finds one label and no other has given up the rest, however few their cases are.
     is_constant = sum(recall.proposed > 0 for recall in recalls.values()) == 1
     given_up = sum(changes[label][0] for label, recall in recalls.items() if not recall.proposed)
@@ -79,6 +92,32 @@ def _beyond_noise(changes: Mapping[str, tuple[int, int]]) -> list[str]:
     # Tarone's correction: a label with too few changed clusters to raise an alarm takes no share of the risk.
     tested = sum(0.5 ** (lost + won) <= FALSE_ALARMS for lost, won in changes.values())
     return [label for label, each in changes.items() if _sign_test(*each) <= FALSE_ALARMS / max(1, tested)]
+
+
+def _collapsed(
+    labels: Positions, baseline: Sequence[float], proposed: Sequence[float], clusters: Sequence[Hashable]
+) -> list[str]:
+    """The labels that are no longer found at all, where the other labels lose too little for that to be chance.
+
+    The sign test takes each loss for the toss of a coin, and so can say nothing of a rare label. Here the
+    chance of a loss is the one seen on the other labels.
+    """
+    found, kept = (
+        {label: {clusters[i] for i in positions if scores[i]} for label, positions in labels.items()}
+        for scores in (baseline, proposed)
+    )
+    gone = {label for label in labels if len(found[label]) >= LEAST_COLLAPSE and not kept[label]}
+    others = labels.keys() - gone
+    # One imagined loss and one kept cluster, so that a few cases without a loss do not rule it out.
+    rate = (sum(len(found[label] - kept[label]) for label in others) + 1) / (
+        sum(len(found[label]) for label in others) + 2
+    )
+
+    def chance(size: int) -> float:
+        """At most this, that some label loses all its clusters, and so many or more."""
+        return math.fsum(rate ** len(each) for each in found.values() if len(each) >= size)
+
+    return [label for label in gone if chance(len(found[label])) <= FALSE_COLLAPSES]
 
 
 def _changes(

@@ -64,6 +64,8 @@ def labelling_of(scoring: Scoring, needed: int = 0) -> Labelling | None:
     if not scoring.missing:
         gains = differences(scoring.scores[scoring.opening.chosen].cases, scoring.scores[BASELINE].cases)
     skipped = [*scoring.labels.given.values()].count(None) if scoring.labels else 0
+    by_label = scoring.labels.by_label if scoring.labels and gains else {}
+    signs = {label: [gains[i] > 0 for i in positions if gains[i]] for label, positions in by_label.items()}
     return Labelling(
         inputs=outputs.reached,
         disagreements=len(outputs.differing),
@@ -72,4 +74,5 @@ def labelling_of(scoring: Scoring, needed: int = 0) -> Labelling | None:
         skipped=skipped,
         won=sum(gain > 0 for gain in gains),
         lost=sum(gain < 0 for gain in gains) - skipped,
+        only_lost={label: len(wins) for label, wins in signs.items() if wins and not any(wins)},
     )

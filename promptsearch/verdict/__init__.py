@@ -11,6 +11,7 @@ from promptsearch.stats.resolution import is_below_resolution
 from promptsearch.terminal import dollars, interval, percent, points
 from promptsearch.verdict import advice
 from promptsearch.verdict.phrases import count, model_name
+from promptsearch.verdict.risks import score_risks
 
 _REASONS = {
     "regression": "the chosen prompt did worse than the baseline",
@@ -72,7 +73,7 @@ class VerdictView:
 def describe(
     manifest: Manifest, run: advice.RunFacts | None = None, quote: Callable[[str], str] = str
 ) -> VerdictView:
-    """Words a finished run's result. `run` sharpens the advice, and `quote` escapes a model's name."""
+    """Words a finished run's result. `run` sharpens the advice, and `quote` escapes a name or a label."""
     name, scores = verdict_name(manifest), manifest.scores
     return VerdictView(
         name=name,
@@ -81,7 +82,7 @@ def describe(
         holdout=_holdout(scores) if scores else "",
         breaches=scores.breaches if scores else (),
         remarks=tuple(_remarks(manifest)),
-        risks=tuple(_risks(manifest)),
+        risks=tuple(_risks(manifest, quote)),
         next_steps=tuple(advice.next_steps(manifest, name, run or advice.RunFacts())),
     )
 
@@ -158,12 +159,17 @@ def _remarks(manifest: Manifest) -> Iterator[tuple[str, str]]:
     if scores and scores.constant is not None:
         yield "constant", f"always answering the commonest label would score {percent(scores.constant)}"
     if scores and scores.cut_off and any(scores.cut_off):
-        old, new = scores.cut_off
-        replies = f"of {scores.cases * scores.repeats:,} replies each, {old:,} of the baseline's"
-        yield "cut off", f"{replies} and {new:,} of the chosen prompt's ended at `max_tokens`"
+        yield "cut off", f"{_replies(scores, *scores.cut_off)} ended at `max_tokens`"
+    if scores and scores.blocked and any(scores.blocked):
+        yield "blocked", f"{_replies(scores, *scores.blocked)} were refused, filtered or empty"
     if manifest.labelling:
         yield from _pool_remarks(manifest.labelling)
     yield from _cost_remarks(manifest)
+
+
+def _replies(scores: Scores, old: int, new: int) -> str:
+    total = scores.cases * scores.repeats
+    return f"of {total:,} replies each, {old:,} of the baseline's and {new:,} of the chosen prompt's"
 
 
 def _pool_remarks(pool: Labelling) -> Iterator[tuple[str, str]]:
@@ -208,21 +214,9 @@ def _cost_remarks(manifest: Manifest) -> Iterator[tuple[str, str]]:
         yield "models", f"on validation the live prompt scores {scores}; the best there is {best}"
 
 
-def _score_risks(scores: Scores) -> Iterator[tuple[str, str]]:
-    if scores.constant is not None and scores.winners.get(scores.proposed, 1) <= scores.constant:
-        text = f"the chosen prompt does not beat the {percent(scores.constant)} of always giving the commonest label"
-        yield "No better than a constant answer", text
-    old, new = scores.cut_off or (0, 0)
-    if old > new and (old - new) / (scores.cases * scores.repeats) > scores.gain / 2 > 0:
-        text = (
-            "much of the gain may come from replies that fit the limit: raise the task's `max_tokens` first"
-        )
-        yield "Cut-off replies", text
-
-
-def _risks(manifest: Manifest) -> Iterator[tuple[str, str]]:
+def _risks(manifest: Manifest, quote: Callable[[str], str]) -> Iterator[tuple[str, str]]:
     if scores := manifest.scores:
-        yield from _score_risks(scores)
+        yield from score_risks(scores, manifest.labelling, quote)
         if is_hand_written(manifest):
             text = "a person wrote this prompt, and we cannot know whether they read the holdout"
             yield "Hand-written", f"{text}. If they did, its score there is too high"

@@ -57,6 +57,8 @@ def next_steps(manifest: Manifest, verdict: str, run: RunFacts) -> list[str]:
 def _after_holdout(verdict: str, scores: Scores, rule: Rule, run: RunFacts) -> list[str]:
     if scores.breaches:
         return ["if cases broke, add tuning cases like them, so that the search sees the loss"]
+    if scores.blocked and scores.blocked[0] > scores.blocked[1]:
+        return ["find out why the provider blocks the baseline: those cases earn no prompt a gain"]
     if verdict == "below_margin" and rule.min_saving:
         return ["lower the target's `min_saving`, if a smaller saving is worth a review"]
     if verdict == "below_resolution":

@@ -15,7 +15,7 @@ from promptsearch.proof.pool.outputs import disagree
 from promptsearch.scoring.task import Output
 from tests.support import parity, pool
 from tests.support.pool import SHEET, filled, label, rows_of
-from tests.support.servers import ScriptedModel, model_config
+from tests.support.servers import ScriptedModel, completion, model_config
 from tests.support.workspace import Workspace
 
 POOL_INPUT = re.compile(r"Parcel 1\d\d\d")
@@ -119,6 +119,25 @@ def test_a_skipped_row_is_a_loss_and_labels_are_final(awaiting):
     label(awaiting, skipped)
     assert "within_noise" in awaiting.cli("run").stdout
     assert awaiting.ledger() == logged
+
+
+def test_a_label_that_only_loses_is_flagged(awaiting):
+    rows = filled(awaiting)
+    label(awaiting, [row | {"expected": "even"} for row in rows[:2]] + rows[2:])
+    assert manifest(awaiting)["labelling"]["only_lost"] == {"even": 2}
+    assert "labelled `even` it loses 2 disagreements and wins none" in awaiting.read("out/pr_body.md")
+
+
+def test_an_input_on_which_the_baseline_is_blocked_earns_no_gain(workspace, serve):
+    def answer(call):
+        is_blocked = call.model == "task" and parity.RULE not in call.text and POOL_INPUT.search(call.text)
+        return completion(call, "", "content_filter") if is_blocked else parity.answer(call)
+
+    pool.use_pool(workspace, serve(ScriptedModel(answer)), {"search.seeds": [7]})
+    workspace.cli("run")
+    label(workspace, filled(workspace))
+    scores = manifest(workspace)["scores"]
+    assert (scores["gain"], scores["blocked"]) == (0, [12, 0])
 
 
 def test_a_faulty_sheet_is_refused_and_nothing_is_logged(awaiting):

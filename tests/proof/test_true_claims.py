@@ -180,3 +180,49 @@ def test_cut_off_replies_are_counted_for_each_side(workspace, model):
     assert run(workspace, model)[0]["scores"]["cut_off"] == [16, 0]
     assert "| 16 | 0 | -16 |" in workspace.read("out/pr_body.md")
     assert "replies that fit the limit" in workspace.read("out/report.html")
+
+
+@pytest.mark.parametrize(
+    ("blocked", "reply", "verdict"),
+    [
+        (32, ("", "content_filter"), "tie"),
+        (32, ("", "stop"), "tie"),
+        (6, ("No.", "content_filter"), "proposed"),
+    ],
+)
+def test_a_case_on_which_the_baseline_is_blocked_earns_no_gain(workspace, model, blocked, reply, verdict):
+    def answer(call):
+        is_blocked = 0 <= number(call) - FIRST_HELD_OUT < blocked and parity.RULE not in call.text
+        return completion(call, *reply) if is_blocked else parity.answer(call)
+
+    model.answer = answer
+    manifest, _ = run(workspace, model)
+    scores = manifest["scores"]
+    assert (manifest["verdict"], scores["blocked"]) == (verdict, [blocked, 0])
+    assert scores["gain"] == (32 - blocked) / 2 / 32
+    assert f"| Replies refused, filtered or empty | {blocked} | 0 |" in workspace.read("out/pr_body.md")
+    assert "no prompt counts as better" in workspace.read("out/report.html")
+    if verdict == "proposed":
+        verify(workspace, manifest)
+
+
+@pytest.mark.parametrize(
+    ("seen", "rare", "verdict"),
+    [((100, 102), 3, "regression"), ((), 3, "regression"), ((100, 102), 2, "proposed")],
+)
+def test_a_rare_label_that_collapses_is_a_regression_or_else_flagged(workspace, model, seen, rare, verdict):
+    lost = range(FIRST_HELD_OUT, FIRST_HELD_OUT + rare)
+
+    def answer(call):
+        is_found = number(call) in seen or (number(call) in lost and parity.RULE not in call.text)
+        return "lost" if is_found else parity.answer(call)
+
+    model.answer = answer
+    cases = [
+        case | {"expected": "lost"} if n in (*seen, *lost) else case
+        for n, case in enumerate(parity.cases(), 100)
+    ]
+    assert run(workspace, model, cases)[0]["verdict"] == verdict
+    body = workspace.read("out/pr_body.md")
+    assert f"the recall of `{'lost' if seen else '(any other answer)'}` falls from 100% to 0%" in body
+    assert ("A label may have collapsed" in body) == (verdict == "proposed")

@@ -180,7 +180,31 @@ def test_a_new_scoring_extends_the_chain_and_the_old_ones_still_count(released, 
         assert "Verified" in verify(released, target)
 
 
-def test_a_prompt_that_the_release_scored_gets_no_second_roll(released):
+def test_a_prompt_that_the_release_proposed_is_graded_anew_once_and_for_free(released, clock):
+    clock.move_to(SAME_QUARTER)
     run(released, "merged")
-    assert released.json("out/merged/manifest.json")["verdict"] == "proposed"
-    assert scorings(released) == SCORINGS
+    manifest = released.json("out/merged/manifest.json")
+    assert (manifest["verdict"], manifest["holdout_scorings_used"]) == ("proposed", 2)
+    open_pr(released, "merged")
+    assert "Verified: all" in verify(released, "merged")
+    run(released, "merged")
+    assert scorings(released) == [*SCORINGS, ("merged", "proposed")]
+
+
+def test_a_candidate_of_the_release_says_so_and_a_refresh_grades_it_anew(released):
+    said = verify(released, "saving")
+    assert "Verified under the rules of promptsearch 0.1.0" in said and "Its evals graded" in said
+    released.cli("refresh", candidate(released, "saving").removeprefix("origin/opt/"), "--branch-only")
+    assert "Verified: all" in verify(released, "saving")
+
+
+def test_todays_verdict_overrules_that_of_the_release(released, server):
+    def answer(call):
+        is_held_out = any(f"Parcel {n}" in call.text for n in range(532, 564))
+        return "even" if is_held_out else world.answer(call)
+
+    open_pr(released, "finished")
+    server.answer = answer
+    run(released, "finished")
+    assert released.json("out/finished/manifest.json")["verdict"] == "tie"
+    assert "under today's rules, and its verdict is `tie`" in verify(released, "finished", code=1)

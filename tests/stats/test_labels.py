@@ -25,8 +25,23 @@ def fallen(changes, clustered=False):
         ({"ok": (0, 20, 60), "fraud": (3, 1, 4)}, []),
         ({"ok": (0, 20, 60), "fraud": (2, 0, 0)}, ["fraud"]),
         ({"fraud": (6, 0, 2), **{f"other{n}": (1, 5, 5) for n in range(20)}}, []),
+        ({"a": (2, 15, 30), "b": (3, 5, 30), "fraud": (3, 0, 0)}, ["fraud"]),
+        ({"fraud": (5, 0, 0), **{f"other{n}": (2, 5, 8) for n in range(30)}}, ["fraud"]),
+        ({"a": (0, 30, 9), "b": (0, 9, 9), **dict.fromkeys("vwxyz", (3, 0, 0))}, list("vwxyz")),
+        ({"fraud": (3, 0, 0), **{f"other{n}": (1, 2, 2) for n in range(30)}}, []),
+        ({"a": (0, 15, 30), "b": (0, 5, 30), "fraud": (2, 0, 0)}, []),
     ],
-    ids=["beyond noise", "within noise", "a constant answer", "one of many labels"],
+    ids=[
+        "beyond noise",
+        "within noise",
+        "a constant answer",
+        "one of many labels",
+        "a rare label collapses",
+        "among many labels",
+        "several collapse",
+        "where every label loses often",
+        "two cases",
+    ],
 )
 def test_a_label_falls_only_beyond_noise(changes, blamed):
     assert fallen(changes) == blamed

@@ -84,7 +84,8 @@ class Questions:
             case = with_label(case, label, self.target)
         tab = Tab(None, "")  # No eval here has a judge, so no model is needed.
         scores = {name: rounded((await grader.grade(each, case, tab))[0]) for name, each in outputs.items()}
-        if position in self._entry.quoted:  # A case that the candidate was given earns it nothing.
+        # A case that the candidate was given earns it nothing, nor does one that the baseline was kept from.
+        if position in self._entry.quoted or outputs[BASELINE].is_blocked:
             scores[chosen] = min(scores[chosen], scores[BASELINE])
         return scores
 

@@ -32,6 +32,7 @@ class _Answered:
     differing: Outputs | None
     """None where they agree."""
     cut_off: frozenset[str]
+    blocked: frozenset[str]
     results: Mapping[str, ScoredCase] = field(default_factory=dict)
     recorded: Mapping[str, Serving] = field(default_factory=dict)
     """In place of `results`, when an earlier scoring had the input answered."""
@@ -129,7 +130,8 @@ class _Walk:
             results = {name: measured.results[each, index][0] for name, each in self._variants.items()}
             outputs = {name: result.output for name, result in results.items()}
             cut_off = frozenset(name for name, output in outputs.items() if output.finish == "length")
-            self._answered[position] = _Answered(self._if_differing(outputs, case), cut_off, results)
+            blocked = frozenset(name for name, output in outputs.items() if output.is_blocked)
+            self._answered[position] = _Answered(self._if_differing(outputs, case), cut_off, blocked, results)
 
     def _recall(self, earlier: Scoring) -> None:
         if (entry := earlier.outputs) is None or differ(versions_of(earlier), self._versions):
@@ -149,7 +151,8 @@ class _Walk:
                 said = unlocked(entry.differing[there], case, earlier, there)
                 differing = self._if_differing({ours: said[theirs] for ours, theirs in names.items()}, case)
             cut_off = frozenset(name for name, each in serving.items() if there in each.cut_off)
-            self._answered[position] = _Answered(differing, cut_off, recorded=serving)
+            blocked = frozenset(name for name, each in serving.items() if there in each.blocked)
+            self._answered[position] = _Answered(differing, cut_off, blocked, recorded=serving)
             self._settle(versions_of(earlier))
 
     def _if_differing(self, outputs: Outputs, case: Case) -> Outputs | None:
@@ -174,6 +177,7 @@ class _Walk:
         return Serving(
             answered_by=tuple(sorted({version for each in versions for version in each})),
             cut_off=tuple(position for position, each in enumerate(answered) if name in each.cut_off),
+            blocked=tuple(position for position, each in enumerate(answered) if name in each.blocked),
             tokens=variant.tokens,
             p95_ms=p95,
             cost_per_1k_usd=cost,

@@ -52,6 +52,9 @@ def prompt_was_chosen(trace: Trace) -> Faults:
 
 def scores_follow(trace: Trace) -> Faults:
     yield from _score_fields(trace, *_SCORES)
+    baseline, chosen = (trace.scoring.scores[name] for name in (BASELINE, trace.scoring.opening.chosen))
+    if gained := sum(chosen.cases[i] > baseline.cases[i] for i in set(baseline.blocked or ())):
+        yield f"The prompt gains on {gained} cases on which the baseline's reply was refused, filtered or empty."
 
 
 def interval_follows(trace: Trace) -> Faults:

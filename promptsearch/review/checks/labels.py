@@ -40,9 +40,9 @@ def labels_hold(trace: Trace) -> Faults:
 def _regraded(trace: Trace, outputs: OutputsEntry, keys: Sequence[str], given: Answers) -> Faults:
     """Grades the opening's outputs again, where that takes no eval's code: plain `equals` on plain labels."""
     scoring = trace.scoring
-    wrong = set()
+    wrong, earn_nothing = set(), {*outputs.quoted, *(scoring.scores[BASELINE].blocked or ())}
     for position, label in given.items():
-        if label is None or label.startswith(("{", "[")) or position in outputs.quoted:
+        if label is None or label.startswith(("{", "[")) or position in earn_nothing:
             continue
         try:
             said = json.loads(
