@@ -87,6 +87,13 @@ def test_a_model_of_the_config_brings_its_own_settings(workspace, model):
     assert {call.body["max_tokens"] for call in model.calls_to("big")} == {99}
 
 
+def test_filtered_replies_are_counted_for_each_side(workspace, model, draft):
+    model.answer = lambda call: (
+        parity.answer(call) if parity.RULE in call.text else completion(call, "", "content_filter")
+    )
+    assert "refused, filtered or empty reply 16 times" in workspace.cli("compare", *draft).stdout
+
+
 def test_with_a_base_that_commit_comes_first(workspace, model):
     workspace.write("prompts/triage/v1.txt", parity.BETTER)
     rows = compared(workspace, "--base", "HEAD")["rows"]

@@ -110,6 +110,7 @@ TAMPERINGS = {
     "no scores": (claim("scores", None), "scores", STAYS_OPEN),
     "interval": (claim("scores.paired_ci_vs_baseline", [0.45, 0.55]), "interval", STAYS_OPEN),
     "holdout size": (claim("scores.cases", 320), "interval", STAYS_OPEN),
+    "blocked replies": (claim("scores.blocked", [0, 3]), "interval", STAYS_OPEN),
     "proposed seed": (lambda p: p.claim({"scores.proposed": rival(p)[0]}), "selection", STAYS_OPEN),
     "verdict": (claim("verdict", "tie"), "verdict", STAYS_OPEN),
     "margin": (claim("rule.margin", 0.2), "selection", STAYS_OPEN),
@@ -167,6 +168,7 @@ TAMPERINGS = {
     "scoring unfinished": (lambda p: p.write_ledger(first_lines(p, 2), force=True), "scoring", CLOSES),
     # A faulty run, whose ledger and manifest agree
     "no real gain": (lambda p: p.relog(scores={"cases": [1] * 32, "score": 1}), "verdict", STAYS_OPEN),
+    "a gain from a block": (lambda p: p.relog(scores={"blocked": [*range(32)]}), "scores", CLOSES),
     "score is not the mean": (lambda p: p.relog(scores={"score": 0.75}), "scoring", CLOSES),
     "cases missing": (lambda p: p.relog(scores={"cases": [1]}, agree=False), "scoring", CLOSES),
     "another prompt scored": (lambda p: p.relog(scores={"prompt": "other"}), "scoring", CLOSES),
