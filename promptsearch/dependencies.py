@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from promptsearch.computed_paths import path_patterns
 from promptsearch.files import LINK, SUBMODULE, Tree, TreeEntry, is_lfs_pointer
 
 _IMPORTERS = ("import_module", "__import__", "run_module")
@@ -127,18 +128,20 @@ class Dependencies:
         return [home for home in set(homes) if not self._has(posixpath.join(home, "__init__.py"))]
 
     def _named_by(self, code: ast.AST, roots: Sequence[str]) -> Iterator[str]:
-        """The files whose path the code spells out, or whose folder's if it lists folders."""
+        """The files whose path the code spells out or puts together, or whose folder's if it lists folders."""
         words, calls = set(_path_parts(code)), set(map(_called, ast.walk(code)))
         # In code that writes files, one that git does not track is taken for its own log or cache.
         writes = any(map(_WRITERS.search, calls)) or not words.isdisjoint(_WRITING_MODES)
         lists = not calls.isdisjoint(_LISTERS)
+        patterns = path_patterns(code)
         for path in self._tracked if writes else self._unignored:
             if words.isdisjoint(path.split("/")):
                 continue
             for *folders, name in (_parts_below(path, root) for root in roots if _is_below(path, root)):
                 is_named = "." in name and words.issuperset([*folders, name])
                 is_listed = lists and folders and words.issuperset(folders)
-                if (is_named or is_listed) and self._tree.size(path) is not None:
+                is_computed = any(each.fullmatch("/".join([*folders, name])) for each in patterns)
+                if (is_named or is_listed or is_computed) and self._tree.size(path) is not None:
                     yield path
 
     def _submodules(self, words: set[str]) -> Iterator[str]:

@@ -82,7 +82,7 @@ async def _rechecked(candidate: Candidate, target: Target, config: Path) -> Mani
 
     models = proving_models(target)
     plan, cap = make_plan(target, models, "whole", (), ()), target.settings.constraints.max_added_p95_ms
-    async with Runtime(target, models, plan.meter()) as runtime:
+    async with Runtime(target, models, plan.meter(), proves=True) as runtime:
         scorer = runtime.scorer
         # One call tells which version of the model answers today, and whether it samples.
         for each in dict.fromkeys([target.live, target.baseline]):

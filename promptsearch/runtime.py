@@ -15,6 +15,7 @@ from promptsearch.scoring.conversation import ConversationTask
 from promptsearch.scoring.evals import eval_process
 from promptsearch.scoring.grader import Grader
 from promptsearch.scoring.naming import RowNamingTask
+from promptsearch.scoring.reads import ReadGuard
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.task import ModelTask
 from promptsearch.target import Target
@@ -30,11 +31,17 @@ class Runtime:
         models: Mapping[str, Model],
         meter: Meter | None = None,
         grader: Grader | None = None,
+        *,
+        proves: bool = False,
     ) -> None:
-        """Raises MissingKey now, before any role has spent anything. The default meter has the whole budget."""
+        """Raises MissingKey now, before any role has spent anything. The default meter has the whole budget.
+
+        If it `proves`, the user's code may read only those files of the repository that the result is pinned to.
+        """
         for model in models.values():
             model.check_key()
         self.target, self._grader = target, grader
+        self._guard = ReadGuard(target) if proves else None
         self.meter = meter or meter_of(target, models)
         self.gateway = Gateway(models, self.meter, target.project.config.search.concurrency)
 
@@ -54,7 +61,7 @@ class Runtime:
         application, conversation = target.settings.application, target.settings.conversation
         assistant = ApplicationTask(target, application, gateway) if application else ModelTask()
         task = ConversationTask(assistant, conversation.turns) if conversation else assistant
-        return Scorer(gateway, RowNamingTask(task), self._grader or Grader(target))
+        return Scorer(gateway, RowNamingTask(task), self._grader or Grader(target), self._guard)
 
 
 def scoring_models(target: Target) -> dict[str, Model]:

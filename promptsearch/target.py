@@ -25,6 +25,7 @@ from promptsearch.prompt.settings import with_file_settings
 from promptsearch.records.calibration import Judges, calibration_path, judges_of, resolutions_of
 from promptsearch.records.entries import ModelSettings
 from promptsearch.records.manifest import Manifest, TextRecord
+from promptsearch.records.record import VERSION
 from promptsearch.records.terms import Fingerprint, Rule
 from promptsearch.variant import OLD_TASK, Variant
 
@@ -195,16 +196,16 @@ class Target:
             pipeline=self._digests(self._pipeline),
         )
 
-    def comparable_with(self, recorded: Fingerprint) -> Fingerprint:
-        """Today's fingerprint, to hold against a recorded one. The first release recorded only listed files."""
+    def comparable_with(self, recorded: Fingerprint, version: int) -> Fingerprint:
+        """Today's fingerprint, to hold against a recorded one. Version 1 recorded only listed files."""
         now = self.fingerprint()
-        if recorded.eval_code.keys() - self._eval_code:
+        if version > 1:
             return now
         return now.model_copy(update={"eval_code": {path: now.eval_code[path] for path in self._eval_code}})
 
-    def moved_since(self, recorded: Fingerprint) -> list[str]:
+    def moved_since(self, recorded: Fingerprint, version: int = VERSION) -> list[str]:
         """What has changed since a measurement. Its result is stale unless this is empty."""
-        return recorded.moved(self.comparable_with(recorded))
+        return recorded.moved(self.comparable_with(recorded, version))
 
     def _measurement(self) -> dict[str, Any]:
         settings, models = self.settings, self.models

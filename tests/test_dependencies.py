@@ -29,6 +29,9 @@ FOUND = {
     "import_module(f'graders.{kind}')": {"graders/a.py", "graders/b.py"},
     "Path(__file__).parent / 'data' / 'labels.json'": {"evals/data/labels.json"},
     "Path('graders').glob('*')": {"graders/a.py", "graders/b.py"},
+    "open(f'graders/{kind}.py')": {"graders/a.py", "graders/b.py"},
+    "DATA = Path(__file__).parent / 'data'\nopen(DATA / row['file'])": {"evals/data/labels.json"},
+    "os.path.join(ROOT, 'graders', kind + '.txt')": set(),
     "import json, numpy, keys": set(),
     "def broken(": set(),
 }
@@ -74,4 +77,5 @@ def test_a_result_of_the_first_release_is_held_to_the_files_that_it_recorded(wor
     now = target().fingerprint()
     recorded = now.model_copy(update={"eval_code": {"checks.py": now.eval_code["checks.py"]}})
     workspace.write(edited, "import helper, os\n")
-    assert target().moved_since(recorded) == moved
+    assert target().moved_since(recorded, 1) == moved
+    assert target().moved_since(recorded, 2) == [*moved, "helper.py"]

@@ -150,6 +150,8 @@ class TargetConfig(Section):
     constraints: Constraints = Constraints()
     pipeline: Texts = ()
     """Further paths that the result depends on."""
+    unpinned: Texts = ()
+    """Paths that the user's code may read although no digest covers them, such as a cache or a file of keys."""
 
     @property
     def floors(self) -> dict[str, float]:

@@ -24,7 +24,7 @@ from promptsearch.variant import Variant
 async def on_holdout(subject: GatedTarget, config: Path) -> list[Outcome]:
     """Scores each side. None is compared with the base, which would spend a second scoring."""
     target, outcomes = subject.today, []
-    async with Runtime(target, scoring_models(target)) as runtime:
+    async with Runtime(target, scoring_models(target), proves=True) as runtime:
         keeper = GitKeeper(target, config)
         for side in subject.sides:
             terminal.note(f"Scoring {side.path} on the holdout cases of `{target.name}`.")

@@ -22,6 +22,7 @@ from promptsearch.proof.keeper import Declaration, Keeper, Opened
 from promptsearch.records.calibration import calibration_path
 from promptsearch.records.entries import Scoring
 from promptsearch.records.journal import Journal
+from promptsearch.scoring.reads import Unpinned
 from promptsearch.target import Target, load_target
 
 
@@ -67,6 +68,9 @@ class GitKeeper(Keeper):
         try:
             with terminal.hushed():
                 yield
+        except Unpinned:
+            self._replies(scoring).unlink(missing_ok=True)  # Replayed, they would read no file, and so pass.
+            raise
         except PromptsearchError as error:
             # A server's or an eval's complaint may quote the case.
             raise type(error)(error.public) from None

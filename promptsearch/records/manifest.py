@@ -217,6 +217,11 @@ class Claims(Record):
     pipeline_sha: str | None = None
     ledger: Citation | None = None
 
+    @property
+    def inputs_version(self) -> Version:
+        """The version that recorded `inputs`. A later one may have finished its scoring."""
+        return self.scores.opening_version if self.scores else self.schema_version
+
 
 class ScoredClaims(Claims):
     """The claims of a run that opened the holdout."""

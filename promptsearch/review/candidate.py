@@ -107,7 +107,9 @@ def read_candidate(change: PullChange, manifests: Sequence[str]) -> Candidate:
         variant = target.places.read_candidate(change.head, target.live, files)
     except InputError as error:
         raise Unreadable(str(error)) from None
-    return Candidate(change, target, files, manifest, variant, target.moved_since(manifest.inputs))
+    return Candidate(
+        change, target, files, manifest, variant, target.moved_since(manifest.inputs, manifest.inputs_version)
+    )
 
 
 def _target_name(change: PullChange, manifest: Manifest, path: str) -> str:

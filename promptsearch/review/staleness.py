@@ -11,7 +11,7 @@ from promptsearch.target import Target
 
 def require_fresh(manifest: Manifest, target: Target, place: str) -> None:
     """Refuses a stale result. `place` says where `target` was loaded from."""
-    if moved := target.moved_since(manifest.inputs):
+    if moved := target.moved_since(manifest.inputs, manifest.inputs_version):
         raise CheckFailed(
             f"{manifest.run_id} is stale: it was not measured with {', '.join(moved)} as in {place}. "
             "If that commit is not there yet, push or merge it. Otherwise run the search again, or "
@@ -29,7 +29,7 @@ def cure(manifest: Manifest, target: Target) -> str:
 
 def moved_paths(repo: Repo, base: str, manifest: Manifest, target: Target) -> list[str]:
     """Lists the paths behind the digests that differ. Empty when the candidate is not stale."""
-    then, now = manifest.inputs, target.comparable_with(manifest.inputs)
+    then, now = manifest.inputs, target.comparable_with(manifest.inputs, manifest.inputs_version)
     before, after = then.eval_code | then.pipeline, now.eval_code | now.pipeline
     inputs = [path for path in sorted(before | after) if before.get(path) != after.get(path)]
     if then.prompt != now.prompt:

@@ -40,7 +40,7 @@ from promptsearch.target import Target
 async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> None:
     """Runs one target to its verdict, or continues the run that was interrupted in `folder`."""
     plan, target = setup.plan, setup.plan.target
-    runtime = Runtime(target, setup.models, plan.meter())
+    runtime = Runtime(target, setup.models, plan.meter(), proves=plan.mode != "search_only")
     keeper = None if options.search_only else GitKeeper(target, options.config)
     with folder.claimed():
         unfinished = setup.unfinished_in(folder)
@@ -180,7 +180,7 @@ def _note_other_terms(claims: Claims, keeper: Keeper) -> None:
     """Says why a verdict from an earlier opening cannot be proposed as things stand."""
     if not claims.rule.has_terms_of(keeper.target.rule):
         terminal.note("It was judged under another margin, tolerance or floor. To propose it, restore those.")
-    if moved := keeper.target.moved_since(claims.inputs):
+    if moved := keeper.target.moved_since(claims.inputs, claims.inputs_version):
         terminal.note(
             f"Since then {', '.join(moved)} changed, so it is stale. Add holdout cases to score it anew."
         )

@@ -81,7 +81,7 @@ class Sources:
                     stale[each.pull.number] = "its target is gone."
                     continue
                 target = load_target(queue.project, each.target)
-                if moved := target.moved_since(each.manifest.inputs):
+                if moved := target.moved_since(each.manifest.inputs, each.manifest.inputs_version):
                     stale[each.pull.number] = f"{', '.join(moved)} changed. {cure(each.manifest, target)}"
         return stale
 

@@ -9,6 +9,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.models.gateway import Gateway
 from promptsearch.models.tab import Tab
 from promptsearch.scoring.grader import Grader
+from promptsearch.scoring.reads import ReadGuard
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.scoring.task import Task
 from promptsearch.variant import Variant
@@ -20,10 +21,11 @@ Job = tuple[Variant, Case, str]
 class Scorer:
     """Has the task answer a case, and the grader score the answer."""
 
-    def __init__(self, gateway: Gateway, task: Task, grader: Grader) -> None:
+    def __init__(self, gateway: Gateway, task: Task, grader: Grader, guard: ReadGuard | None = None) -> None:
         self.gateway = gateway
         self._task = task
         self._grader = grader
+        self._guard = guard
 
     async def score(self, jobs: Iterable[Job]) -> list[ScoredCase]:
         """Returns a result for each job. Calls start in the order of `jobs`."""
@@ -44,6 +46,8 @@ class Scorer:
             score, grades = await self._grader.grade(output, case, tab)
         except OutOfBudget as exhausted:
             return exhausted
+        if self._guard:
+            self._guard.check()
         answers = tab.answers("task")
         usd, seconds = math.fsum(a.usd for a in answers), math.fsum(a.seconds for a in answers)
         return ScoredCase(output, score, grades, tab.cost, usd, seconds, tab.versions)

@@ -12,6 +12,7 @@ from typing import Any
 from promptsearch.concurrency import in_thread, together
 from promptsearch.errors import InputError
 from promptsearch.scoring.application.process import OUTPUT_BYTES, Crash, ended, kill, start
+from promptsearch.scoring.reads import ReadLog
 
 TEMPORARY_FAILURE = 75
 """EX_TEMPFAIL of sysexits.h."""
@@ -28,11 +29,12 @@ class Command:
                 "its path from the config's folder, or name its interpreter first: [python3, app.py]."
             )
         self._arguments, self._folder, self._timeout, self._place = arguments, folder, timeout, place
+        self._reads = ReadLog.emptied(folder)
 
     async def call(self, request: bytes) -> Any:
         """Runs the command. Its output is text, unless it is a JSON object with an `output`."""
         try:
-            process = start(self._arguments, self._folder, stderr=subprocess.PIPE)
+            process = start(self._arguments, self._folder, self._reads, stderr=subprocess.PIPE)
         except OSError as error:
             raise InputError(f"{self._place}.command cannot be started: {error}.") from None
         work: list[Callable[[], Any]] = [

@@ -18,6 +18,7 @@ from promptsearch.concurrency import in_thread
 from promptsearch.errors import InputError
 from promptsearch.scoring.application import worker
 from promptsearch.scoring.application.process import OUTPUT_BYTES, Crash, ended, kill, start
+from promptsearch.scoring.reads import ReadLog
 
 IMPORT_SECONDS = 600
 """Loading an index or a model may take far longer than a call."""
@@ -34,6 +35,7 @@ class Function:
             )
         self._arguments = [sys.executable, "-P", worker.__file__, str((folder / file).resolve()), name]
         self._reference, self._folder, self._timeout, self._place = reference, folder, timeout, place
+        self._reads = ReadLog.emptied(folder)
         self._idle: list[_WorkerProcess] = []
         self._has_loaded = False
 
@@ -50,7 +52,7 @@ class Function:
             self._idle.pop().end()
 
     async def _new_worker(self) -> _WorkerProcess:
-        child = _WorkerProcess(start(self._arguments, self._folder, stderr=subprocess.DEVNULL))
+        child = _WorkerProcess(start(self._arguments, self._folder, self._reads, stderr=subprocess.DEVNULL))
         try:
             if failure := await child.exchange(b"", IMPORT_SECONDS):
                 child.end()

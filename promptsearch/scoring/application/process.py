@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from promptsearch import limits
+from promptsearch.scoring.reads import ReadLog
 
 OUTPUT_BYTES = limits.CASE_BYTES
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
@@ -48,13 +49,13 @@ class Runner(Protocol):
     def close(self) -> None: ...
 
 
-def start(arguments: Sequence[str], folder: Path, stderr: int) -> subprocess.Popen[bytes]:
+def start(arguments: Sequence[str], folder: Path, reads: ReadLog, stderr: int) -> subprocess.Popen[bytes]:
     """Starts a process in a session of its own, so that `kill` reaches its children."""
     return subprocess.Popen(
         arguments,
         cwd=folder,
         # A __pycache__ folder under `pipeline` would count as an uncommitted change.
-        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"} | reads.environment(),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=stderr,

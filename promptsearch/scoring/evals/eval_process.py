@@ -21,6 +21,7 @@ from promptsearch.config.project import Project
 from promptsearch.errors import InputError
 from promptsearch.scoring.application.process import ended, kill, start, without_secrets
 from promptsearch.scoring.evals import eval_worker
+from promptsearch.scoring.reads import ReadLog
 
 EXIT_SECONDS = 2.0
 """For an eval's exit hooks. Actions kills a cancelled job soon after."""
@@ -33,7 +34,7 @@ class EvalProcess:
 
     def __init__(self, file: Path, folder: Path, name: str) -> None:
         arguments = [sys.executable, "-P", "-u", eval_worker.__file__]
-        process: Any = start(arguments, Path.cwd(), stderr=subprocess.PIPE)
+        process: Any = start(arguments, Path.cwd(), ReadLog.emptied(file), stderr=subprocess.PIPE)
         self._process = process
         self._is_muted = False
         self._relay = threading.Thread(target=self._pass_on_output, daemon=True)

@@ -1,0 +1,1 @@
+"""What Python and Node.js run before a user's code. The folder goes on `PYTHONPATH`."""

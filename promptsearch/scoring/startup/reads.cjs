@@ -1,0 +1,50 @@
+// Logs each file that this Node.js process opens, as sitecustomize.py does for Python.
+// Node's own module loaders read through these functions too.
+const fs = require("fs");
+const { resolve } = require("path");
+const { fileURLToPath } = require("url");
+
+const log = process.env.PROMPTSEARCH_READS;
+const logged = new Set([`r${log}`, `w${log}`]);
+
+function note(mode, file) {
+  if (typeof file !== "string" && !(file instanceof URL && file.protocol === "file:")) return;
+  const entry = mode + resolve(file instanceof URL ? fileURLToPath(file) : file);
+  if (logged.has(entry) || entry.includes("node_modules")) return;
+  logged.add(entry);
+  try {
+    fs.appendFileSync(log, `${entry}\0`);
+  } catch {
+    // An error here would be thrown in the user's code.
+  }
+}
+
+function watch(owner, name, before) {
+  const original = owner[name];
+  if (!original) return;
+  // A proxy keeps the properties that `util.promisify` and other libraries look for.
+  owner[name] = new Proxy(original, {
+    apply(target, self, parameters) {
+      before(...parameters);
+      return Reflect.apply(target, self, parameters);
+    },
+  });
+}
+
+const writes = (flags) => (typeof flags === "number" ? flags & fs.constants.O_WRONLY : /^[wa]/.test(flags));
+const WATCHED = {
+  open: (file, flags) => note(writes(flags) ? "w" : "r", file),
+  readFile: (file) => note("r", file),
+  writeFile: (file) => note("w", file),
+  appendFile: (file) => note("w", file),
+  rename: (_, file) => note("w", file),
+};
+
+if (log) {
+  for (const [name, before] of Object.entries(WATCHED)) {
+    watch(fs, name, before);
+    watch(fs, `${name}Sync`, before);
+    watch(fs.promises, name, before);
+  }
+  require("module").syncBuiltinESMExports();
+}

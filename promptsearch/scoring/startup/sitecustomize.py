@@ -1,0 +1,63 @@
+"""Logs each file that this Python process opens, for `promptsearch.scoring.reads`.
+
+It runs in the user's interpreter, which may be old and may lack promptsearch, so it uses only the standard library.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.machinery
+import importlib.util
+import os
+import sys
+from typing import Any
+
+_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+_INSTALLED = ("site-packages", "dist-packages")
+
+
+def log_opened_files(log: str) -> None:
+    """Appends `r` or `w`, a path and a zero byte the first time that a file is read or written."""
+    logged = {("w", log)}
+
+    def note(mode: str, file: str | bytes) -> None:
+        path = os.path.abspath(os.fsdecode(file))
+        if (mode, path) in logged or path.startswith(_STANDARD_LIBRARY):
+            return
+        logged.add((mode, path))
+        if not any(name in path for name in _INSTALLED):
+            with open(log, "ab", buffering=0) as entries:
+                entries.write(os.fsencode(f"{mode}{path}\0"))
+
+    def on_event(event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in ("open", "os.rename", "sqlite3.connect"):
+            return
+        # A descriptor is no path. An error here would be raised in the user's code.
+        with contextlib.suppress(TypeError, ValueError, OSError):
+            if event == "os.rename":
+                note("w", arguments[1])
+            elif event == "sqlite3.connect":
+                note("r" if os.path.exists(arguments[0]) else "w", arguments[0])
+            else:
+                flags = arguments[2]
+                is_new = flags & os.O_TRUNC or not os.path.exists(os.fspath(arguments[0]))
+                writes = flags & os.O_WRONLY or (flags & os.O_RDWR and is_new)
+                note("w" if writes else "r", arguments[0])
+
+    sys.addaudithook(on_event)
+
+
+def run_the_users_own() -> None:
+    """Takes this folder off the path, and runs any `sitecustomize` that this one hid."""
+    here = os.path.dirname(__file__)
+    sys.path[:] = [each for each in sys.path if each != here]
+    spec = importlib.machinery.PathFinder.find_spec("sitecustomize")
+    if spec and spec.loader:
+        module = sys.modules["sitecustomize"] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+
+
+if __name__ == "sitecustomize":
+    if "PROMPTSEARCH_READS" in os.environ:
+        log_opened_files(os.environ["PROMPTSEARCH_READS"])
+    run_the_users_own()

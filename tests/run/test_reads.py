@@ -1,0 +1,111 @@
+"""A file that user code opens while it runs is an input too: it is found, or the run is refused."""
+
+import py_compile
+import sys
+
+import pytest
+
+from tests.support.applications import calls, use_application, verify_candidate
+from tests.support.programs import needs
+
+READING = """
+def answer(prompt, case):
+    log(prompt, case)
+    {}
+    return parity(prompt, case)
+
+def check(output, row):
+    answer("", row)
+    return output == row["expected"]
+
+if __name__ == "__main__":
+    print(answer(**json.load(sys.stdin)))
+"""
+BY_SETTING = 'open(os.environ["FACTS"]).read()'
+
+
+@pytest.fixture(autouse=True)
+def facts(workspace, model):
+    workspace.write("kb/even.txt", "Ends in 0, 2, 4, 6 or 8.")
+    workspace.write("kb/odd.txt", "Ends otherwise.")
+    workspace.env["FACTS"] = "kb/odd.txt"
+    workspace.configure({"search.algorithm": "rewrite"})
+
+
+def assert_an_edit_makes_it_stale(workspace):
+    workspace.cli("run")
+    branch = verify_candidate(workspace)
+    workspace.write("kb/odd.txt", "Ends in 1.")
+    workspace.commit()
+    assert "stale: kb" in workspace.cli("verify", "--base", "main", "--head", branch, code=1).stdout
+
+
+def test_a_path_that_is_put_together_below_a_named_folder_is_found(workspace):
+    use_application(workspace, READING.format('open(f"kb/{truth(case)}.txt").read()'))
+    assert_an_edit_makes_it_stale(workspace)
+
+
+@pytest.mark.parametrize("kind", ["function", "command", "eval"])
+def test_any_other_is_refused_at_the_first_calls(workspace, model, kind):
+    command = {"command": [sys.executable, "app.py"]} if kind == "command" else {}
+    task = workspace.read("search.yaml")
+    use_application(workspace, READING.format(BY_SETTING), command)
+    if kind == "eval":
+        workspace.write("search.yaml", task)
+        workspace.configure({"targets.triage.evals": {"type": "python", "value": "app.py:check"}})
+        workspace.commit()
+    assert "read kb/odd.txt" in workspace.cli("run", code=2).stderr
+    assert (workspace.ledger(), [call for call in model.calls if call.model == "proposer"]) == ([], [])
+    if kind == "function":
+        assert len(calls(workspace)) < 10
+        workspace.configure({"targets.triage.pipeline": "kb"})
+        workspace.commit()
+        assert_an_edit_makes_it_stale(workspace)
+
+
+@needs("node")
+@pytest.mark.parametrize(
+    ("app", "code", "read"),
+    [
+        ("app.cjs", "require('fs').readFileSync(process.env.FACTS); require('./a.cjs')", "a.cjs, kb/odd.txt"),
+        ("app.mjs", "import './b.mjs'; import './a.cjs'", "a.cjs, b.mjs"),
+        ("app.mjs", "import {readFile} from 'fs/promises'; await readFile(process.env.FACTS)", "kb/odd.txt"),
+    ],
+)
+def test_what_a_node_application_reads_is_held_to_its_pipeline(workspace, app, code, read):
+    for file, text in {app: f"{code}; console.log('even')", "a.cjs": "", "b.mjs": ""}.items():
+        workspace.write(file, text)
+    use_application(workspace, "", {"command": ["node", app]}, {"targets.triage.pipeline": app})
+    assert f"read {read}, so" in workspace.cli("run", code=2).stderr
+
+
+@pytest.mark.parametrize("has_bytecode", [False, True])
+def test_a_module_that_git_ignores_is_refused_unless_it_is_declared(workspace, has_bytecode):
+    workspace.write(".gitignore", "local.py\n__pycache__\n")
+    workspace.write("local.py", "STRICT = False\n")
+    if has_bytecode:
+        py_compile.compile(workspace.root / "local.py")
+    use_application(workspace, READING.format("import local"))
+    assert "read local.py" in workspace.cli("run", code=2).stderr
+    workspace.configure({"targets.triage.unpinned": "local.py"})
+    workspace.commit()
+    workspace.cli("eval", "--split", "holdout")
+
+
+def test_keys_and_what_the_code_writes_itself_are_no_inputs(workspace):
+    workspace.write(".gitignore", ".env\n*.log\n")
+    workspace.write(".env", "KEY=1\n")
+    workspace.write("../theirs/sitecustomize.py", "import sys\nsys.is_customised = True\n")
+    workspace.env["PYTHONPATH"] = str(workspace.root.parent / "theirs")
+    lines = 'open(".env").read(), open("app.log", "a").close(), open("app.log").read(), sys.is_customised'
+    use_application(workspace, READING.format(lines))
+    assert "50.0%" in workspace.cli("eval", "--split", "holdout").stdout
+
+
+def test_a_file_that_only_one_holdout_case_opens_gives_no_score_and_is_not_named(workspace):
+    use_application(workspace, READING.format(f'case["id"] == "p140" and {BY_SETTING}'))
+    for _ in range(2):
+        said = workspace.cli("eval", "--split", "holdout", code=2).output
+        assert "read a file in kb/," in said
+        assert "odd.txt" not in said
+    assert [entry["kind"] for entry in workspace.ledger()] == ["open"]
