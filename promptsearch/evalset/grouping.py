@@ -77,7 +77,8 @@ def group_cases(cases: Sequence[Case]) -> Grouping:
 
 def _families(templates: Sequence[str]) -> list[list[int]]:
     """The sets of two or more positions whose templates are equal or alike."""
-    distinct = sorted(filter(has_words, set(templates)))
+    # A lone word is the whole text, where one beside a blank says nothing of the case.
+    distinct = sorted(each for each in set(templates) if has_words(each) or each.isalpha())
     links = _Links(len(distinct))
     for positions in alike(distinct, lambda one, other: links.root(one) == links.root(other)):
         links.join(positions)

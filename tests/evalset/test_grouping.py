@@ -63,6 +63,16 @@ def test_a_mail_merge_whose_name_has_its_own_column_is_known_by_its_text(load, c
     assert_one_cluster_and_split_each(evalset, 30)
 
 
+def test_one_word_in_several_spellings_is_one_cluster(load):
+    forms = ("{}", "{}!", "{}?", "{}.")
+    rows = [
+        {"input": form.format(sentence(f, 1)), "expected": "a", "family": f}
+        for f in range(60)
+        for form in forms
+    ]
+    assert_one_cluster_and_split_each(load.target(rows).evalset, 60)
+
+
 def test_stock_questions_about_many_texts_make_no_clusters(load):
     rows = [{"input": sentence(n % 11), "item": sentence(f"i{n}", 3), "expected": n % 2} for n in range(110)]
     assert len({case.cluster for case in load.cases(rows, prompt="{{item}} {{input}}")}) == 110
