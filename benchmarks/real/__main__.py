@@ -3,33 +3,25 @@
 It writes FOLDER/result.json, which `python -m benchmarks.real.table` reads.
 """
 
-import argparse
 import json
 import subprocess
 import sys
-import threading
 from pathlib import Path
 
 import yaml
 
 from benchmarks.arena import tokens
-from benchmarks.real.counter import CountingServer, Task, proposer_of
+from benchmarks.real.counter import parser_for, serve
 from benchmarks.real.sides import SIDES, Trial
 from benchmarks.real.tasks import grading_of
 
 
 def arguments():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("side", choices=SIDES)
     parser.add_argument("task", type=Path, help="NAME.txt and NAME.jsonl, without the ending")
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--task-url", required=True)
-    parser.add_argument("--task-model", default="task")
-    parser.add_argument("--proposer", help="a compatible server's URL, or a folder for the relay's files")
-    parser.add_argument("--proposer-model", default="proposer")
-    parser.add_argument("--cache", type=Path, default=Path.home() / ".cache" / "promptsearch" / "benchmark")
     parser.add_argument("--calls", type=int, default=600)
-    parser.add_argument("--seed", type=int, default=7)
     parser.add_argument("--start", type=Path, help="another prompt to start from")
     parser.add_argument("--messages", action="store_true", help="keep the prompt as a list of messages")
     parser.add_argument("--holdout", type=int, default=200, help="how many of its cases to score")
@@ -41,9 +33,7 @@ def holdout_scores(trial, winner, count):
     held_out = trial.split("holdout")[:count]
     cases = [*trial.split("tuning"), *({**case, "split": "validation"} for case in held_out)]
     prompt = winner if isinstance(trial.prompt, str) else yaml.safe_load(winner)
-    final = Trial(
-        trial.folder / "holdout", prompt, cases, trial.eval, trial.max_tokens, trial.server, 1000, 0
-    )
+    final = Trial(trial.folder / "holdout", prompt, cases, trial.eval, trial.server, 1000, 0)
     final.set_up()
     command = [sys.executable, "-m", "promptsearch", "eval", "--json"]
     (result,) = json.loads(subprocess.check_output(command, cwd=final.folder))["results"]
@@ -61,11 +51,8 @@ def main(given):
     cases = [
         json.loads(line) for line in given.task.with_suffix(".jsonl").read_text(encoding="utf-8").splitlines()
     ]
-    server = CountingServer(
-        Task(given.task_url, given.task_model, max_tokens, given.cache), proposer_of(given)
-    )
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    trial = Trial(given.folder, prompt, cases, grading, max_tokens, server, given.calls, given.seed)
+    server = serve(given, max_tokens)
+    trial = Trial(given.folder, prompt, cases, grading, server, given.calls, given.seed)
     trial.set_up()
     winner = SIDES[given.side](trial)
     (given.folder / "winner.txt").write_text(winner, encoding="utf-8")

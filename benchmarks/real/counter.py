@@ -1,5 +1,6 @@
 """The server that every side talks to. It counts calls and notional dollars, and keeps the task's replies on disk."""
 
+import argparse
 import hashlib
 import json
 import threading
@@ -30,7 +31,7 @@ class Task:
     """The task model at temperature 0. A reply from the cache is counted like any other."""
 
     def __init__(self, url, model, max_tokens, cache: Path):
-        self._url, self._cache = url, cache
+        self._url, self._cache, self.max_tokens = url, cache, max_tokens
         self._settings = {"model": model, "max_tokens": max_tokens, "temperature": 0}
         cache.mkdir(parents=True, exist_ok=True)
 
@@ -64,7 +65,27 @@ class Relay:
         return reply.read_text(encoding="utf-8")
 
 
-def proposer_of(given):
+def parser_for(description):
+    """Starts a command line with the options that every run on a real model has."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--task-url", required=True)
+    parser.add_argument("--task-model", default="task")
+    parser.add_argument("--proposer", help="a compatible server's URL, or a folder for the relay's files")
+    parser.add_argument("--proposer-model", default="proposer")
+    parser.add_argument("--cache", type=Path, default=Path.home() / ".cache" / "promptsearch" / "benchmark")
+    parser.add_argument("--seed", type=int, default=7)
+    return parser
+
+
+def serve(given, max_tokens):
+    """Starts the counting server in front of the models that the command line names."""
+    task = Task(given.task_url, given.task_model, max_tokens, given.cache)
+    server = CountingServer(task, _proposer_of(given))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return server
+
+
+def _proposer_of(given):
     if not (given.proposer or "").startswith("http"):
         return Relay(Path(given.proposer or given.folder / "relay"))
     body = {"model": given.proposer_model}
@@ -79,6 +100,17 @@ class CountingServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.models, self.usage = {"task": task, "proposer": proposer}, Counter()
         self._lock = threading.Lock()
+
+    def config(self):
+        """The `models` section of a project that calls this server."""
+
+        def model(role, **settings):
+            price = dict(zip(("input", "output"), PRICES[role], strict=True))
+            where = {"provider": "openai", "model": role, "base_url": self.url, "timeout": LONGEST_WAIT}
+            return {**where, "price": price, **settings}
+
+        task = model("task", temperature=0, max_tokens=self.models["task"].max_tokens)
+        return {"task": task, "proposer": model("proposer")}
 
     def ask(self, role, messages):
         reply = self.models[role](messages)

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from benchmarks.arena import PRICES
 from benchmarks.project import promptsearch, write_project
-from benchmarks.real.counter import CONCURRENCY, LONGEST_WAIT, CountingServer
+from benchmarks.real.counter import CONCURRENCY, CountingServer
 from promptsearch.config.project import open_project
 from promptsearch.models.tab import Tab
 from promptsearch.scoring.grader import Grader
@@ -29,26 +28,12 @@ class Trial:
     prompt: str | list
     cases: list
     eval: str
-    max_tokens: int
     server: CountingServer
     calls: int
     seed: int
 
     def set_up(self):
-        def model(role, **settings):
-            price = dict(zip(("input", "output"), PRICES[role], strict=True))
-            where = {
-                "provider": "openai",
-                "model": role,
-                "base_url": self.server.url,
-                "timeout": LONGEST_WAIT,
-            }
-            return {**where, "price": price, **settings}
-
-        models = {
-            "task": model("task", temperature=0, max_tokens=self.max_tokens),
-            "proposer": model("proposer"),
-        }
+        models = self.server.config()
         search = {"concurrency": CONCURRENCY, "budget": {"calls": self.calls}}
         target = {"evals": [{"type": self.eval}]}
         write_project(self.folder, self.prompt, self.cases, models=models, search=search, target=target)

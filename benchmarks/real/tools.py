@@ -4,16 +4,13 @@ Each intent is a tool, and its slots are the parameters. The descriptions only s
 code do. SNIPS: Coucke et al. 2018, arXiv:1805.10190 (CC0). It is not kept in this repository.
 """
 
-import argparse
 import json
 import random
 import re
-import threading
 from pathlib import Path
 
-from benchmarks.arena import PRICES
 from benchmarks.project import run_and_verify, write_project
-from benchmarks.real.counter import CONCURRENCY, LONGEST_WAIT, CountingServer, proposer_of
+from benchmarks.real.counter import CONCURRENCY, parser_for, serve
 from benchmarks.real.tasks import SPLITS
 
 PROMPT = [
@@ -57,28 +54,11 @@ def _function(name, slots):
     }
 
 
-def model(role, url, name, **settings):
-    price = dict(zip(("input", "output"), PRICES[role], strict=True))
-    return {
-        "provider": "openai",
-        "model": name,
-        "base_url": url,
-        "timeout": LONGEST_WAIT,
-        "price": price,
-        **settings,
-    }
-
-
 def arguments():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--task-url", required=True, help="of a server whose chat template has tools")
-    parser.add_argument("--task-model", default="task")
-    parser.add_argument("--proposer", help="a compatible server's URL, or a folder for the relay's files")
-    parser.add_argument("--proposer-model", default="proposer")
     parser.add_argument("--calls", type=int, default=1000, help="the holdout's included")
-    parser.add_argument("--seed", type=int, default=7)
     parser.add_argument("--holdout", type=int, default=200, help="how many of its cases to score")
     return parser.parse_args()
 
@@ -87,17 +67,15 @@ def main(given):
     cases = requests_of(given.data)
     splits = SPLITS[: SPLITS.index("holdout") + given.holdout]
     dealt = random.Random(0).sample(cases, len(cases))
-    proposer = CountingServer(None, proposer_of(given))
-    threading.Thread(target=proposer.serve_forever, daemon=True).start()
+    models = serve(given, LONGEST_CALL).config()
+    # The counting server carries text alone, so the task model is called directly. Its chat template needs tools.
+    models["task"] |= {"base_url": given.task_url, "model": given.task_model}
     project = given.folder / "project"
     write_project(
         project,
         PROMPT,
         [{**case, "split": split} for case, split in zip(dealt, splits, strict=False)],
-        models={
-            "task": model("task", given.task_url, given.task_model, temperature=0, max_tokens=LONGEST_CALL),
-            "proposer": model("proposer", proposer.url, "proposer"),
-        },
+        models=models,
         search={
             "concurrency": CONCURRENCY,
             "seeds": [given.seed],

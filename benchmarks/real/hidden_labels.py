@@ -1,13 +1,11 @@
 """A proof from few labels on a real model: 50 cases of Banking77 have labels, and the rest are given when asked for.
 
-    python -m benchmarks.hidden_labels DATA FOLDER --model NAME [--base-url URL] [--proposer NAME] [--pool 1000]
+    python -m benchmarks.real.hidden_labels DATA FOLDER --task-url URL --proposer URL|RELAY
 
-Without --base-url the model runs in the `local` provider. Afterwards both prompts are scored on the whole pool with
-all its labels, and that gain is printed beside the run's interval. Banking77: Casanueva et al. 2020, PolyAI
-(CC BY 4.0). It is not kept in this repository.
+Afterwards both prompts are scored on the whole pool with all its labels, and that gain is printed beside the run's
+interval. Banking77: Casanueva et al. 2020, PolyAI (CC BY 4.0). It is not kept in this repository.
 """
 
-import argparse
 import csv
 import json
 import random
@@ -15,10 +13,13 @@ from pathlib import Path
 
 from benchmarks import public_data
 from benchmarks.project import commit, manifest, promptsearch, write_project
+from benchmarks.real.counter import CONCURRENCY, parser_for, serve
 from promptsearch.evalset.case import normalise
 from promptsearch.terminal import interval, points
 
 LABELLED = 50
+LONGEST_LABEL = 16
+"""In tokens."""
 
 
 def write_lines(file, rows):
@@ -39,15 +40,13 @@ def prove(folder, truth):
     return manifest(folder)
 
 
-def on_all_labels(folder, prompt, pool, models, concurrency):
+def on_all_labels(folder, prompt, pool, models):
     """Has an ordinary holdout of the whole pool judge the same winner. Returns its manifest's scores."""
     whole = folder / "all-labels"
     seen = [json.loads(line) for line in (folder / "cases.jsonl").read_text().splitlines()]
     cases = seen + [case | {"split": "holdout"} for case in pool]
-    search = {"concurrency": concurrency, "budget": {"calls": 10 * len(cases)}}
-    write_project(
-        whole, prompt, cases, models={"task": models["task"]}, search=search, target={"max_examples": 50}
-    )
+    search = {"concurrency": CONCURRENCY, "budget": {"calls": 10 * len(cases)}}
+    write_project(whole, prompt, cases, models={"task": models["task"]}, search=search)
     (whole / "winner.yaml").write_bytes((folder / "out" / "winner.yaml").read_bytes())
     commit(whole)
     promptsearch(whole, "run", "--candidate", "winner.yaml")
@@ -63,35 +62,29 @@ def _bare(text):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = parser_for(__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--model", default=public_data.SMALL)
-    parser.add_argument("--base-url")
-    parser.add_argument("--proposer", help="On the same server. Without one, the search chooses examples.")
-    parser.add_argument("--pool", type=int, default=1000)
-    parser.add_argument("--calls", type=int, default=2000)
-    parser.add_argument("--concurrency", type=int, default=8)
+    parser.add_argument("--pool", type=int, default=400)
+    parser.add_argument("--calls", type=int, default=1500, help="the pool's included")
     given = parser.parse_args()
+    folder = given.folder / "project"
 
     prompt, cases = public_data.banking(given.data)
     distinct = list({_bare(case["input"]): case for case in cases}.values())
     dealt = random.Random(0).sample(distinct, min(len(distinct), LABELLED + given.pool))
     labelled = [case | {"split": ("tuning", "validation")[n % 2]} for n, case in enumerate(dealt[:LABELLED])]
     pool = dealt[LABELLED:]
-    server = {"provider": "openai", "base_url": given.base_url} if given.base_url else {"provider": "local"}
-    models = {"task": server | {"model": given.model, "max_tokens": 16, "temperature": 0}}
-    if given.proposer:
-        models["proposer"] = server | {"model": given.proposer}
-    search = {"seeds": [7], "concurrency": given.concurrency, "budget": {"calls": given.calls}}
-    target = {"unlabelled": "logs.jsonl", "max_examples": 16}
-    write_project(given.folder, prompt, labelled, models=models, search=search, target=target)
-    write_lines(given.folder / "logs.jsonl", ({"input": case["input"]} for case in pool))
+    models = serve(given, LONGEST_LABEL).config()
+    search = {"seeds": [given.seed], "concurrency": CONCURRENCY, "budget": {"calls": given.calls}}
+    target = {"unlabelled": "logs.jsonl"}
+    write_project(folder, prompt, labelled, models=models, search=search, target=target)
+    write_lines(folder / "logs.jsonl", ({"input": case["input"]} for case in pool))
 
-    result = prove(given.folder, {_bare(case["input"]): case["expected"] for case in pool})
+    result = prove(folder, {_bare(case["input"]): case["expected"] for case in pool})
     if not (few := result["scores"]):
         raise SystemExit(f"The verdict is {result['verdict']}, so the pool was not opened.")
-    full, counts = on_all_labels(given.folder, prompt, pool, models, given.concurrency), result["labelling"]
+    full, counts = on_all_labels(folder, prompt, pool, models), result["labelling"]
     print(f"\n| {result['verdict']} | Labels | Inputs | Gain | 95% interval |\n|---|--:|--:|--:|--:|")
     for name, labels, scores in (
         ("Disagreements", counts["disagreements"], few),
