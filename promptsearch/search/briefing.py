@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from promptsearch.evalset.case import Case
 from promptsearch.prompt.prompt import as_text
@@ -54,6 +54,13 @@ class Briefing:
             if shown
         ]
 
+    def solved(self, trial: SeedTrial, cases: Sequence[Case]) -> str:
+        """Shows cases with their expected answers alone."""
+        pairs = [
+            (_field("Input", _question(case, trial), LONGEST_EXCERPT), _expected(case)) for case in cases
+        ]
+        return "\n".join(["More cases of the task:", *_by_outcome(pairs)]) if cases else ""
+
     def broken(self, child: SeedTrial, parent: SeedTrial) -> list[Case]:
         """Finds the cases that a change made worse, first those that must not regress."""
         cases = [case for case in self._common(child, parent) if child.score(case) < parent.score(case)]
@@ -102,17 +109,15 @@ class Briefing:
         return ["For each answer, the times that it was wanted, was got right, and was given:", *rows]
 
     def _grouped(self, trial: SeedTrial, cases: Sequence[Case], length: int) -> list[str]:
-        """Writes the cases that went the same way as one."""
-        groups: dict[str, list[str]] = defaultdict(list)
-        for case in cases:
-            question = _field("Input", _question(case, trial), length)
-            groups[_outcome(case, _worst(trial, case), length)].append(question)
-        return ["\n".join(["<case>", *inputs, outcome, "</case>"]) for outcome, inputs in groups.items()]
+        return _by_outcome(
+            (_field("Input", _question(case, trial), length), _outcome(case, _worst(trial, case), length))
+            for case in cases
+        )
 
 
-def size_of(case: Case, trial: SeedTrial) -> int:
-    """Estimates the characters that showing a case takes."""
-    outcome = _outcome(case, _worst(trial, case), LONGEST_EXCERPT)
+def size_of(case: Case, trial: SeedTrial, *, is_solved: bool = False) -> int:
+    """Estimates the characters that showing a case takes, with the trial's result or only its expected answer."""
+    outcome = _expected(case) if is_solved else _outcome(case, _worst(trial, case), LONGEST_EXCERPT)
     return min(len(_question(case, trial)), LONGEST_EXCERPT) + len(outcome)
 
 
@@ -121,6 +126,18 @@ def excerpt(text: str, length: int = LONGEST_EXCERPT) -> str:
     if len(text) <= length:
         return text
     return f"{text[: length * 2 // 3]} [... {len(text) - length:,} characters left out ...] {text[-length // 3 :]}"
+
+
+def _by_outcome(cases: Iterable[tuple[str, str]]) -> list[str]:
+    """Writes the inputs that have the same outcome as one case."""
+    groups: dict[str, list[str]] = defaultdict(list)
+    for question, outcome in cases:
+        groups[outcome].append(question)
+    return ["\n".join(["<case>", *inputs, outcome, "</case>"]) for outcome, inputs in groups.items()]
+
+
+def _expected(case: Case) -> str:
+    return _field("Expected", " | ".join(case.expected), LONGEST_EXCERPT)
 
 
 def _question(case: Case, trial: SeedTrial) -> str:

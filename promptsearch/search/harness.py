@@ -83,7 +83,7 @@ class Search:
     async def propose_all(self, parent: SeedTrial, asks: Sequence[Ask]) -> list[SeedTrial]:
         """Asks for several proposals at once."""
         shown = [case for ask in asks for case in ask.cases]
-        self._check_tuning(shown)
+        self._check_tuning([*shown, *(case for ask in asks for case in ask.solved)])
         self._check_room(len(asks))
         await self.score(parent, shown)
         return await self._proposals(parent, [(ask, self.proposer.request(parent, ask)) for ask in asks])

@@ -26,6 +26,8 @@ class Ask(NamedTuple):
     text: str | None = None
     """The name of the text to edit. None is the first."""
     with_examples: bool = False
+    solved: Sequence[Case] = ()
+    """Further tuning cases, of which it shows only the expected answer."""
 
 
 OTHER_TEXT_CHARACTERS = 6000

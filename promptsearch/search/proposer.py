@@ -99,12 +99,14 @@ class Proposer:
 
     def request(self, parent: SeedTrial, ask: Ask) -> list[Message]:
         """Words a request that shows the parent's results on the ask's cases."""
-        self.shown.update(dict.fromkeys(ask.cases))
+        self.shown.update(dict.fromkeys((*ask.cases, *ask.solved)))
         findings, examples = [], None
         if ask.cases:
             findings = [
-                self._briefing.overview(parent),
+                # To refine, a trial meets mostly hard cases, so its score and counts would mislead.
+                "" if ask.aim == "refine" else self._briefing.overview(parent),
                 *self._briefing.cases(parent, ask.cases),
+                self._briefing.solved(parent, ask.solved),
                 self._damage,
             ]
         if self._wants_examples(ask):

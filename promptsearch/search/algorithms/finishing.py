@@ -9,15 +9,16 @@ from promptsearch.records.run import BETTER_AS_MESSAGES
 from promptsearch.search.algorithms.racing import (
     BATCH,
     CLEAR,
-    lead_of,
+    Bars,
+    race,
     race_order,
     replace_if_no_worse,
 )
 from promptsearch.search.harness import Search
 from promptsearch.search.proposal_request import Ask
 
-FINISHING_SHARE = 0.2
-"""The part of the budget that is left for these steps, once the leader has grown."""
+FINISHING_CASES = 3 * BATCH
+"""The scorings that are left for these steps, once the leader has grown."""
 GROWN_TOKENS = 100
 """To win back fewer is not worth a race."""
 LEAST_SAVING = 0.1
@@ -59,20 +60,13 @@ async def try_as_messages(search: Search, cases: Sequence[Case]) -> None:
         and not prompt.variables
         and not search.target.settings.application
     )
-    if not (is_one_text and prompt.examples and search.trials_left):
+    if not (is_one_text and prompt.examples and search.trials_left and search.affordable(leader) >= BATCH):
         return
     turns = [{"role": "system", "content": "Instructions"}, {"role": "user", "content": "{{input}}"}]
     blank = Prompt(json.dumps(turns, indent=2), ".json")
     messages = blank.revise(blank.engine.escape(prompt.engine.unescape(prompt.instructions)), prompt.examples)
     trial = search.aside(leader, "message list", messages)
-    for end in (BATCH, 2 * BATCH):
-        if search.affordable(trial) < BATCH:
-            break
-        await search.score(trial, met[:end])
-        lead = lead_of(trial, leader, met[:end])
-        if lead.z >= CLEAR:
-            trial.reason = BETTER_AS_MESSAGES
-        trial.detail = str(lead)
-        if not 0 < lead.z < CLEAR:
-            break
-    search.drop(trial, trial.detail or "the budget ended first")
+    lead = await race(search, trial, leader, met[: 2 * BATCH], Bars(CLEAR, CLEAR))
+    if lead.z >= CLEAR:
+        trial.reason = BETTER_AS_MESSAGES
+    search.drop(trial, str(lead))

@@ -22,6 +22,19 @@ TOKENS_PER_POINT = 250
 """Between rivals, this much more text must earn one more point."""
 
 
+class Bars(NamedTuple):
+    """The z that wins a race at once, and the z that wins it when the cases run out."""
+
+    at_once: float
+    at_end: float
+
+
+NEW = Bars(CLEAR, CONVINCING)
+"""For a change that has no other evidence."""
+NO_WORSE = Bars(1.0, 0.0)
+"""For one that is shorter, or has already paid on its own cases. It need only show no net loss."""
+
+
 class Lead(NamedTuple):
     """How far one trial is ahead of another on the same cases."""
 
@@ -73,7 +86,7 @@ async def best_of(search: Search, rivals: Sequence[SeedTrial], cases: Sequence[C
 
 
 async def race(
-    search: Search, child: SeedTrial, parent: SeedTrial, cases: Sequence[Case], bar: float = CONVINCING
+    search: Search, child: SeedTrial, parent: SeedTrial, cases: Sequence[Case], bars: Bars = NEW
 ) -> Lead:
     """Scores both batch by batch, until the child is clearly ahead or has little hope left."""
     cases = _affordable(search, child, parent, cases)
@@ -81,17 +94,17 @@ async def race(
     for end in range(BATCH, len(cases) + BATCH, BATCH):
         await search.score_all((trial, cases[:end]) for trial in (child, parent))
         lead = lead_of(child, parent, cases[:end])
-        # The more cases are gone, the further ahead it must be to have a chance of ending convincingly.
-        hopeless = HOPELESS + (bar - HOPELESS) * lead.cases / len(cases)
-        if lead.z >= CLEAR or lead.z < hopeless:
+        # The more cases are gone, the further ahead it must be to have a chance of reaching the last bar.
+        hopeless = HOPELESS + (bars.at_end - HOPELESS) * lead.cases / len(cases)
+        if lead.z >= bars.at_once or lead.z < hopeless:
             break
     return lead
 
 
-async def challenge(search: Search, child: SeedTrial, cases: Sequence[Case], bar: float = CONVINCING) -> bool:
-    """Races a trial against the leader, and makes it the leader if its z reaches `bar`."""
-    lead = await race(search, child, search.leader, cases, bar)
-    if lead.z >= bar:
+async def challenge(search: Search, child: SeedTrial, cases: Sequence[Case], bars: Bars = NEW) -> bool:
+    """Races a trial against the leader, and makes it the leader if it wins."""
+    lead = await race(search, child, search.leader, cases, bars)
+    if lead.z >= bars.at_end:
         return await search.lead(child, str(lead), lead.gain)
     search.drop(child, str(lead))
     return False
@@ -100,15 +113,10 @@ async def challenge(search: Search, child: SeedTrial, cases: Sequence[Case], bar
 async def replace_if_no_worse(search: Search, shorter: SeedTrial, cases: Sequence[Case]) -> None:
     """Makes a shorter version the leader, if it scores at least as well on the cases that the leader has met."""
     leader = search.leader
-    met = _affordable(search, shorter, leader, [case for case in cases if case in leader.results])
-    for end in range(BATCH, len(met) + BATCH, BATCH):
-        await search.score(shorter, met[:end])
-        if (lead := lead_of(shorter, leader, met[:end])).z <= HOPELESS:
-            break
-    if lead.gain >= 0:
-        await search.lead(
-            shorter, f"{leader.variant.tokens - shorter.variant.tokens} tokens fewer, {lead}", lead.gain
-        )
+    lead = await race(search, shorter, leader, [case for case in cases if case in leader.results], NO_WORSE)
+    if lead.z >= NO_WORSE.at_end:
+        saved = leader.variant.tokens - shorter.variant.tokens
+        await search.lead(shorter, f"{saved} tokens fewer, {lead}", lead.gain)
     else:
         search.drop(shorter, str(lead))
 

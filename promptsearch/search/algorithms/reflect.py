@@ -1,23 +1,27 @@
 """`reflect`, the default algorithm: open wide, refine from what still fails, then shorten."""
 
+import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
 
+from promptsearch.budget.meter import OutOfBudget
 from promptsearch.evalset.case import Case
 from promptsearch.search.algorithms.combining import combinations, restore_idle_texts
 from promptsearch.search.algorithms.examples import choose_examples
-from promptsearch.search.algorithms.finishing import FINISHING_SHARE, has_grown, shorten, try_as_messages
+from promptsearch.search.algorithms.failures import Failures
+from promptsearch.search.algorithms.finishing import FINISHING_CASES, has_grown, shorten, try_as_messages
 from promptsearch.search.algorithms.racing import (
     BATCH,
+    NEW,
+    NO_WORSE,
+    Bars,
     best_of,
     challenge,
     race_order,
     replace_if_no_worse,
 )
 from promptsearch.search.algorithms.shrink import Shrink
-from promptsearch.search.algorithms.single_edits import salvaged, screened, trimmed
-from promptsearch.search.algorithms.topics import Topics, about
-from promptsearch.search.briefing import size_of
+from promptsearch.search.algorithms.single_edits import has_missed, salvaged, trimmed, with_paying_edits
 from promptsearch.search.harness import Search
 from promptsearch.search.proposal_request import Aim, Ask
 from promptsearch.search.proposer import Stop
@@ -28,21 +32,15 @@ EXAMPLES_SHARE = 0.35
 FULL_RACES, MOST_CASES = 4, 300
 """The search works on as many tuning cases as the budget can score this many times. 300 show a gain of 3 points."""
 FAILURES_WANTED = 24
-"""The leader meets more cases until it has failed this many: enough to show each common kind twice."""
-LEAST_SHOWN, MOST_SHOWN = 4, 12_000
-"""A request shows at least this many failures, and beyond those at most this many characters of cases."""
-REQUEST_SHARE = 0.02
-"""The part of the remaining dollars that one request's cases may cost, so that a small budget has several rounds."""
+"""The first look goes on until this many cases have failed: enough to show each common kind twice."""
+LOOK_SHARE = 0.125
+"""It also goes on while it has taken less than this part of the budget, since more cases show what is common."""
 CALLS_PER_RIVAL = 4 * BATCH
 """Each rival in a race needs about this much of the remaining budget, if later rounds are to be paid for."""
-NEAREST = 4
-"""Even a small kind of failure has this many cases."""
-LUCK = 2
-"""Chance counts as up to this many failing neighbours, so that a stubborn failure does not always lead."""
-BACKED_BAR, BACKED_CASES = 0.0, 5 * BATCH
-"""Edits that paid on their own cases need only show no net loss, on this many random ones."""
 MOST_RIVALS = 6
 """With more, the first batch would drop good ones by chance."""
+FURTHER_REQUESTS = 2
+"""A race cannot see one small change's gain, so this many more are gathered before it."""
 PATIENCE = 6
 """Rounds in a row without a gain, after which the seed stops."""
 
@@ -77,9 +75,10 @@ async def _working_cases(search: Search) -> list[Case]:
         ]
         return unseen[:size] or list(search.tuning)
     cases = list(search.common_order[:size])
+    cheap = LOOK_SHARE * search.affordable(leader)
     for end in range(BATCH, size + BATCH, BATCH):
         await search.survey(cases[:end])
-        if len(_failed(leader, cases)) >= FAILURES_WANTED:
+        if end >= cheap and sum(score < 1 for score in leader.scores(cases[:end])) >= FAILURES_WANTED:
             break
     return cases
 
@@ -94,16 +93,12 @@ async def _improve(search: Search, cases: Sequence[Case]) -> str:
     when_stuck: Iterator[Aim] = itertools.cycle(
         ["refine", others[1], "refine", "define", "refine", others[0]]
     )
-    idle = 0
+    failures, idle = Failures(search, cases), 0
     while idle < PATIENCE:
-        if search.affordable(search.leader) < BATCH or (
-            has_grown(search) and search.share.used > 1 - FINISHING_SHARE
-        ):
+        if _spare(search, search.leader) < BATCH:
             return "its share of the budget is spent"
-        if not await _find_failures(search, cases):
-            return "no tuning case fails"
         leader, trials_before = search.leader, len(search.trials)
-        await _round(search, aims, cases)
+        await _round(search, aims, cases, failures)
         await _try_last_winner(search, cases)
         if search.leader is not leader:
             aims, idle = ["refine"], 0
@@ -114,30 +109,80 @@ async def _improve(search: Search, cases: Sequence[Case]) -> str:
     return f"{PATIENCE} rounds in a row gained nothing"
 
 
-async def _round(search: Search, aims: Sequence[Aim], cases: Sequence[Case]) -> None:
-    """Asks for proposals, races them and their combinations, and tells the proposer what the best one broke."""
+async def _round(search: Search, aims: Sequence[Aim], cases: Sequence[Case], failures: Failures) -> None:
+    """Asks for a change. A small one is judged edit by edit, and any other races the round's further rivals."""
     parent = search.leader
+    failures.return_to_leader()
     room = int(max(1, min(search.affordable(parent) / CALLS_PER_RIVAL, search.trials_left, MOST_RIVALS)))
-    asks = _asks(search, aims, cases, room)
+    # A leader without examples has won against them, or its proposer writes none.
+    with_examples = aims[0] == "define" or bool(parent.prompt.examples)
+    proposals = await _proposals(search, parent, aims[0], failures, with_examples)
+    if len(proposals) == 1 and (draft := await _gathered(search, proposals[0], failures)):
+        await _put_forward(search, draft, race_order(search, cases)[: 3 * BATCH], NO_WORSE)
+        return
+    # One set of examples is enough, since a second would be much like it. Half the room is for combinations.
+    for aim in aims[1 : room // 2] if len(parent.variant.texts) == 1 else ():
+        proposals += await _proposals(search, parent, aim, failures)
+    if proposals := [each for each in proposals if each.fate == "open"]:
+        order = race_order(search, cases)
+        rivals = [*proposals, *await combinations(search, proposals, parent, room - len(proposals), order)]
+        await _put_forward(search, await best_of(search, rivals, order), order, NEW)
+
+
+async def _proposals(
+    search: Search, parent: SeedTrial, aim: Aim, failures: Failures, with_examples: bool = False
+) -> list[SeedTrial]:
+    """Asks for a change to each of the parent's texts, and returns those that can be scored."""
+    if not (ask := await failures.ask(parent, aim)):
+        raise Stop("no tuning case fails")
+    asks: list[Ask] = [ask._replace(with_examples=with_examples)]
+    if len(names := parent.variant.names) > 1:
+        count = int(max(1, min(len(names), MOST_RIVALS, search.trials_left - 1)))
+        chosen = sorted(search.rng.sample(names, count), key=names.index)
+        asks = [asks[0]._replace(text=name) for name in chosen]
     proposals = [salvaged(search, each) for each in await search.propose_all(parent, asks)]
-    if not (proposals := [each for each in dict.fromkeys(proposals) if each.fate == "open"]):
+    return [each for each in dict.fromkeys(proposals) if each.fate == "open"]
+
+
+async def _gathered(search: Search, proposal: SeedTrial, failures: Failures) -> SeedTrial | None:
+    """Makes a draft of a proposal's edits that pay, and adds those of further requests. None if none pays."""
+    if not (draft := await with_paying_edits(search, proposal, search.leader, failures)):
+        if has_missed(proposal, failures):
+            search.drop(proposal, "it gains nothing on the cases that it speaks of")
+            search.proposer.teach_damage(proposal, search.leader, "was not kept")
+        return None
+    # Whatever ends the gathering, the draft still gets its race.
+    with contextlib.suppress(OutOfBudget, Stop):
+        for _ in range(FURTHER_REQUESTS if len(draft.variant.texts) == 1 else 0):
+            if _spare(search, draft) < 3 * BATCH:
+                break
+            for further in await _proposals(search, draft, "refine", failures):
+                if longer := await with_paying_edits(search, further, draft, failures):
+                    search.drop(draft, f"its edits are part of trial {longer.number}")
+                    draft = longer
+                else:
+                    search.drop(further, "no edit in it gains on the cases that it speaks of")
+    return draft
+
+
+async def _put_forward(search: Search, rival: SeedTrial, order: Sequence[Case], bars: Bars) -> None:
+    """Races a rival against the leader, tells the proposer what it broke, and tries it without its idle parts."""
+    parent = search.leader
+    has_won = await challenge(search, rival, order, bars)
+    if rival.reason:  # it broke a constraint, and the proposer has been told
         return
-    order = race_order(search, cases)
-    rivals = [*proposals, *await combinations(search, proposals, parent, room - len(asks), order)]
-    best, is_backed = await screened(search, await best_of(search, rivals, order), parent, cases)
-    if best.fate in ("dropped", "rejected"):  # what is left of it was tried before
-        return
-    if is_backed:
-        has_won = await challenge(search, best, order[:BACKED_CASES], BACKED_BAR)
-    else:
-        has_won = await challenge(search, best, order)
-    if best.reason:  # it broke a constraint, and the proposer has been told
-        return
-    search.proposer.teach_damage(best, parent, "was kept" if has_won else "was not kept")
+    search.proposer.teach_damage(rival, parent, "was kept" if has_won else "was not kept")
     if has_won:
         await restore_idle_texts(search, parent, order)
-    if lighter := await trimmed(search, best, parent):
+        if bars is NO_WORSE:  # each of its edits has been seen to pay
+            return
+    if lighter := await trimmed(search, rival, parent):
         await (replace_if_no_worse if has_won else challenge)(search, lighter, order)
+
+
+def _spare(search: Search, trial: SeedTrial) -> float:
+    """How many more cases the trial can be scored on, and still leave enough for the last steps."""
+    return search.affordable(trial) - FINISHING_CASES * has_grown(search)
 
 
 async def _try_last_winner(search: Search, cases: Sequence[Case]) -> None:
@@ -147,66 +192,3 @@ async def _try_last_winner(search: Search, cases: Sequence[Case]) -> None:
         trial = search.combine([search.baseline], "last winner", variant)
         if trial.fate == "open":
             await challenge(search, trial, race_order(search, cases))
-
-
-def _asks(search: Search, aims: Sequence[Aim], cases: Sequence[Case], room: int) -> list[Ask]:
-    """Plans a round's requests: one for each aim, or where there are several texts, one for each text."""
-    names = search.leader.variant.names
-    # A leader without examples has won against them, or its proposer writes none.
-    with_examples = "define" in aims or bool(search.leader.prompt.examples)
-    if len(names) > 1:
-        shown, count = (
-            _cases_to_show(search, cases),
-            int(max(1, min(len(names), MOST_RIVALS, search.trials_left - 1))),
-        )
-        chosen = sorted(search.rng.sample(names, count), key=names.index)
-        return [Ask(aims[0], shown, name, with_examples) for name in chosen]
-    # One set of examples is enough, since a second would be much like it. Half the room is for combinations.
-    return [
-        Ask(aim, _cases_to_show(search, cases), with_examples=with_examples and aim == aims[0])
-        for aim in aims[: max(1, room // 2)]
-    ]
-
-
-async def _find_failures(search: Search, cases: Sequence[Case]) -> list[Case]:
-    """Scores the leader until it has failed enough cases to learn from, or has met them all."""
-    leader = search.leader
-    while len(_failed(leader, cases)) < FAILURES_WANTED and search.affordable(leader) >= 3 * BATCH:
-        if not (unmet := [case for case in cases if case not in leader.results]):
-            break
-        await search.score(leader, unmet[:BATCH])
-    if not _failed(leader, cases):
-        await search.score(leader, cases)
-    return _failed(leader, cases)
-
-
-def _failed(trial: SeedTrial, cases: Sequence[Case]) -> list[Case]:
-    return [case for case in cases if case in trial.results and trial.score(case) < 1]
-
-
-def _cases_to_show(search: Search, cases: Sequence[Case]) -> list[Case]:
-    """Draws as many of the leader's failures as a request has room for, and a success for every two."""
-    leader = search.leader
-    met = [case for case in search.rng.sample(cases, len(cases)) if case in leader.results]
-    successes = (case for case in met if leader.score(case) == 1)
-    room = min(MOST_SHOWN, 4 * search.proposer.affordable_tokens() * REQUEST_SHARE)
-    shown: list[Case] = []
-    for count, failure in enumerate(_typical_first(search, met), 1):
-        more = [failure, *itertools.islice(successes, count % 2 == 0)]
-        room -= sum(size_of(case, leader) for case in more)
-        if room < 0 and count > LEAST_SHOWN:
-            break
-        shown += more
-    return shown
-
-
-def _typical_first(search: Search, met: Sequence[Case]) -> list[Case]:
-    """Orders the leader's failures by how badly the cases like them do. A lone failure is often a wrong label."""
-    leader, topics = search.leader, Topics(met)
-
-    def loss_nearby(failure: Case) -> float:
-        likeness = topics.mentioned_by(about(failure))
-        nearest = sorted((case for case in met if case is not failure), key=lambda case: -likeness[case])
-        return sum(1 - leader.score(case) for case in nearest[:NEAREST]) + search.rng.random() * LUCK
-
-    return sorted(_failed(leader, met), key=loss_nearby, reverse=True)

@@ -1,11 +1,8 @@
 """Takes a proposal apart, to keep the edits that are allowed and that pay."""
 
-from collections.abc import Sequence
-
-from promptsearch.evalset.case import Case
-from promptsearch.prompt.edits import Difference, Edit
-from promptsearch.search.algorithms.racing import BATCH, lead_of
-from promptsearch.search.algorithms.topics import Topics
+from promptsearch.prompt.edits import Difference
+from promptsearch.search.algorithms.failures import Failures
+from promptsearch.search.algorithms.racing import BATCH, z_of
 from promptsearch.search.harness import Search
 from promptsearch.search.trial import SeedTrial
 
@@ -13,8 +10,10 @@ MOST_EDITS = 5
 """A change with more edits is a rewrite, whose parts do not work alone."""
 LONGEST_EDIT = 300
 """In characters: a sentence or two. A longer passage speaks of too many kinds of case to be judged on a few."""
+PAYING = 0.9
+"""The z at which an edit pays on its own cases: two fixes reach it, and one does not."""
 FAIR_CHANCES = 3
-"""An edit that fixes none of this many failures of its own kind does not work."""
+"""A change that fixes none of this many failures of its own kind does not work."""
 CHEAP = 0.1
 """The most of the remaining budget that testing one change's edits, and the race that follows, may take."""
 
@@ -29,36 +28,49 @@ def salvaged(search: Search, proposal: SeedTrial) -> SeedTrial:
     return search.derive([proposal], "trim", instructions=difference.with_only(allowed), text=text)
 
 
-async def screened(
-    search: Search, child: SeedTrial, parent: SeedTrial, cases: Sequence[Case]
-) -> tuple[SeedTrial, bool]:
-    """Scores a small change on the few cases that each edit speaks of, and undoes the edits that gain nothing there.
+async def with_paying_edits(
+    search: Search, child: SeedTrial, parent: SeedTrial, failures: Failures
+) -> SeedTrial | None:
+    """Scores a small change on the few cases that each edit speaks of, and keeps only the edits that gain there.
 
-    It returns what is left, and whether any edit was seen to pay.
+    It returns None when these cases cannot tell, so that a race has to judge the whole change.
     """
     text, difference = _change(child, parent)
     if not (_is_small(child, parent, difference) and search.trials_left):
-        return child, False
-    topics = Topics(cases)
-    aimed_at = {edit: topics.closest_to(edit.new, besides=edit.old) for edit in difference.edits}
+        return None
+    aimed_at = {edit: failures.topics.aimed_at(edit) for edit in difference.edits}
     needed = [case for near in aimed_at.values() for case in near]
     if 2 * len(needed) + BATCH > search.affordable(child):
-        return child, False
-    await search.score_all((trial, needed) for trial in (child, parent))
-    gains = {edit: lead_of(child, parent, near).gain for edit, near in aimed_at.items()}
-    # Shared words can mislead. If no edit pays where it was expected to, the race judges the whole change.
-    if max(gains.values()) <= 0:
-        return child, False
-
-    def has_failed(edit: Edit) -> bool:
-        chances = sum(parent.score(case) < 1 for case in aimed_at[edit])
-        return gains[edit] < 0 or (gains[edit] == 0 and chances >= FAIR_CHANCES)
-
-    kept = [edit for edit in difference.edits if not has_failed(edit)]
-    lighter = search.derive([child], "trim", instructions=difference.with_only(kept), text=text)
+        return None
+    await search.score_all([(child, needed), (parent, [c for c in needed if c not in failures.latest])])
+    failures.note(parent)
+    gains = {case: child.score(case) - failures.latest[case] for case in needed}
+    paying = [edit for edit, near in aimed_at.items() if z_of([gains[case] for case in near]) >= PAYING]
+    if not paying:
+        return None
+    lighter = search.derive([child], "trim", instructions=difference.with_only(paying), text=text)
+    if lighter.fate != "open":
+        return None
+    # Shared words can mislead: the fixes may have come from an edit that was left out.
+    fixed = list(dict.fromkeys(case for edit in paying for case in aimed_at[edit] if gains[case] > 0))
+    await search.score(lighter, fixed)
+    if (
+        sum(lighter.score(case) - failures.latest[case] for case in fixed)
+        < sum(gains[case] for case in fixed) / 2
+    ):
+        search.drop(lighter, "it lost the fixes of the proposal that it came from")
+        return None
     if lighter is not child:
         search.drop(child, "it has an edit that gains nothing on the cases that it speaks of")
-    return lighter, True
+    failures.note(lighter)
+    return lighter
+
+
+def has_missed(child: SeedTrial, failures: Failures) -> bool:
+    """Whether a small change met several failures that it speaks of, and gained nothing there."""
+    met = [case for case in child.results if case in failures.latest]
+    chances = sum(failures.latest[case] < 1 for case in met)
+    return chances >= FAIR_CHANCES and sum(child.score(case) - failures.latest[case] for case in met) <= 0
 
 
 async def trimmed(search: Search, child: SeedTrial, parent: SeedTrial) -> SeedTrial | None:
