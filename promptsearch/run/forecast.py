@@ -9,12 +9,12 @@ from promptsearch.budget.estimate import Measured, estimate_case_cost
 from promptsearch.budget.plan import PROPOSAL_REQUEST_TOKENS, Plan
 from promptsearch.prompt.tokens import count_tokens
 from promptsearch.scoring.sampling import sampled
+from promptsearch.search.algorithms.failures import MOST_CHARACTERS
+from promptsearch.search.algorithms.racing import BATCH
 from promptsearch.variant import OLD_TASK, TASK
 
-CASES_PER_PROPOSAL = 24
-"""`reflect` scores at least one batch between two proposals."""
-BRIEFING_TOKENS = 4500
-"""The longest that `reflect` makes a request to the proposer, beside the prompt."""
+BRIEFING_TOKENS = MOST_CHARACTERS // 4 + 1500
+"""The longest request of `reflect`, beside the prompt: its cases, the counts, the examples and our instructions."""
 LIKELY_CHANGES = 3
 """The changed blocks of a typical winner. Each is scored on validation to find its worth."""
 
@@ -60,7 +60,7 @@ def _search(plan: Plan, room: Cost, proposer: Measured) -> Cost:
         # It keeps half of its share for the proposer, and for prompts that grow.
         return _least(_least(baseline + case * (rows * attempts), room * 0.5) + proposals, room)
     proposal = _proposal(plan, BRIEFING_TOKENS, proposer)
-    unlimited = affordable(room, case * min(rows, CASES_PER_PROPOSAL) + proposal)
+    unlimited = affordable(room, case * min(rows, BATCH) + proposal)
     if search.trials:
         return _least(baseline + (case * rows + proposal) * search.trials, unlimited)
     return unlimited

@@ -16,6 +16,7 @@ from promptsearch.search.algorithms.racing import (
 )
 from promptsearch.search.harness import Search
 from promptsearch.search.proposal_request import Ask
+from promptsearch.search.trial import SeedTrial
 
 FINISHING_CASES = 3 * BATCH
 """The scorings that are left for these steps, once the leader has grown."""
@@ -25,7 +26,12 @@ LEAST_SAVING = 0.1
 """A version that saves less of the leader's length is not worth the risk of a loss that the race cannot see."""
 
 
-def has_grown(search: Search) -> bool:
+def spare_cases(search: Search, trial: SeedTrial) -> float:
+    """How many more cases the trial can be scored on, and still leave enough for these steps."""
+    return search.affordable(trial) - (FINISHING_CASES if _has_grown(search) else 0)
+
+
+def _has_grown(search: Search) -> bool:
     return search.leader.variant.tokens - search.baseline.variant.tokens >= GROWN_TOKENS
 
 
@@ -35,7 +41,7 @@ async def shorten(search: Search, cases: Sequence[Case]) -> None:
     met = [case for case in race_order(search, cases) if case in leader.results]
     # On fewer cases than this, a loss of 10 points would often pass.
     if not (
-        has_grown(search) and search.trials_left and search.affordable(leader) >= min(len(met), 2 * BATCH)
+        _has_grown(search) and search.trials_left and search.affordable(leader) >= min(len(met), 2 * BATCH)
     ):
         return
     growth = {

@@ -2,7 +2,7 @@
 
 from promptsearch.prompt.edits import Difference
 from promptsearch.search.algorithms.failures import Failures
-from promptsearch.search.algorithms.racing import BATCH, z_of
+from promptsearch.search.algorithms.racing import BATCH, lead_of, z_of
 from promptsearch.search.harness import Search
 from promptsearch.search.trial import SeedTrial
 
@@ -42,7 +42,9 @@ async def with_paying_edits(
     needed = [case for near in aimed_at.values() for case in near]
     if 2 * len(needed) + BATCH > search.affordable(child):
         return None
-    await search.score_all([(child, needed), (parent, [c for c in needed if c not in failures.latest])])
+    await search.score(child, needed)
+    # An old score may be out of date, so the parent meets each case on which the two seem to differ.
+    await search.score(parent, [case for case in needed if child.score(case) != failures.latest.get(case)])
     failures.note(parent)
     gains = {case: child.score(case) - failures.latest[case] for case in needed}
     paying = [edit for edit, near in aimed_at.items() if z_of([gains[case] for case in near]) >= PAYING]
@@ -54,10 +56,7 @@ async def with_paying_edits(
     # Shared words can mislead: the fixes may have come from an edit that was left out.
     fixed = list(dict.fromkeys(case for edit in paying for case in aimed_at[edit] if gains[case] > 0))
     await search.score(lighter, fixed)
-    if (
-        sum(lighter.score(case) - failures.latest[case] for case in fixed)
-        < sum(gains[case] for case in fixed) / 2
-    ):
+    if lead_of(lighter, parent, fixed).gain < lead_of(child, parent, fixed).gain / 2:
         search.drop(lighter, "it lost the fixes of the proposal that it came from")
         return None
     if lighter is not child:
