@@ -230,3 +230,44 @@ def test_a_dollar_cap_is_used_and_not_left_over_for_a_proposal_that_the_meter_re
     use_arena(workspace, arena, {"search.budget.usd": 0.055})
     search(workspace)
     assert 0.04 < arena.usage["usd"] <= 0.055
+
+
+def test_the_first_request_also_shows_the_answers_of_cases_that_were_not_scored(workspace, model):
+    workspace.write_cases(cases := parity.cases(tuning=96))
+    search(workspace, {"search.budget.calls": 450})
+    first = model.calls.index(model.calls_to("proposer")[0])
+    scored = {call.messages[-1]["content"] for call in model.calls[:first]}
+    unscored = [case for case in cases if case["split"] == "tuning" and case["input"] not in scored]
+    groups = model.calls[first].text.split("More cases of the task:")[1].split("</case>")
+    assert unscored
+    for case in unscored:
+        assert any(case["input"] in each and f"Expected: {case['expected']}" in each for each in groups)
+
+
+def test_small_changes_are_gathered_and_raced_once_also_for_the_commonest_kind(workspace, model):
+    sizes = {"amber refund": 90, "jade parcel": 30, "ivory login": 30, "olive invoice": 90}
+    workspace.write_cases(
+        {
+            "input": f"About my {topic}, case {n}",
+            "expected": topic[0],
+            "split": ("tuning", "validation")[n % 2],
+        }
+        for topic, size in sizes.items()
+        for n in range(size)
+    )
+    rules = [f"Mind the {topic}." for topic in ("amber refund", "jade parcel", "ivory login")]
+
+    def answer(call):
+        if call.model == "proposer":
+            current = call.text.split("<instructions>")[1].split("</instructions>")[0]
+            return f"{current}\n{next((rule for rule in rules if rule not in current), '')}\n\nBe kind."
+        topic = call.messages[-1]["content"].removeprefix("About my ").partition(",")[0]
+        return topic[0] if topic in call.messages[0]["content"] else "unsure"
+
+    model.answer = answer
+    search(workspace)
+    assert workspace.read("out/winner.txt") == "\n\n".join([parity.BASELINE.strip(), *rules]) + "\n"
+    leaders = {
+        t["trial"] for t in workspace.json_lines("out/trials.jsonl") if t["fate"] in ("accepted", "winner")
+    }
+    assert len(leaders) == 1
