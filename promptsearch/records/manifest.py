@@ -237,6 +237,8 @@ class Manifest(Claims):
     holdout_scorings_per_quarter: int
     anchor_prompt: str | None = None
     """Under the cost objective: the text that this saving, and later ones, are held against."""
+    unpinned: tuple[str, ...] = ()
+    """The paths that the user's code was allowed to read without their being inputs."""
     texts: dict[str, TextRecord] = {}
     """By name. Empty for a target with one text."""
     constraints: ConstraintReport = ConstraintReport()

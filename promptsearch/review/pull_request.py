@@ -200,6 +200,8 @@ def _checklist(manifest: Manifest) -> str:
         items.append("Its author did not read the holdout cases, or their results.")
     if manifest.validation and manifest.validation.broken:
         items.append("I accept the cases that it breaks.")
+    if manifest.unpinned:
+        items.append("The unpinned paths cannot change an answer or a score.")
     items.append("The annotation gives a reason for every change.")
     advice = "If a change cannot be explained, close this pull request."
     if manifest.convergent_instructions:
@@ -248,6 +250,11 @@ def _record(manifest: Manifest) -> str:
     if manifest.answered_by:
         facts.append(
             "Answered by: " + ", ".join(code(each, 80) for each in manifest.answered_by[:MOST_ITEMS])
+        )
+    if manifest.unpinned:
+        paths = ", ".join(code(path, 200) for path in manifest.unpinned[:MOST_ITEMS])
+        facts.append(
+            f"Unpinned {SELF_REPORTED}, so a change to them goes unnoticed: {paths}. {_more(manifest.unpinned)}".strip()
         )
     if manifest.pipeline_sha:
         facts.append(f"Pipeline SHA: {code(manifest.pipeline_sha)}")

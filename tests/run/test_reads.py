@@ -92,6 +92,16 @@ def test_a_module_that_git_ignores_is_refused_unless_it_is_declared(workspace, h
     workspace.cli("eval", "--split", "holdout")
 
 
+def test_the_pull_request_names_what_is_unpinned(workspace):
+    use_application(workspace, READING.format(BY_SETTING))
+    workspace.configure({"targets.triage.unpinned": "kb"})
+    workspace.commit()
+    workspace.cli("run")
+    body = workspace.read("out/pr_body.md")
+    assert "a change to them goes unnoticed: `kb`." in body
+    assert "[ ] The unpinned paths cannot change an answer" in body
+
+
 def test_keys_and_what_the_code_writes_itself_are_no_inputs(workspace):
     workspace.write(".gitignore", ".env\n*.log\n")
     workspace.write(".env", "KEY=1\n")
