@@ -11,7 +11,21 @@ from promptsearch.evalset.names import plain
 MOST_CONTINUATIONS = 3
 """An opening that goes on in more ways is a stock phrase, such as "Hi", and not one conversation."""
 
-_ID_COLUMN = re.compile(r"(conversation|conv|thread|session|dialog(ue)?|chat|ticket)id")
+_ID_COLUMN = re.compile(
+    r".*(conversation|conv|thread|session|dialog(ue)?|chat|ticket)\.?(id|uuid|guid|key)"
+    r"|(.*\.)?((conversation|thread|ticket)(number|num|no\.?|nr\.?|ref|#)|threadts)"
+)
+_ORIGIN_COLUMN = re.compile(
+    r"(.*\.)?(orig(inal)?id|(paraphrase|variant|duplicate|translation)of|inreplyto(id)?)"
+)
+"""A column that holds the `id` of the case that this one was made from, or replies to."""
+_EARLIER_EMAIL = re.compile(
+    r"^(?:(?:-{2,} ?(?:Original|Forwarded) Message ?-{2,}\s*|_{8,}\s*)?"
+    r"From: .*\n(?:(?:Sent|Date|To|Cc|Subject): .*(?:\n|$))+"
+    r"|-{2,} ?(?:Original|Forwarded) Message ?-{2,}|On .{1,200} wrote:\s*$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+"""What mail programs that quote without `>` put above the earlier email."""
 _SPEAKER = re.compile(
     r"^[ \t]*(user|human|customer|client|assistant|ai|agent|bot|system)[ \t]*:", re.IGNORECASE | re.MULTILINE
 )
@@ -20,15 +34,23 @@ _ASKERS = ("user", "human", "customer", "client", "tool")
 
 
 def conversations(cases: Sequence[Case]) -> Iterator[list[int]]:
-    """Yields lists of positions that belong together, by a conversation's id or by what was said."""
+    """Yields lists of positions that belong together, by a conversation's or an original's id, or by what was said."""
     by_id: dict[str, list[int]] = defaultdict(list)
+    by_origin: dict[str, list[int]] = defaultdict(list)
     for position, case in enumerate(cases):
         # Exports of traces keep the id in an object such as `metadata`.
         for cells in (case.row, *(cell for cell in case.row.values() if isinstance(cell, dict))):
-            for column in _id_columns(tuple(cells)):
+            for column in _named(_ID_COLUMN, tuple(cells)):
                 if cells[column] not in (None, ""):
                     by_id[str(cells[column])].append(position)
+            for column in _named(_ORIGIN_COLUMN, tuple(cells)):
+                if cells[column] not in (None, ""):
+                    by_origin[str(cells[column])].append(position)
+    for position, case in enumerate(cases):
+        if case.id is not None and case.id in by_origin:
+            by_origin[case.id].append(position)
     yield from by_id.values()
+    yield from by_origin.values()
     yield from _by_shared_start(cases)
 
 
@@ -59,15 +81,23 @@ def _asked(case: Case) -> list[str]:
 def _user_turns(cell: object) -> list[str]:
     """The user's turns in a list of messages, a transcript or an email thread. Any other cell has none."""
     if isinstance(cell, list):
-        turns = [(each.get("role"), each.get("content")) for each in cell if isinstance(each, dict)]
+        turns = [_turn(each) for each in cell if isinstance(each, dict)]
     elif isinstance(cell, str) and "\n>" in cell:
         return _emails(cell)
+    elif isinstance(cell, str) and "\n" in cell and len(emails := _EARLIER_EMAIL.split(cell)) > 1:
+        return [email for email in reversed(emails) if email.strip()]
     elif isinstance(cell, str) and ":" in cell:
         pieces = _SPEAKER.split(cell)
         turns = list(zip(pieces[1::2], pieces[2::2], strict=True))
     else:
         return []
     return [str(text) for speaker, text in turns if str(speaker).lower() in _ASKERS]
+
+
+def _turn(message: dict[str, object]) -> tuple[object, object]:
+    """Who spoke and what was said, under the keys of OpenAI, ShareGPT, LangChain or a help desk's export."""
+    speaker = next(filter(None, map(message.get, ("role", "from", "sender", "speaker", "type"))), None)
+    return speaker, next(filter(None, map(message.get, ("content", "value", "text", "message"))), None)
 
 
 def _emails(text: str) -> list[str]:
@@ -81,5 +111,5 @@ def _emails(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=64)
-def _id_columns(names: tuple[str, ...]) -> list[str]:
-    return [name for name in names if _ID_COLUMN.fullmatch(plain(str(name)))]
+def _named(pattern: re.Pattern[str], names: tuple[str, ...]) -> list[str]:
+    return [name for name in names if pattern.fullmatch(plain(str(name)))]

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Indel, LCSseq
 
 from promptsearch.evalset.case import normalise
+from promptsearch.evalset.dressing import undressed
 
 BLANK = "0"
 """Stands in a template for a number, a code or an address."""
@@ -47,7 +48,7 @@ _NAMES = regex.compile(r"(?:(?<=\s)|^(?=\w+(?:,| \p{Lu})))\p{Lu}\p{Ll}[\w'-]*(?:
 
 def template_of(text: str) -> str:
     """The text's words, without punctuation and with a blank for each number, code and address."""
-    text = _UNSPACED.sub(r" \g<0> ", normalise(text))
+    text = _UNSPACED.sub(r" \g<0> ", normalise(undressed(text)))
     # Most texts have nothing to blank, which is quicker to see than to try each word.
     if "://" in text or _DIGIT_OR_AT.search(text):
         # Quotes go first, so that one number does not blank a whole line of compact JSON.

@@ -31,7 +31,15 @@ def assert_one_cluster_and_split_each(evalset, families):
     assert all(splits)
 
 
+DRESSINGS = (
+    "{}",
+    "{}\n\nSent from my iPhone",
+    '<div dir="ltr"><p>{}</p></div>',
+    "Fwd: {}\n\nKind regards,\nSupport",
+)
+
 VARIANTS = {
+    "channels": lambda family, n: DRESSINGS[n % 4].format(sentence(family, 5)),
     "order numbers": lambda family, n: f"{sentence(family, 3)} #A-{family}{n}7?",
     "addresses": lambda family, n: f"{sentence(family, 4)} {sentence(100 + n, 1)}@example.invalid",
     "mail merge": lambda family, n: (
@@ -131,7 +139,25 @@ def email(family, number):
     return f"{text}\n\nOn Monday, a customer wrote:\n> " + email(family, number - 1).replace("\n", "\n> ")
 
 
+def outlook(family, number):
+    header = "\n\n-----Original Message-----\nFrom: Support\nSent: Monday\nSubject: RE: Help\n\n"
+    return header.join(sentence(f"{family}/{n}", 12 * n) for n in range(number, 0, -1))
+
+
+def share_gpt(messages):
+    return [{"from": each["role"].replace("user", "human"), "value": each["content"]} for each in messages]
+
+
 TURNS = {
+    "flattened id": lambda f, n: {"input": sentence(f"{f}/{n}"), "metadata.session_id": f},
+    "ticket number": lambda f, n: {"input": sentence(f"{f}/{n}"), "Ticket Number": f},
+    "original": lambda f, n: {
+        "input": sentence(f"{f}/{n}"),
+        "id": f"{f}-{n}",
+        "original_id": f"{f}-1" if n > 1 else "",
+    },
+    "Outlook": lambda f, n: {"input": outlook(f, n)},
+    "ShareGPT": lambda f, n: {"input": chat(f, n)[-1]["content"], "history": share_gpt(chat(f, n)[:-1])},
     "nested id": lambda f, n: {"input": sentence(f"{f}/{n}"), "metadata": {"ticket_id": f}},
     "quoted emails": lambda f, n: {"input": email(f, n)},
     "id": lambda f, n: {"input": sentence(f"{f}/{n}"), "Conversation ID": f},
