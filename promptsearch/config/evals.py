@@ -35,6 +35,9 @@ TYPES = ("equals", *CONTAINS, "starts-with", "regex", "is-json", "contains-json"
 CASE_CHECKS, CASE_RUBRICS = "case-checks", "case-rubrics"
 """The labels under which a case's own checks are graded: those without a judge, and those with one."""
 
+FIELD_MARK = "$."
+"""Starts a label that is the value of one field of an answer, as in `$.risk = high`."""
+
 FILE = "file://"
 TEMPLATE_TAG = re.compile(r"\{\{[^{}]+\}\}|\{%[^{}]+%\}")
 """A value that holds one is a template, which is filled in from the case."""

@@ -12,7 +12,7 @@ from promptsearch.prompt.image import Image
 from promptsearch.prompt.tools import Tool
 
 Split = Literal["tuning", "validation", "holdout"]
-_ANSWER_CHECKS = ("equals", "contains", "icontains", "starts-with")
+ANSWER_CHECKS = ("equals", "contains", "icontains", "starts-with")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -53,6 +53,8 @@ class Case:
     """Those whose marks stand in `input` and `variables`."""
     unmarked: Mapping[str, Any] | None = None
     """For an application, if there are images: the variables as the file has them."""
+    parts: tuple[tuple[str, str], ...] = ()
+    """What the evals grade, if not the whole answer: each text after its field's name, or after no name."""
     awaits_label: bool = False
     """It is an input of the pool, and cannot be graded until a person has given its answer."""
 
@@ -66,22 +68,32 @@ class Case:
     @property
     def answer(self) -> str | None:
         """Its expected answer, if it has just one. promptfoo's tests state it as a check."""
-        answers = self.expected or [check.value for check in self.checks if check.type in _ANSWER_CHECKS]
+        answers = self.expected or [check.value for check in self.checks if check.type in ANSWER_CHECKS]
         return answers[0] if len(answers) == 1 and isinstance(answers[0], str) else None
 
     @property
     def label(self) -> str | None:
         """Its `answer`, without letter case or a closing full stop."""
-        return None if (answer := self.answer) is None else normalise(answer).rstrip(".")
+        return None if (answer := self.answer) is None else label_key(answer)
 
 
 def label_positions(cases: Iterable[Case], labels: Mapping[str, str]) -> dict[str, tuple[int, ...]]:
     """By label as it is written, the positions of the cases that expect it. `labels` is the evalset's."""
     positions: dict[str, list[int]] = defaultdict(list)
     for position, case in enumerate(cases):
-        if written := labels.get(case.label or ""):
-            positions[written].append(position)
+        keys = [case.label] if case.label in labels else [label_key(part_label(*each)) for each in case.parts]
+        for key in labels.keys() & keys:
+            positions[labels[key]].append(position)
     return {label: tuple(positions[label]) for label in sorted(positions)}
+
+
+def label_key(answer: str) -> str:
+    return normalise(answer).rstrip(".")
+
+
+def part_label(name: str, text: str) -> str:
+    """How one of a case's `parts` is written as a label."""
+    return f"{name} = {text}" if name else text
 
 
 def normalise(text: str) -> str:

@@ -17,6 +17,11 @@ _SAMPLE = 200  # rows enough to tell free text from a name or a category
 _SHORTEST_TEXT = 15  # bytes; a column of shorter cells holds names or codes
 _LEAST_USES = 5  # an answer that recurs less often is not a label
 _MOST_PLACES = 3
+_SURER_ANSWER = re.compile(
+    r"(correct(ed)?|true|actual|human|manual|reviewed|verified|final|gold|expected|groundtruth)"
+    r"(label|answer|category|intent|class|sentiment)"
+    r"|(label|answer|category|intent|class|sentiment)(corrected|human|manual|reviewed|verified|final|gold)"
+)
 
 
 def ambiguous_list(rows: Sequence[FileRow], layout: Layout) -> str | None:
@@ -55,6 +60,23 @@ def output_as_answer(rows: Sequence[FileRow], layout: Layout, path: str) -> str 
         "`init --criteria TEXT --judge MODEL` has a judge grade them, and "
         "`init --unlabelled FILE` has you `label` a first 40."
     )
+
+
+def rival_answers(rows: Sequence[FileRow], layout: Layout, path: str) -> str | None:
+    """Asks which answers are right, when a column such as `corrected_label` contradicts the one that was found."""
+    found = layout.roles.get("expected")
+    if found is None or found.startswith("expected") or _SURER_ANSWER.fullmatch(found):
+        return None
+    for rival in filter(_SURER_ANSWER.fullmatch, layout.names):
+        ours, theirs = (list(map(_bare, _texts(rows, column))) for column in (found, rival))
+        # A column that shares no answer holds something else, such as a tick.
+        is_alike = any(set(ours) & set(theirs))
+        if is_alike and any(other and other != one for one, other in zip(ours, theirs, strict=True)):
+            return (
+                f"{path}: {layout.listed([found])} and {layout.listed([rival])} give different answers. Name the "
+                "column that has the right one for every case as `columns.expected`."
+            )
+    return None
 
 
 def unsent_text(rows: Sequence[FileRow], layout: Layout, path: str) -> str | None:

@@ -13,9 +13,11 @@ from promptsearch.evalset.doubts import (
     ambiguous_list,
     logged_prompts,
     output_as_answer,
+    rival_answers,
     stray_labels,
     unsent_text,
 )
+from promptsearch.evalset.graded_parts import with_graded_parts
 from promptsearch.evalset.images import Images
 from promptsearch.evalset.layout import Layout, Recipient, find_layout
 from promptsearch.evalset.names import KNOWN_NAMES, SPLIT_NAMES, plain
@@ -99,6 +101,8 @@ class _Loader:
             each.needs_expected or each.judged for each in (*settings.evals, *checks)
         ):
             doubts.append(ambiguous_list(rows, layout))
+        if compares and settings.columns.expected is None:
+            doubts.append(rival_answers(rows, layout, path))
         if compares and not has_answers and not checks:
             doubts.append(output_as_answer(rows, layout, path))
         self.doubts += filter(None, doubts)
@@ -108,7 +112,9 @@ class _Loader:
         """Adds the pool's inputs to the holdout. What a log says of their answers is not trusted."""
         path, asks = self._project.path(pool.file), needs_labels(self._settings, labelled)
         inputs = [
-            replace(case, expected=(), checks=(), split=None, must_not_regress=False, awaits_label=asks)
+            replace(
+                case, expected=(), parts=(), checks=(), split=None, must_not_regress=False, awaits_label=asks
+            )
             for case in self.logged(path, Columns())
         ]
         pooled = with_pool(evalset, labelled, inputs, pool.max_inputs)
@@ -158,7 +164,7 @@ class _Loader:
             images=images,
             attached=tuple(attached),
         )
-        cases = [builder.case(row) for row in rows]
+        cases = [with_graded_parts(builder.case(row), settings.evals) for row in rows]
         self.files |= images.files
         return cases, rows, layout
 

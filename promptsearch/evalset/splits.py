@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from promptsearch.config.evals import EvalConfig
 from promptsearch.config.evalset import Splits
 from promptsearch.digests import digest_data
-from promptsearch.evalset.case import Case, Split, short_hash
+from promptsearch.evalset.case import Case, Split, label_key, part_label, short_hash
 from promptsearch.evalset.grouping import Grouping, group_cases
 from promptsearch.evalset.identity import identified
 from promptsearch.evalset.sealed import SealedHoldout
@@ -46,6 +47,11 @@ class Evalset:
     @property
     def seen(self) -> tuple[Case, ...]:
         return (*self.tuning, *self.validation)
+
+    @cached_property
+    def guarded_labels(self) -> Mapping[str, str]:
+        """The labels whose recall may not fall: `labels`, or else the closed sets among the graded parts."""
+        return self.labels or _part_labels(self.seen)
 
     def sketcher(self) -> Sketcher:
         return self.holdout.sketcher_with(self.seen)
@@ -149,11 +155,25 @@ def _labels(seen: Sequence[Case]) -> dict[str, str]:
     """The expected answers are labels if they are short and keep recurring."""
     by_answer = {answer: case for case in seen if (answer := case.answer)}
     written = {label: answer.strip() for answer, case in by_answer.items() if (label := case.label)}
-    are_numbers = all(re.fullmatch(r"-?\d[\d.,]*", label) for label in written)
     answered = sum(bool(case.expected or case.answer) for case in seen)
+    return written if _is_closed(written, answered) else {}
+
+
+def _part_labels(seen: Sequence[Case]) -> dict[str, str]:
+    """Each part of the answers is a set of labels if its values are short and keep recurring."""
+    values: dict[str, list[str]] = defaultdict(list)
+    for case in seen:
+        for name, text in case.parts:
+            values[name].append(text)
+    closed = (name for name, texts in values.items() if _is_closed(set(map(label_key, texts)), len(texts)))
+    written = (part_label(name, text) for name in closed for text in dict.fromkeys(values[name]))
+    return {label_key(label): label for label in written}
+
+
+def _is_closed(labels: Collection[str], answered: int) -> bool:
+    are_numbers = all(re.fullmatch(r"-?\d[\d.,]*", label) for label in labels)
     most = min(LONGEST_SCALE if are_numbers else MOST_LABELS, answered / 2)
-    is_closed = 1 < len(written) <= most and all(len(label) <= LONGEST_LABEL for label in written)
-    return written if is_closed else {}
+    return 1 < len(labels) <= most and all(len(label) <= LONGEST_LABEL for label in labels)
 
 
 def _position(point: str) -> float:

@@ -165,7 +165,7 @@ class Keeper:
             purpose=origin.purpose,
             cases=cases.model_copy(update={"formerly": log.former_hashes(holdout), "measured": measured}),
             holdout_digest=holdout.digest,
-            labels=holdout.label_positions(evalset.labels),
+            labels=holdout.label_positions(evalset.guarded_labels),
             prompts={name: variant.digest for name, variant in declared.variants.items()},
             chosen=declared.chosen,
             refreshes=origin.refreshes,

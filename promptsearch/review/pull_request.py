@@ -115,12 +115,15 @@ def _comparison(manifest: Manifest, view: VerdictView) -> str:
 
 def _labels(manifest: Manifest) -> str:
     scores = manifest.scores
-    if scores is None or scores.constant is None:
+    if scores is None or not scores.labels:
         return ""
+    best = (
+        f"Always answering the commonest label, the best constant answer, scores {percent(scores.constant)}."
+    )
     rows = recall_rows(scores, lambda label: code(label, 60))
     return paragraphs(
         "### Recall by label",
-        f"Always answering the commonest label, the best constant answer, scores {percent(scores.constant)}.",
+        "" if scores.constant is None else best,
         table(RECALL_HEADER, rows[:MOST_ITEMS]),
         _more(rows),
     )

@@ -66,7 +66,10 @@ def objection_to_results(
         if new < floor and not (is_sample and new >= old):
             return Rejection("floor", f"it scores {new:.2f} on `{label}`, whose floor is {floor:g}")
     if not is_sample:
-        labels, clusters = label_positions(cases, target.evalset.labels), [case.cluster for case in cases]
+        labels, clusters = (
+            label_positions(cases, target.evalset.guarded_labels),
+            [case.cluster for case in cases],
+        )
         before, after = ([each.score(case) for case in cases] for each in (baseline, trial))
         if fallen := fallen_labels(labels, before, after, clusters, target.rule):
             return Rejection("label", "; ".join(fallen))

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 
+from promptsearch.config.evals import FIELD_MARK
 from promptsearch.records.manifest import Recall
 from promptsearch.records.record import rounded
 from promptsearch.records.terms import Rule
@@ -44,8 +45,10 @@ def with_other(labels: Positions, cases: int) -> Positions:
 
 
 def best_constant(labels: Positions, cases: int) -> float | None:
-    """The score of always answering the commonest label."""
-    return rounded(max(map(len, labels.values())) / cases) if labels else None
+    """The score of always answering the commonest label. One field's value is no whole answer, and has none."""
+    if not labels or any(label.startswith(FIELD_MARK) for label in labels):
+        return None
+    return rounded(max(map(len, labels.values())) / cases)
 
 
 def fallen_labels(

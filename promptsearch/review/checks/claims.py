@@ -180,7 +180,7 @@ def _holdout_was_whole(trace: Trace, holdout: SealedHoldout) -> Faults:
     due = trace.log.unseen(evalset, scoring).unquoted_by(target.live.content)
     if dropped := len(set(due.hashes) - set(holdout.hashes)):
         yield f"{dropped} unseen cases were left out."
-    if opening.labels != holdout.label_positions(evalset.labels):
+    if opening.labels != holdout.label_positions(evalset.guarded_labels):
         yield "The logged labels are not the evalset's."
     true = case_hashes(evalset, holdout, trace.log.sightings(scoring))
     if (cases.seen_ids, cases.seen_templates, cases.sketches, cases.formerly, cases.measured) != (

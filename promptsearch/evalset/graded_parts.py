@@ -1,0 +1,73 @@
+"""Finds the labels that the evals grade, where they are not a case's whole expected answer."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from promptsearch import limits
+from promptsearch.config.evals import FIELD_MARK, EvalConfig, Extract
+from promptsearch.evalset.case import ANSWER_CHECKS, Case
+from promptsearch.evalset.marks import at_path, in_last_tag, last_match
+from promptsearch.prompt.prompt import as_text
+
+_COLUMN = re.compile(r"\{\{\s*(\w+(?:\.\w+)*)\s*\}\}")
+
+
+def with_graded_parts(case: Case, evals: Sequence[EvalConfig]) -> Case:
+    """The case, with each value that one of the `evals` compares an output with."""
+    parts = {name: text.strip() for each in evals for name, text in _parts(case, each) if text.strip()}
+    return replace(case, parts=tuple(parts.items())) if parts else case
+
+
+def _parts(case: Case, config: EvalConfig) -> Iterator[tuple[str, str]]:
+    """Yields the name and the text of each part. The answer that is graded as a whole has no name."""
+    if config.negated or (answer := _wanted(case, config)) is None:
+        return
+    if config.extract and config.extract.only != "output":
+        answer = _bare(answer, config.extract, case) or answer
+    if config.kind == "json-match":
+        yield from _fields(_json(answer), FIELD_MARK, limits.NESTING)
+    elif answer != case.answer:
+        yield "", answer
+
+
+def _wanted(case: Case, config: EvalConfig) -> str | None:
+    """What the eval compares with: the expected answer, or the column that its value names."""
+    if config.needs_expected:
+        return case.answer
+    if config.kind not in (*ANSWER_CHECKS, "json-match", "numeric", "label-set"):
+        return None
+    if not (column := _COLUMN.fullmatch(str(config.value))):
+        return None
+    cell: Any = {**case.row, **case.variables}
+    for name in [column[1]] if column[1] in cell else column[1].split("."):
+        cell = cell.get(name) if isinstance(cell, dict) else None
+    return None if cell is None else as_text(cell)
+
+
+def _bare(answer: str, extract: Extract, case: Case) -> str:
+    if extract.pattern:
+        return last_match(extract.pattern, answer, case)
+    if extract.tag:
+        return in_last_tag(extract.tag, answer)
+    return at_path(str(extract.path), _json(answer))
+
+
+def _json(text: str) -> Any:
+    """An answer that is no JSON has no parts. The eval that needs one says so."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _fields(data: Any, above: str, levels: int) -> Iterator[tuple[str, str]]:
+    if not (isinstance(data, dict) and levels):
+        return
+    for key, value in data.items():
+        if isinstance(value, dict):
+            yield from _fields(value, f"{above}{key}.", levels - 1)
+        elif value is not None:
+            yield f"{above}{key}", as_text(value)
