@@ -20,6 +20,10 @@ AGREEING = 0.9
 ID_WORDS = 2
 """A rewording nearly always keeps one of a text's two longest words, and another text rarely has one."""
 
+MOST_LINES, SHORTEST_PIECE = 20, 12
+"""Lines tried from each end of a text, and the letters below which one is a stock phrase such as "Hello"."""
+
+_HEADING = re.compile(r"^[^\W\d_]{1,12}: ")
 _BACKGROUND = re.compile(r"context|document|passage|retriev|source|chunk|history|note", re.IGNORECASE)
 _ASIDE = re.compile(
     r"notes?$|remark|todo|reviewe[rd]|annotator|label+e[rd]|checked|approved|verified|updated|modified|edited"
@@ -95,6 +99,16 @@ def aliases(case: Case) -> set[str]:
     first = sorted(cells[:MOST_COMBINED])
     subsets = (" ".join(each) for size in range(2, len(first) + 1) for each in combinations(first, size))
     return {case.hash, *map(short_hash, {normalise(case.input), *cells, *subsets})}
+
+
+def piece_hashes(case: Case) -> set[str]:
+    """The hashes that the case may have had before lines were added to it, as a body is to a subject."""
+    lines = list(filter(None, map(normalise, (case.subject or case.input).splitlines())))
+    pieces = {*lines[:MOST_LINES], *lines[-MOST_LINES:]}
+    for cut in range(1, min(len(lines), MOST_LINES)):
+        pieces.update(map(" ".join, (lines[:cut], lines[cut:], lines[:-cut], lines[-cut:])))
+    pieces |= {_HEADING.sub("", piece) for piece in pieces}
+    return {short_hash(piece) for piece in pieces if len(piece) >= SHORTEST_PIECE}
 
 
 def id_hashes(case: Case, version: int) -> list[str]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from promptsearch.evalset.case import Case
-from promptsearch.evalset.identity import aliases, id_hashes
+from promptsearch.evalset.identity import aliases, id_hashes, piece_hashes
 from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.evalset.splits import Evalset
 from promptsearch.records.entries import CaseHashes, Sighting
@@ -63,7 +63,7 @@ def exposed(evalset: Evalset, entries: Iterable[Sighting]) -> set[str]:
 
 
 def _edited(evalset: Evalset, logged: Sequence[CaseHashes]) -> set[str]:
-    """The holdout cases that are new, and much like a seen case that is no longer there."""
+    """The holdout cases that are new, and much like a seen case that is no longer there, or that hold it whole."""
     holdout = evalset.holdout
     present = {*(case.hash for case in evalset.seen), *holdout.hashes, *holdout.left_out}
     found: set[str] = set()
@@ -73,6 +73,8 @@ def _edited(evalset: Evalset, logged: Sequence[CaseHashes]) -> set[str]:
             beside = cases.seen | {*cases.holdout.split(), *cases.left_out.split()}
             if not beside.issuperset(holdout.hashes):
                 found |= sketcher.edits_of(gone, beside)
+    if lost := {hash_ for cases in logged for hash_ in cases.sketch_by_hash} - present:
+        found |= holdout.where(lambda case: not lost.isdisjoint(piece_hashes(case)))
     return found.intersection(holdout.hashes)
 
 

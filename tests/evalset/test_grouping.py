@@ -226,6 +226,19 @@ def test_an_id_that_now_names_another_text_links_nothing(load):
     assert log.unseen(now).left_out == ()
 
 
+@pytest.mark.parametrize("form", ["{old}\n\n{new}", "{new}\n{old}", "To: help\nSubject: {old}\n{new}"])
+def test_a_seen_case_is_known_after_lines_were_added_to_it(load, form):
+    def export(form):
+        texts = (form.format(old=sentence(n, 5), new=sentence(f"body {n}", 20)) for n in range(90))
+        return load.target([{"input": text, "expected": "a", "n": n} for n, text in enumerate(texts)]).evalset
+
+    before, now = export("{old}"), export(form)
+    never_seen = {case.row["n"] for case in unseal(before.holdout)}
+    due = never_seen & {case.row["n"] for case in unseal(now.holdout)}
+    assert due
+    assert {case.row["n"] for case in unseal(log_of(before).unseen(now))} == due
+
+
 def test_a_reworded_case_is_known_by_its_id(load):
     rows = [
         {"id": n, "input": sentence(n), "expected": "a", "split": ("dev", "test")[n % 2]} for n in range(20)
