@@ -12,6 +12,8 @@ from promptsearch.variant import Variant
 
 REWORDING_SIMILARITY = 0.6
 """Two blocks this alike are one block reworded. It is the ratio that difflib calls a close match."""
+MOST_CHANGES = 8
+"""A text with more changed blocks was rewritten. Asked about each of dozens, a person would only paste answers."""
 
 _INTRODUCTION = """\
 # Annotation
@@ -22,7 +24,7 @@ _QUESTION = "**Why:**"
 _HEADING = re.compile(r"#+\s*(\d{1,6})\.")
 _FENCE = re.compile(r"\s*(`{3,})[^`]*$")
 _CARRIED_OVER = "<!-- This reason was written for an earlier candidate. -->"
-_EXAMPLES = "Examples"
+_EXAMPLES, _REWRITTEN = "Examples", "Rewritten"
 _NOT_A_REASON = re.compile(r"<!--.*?(?:-->|\Z)|^\W{0,4}why\W{0,4}:(?:\*\*)?", re.I | re.M | re.S)
 _NOT_AN_ANSWER = re.compile(rf"{_NOT_A_REASON.pattern}|\b(?:todo|tbd|fixme|xxx|n/a)\b", re.I | re.M | re.S)
 
@@ -71,9 +73,10 @@ def skeleton(baseline: Variant, proposed: Variant, earlier: Sequence[str] = ()) 
 def unexplained(text: str, baseline: Variant, proposed: Variant) -> list[str]:
     """The headings, such as "2. Added", of the changes that `text` gives no reason for."""
     entries, due = _entries(text), changes(baseline, proposed)
-    # The first release asked about each example. Its files have more entries, and are held to those.
-    if len(entries) > len(due) and not any(_EXAMPLES in "".join(e.question[:1]) for e in entries.values()):
-        due = changes(baseline, proposed, groups_examples=False)
+    # The first release asked about each block. Its files have more entries, and are held to those.
+    headings = "".join(heading for entry in entries.values() for heading in entry.question[:1])
+    if len(entries) > len(due) and _EXAMPLES not in headings and _REWRITTEN not in headings:
+        due = changes(baseline, proposed, groups=False)
     return [
         f"{number}. {change.kind}"
         for number, change in enumerate(due, 1)
@@ -81,28 +84,38 @@ def unexplained(text: str, baseline: Variant, proposed: Variant) -> list[str]:
     ]
 
 
-def changes(baseline: Variant, proposed: Variant, *, groups_examples: bool = True) -> list[BlockChange]:
+def changes(baseline: Variant, proposed: Variant, *, groups: bool = True) -> list[BlockChange]:
     """Lists the changes of every text. Where there are several, a change's kind names its text."""
     found = []
     for name, text in proposed.texts:
         own = _text_changes(baseline.text(name), text)
-        for change in _with_examples_as_one(own, baseline.text(name), text) if groups_examples else own:
+        for change in _grouped(own, baseline.text(name), text) if groups else own:
             found.append(
                 replace(change, kind=f"{change.kind} in `{name}`") if len(proposed.texts) > 1 else change
             )
     return found
 
 
-def _with_examples_as_one(found: list[BlockChange], baseline: Prompt, proposed: Prompt) -> list[BlockChange]:
-    """Examples are chosen as a set, so a person explains them as one."""
+def _grouped(found: list[BlockChange], baseline: Prompt, proposed: Prompt) -> list[BlockChange]:
+    """Makes one change of a rewrite, and one of the examples. Each was judged whole, and is explained whole."""
     examples = {"", *map(example_block, (*baseline.examples, *proposed.examples))}
-    grouped = [each for each in found if {each.before, each.after} <= examples]
-    if len(grouped) < 2:
+    of_examples = [each for each in found if {each.before, each.after} <= examples]
+    others = [each for each in found if each not in of_examples]
+    if len(of_examples) < 2 and len(others) <= MOST_CHANGES:
         return found
-    before = "\n".join(each.before for each in grouped if each.before)
-    after = "\n".join(each.after for each in grouped if each.after)
-    kind = f"{_EXAMPLES} {'changed' if after else 'removed'}" if before else f"{_EXAMPLES} added"
-    return [*(each for each in found if each not in grouped), BlockChange(kind, before, after)]
+    if len(others) > MOST_CHANGES:
+        others = [BlockChange(_REWRITTEN, *_sides(others))]
+    if len(of_examples) > 1:
+        before, after = _sides(of_examples)
+        kind = f"{_EXAMPLES} {'changed' if after else 'removed'}" if before else f"{_EXAMPLES} added"
+        of_examples = [BlockChange(kind, before, after)]
+    return [*others, *of_examples]
+
+
+def _sides(found: Sequence[BlockChange]) -> tuple[str, str]:
+    """All that the changes remove, and all that they add."""
+    before = "\n".join(each.before for each in found if each.before)
+    return before, "\n".join(each.after for each in found if each.after)
 
 
 def _text_changes(baseline: Prompt, proposed: Prompt) -> list[BlockChange]:

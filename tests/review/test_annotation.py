@@ -67,6 +67,18 @@ def test_a_set_of_examples_is_one_entry_and_an_older_annotation_still_counts():
     assert unexplained("".join(one_each[:5]) + "## 6. Removed\n", BASELINE, proposed) == ["6. Removed"]
 
 
+def test_a_rewrite_is_one_entry_that_quotes_it_all_and_an_older_annotation_still_counts():
+    rules = [f"- Topic {n} has its own queue." for n in range(9)]
+    proposed = BASELINE.with_prompt(Prompt(BASELINE.prompt.text + "\n".join(rules)))
+    text = skeleton(BASELINE, proposed)
+    assert all(rule in text for rule in rules)
+    assert unexplained(text, BASELINE, proposed) == ["1. Rewritten"]
+    assert unexplained(f"{text}It lists our queues.\n## 2. A note\n", BASELINE, proposed) == []
+
+    one_each = "".join(f"## {number}. Added\n\n**Why:** It helps.\n" for number in range(1, 9))
+    assert unexplained(one_each, BASELINE, proposed) == ["9. Added"]
+
+
 def test_a_reason_carries_over_only_to_the_same_change():
     earlier = answered("It is our policy.", 2)
     proposed = Variant.of(Prompt(PROPOSED.prompt.text.replace("exactly", "just")))
