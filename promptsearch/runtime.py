@@ -41,7 +41,7 @@ class Runtime:
         for model in models.values():
             model.check_key()
         self.target, self._grader = target, grader
-        self._guard = ReadGuard(target) if proves else None
+        self._guard = ReadGuard(target, proves=proves) if proves or target.settings.application else None
         self.meter = meter or meter_of(target, models)
         self.gateway = Gateway(models, self.meter, target.project.config.search.concurrency)
 

@@ -6,13 +6,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from promptsearch.config.evals import EvalConfig
+from promptsearch.config.evals import FIELD_MARK, EvalConfig
 from promptsearch.digests import digest_text
 from promptsearch.prompt.image import Image
 from promptsearch.prompt.tools import Tool
 
 Split = Literal["tuning", "validation", "holdout"]
 ANSWER_CHECKS = ("equals", "contains", "icontains", "starts-with")
+LONGEST_LABEL, MOST_LABELS, LONGEST_SCALE = 80, 500, 11
+"""Past these, answers are free text or quantities. A scale from 0 to 10 has 11 values."""
+SET_ITEM = f"{FIELD_MARK}label"
+"""The name of the part that is one label of an expected set."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -81,7 +85,7 @@ def label_positions(cases: Iterable[Case], labels: Mapping[str, str]) -> dict[st
     """By label as it is written, the positions of the cases that expect it. `labels` is the evalset's."""
     positions: dict[str, list[int]] = defaultdict(list)
     for position, case in enumerate(cases):
-        keys = [case.label] if case.label in labels else [label_key(part_label(*each)) for each in case.parts]
+        keys = [case.label, *(label_key(part_label(*each)) for each in case.parts)]
         for key in labels.keys() & keys:
             positions[labels[key]].append(position)
     return {label: tuple(positions[label]) for label in sorted(positions)}

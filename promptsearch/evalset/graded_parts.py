@@ -2,23 +2,32 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from promptsearch import limits
 from promptsearch.config.evals import FIELD_MARK, EvalConfig, Extract
-from promptsearch.evalset.case import ANSWER_CHECKS, Case
+from promptsearch.evalset.case import ANSWER_CHECKS, LONGEST_LABEL, SET_ITEM, Case
 from promptsearch.evalset.marks import at_path, in_last_tag, last_match
+from promptsearch.prompt.calls import calls_in
 from promptsearch.prompt.prompt import as_text
 
 _COLUMN = re.compile(r"\{\{\s*(\w+(?:\.\w+)*)\s*\}\}")
+_TOOL, _NOTHING = f"{FIELD_MARK}tool", "(none)"
 
 
-def with_graded_parts(case: Case, evals: Sequence[EvalConfig]) -> Case:
-    """The case, with each value that one of the `evals` compares an output with."""
-    parts = {name: text.strip() for each in evals for name, text in _parts(case, each) if text.strip()}
-    return replace(case, parts=tuple(parts.items())) if parts else case
+def with_graded_parts(case: Case, evals: Sequence[EvalConfig], read_by_code: Collection[str]) -> Case:
+    """The case, with each value that an eval, one of its checks, or code that reads these columns grades by."""
+    found = [part for each in evals for part in _parts(case, each)]
+    for check in case.checks:
+        if isinstance(check.value, str):
+            found.append((f"{FIELD_MARK}{check.type}", check.value[:LONGEST_LABEL]))
+    for column in read_by_code:
+        if (cell := case.row.get(column)) is not None:
+            found.append((f"{FIELD_MARK}{column}", as_text(cell)))
+    parts = dict.fromkeys((name, text.strip()) for name, text in found if text.strip())
+    return replace(case, parts=tuple(parts)) if parts else case
 
 
 def _parts(case: Case, config: EvalConfig) -> Iterator[tuple[str, str]]:
@@ -29,6 +38,10 @@ def _parts(case: Case, config: EvalConfig) -> Iterator[tuple[str, str]]:
         answer = _bare(answer, config.extract, case) or answer
     if config.kind == "json-match":
         yield from _fields(_json(answer), FIELD_MARK, limits.NESTING)
+    elif config.kind == "tool-call":
+        yield from ((_TOOL, name) for name in [call.name for call in calls_in(answer) or ()] or [_NOTHING])
+    elif config.kind == "label-set":
+        yield from ((SET_ITEM, item) for item in _items(answer) or [_NOTHING])
     elif answer != case.answer:
         yield "", answer
 
@@ -45,6 +58,12 @@ def _wanted(case: Case, config: EvalConfig) -> str | None:
     for name in [column[1]] if column[1] in cell else column[1].split("."):
         cell = cell.get(name) if isinstance(cell, dict) else None
     return None if cell is None else as_text(cell)
+
+
+def _items(answer: str) -> list[str]:
+    """The labels in a JSON list or a written one."""
+    items = _json(answer)
+    return list(map(as_text, items)) if isinstance(items, list) else re.split(r"[,;|\n]", answer)
 
 
 def _bare(answer: str, extract: Extract, case: Case) -> str:

@@ -164,9 +164,17 @@ class _Loader:
             images=images,
             attached=tuple(attached),
         )
-        cases = [with_graded_parts(builder.case(row), settings.evals) for row in rows]
+        read_by_code = self._named_by_python_evals(names)
+        cases = [with_graded_parts(builder.case(row), settings.evals, read_by_code) for row in rows]
         self.files |= images.files
         return cases, rows, layout
+
+    def _named_by_python_evals(self, columns: Iterable[str]) -> list[str]:
+        """The columns whose name stands in quotes in such an eval's file. A missing file is reported elsewhere."""
+        project, tree = self._project, self._project.tree
+        paths = (project.path(each.files[0]) for each in self._settings.evals if each.kind == "python")
+        code = "\n".join(tree.read(path).decode(errors="replace") for path in paths if tree.size(path))
+        return [name for name in columns if f'"{name}"' in code or f"'{name}'" in code]
 
     def _rows(self, path: str) -> list[FileRow]:
         project, settings = self._project, self._settings

@@ -88,6 +88,9 @@ class SealedHoldout:
         """The hashes of the cases to which something applies."""
         return {case.hash for case in self._cases if applies(case)}
 
+    def has_case_from(self, path: str) -> bool:
+        return any(case.place.startswith(path) for case in self._cases)
+
     def sketcher_with(self, seen: Iterable[Case]) -> Sketcher:
         """A sketcher of these cases and the `seen` ones. It gives out only hashes."""
         return Sketcher([*seen, *self._cases])

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from promptsearch.config.evals import EvalConfig
 from promptsearch.config.evalset import Splits
 from promptsearch.digests import digest_data
-from promptsearch.evalset.case import Case, Split, label_key, part_label, short_hash
+from promptsearch.evalset.case import Case, Split, short_hash
 from promptsearch.evalset.grouping import Grouping, group_cases
 from promptsearch.evalset.identity import identified
+from promptsearch.evalset.labels import closed_labels, labels_to_guard
 from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.evalset.sketch import Sketcher
 
@@ -23,8 +23,6 @@ LEAST_KEPT = 2 / 3
 """When joining the most seen split would leave less of the holdout than this, clusters are drawn whole."""
 MAIN_TEMPLATE = 1 / 3
 """A template with this part of a cluster has a say in its split. One linking row cannot outvote two."""
-LONGEST_LABEL, MOST_LABELS, LONGEST_SCALE = 80, 500, 11
-"""Past these, answers are free text or quantities. A scale from 0 to 10 has 11 values."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +48,8 @@ class Evalset:
 
     @cached_property
     def guarded_labels(self) -> Mapping[str, str]:
-        """The labels whose recall may not fall: `labels`, or else the closed sets among the graded parts."""
-        return self.labels or _part_labels(self.seen)
+        """The labels whose recall may not fall."""
+        return labels_to_guard(self.seen, self.labels)
 
     def sketcher(self) -> Sketcher:
         return self.holdout.sketcher_with(self.seen)
@@ -145,35 +143,10 @@ def _evalset(
         validation=tuple(case for case in by_split["validation"] if case.hash not in tuned),
         holdout=SealedHoldout(by_split["holdout"], templates=templates).without(leaked),
         checks=tuple({id(check): check for case in cases for check in case.checks}.values()),
-        labels=_labels(seen),
+        labels=closed_labels(seen),
         templates={case: templates[case] for case in seen if case in templates},
         as_version_1=as_version_1,
     )
-
-
-def _labels(seen: Sequence[Case]) -> dict[str, str]:
-    """The expected answers are labels if they are short and keep recurring."""
-    by_answer = {answer: case for case in seen if (answer := case.answer)}
-    written = {label: answer.strip() for answer, case in by_answer.items() if (label := case.label)}
-    answered = sum(bool(case.expected or case.answer) for case in seen)
-    return written if _is_closed(written, answered) else {}
-
-
-def _part_labels(seen: Sequence[Case]) -> dict[str, str]:
-    """Each part of the answers is a set of labels if its values are short and keep recurring."""
-    values: dict[str, list[str]] = defaultdict(list)
-    for case in seen:
-        for name, text in case.parts:
-            values[name].append(text)
-    closed = (name for name, texts in values.items() if _is_closed(set(map(label_key, texts)), len(texts)))
-    written = (part_label(name, text) for name in closed for text in dict.fromkeys(values[name]))
-    return {label_key(label): label for label in written}
-
-
-def _is_closed(labels: Collection[str], answered: int) -> bool:
-    are_numbers = all(re.fullmatch(r"-?\d[\d.,]*", label) for label in labels)
-    most = min(LONGEST_SCALE if are_numbers else MOST_LABELS, answered / 2)
-    return 1 < len(labels) <= most and all(len(label) <= LONGEST_LABEL for label in labels)
 
 
 def _position(point: str) -> float:

@@ -18,6 +18,7 @@ from typing import Self
 from promptsearch import terminal
 from promptsearch.digests import digest_text
 from promptsearch.errors import InputError
+from promptsearch.evalset.reading import files_read
 from promptsearch.scoring import startup
 from promptsearch.target import Target
 
@@ -28,7 +29,7 @@ _BYTECODE = re.compile(r"__pycache__[/\\]([^/\\.]+)\.[^/\\]*pyc$")
 
 
 class Unpinned(InputError):
-    """User code read a file of the repository that no digest covers."""
+    """User code read a file of the repository that no digest covers, or that it must not see."""
 
 
 class ReadLog:
@@ -68,23 +69,46 @@ class ReadLog:
 class ReadGuard:
     """Holds what a target's evals and application have read against the target's inputs."""
 
-    def __init__(self, target: Target) -> None:
-        self._target, project = target, target.project
+    def __init__(self, target: Target, *, proves: bool) -> None:
+        """Unless the command `proves`, only the holdout's files are out of bounds."""
+        self._target, self._proves, project = target, proves, target.project
         owners = {project.on_disk(file) for each in target.evals for file in each.files}
-        if target.settings.application:
-            owners.add(project.on_disk("."))
-        self._logs = list(map(ReadLog, owners))
+        self._eval_logs = list(map(ReadLog, owners))
+        self._application_log = ReadLog(project.on_disk(".")) if target.settings.application else None
+        self._outside_holdout: set[str] = set()
         self._written: set[str] = set()
         self._allowed: set[str] = set()
 
     def check(self) -> None:
-        """Raises Unpinned if a file that was read since the last check is no input."""
-        entries = [entry for log in self._logs for entry in log.new_entries()]
+        """Raises Unpinned if a file that was read since the last check is no input, or gave the holdout away."""
+        entries = self._application_log.new_entries() if self._application_log else []
+        self._check_sealed({entry[1:] for entry in entries if entry[0] == "r"} - self._outside_holdout)
+        if not self._proves:
+            return
+        entries += [entry for log in self._eval_logs for entry in log.new_entries()]
         self._written.update(entry[1:] for entry in entries if entry[0] == "w")
         read = {entry[1:] for entry in entries if entry[0] == "r"} - self._allowed
         if loose := sorted(set(filter(None, map(self._unpinned_path, read)))):
             raise Unpinned(self._refusal(loose))
         self._allowed |= read
+
+    def _check_sealed(self, read: set[str]) -> None:
+        """An application that opens the holdout's file can look its answers up, and quote it in a trace."""
+        tree, evalset = self._target.project.tree, self._target.evalset
+        for path in filter(None, map(self._case_files.get, map(tree.real_path, sorted(read)))):
+            if evalset.holdout.has_case_from(path):
+                raise Unpinned(
+                    f"The application of `{self._target.name}` read {path}, which holds holdout cases, so it "
+                    "could look up their answers or show them to the proposer. Give it a file of its own, "
+                    "with no case of the evalset in it."
+                )
+        self._outside_holdout |= read
+
+    @cached_property
+    def _case_files(self) -> dict[str | None, str]:
+        """The evalset's files, by where their links lead."""
+        tree = self._target.project.tree
+        return {tree.real_path(path) or path: path for path in files_read(self._target.evalset)}
 
     def _unpinned_path(self, opened: str) -> str | None:
         """The file's path in the repository, if it should be an input and is none."""

@@ -10,6 +10,8 @@ FIRST_RELEASE = "promptsearch 0.1.0"
 """The release that wrote version 1 of the ledger."""
 STEEP_FALL = 0.5
 """A label that loses so much recall is worth a look, however few its cases are."""
+EVAL_FALL = 0.1
+"""An eval that loses so much while the mean gains was traded for another, which a reviewer should know."""
 FEWEST_LOST = 2
 """On a pool most labels have a disagreement or two, so one that is lost says nothing."""
 MOST_NAMED = 5
@@ -26,6 +28,16 @@ def score_risks(
         more = f"; and {len(falls) - MOST_NAMED:,} more" if len(falls) > MOST_NAMED else ""
         doubt = "The cases are too few to tell that from noise, so try more of them before you merge"
         yield "A label may have collapsed", f"{'; '.join(falls[:MOST_NAMED])}{more}. {doubt}"
+    traded = [
+        f"{quote(name)} falls from {old:.0%} to {new:.0%}"
+        for name, (old, new) in scores.evals.items()
+        if round(old - new, 2) >= EVAL_FALL
+    ]
+    if traded and scores.gain > 0 and not scores.breaches:
+        yield (
+            "The mean hides a loss",
+            f"{'; '.join(traded[:MOST_NAMED])}. Set a `floor` if that must not happen",
+        )
     if scores.constant is not None and scores.winners.get(scores.proposed, 1) <= scores.constant:
         text = f"the chosen prompt does not beat the {percent(scores.constant)} of always giving the commonest label"
         yield "No better than a constant answer", text

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.support import parity
+from tests.support.servers import completion
 
 FIRST_HELD_OUT = 140
 
@@ -26,6 +27,26 @@ SHAPES = {
         "Risk: {}".format,
     ),
     "a column": (lambda label, n: {"queue": label}, {"type": "equals", "value": "{{queue}}"}, str),
+    "an item of a set": (
+        lambda label, n: {"expected": [label, f"region{n % 3}"]},
+        {"type": "label-set"},
+        str,
+    ),
+    "a column that code reads": (
+        lambda label, n: {"queue": label},
+        {"type": "python", "value": "checks.py:routed"},
+        str,
+    ),
+    "a case's own check": (
+        lambda label, n: {"checks": [{"type": "regex", "value": f"^{label}"}]},
+        None,
+        str,
+    ),
+    "a stock answer among free ones": (
+        lambda label, n: {"expected": label if label == "fraud" else f"ok r{n}"},
+        {"type": "token-f1"},
+        str,
+    ),
 }
 
 
@@ -46,6 +67,7 @@ def run(workspace, model, shape, finds_fraud):
         return written(label_of(number) if finds_fraud(number) else "ok")
 
     model.answer = answer
+    workspace.write("checks.py", "def routed(output, row):\n    return output == row['queue']\n")
     rows = enumerate(parity.cases(20, 20, 40), 100)
     workspace.write_cases(
         {"input": r["input"], "split": r["split"], **cells(label_of(n), n)} for n, r in rows
@@ -77,3 +99,36 @@ def test_a_real_gain_on_a_field_verifies_and_claims_no_constant_answer(workspace
     workspace.cli("open-pr", "--branch-only")
     workspace.git("fetch", "-q", "origin")
     workspace.cli("verify", "--base", "main", "--head", f"origin/opt/{manifest['run_id']}")
+
+
+def test_a_tool_that_is_no_longer_called_keeps_the_holdout_closed(workspace, model):
+    def answer(call):
+        name, number = (
+            "ok" if parity.RULE in call.text else "fraud",
+            re.findall(r"Parcel (\d+)", call.text)[-1],
+        )
+        body = completion(call, None)
+        function = {"name": name, "arguments": json.dumps({"parcel": number})}
+        body["choices"][0]["message"]["tool_calls"] = [{"id": "1", "type": "function", "function": function}]
+        return body
+
+    model.answer = lambda call: parity.answer(call) if call.model == "proposer" else answer(call)
+    tools = [{"name": name, "description": "Files it.", "input_schema": {}} for name in ("ok", "fraud")]
+    workspace.write("tools.json", json.dumps(tools))
+    workspace.write_cases(
+        row | {"expected": {"name": label_of(n), "arguments": {"parcel": str(n)}}}
+        for n, row in enumerate(parity.cases(20, 20, 40), 100)
+    )
+    workspace.write("draft.txt", parity.BETTER)
+    workspace.configure({"targets.triage.tools": "tools.json"})
+    workspace.commit()
+    assert "`$.tool = fraud` falls" in workspace.cli("run", "--candidate", "prompt=draft.txt").output
+    assert workspace.ledger() == []
+
+
+def test_an_eval_that_falls_while_the_mean_gains_is_flagged(workspace, model):
+    evals = [{"type": "equals", "weight": 9}, {"type": "not-equals", "name": "calm", "value": "odd"}]
+    workspace.configure({"search.seeds": 7, "search.algorithm": "rewrite", "targets.triage.evals": evals})
+    workspace.commit()
+    assert "falls from 100% to 50%. Set a `floor`" in workspace.cli("run").stdout
+    assert "The mean hides a loss" in workspace.read("out/pr_body.md")

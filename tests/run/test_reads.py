@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from tests.support import parity
 from tests.support.applications import calls, use_application, verify_candidate
 from tests.support.programs import needs
 
@@ -119,3 +120,22 @@ def test_a_file_that_only_one_holdout_case_opens_gives_no_score_and_is_not_named
         assert "read a file in kb/," in said
         assert "odd.txt" not in said
     assert [entry["kind"] for entry in workspace.ledger()] == ["open"]
+
+
+@pytest.mark.parametrize("command", ["run", "eval"])
+def test_an_application_that_reads_the_holdout_is_stopped_before_it_shows_any(workspace, model, command):
+    use_application(workspace, READING.format('return open("cases.jsonl").readlines()[-1]'))
+    done = workspace.cli(command, code=2)
+    assert "read cases.jsonl, which holds holdout cases" in done.output
+    assert "Parcel 163" not in done.output
+    assert (workspace.ledger(), model.calls) == ([], [])
+
+
+def test_an_application_may_read_a_file_of_tuning_cases(workspace):
+    files = {split: f"{split}.jsonl" for split in ("tuning", "validation", "holdout")}
+    for split, file in files.items():
+        workspace.write_cases([case for case in parity.cases() if case["split"] == split], file)
+    use_application(
+        workspace, READING.format('open("tuning.jsonl").read()'), None, {"targets.triage.evalset": files}
+    )
+    workspace.cli("eval")
