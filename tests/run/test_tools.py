@@ -6,7 +6,7 @@ import re
 import pytest
 
 from promptsearch.config.project import open_project
-from promptsearch.ledger.recorded import measured_hashes
+from promptsearch.ledger.measured import measured_hashes
 from promptsearch.target import load_target
 from tests.support import parity
 from tests.support.grading import evaluated
