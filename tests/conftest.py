@@ -40,6 +40,11 @@ def pytest_make_collect_report():
     return _no_skip_in_ci((yield))
 
 
+def pytest_collection_modifyitems(items):
+    """Starts the longest test first. Left to the end, it keeps one process busy while the others are idle."""
+    items.sort(key=lambda item: item.path.name != "test_under_act.py")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _isolated_environment():
     """No test sees the developer's keys, git identity or CI variables."""
