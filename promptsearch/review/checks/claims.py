@@ -5,7 +5,7 @@ from promptsearch.config.project import read_project
 from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.evalset.splits import Evalset
 from promptsearch.files import decode, read_text
-from promptsearch.ledger.exposure import case_hashes, exposed
+from promptsearch.ledger.exposure import case_hashes, exposed, sketched
 from promptsearch.ledger.measured import measured_hashes
 from promptsearch.ledger.recorded import recorded_scores, versions_of
 from promptsearch.prompt.blocks import fold
@@ -182,11 +182,14 @@ def _holdout_was_whole(trace: Trace, holdout: SealedHoldout) -> Faults:
         yield f"{dropped} unseen cases were left out."
     if opening.labels != holdout.label_positions(evalset.guarded_labels):
         yield "The logged labels are not the evalset's."
-    true = case_hashes(evalset, holdout, trace.log.sightings(scoring))
-    if (cases.seen_ids, cases.seen_templates, cases.sketches, cases.formerly, cases.measured) != (
+    # An opening may sketch again what an earlier entry has sketched, but may leave out nothing else.
+    true = case_hashes(evalset, holdout, earlier=())
+    may_lack = sketched(trace.log.sightings(scoring)) - cases.sketch_by_hash.keys()
+    sketches = {hash_: sketch for hash_, sketch in true.sketch_by_hash.items() if hash_ not in may_lack}
+    if (cases.seen_ids, cases.seen_templates, cases.sketch_by_hash, cases.formerly, cases.measured) != (
         true.seen_ids,
         true.seen_templates,
-        true.sketches,
+        sketches,
         trace.log.former_hashes(holdout, scoring),
         measured_hashes(target, holdout, target.live.variables),
     ):
