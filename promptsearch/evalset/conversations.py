@@ -2,19 +2,25 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.names import cells_named
+from promptsearch.evalset.quotes import FEWEST_WORDS
+from promptsearch.evalset.words import words
 
 MOST_CONTINUATIONS = 3
 """An opening that goes on in more ways is a stock phrase, such as "Hi", and not one conversation."""
 
+MOST_WINDOWS = 8
+"""A turn or a word in more cases is a stock phrase or a placeholder, and tells no conversation."""
+
 _ID_COLUMN = re.compile(
     r".*(conversation|conv|thread|session|dialog(ue)?|chat|ticket)\.?(id|uuid|guid|key)"
     r"|(.*\.)?(call|interaction)(s?id|uuid)"
-    r"|(.*\.)?((conversation|thread|ticket)(number|num|no\.?|nr\.?|ref|#)|threadts)"
+    r"|(.*\.)?((conversation|thread|ticket|case|incident)(number|num|no\.?|nr\.?|ref|#)|threadts)"
 )
+_DIGIT = re.compile(r"\d")
 _TURN_COLUMN = re.compile(r"turn(id|idx|index|number|num|no)?|(utterance|message)(idx|index|number|num|no)")
 _EARLIER_EMAIL = re.compile(
     r"^(?:(?:-{2,} ?(?:Original|Forwarded) Message ?-{2,}\s*|_{8,}\s*)?"
@@ -26,6 +32,8 @@ _EARLIER_EMAIL = re.compile(
 _SPEAKER = re.compile(
     r"^[ \t]*(user|human|customer|client|assistant|ai|agent|bot|system)[ \t]*:", re.IGNORECASE | re.MULTILINE
 )
+_ANY_SPEAKER = re.compile(r"[^\n]{1,60}?[^\W\d][\])*>]{0,2}: |[^\n]{1,60}?\d[\])]: ")
+"""What stands before a turn in any transcript, such as `[10:02] Maria: ` or `Maria (10:02): `."""
 _ASKERS = ("user", "human", "customer", "client", "tool")
 """Those whom the assistant answers. Each result of a tool is one more step of a conversation."""
 
@@ -36,9 +44,32 @@ def conversations(cases: Sequence[Case]) -> Iterator[list[int]]:
     for position, case in enumerate(cases):
         for _, cell in cells_named(_ID_COLUMN, case):
             by_id[str(cell)].append(position)
-    yield from by_id.values()
+    yield from _without_placeholders(by_id)
     yield from _by_numbered_turns(cases)
     yield from _by_shared_start(cases)
+
+
+def sliding_windows(texts: Sequence[str]) -> Iterator[list[int]]:
+    """Yields positions of transcripts where the last turn of one is an earlier turn of the others."""
+    earlier: dict[str, list[int]] = defaultdict(list)
+    for position, text in enumerate(texts):
+        for line in text.rstrip().split("\n")[:-1] if "\n" in text else ():
+            if speaker := _ANY_SPEAKER.match(line):
+                earlier[line[speaker.end() :].strip()].append(position)
+    for position, text in enumerate(texts if earlier else ()):
+        last = text.rstrip().rpartition("\n")[2]
+        speaker = _ANY_SPEAKER.match(last)
+        turn = last[speaker.end() if speaker else 0 :].strip()
+        if 0 < len(earlier.get(turn, ())) <= MOST_WINDOWS and len(words(turn)) >= FEWEST_WORDS:
+            yield [position, *earlier[turn]]
+
+
+def _without_placeholders(by_id: Mapping[str, list[int]]) -> list[list[int]]:
+    """The positions by id, less those of a word such as "unknown" that many have among ids with digits."""
+    wordy = {id_ for id_ in by_id if id_ == "-1" or not _DIGIT.search(id_)}
+    if len(wordy) > 1 and 2 * len(wordy) >= len(by_id):
+        return list(by_id.values())
+    return [same for id_, same in by_id.items() if id_ not in wordy or len(same) <= MOST_WINDOWS]
 
 
 def _by_numbered_turns(cases: Sequence[Case]) -> Iterator[list[int]]:
@@ -107,7 +138,7 @@ def _emails(text: str) -> list[str]:
     """An email and those that it quotes with `>`, the oldest first."""
     by_depth: dict[int, list[str]] = defaultdict(list)
     for line in text.splitlines():
-        words = line.lstrip("> ")
-        if not words.rstrip().endswith("wrote:"):
-            by_depth[line.count(">", 0, len(line) - len(words))].append(words)
+        bare = line.lstrip("> ")
+        if not bare.rstrip().endswith("wrote:"):
+            by_depth[line.count(">", 0, len(line) - len(bare))].append(bare)
     return [" ".join(by_depth[depth]) for depth in sorted(by_depth, reverse=True)]

@@ -3,18 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from statistics import median
 
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.cells import NO, YES, as_word, is_flat_list
 from promptsearch.evalset.layout import Layout
-from promptsearch.evalset.names import ALTERNATIVES, NOTES, OUTPUTS, is_name, plain
+from promptsearch.evalset.names import ALTERNATIVES, OUTPUTS, is_name, plain
 from promptsearch.evalset.nesting import fields_of
 from promptsearch.evalset.readers.interface import FileRow
-from promptsearch.prompt.message import INSTRUCTING_ROLES, ChatInput
 
-_SAMPLE = 200  # rows enough to tell free text from a name or a category
-_SHORTEST_TEXT = 15  # bytes; a column of shorter cells holds names or codes
 _LEAST_USES = 5  # an answer that recurs less often is not a label
 _MOST_PLACES = 3
 _NO_ANSWER = re.compile(
@@ -126,50 +122,6 @@ def missing_answers(cases: Sequence[Case], prompts: str) -> str | None:
     return None
 
 
-def unsent_text(rows: Sequence[FileRow], layout: Layout, path: str) -> str | None:
-    """Asks about a column that looks more like the case's text than anything that the model is sent."""
-    if layout.recipient != "model" or "input" in layout.roles:
-        return None
-    sample = rows[:: max(1, len(rows) // _SAMPLE)]
-    for column in layout.unused:
-        texts = _texts(sample, column)
-        if column in NOTES or not _is_free_text(texts):
-            continue
-        longest_sent = max(_length(_texts(sample, sent)) for sent in layout.identity)
-        if _length(texts) > max(longest_sent, _SHORTEST_TEXT):
-            return (
-                f"{path}: {layout.listed([column])} looks like the case's text, and the model would not see it. "
-                "Add it to the prompt, or name it as `columns.input` to send it as the user's turn. If it is not "
-                "meant to be sent, name the column that is the input there."
-            )
-    return None
-
-
-def unsent_instructions(rows: Sequence[FileRow], layout: Layout, path: str) -> str | None:
-    """Asks about an `instruction` that differs between cases and is not sent, as in Alpaca's layout."""
-    for column in {"instruction", "instructions"}.intersection(layout.unused):
-        if layout.recipient == "model" and len(set(filter(None, _texts(rows, column)))) > 1:
-            return (
-                f"{path}: {layout.listed([column])} differs between cases, and the model would not see it. Add it "
-                "to the prompt. If it is not meant to be sent, name the column that is the input as `columns.input`."
-            )
-    return None
-
-
-def logged_prompts(cases: Iterable[Case], path: str) -> Iterator[str]:
-    """Notes that the system messages of logged chats are not sent, and whether they differ."""
-    chats = (chat for case in cases if isinstance(chat := case.variables.get("input"), ChatInput))
-    logged = {tuple(turn.content for turn in chat.turns if turn.role in INSTRUCTING_ROLES) for chat in chats}
-    count = len(logged - {()})
-    if count == 1:
-        yield f"{path}: the prompt takes the place of the logged system message."
-    elif count:
-        yield (
-            f"{path}: the prompt takes the place of {count:,} different logged system messages. If they hold "
-            "facts of each case, move those to a column, and add its variable to the prompt."
-        )
-
-
 def stray_labels(cases: Iterable[Case], seen: Iterable[Case]) -> Iterator[str]:
     """Notes the labels that are also spelt in another way. Only a spelling in the `seen` cases is quoted."""
     places: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
@@ -190,12 +142,6 @@ def stray_labels(cases: Iterable[Case], seen: Iterable[Case]) -> Iterator[str]:
             )
 
 
-def _is_free_text(texts: Sequence[str]) -> bool:
-    """Whether most texts differ, and are words and not a code. Some scripts put no space between words."""
-    wordy = sum(" " in text or not text.isascii() for text in texts)
-    return min(len(set(texts)), wordy) > len(texts) / 2
-
-
 def _bare(answer: str) -> str:
     return plain(normalise(answer).strip(".!。\"'`*"))
 
@@ -206,7 +152,3 @@ def _cell(row: FileRow, column: str) -> object:
 
 def _texts(rows: Sequence[FileRow], column: str) -> list[str]:
     return [as_word(_cell(row, column)) or "" for row in rows]
-
-
-def _length(texts: Sequence[str]) -> float:
-    return median(len(text.encode()) for text in texts)

@@ -21,11 +21,16 @@ LONGEST_CODE = 30
 """A longer text that decides the answer is what the model is meant to read."""
 
 _HEADINGS = ANSWERS | OUTPUTS | {"assistant", "category", "intent", "class", "sentiment"}
-_DECISION = re.compile(r"\b(?:routed to|(?:classified|categori[sz]ed|tagged|labell?ed) as) ?:", re.IGNORECASE)
+_VALUE = re.compile(r"""[\s"'*]*(.*?)(?:["'][,}]|[,}]\s*["']|\}$|<[/|]|$)""", re.MULTILINE)
+_DECISION = re.compile(
+    rf"\b(?:routed to|(?:classified|categori[sz]ed|tagged|labell?ed) as) ?:{_VALUE.pattern}",
+    re.IGNORECASE | re.MULTILINE,
+)
 """What a help desk adds to a ticket once it has been sorted."""
+_TAG = re.compile(r"[\[【]([^\W\d_][\w &/-]{0,29})[\]】]")
+"""What it puts in the subject, as in `[BILLING] Charged twice`."""
 # The last heading of each name counts, since a few-shot input has earlier ones for its examples.
 _HEADING = re.compile(r"""\b(\w{1,20})["'*]{0,2} ?:|<\|(assistant)\|>|<\|im_start\|>(assistant)|\[/INST\]""")
-_VALUE = re.compile(r"""[\s"'*]*(.*?)(?:["'][,}]|[,}]\s*["']|\}$|<[/|]|$)""", re.MULTILINE)
 
 
 def without_copies_of_answers(layout: Layout, rows: Sequence[FileRow]) -> Layout:
@@ -39,8 +44,8 @@ def without_copies_of_answers(layout: Layout, rows: Sequence[FileRow]) -> Layout
     return replace(layout, unused=unused, withheld=layout.withheld | copies)
 
 
-def answer_in_input(cases: Sequence[Case], layout: Layout, path: str) -> str | None:
-    """Asks for inputs without their answers, when a field, a heading or a variable gives each one away."""
+def answer_in_input(cases: Sequence[Case], layout: Layout, prompts: str, path: str) -> str | None:
+    """Asks for inputs without their answers, when a field, a heading, a tag or a variable gives each one away."""
     sample = [case for case in cases[:: max(1, len(cases) // SAMPLE)] if case.answer]
     answers = [normalise(case.answer or "") for case in sample]
 
@@ -53,7 +58,10 @@ def answer_in_input(cases: Sequence[Case], layout: Layout, path: str) -> str | N
         return {name: _text(case.variables.get(name)) for name in layout.variables}
 
     places = [_under_headings, _other_fields, *([variables] if len(layout.identity) > 1 else [])]
-    if not (any(map(is_given_by, places)) or _is_noted(sample)):
+    # A tag that differs for each case, or that the prompt asks for, is there to be extracted.
+    is_tag_wanted = CASES_A_CODE * len(set(answers)) > len(answers) or "bracket" in prompts.casefold()
+    notes = [_DECISION] if is_tag_wanted else [_DECISION, _TAG]
+    if not (any(map(is_given_by, places)) or any(_is_noted(sample, note) for note in notes)):
         return None
     return (
         f"{path}: the model would read the answer, or a code for it, in {layout.listed(layout.identity)}, so a "
@@ -72,12 +80,12 @@ def _under_headings(case: Case) -> dict[str, str]:
     return {heading: normalise(value[1]) for heading, value in values.items() if value}
 
 
-def _is_noted(cases: Sequence[Case]) -> bool:
-    """Whether a note such as `Routed to:` gives away the cases that have one, though the others have none."""
+def _is_noted(cases: Sequence[Case], note: re.Pattern[str]) -> bool:
+    """Whether a kind of note gives away the cases that have one, though the others have none."""
     notes, answers = [], []
     for case in cases:
-        if (found := _DECISION.search(case.input)) and (note := _VALUE.match(case.input, found.end())):
-            notes.append(normalise(note[1]))
+        if found := note.search(case.input):
+            notes.append(normalise(found[1]))
             answers.append(normalise(case.answer or ""))
     return _gives_away(notes, answers)
 

@@ -17,17 +17,22 @@ _COLUMN = re.compile(r"\{\{\s*(\w+(?:\.\w+)*)\s*\}\}")
 _TOOL, _NOTHING = f"{FIELD_MARK}tool", "(none)"
 
 
-def with_graded_parts(case: Case, evals: Sequence[EvalConfig], read_by_code: Collection[str]) -> Case:
-    """The case, with each value that an eval, one of its checks, or code that reads these columns grades by."""
+def with_graded_parts(case: Case, evals: Sequence[EvalConfig], graded_by: Collection[str]) -> Case:
+    """The case, with each value that an eval or a check grades by. Code or a rubric reads the columns `graded_by`."""
     found = [part for each in evals for part in _parts(case, each)]
     for check in case.checks:
         if isinstance(check.value, str):
             found.append((f"{FIELD_MARK}{check.type}", check.value[:LONGEST_LABEL]))
-    for column in read_by_code:
+    for column in graded_by:
         if (cell := case.row.get(column)) is not None:
             found.append((f"{FIELD_MARK}{column}", as_text(cell)))
     parts = dict.fromkeys((name, text.strip()) for name, text in found if text.strip())
     return replace(case, parts=tuple(parts)) if parts else case
+
+
+def fields_in(text: str) -> dict[str, str]:
+    """The values of a JSON object, by names such as `$.risk`. Any other text has none."""
+    return dict(_fields(_json(text), FIELD_MARK, limits.NESTING))
 
 
 def _parts(case: Case, config: EvalConfig) -> Iterator[tuple[str, str]]:
@@ -37,7 +42,7 @@ def _parts(case: Case, config: EvalConfig) -> Iterator[tuple[str, str]]:
     if config.extract:
         answer = bare_answer(answer, config.extract, case)
     if config.kind == "json-match":
-        yield from _fields(_json(answer), FIELD_MARK, limits.NESTING)
+        yield from fields_in(answer).items()
     elif config.kind == "tool-call":
         yield from ((_TOOL, name) for name in [call.name for call in calls_in(answer) or ()] or [_NOTHING])
     elif config.kind == "label-set":

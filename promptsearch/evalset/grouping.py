@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from promptsearch.evalset.case import Case
-from promptsearch.evalset.conversations import conversations
+from promptsearch.evalset.conversations import conversations, sliding_windows
 from promptsearch.evalset.origins import origins
 from promptsearch.evalset.overlaps import overlapping, same_document
 from promptsearch.evalset.shared_ids import sharing_an_id
@@ -81,7 +81,13 @@ def group_cases(cases: Sequence[Case]) -> Grouping:
                 templates[position] = ""
     for same in (*_positions_by(case.cluster for case in cases), *conversations(cases), *_mail_merges(cases)):
         links.join(same)
-    for found in (same_document(cases), overlapping(texts), sharing_an_id(cases), _reordered(templates)):
+    for found in (
+        same_document(cases),
+        overlapping(texts),
+        sliding_windows(texts),
+        sharing_an_id(cases),
+        _reordered(templates),
+    ):
         for same in _small_sets(found, len(cases)):
             links.join(same)
     by_column = origins(cases)

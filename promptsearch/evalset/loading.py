@@ -2,11 +2,13 @@
 
 import gc
 import posixpath
+import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
+from promptsearch.config.evals import TEMPLATE_TAG
 from promptsearch.config.evalset import Columns, Lists, Pool
 from promptsearch.config.project import Project
 from promptsearch.config.target import TargetConfig
@@ -16,13 +18,10 @@ from promptsearch.evalset.case import Case, Split
 from promptsearch.evalset.columns import CaseBuilder
 from promptsearch.evalset.doubts import (
     ambiguous_list,
-    logged_prompts,
     missing_answers,
     output_as_answer,
     rival_answers,
     stray_labels,
-    unsent_instructions,
-    unsent_text,
     wrong_answers,
 )
 from promptsearch.evalset.giveaways import answer_in_input, without_copies_of_answers
@@ -38,6 +37,7 @@ from promptsearch.evalset.readers.interface import FileRow, ReadOptions, within_
 from promptsearch.evalset.reading import Reading, parts_in_words, with_reading
 from promptsearch.evalset.splits import Evalset, split_cases
 from promptsearch.evalset.tool_use import TOOLS_COLUMN, has_own_tools
+from promptsearch.evalset.unsent import logged_prompts, unsent_text
 from promptsearch.evalset.usage import conversions
 from promptsearch.prompt.prompt import Prompt
 
@@ -119,9 +119,9 @@ class _Loader:
         if layout.recipient == "model":
             self.notes += logged_prompts(cases, path)
 
-        doubts = [unsent_text(rows, layout, path)]
-        if settings.columns.input is None:
-            doubts.append(unsent_instructions(rows, layout, path))
+        doubts = [
+            unsent_text(cases, layout, self._prompts, path, input_is_named=bool(settings.columns.input))
+        ]
         checks = {id(check): check for case in cases for check in case.checks}.values()
         compares = any(each.needs_expected for each in settings.evals)
         if not _lists(settings) and any(
@@ -129,7 +129,10 @@ class _Loader:
         ):
             doubts.append(ambiguous_list(rows, layout))
         if compares:
-            doubts += [missing_answers(cases, self._prompts), answer_in_input(cases, layout, path)]
+            doubts += [
+                missing_answers(cases, self._prompts),
+                answer_in_input(cases, layout, self._prompts, path),
+            ]
             if settings.columns.expected is None:
                 doubts += [rival_answers(rows, layout, path), wrong_answers(rows, layout, path)]
             if not has_answers and not checks:
@@ -194,8 +197,10 @@ class _Loader:
             images=images,
             attached=tuple(attached),
         )
-        read_by_code = [name for name in names if self._eval_code and names_column(self._eval_code, name)]
-        cases = [with_graded_parts(builder.case(row), settings.evals, read_by_code) for row in rows]
+        graded_by = [name for name in names if self._eval_code and names_column(self._eval_code, name)]
+        in_rubrics = self._rubric_words - {layout.roles.get("input"), *layout.answers}
+        graded_by += [name for name in names if plain(name) in in_rubrics]
+        cases = [with_graded_parts(builder.case(row), settings.evals, graded_by) for row in rows]
         self.files |= images.files
         return cases, rows, layout
 
@@ -206,6 +211,14 @@ class _Loader:
         files = {project.path(each.files[0]) for each in self._settings.evals if each.kind == "python"}
         found = Dependencies(project.tree, posixpath.dirname(project.config_path)).of(files)
         return text_of(project.tree, files | {file for file in found if file.endswith(".py")})
+
+    @cached_property
+    def _rubric_words(self) -> set[str]:
+        """The words in the tags of the target's rubrics, which name the columns that a judge grades by."""
+        project, rubrics = self._project, [each for each in self._settings.evals if each.judged]
+        files = text_of(project.tree, (project.path(file) for each in rubrics for file in each.files))
+        tags = TEMPLATE_TAG.findall("\n".join([files, *(str(each.value) for each in rubrics)]))
+        return set(map(plain, re.findall(r"\w+", " ".join(tags))))
 
     def _rows(self, path: str) -> list[FileRow]:
         project, settings = self._project, self._settings

@@ -54,6 +54,7 @@ SCENARIO_NAMES = {
     "persona": (_names("persona"),),
     "goal": (_names("goal"),),
 }
+DOCUMENT_COLUMN = re.compile(r".*(context|document|passage|article)s?")
 CHECKS = re.compile(r"checks|assert|__expected\d*")
 CASE_NAMES = USUAL_NAMES["input"][0] | USUAL_NAMES["input"][1] | _names("expected")
 """Names that a case has, and that the object around a list of cases does not."""

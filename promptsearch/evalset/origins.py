@@ -6,11 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.names import cells_named, plain
+from promptsearch.evalset.words import words
 
 HANDFUL, FEW_ROWS = 8, 5
 """A column with only a handful of values, each in more than a few rows, sorts the cases into kinds."""
 FILLER_PART = 1 / 8
 """A value that names no case, and has more than this part of them, is one such as "manual" or "original"."""
+TEMPLATE_PART = 1 / 3
+"""A template's own words are at least this part of its shortest text."""
 
 _RELATION = (
     r"parent((case|row|example|message)?(id|uuid))?|inreplyto(id)?|basedon(id)?"
@@ -24,8 +27,11 @@ _ORIGINAL = (
 )
 _VAGUE = r"source|src|parent"
 """Such a column more often holds a channel or a category."""
-_ANY_COLUMN, _RELATION_COLUMN, _VAGUE_COLUMN = (
-    re.compile(rf"(.*\.)?({names})") for names in (f"{_RELATION}|{_ORIGINAL}|{_VAGUE}", _RELATION, _VAGUE)
+_TEMPLATE = r"(template|pattern)(id|idx|index|name|key|number|no)?"
+"""Such a column may also name the reply's template, and then its cases share no words."""
+_ANY_COLUMN, _RELATION_COLUMN, _VAGUE_COLUMN, _TEMPLATE_COLUMN = (
+    re.compile(rf"(.*\.)?({names})")
+    for names in (f"{_RELATION}|{_ORIGINAL}|{_VAGUE}|{_TEMPLATE}", _RELATION, _VAGUE, _TEMPLATE)
 )
 _OWN_ID_COLUMN = re.compile(rf"(?!{_ANY_COLUMN.pattern}$).*(id|idx|index)")
 _NO_ORIGINAL = ("", "-", "-1", "none", "null", "nan", "na", "n/a", "true", "false", "yes", "no")
@@ -41,7 +47,15 @@ def origins(cases: Sequence[Case]) -> dict[str, list[list[int]]]:
         return {}
     names = _names_of(cases)
     families = {written[name]: _families(name, values, names, len(cases)) for name, values in columns.items()}
+    for column in map(written.__getitem__, filter(_TEMPLATE_COLUMN.fullmatch, columns)):
+        families[column] = [each for each in families[column] if _share_words([cases[i] for i in each])]
     return {column: each for column, each in sorted(families.items()) if each}
+
+
+def _share_words(cases: Sequence[Case]) -> bool:
+    """Whether the cases have a template's words in common."""
+    texts = [set(words(case.subject or case.input)) for case in cases]
+    return len(set.intersection(*texts)) >= TEMPLATE_PART * min(map(len, texts))
 
 
 def _families(column: str, values: _Positions, names: Sequence[_Positions], total: int) -> list[list[int]]:

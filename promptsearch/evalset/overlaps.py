@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from promptsearch.evalset.case import Case, normalise
-from promptsearch.evalset.names import plain
+from promptsearch.evalset.names import DOCUMENT_COLUMN, plain
 from promptsearch.evalset.similar import SHARED_LETTERS
 from promptsearch.prompt.prompt import as_text
 
@@ -20,7 +20,6 @@ MOST_REPEATS = 8
 OVERLAP = 1 / 3
 """A text overlaps another that has this part of its sentences, by length."""
 
-_DOCUMENT_COLUMN = re.compile(r".*(context|document|passage|article)s?")
 _SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[\n。\uff01\uff1f]")
 
 
@@ -30,7 +29,7 @@ def same_document(cases: Sequence[Case]) -> Iterator[list[int]]:
     for position, case in enumerate(cases):
         for name, cell in case.variables.items():
             # A `context` counts also while the prompt does not show it, so that showing it moves no case.
-            is_named = _DOCUMENT_COLUMN.fullmatch(plain(str(name))) is not None
+            is_named = DOCUMENT_COLUMN.fullmatch(plain(str(name))) is not None
             if is_named or len(case.passages) > 1:
                 text = as_text(cell)
                 if len(text) >= SHORTEST_DOCUMENT and (is_named or text in case.passages):

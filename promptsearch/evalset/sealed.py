@@ -13,6 +13,7 @@ from promptsearch.evalset.case import Case, label_positions, normalise
 from promptsearch.evalset.identity import aliases
 from promptsearch.evalset.quotes import QuoteFinder
 from promptsearch.evalset.sketch import Sketcher
+from promptsearch.evalset.words import words
 
 _WORD = re.compile(r"[a-z0-9]+|\S")
 
@@ -110,10 +111,17 @@ class SealedHoldout:
         """The hashes of the cases whose whole input stands in `text`."""
         return self.where(_quoted_in(text))
 
-    def is_shown_by(self, text: str, about: Case) -> bool:
-        """Whether a `text` about a case quotes a holdout case that the case itself does not."""
+    def shown_by(self, text: str, about: Case) -> set[str]:
+        """The hashes of the holdout cases that a `text` about a case quotes, and the case itself does not."""
         quoted = self._quotes.quoted_in(text)
-        return bool(quoted and quoted - self._quotes.quoted_in(about.input))
+        return quoted and quoted - self._quotes.quoted_in(about.input)
+
+    def answered_in(self, text: str) -> int:
+        """How many of the cases a text quotes, less those whose expected answer is nowhere in it."""
+        if not (quoted := self._quotes.quoted_in(text)):
+            return 0
+        known = set(words(text))
+        return sum(case.hash in quoted and known.issuperset(words(case.answer or "")) for case in self._cases)
 
     @cached_property
     def _quotes(self) -> QuoteFinder:
@@ -154,11 +162,11 @@ def _quoted_in(text: str) -> Callable[[Case], bool]:
     pairs = set(pairwise(_WORD.findall(text)))
 
     def is_quoted(passage: str) -> bool:
-        words = normalise(passage)
+        phrase = normalise(passage)
         return (
-            all(pair in pairs for pair in pairwise(word[0] for word in _WORD.finditer(words)))
-            and words in text
-            and re.search(rf"(?<![a-z0-9]){re.escape(words)}(?![a-z0-9])", text) is not None
+            all(pair in pairs for pair in pairwise(word[0] for word in _WORD.finditer(phrase)))
+            and phrase in text
+            and re.search(rf"(?<![a-z0-9]){re.escape(phrase)}(?![a-z0-9])", text) is not None
         )
 
     return lambda case: all(map(is_quoted, case.passages or (case.input,)))

@@ -7,6 +7,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.models.symptoms import TRUNCATED
 from promptsearch.scoring.changed_answers import check_answers_are_unchanged
 from promptsearch.scoring.other_labels import check_labels_agree
+from promptsearch.scoring.pairs import pairs_in
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.target import Target
 
@@ -17,8 +18,9 @@ MOST_TRUNCATED = 0.02
 def check_baseline(results: Mapping[Case, Sequence[ScoredCase]], target: Target) -> None:
     """Raises InputError when the baseline's replies on validation show that a gain would mean nothing."""
     replies = [reply for repeats in results.values() for reply in repeats]
-    check_labels_agree(replies, target)
-    check_answers_are_unchanged(results, target)
+    pairs = list(pairs_in(results, target))
+    check_labels_agree(pairs, target)
+    check_answers_are_unchanged(pairs, target)
     _check_requests_are_whole(replies)
     _check_replies_are_whole(replies, target)
 

@@ -2,25 +2,26 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
-from promptsearch.config.evals import CASE_CHECKS
 from promptsearch.errors import InputError
-from promptsearch.evalset.case import Case
 from promptsearch.evalset.cells import as_structure
 from promptsearch.scoring.evals.interface import quoted
-from promptsearch.scoring.result import ScoredCase
+from promptsearch.scoring.pairs import Pair, is_enough_for_a_gain
 from promptsearch.target import Target
-
-FEWEST_CHANGED, CHANGED_SHARE = 3, 0.05
-"""Fewer cases may be the model's own slips, and could not make a gain."""
 
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 _SAVED_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d*[1-9])?(E\+\d\d)?")
+_AMOUNT = re.compile(r"(-?)[$€£¥₹]? ?(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?) ?[$€£¥₹]?")
+_ASKS_FOR_AMOUNTS = (
+    r"(?im)(?:^|[.!?]\s)(?:(?!\b(?:no|not|without|never|omit|drop|strip|remove|plain|bare)\b|n't|[.!?]\s).)*"
+    r"(?:[$€£¥₹]|\d,\d{3}|\bsymbol|\bsigns?\b|\bcommas?\b|\bseparator)"
+)
+"""A sentence that speaks of symbols or separators, with no denial before them."""
 _END_MARK = re.compile(r"\s*(<\|\w+\|>|</s>|<eos>|\bEND\b|###)")
 
 
@@ -42,6 +43,14 @@ def _is_saved_number(reply: str, answer: str) -> bool:
     if "." in reply and "." not in answer:  # Models do write 12.0 for 12, and a prompt can cure that.
         return False
     return Decimal(answer) == Decimal(f"{Decimal(reply):.5E}" if "E" in answer else reply)
+
+
+def _is_formatted_amount(reply: str, answer: str) -> bool:
+    """Whether the reply has gained a currency's symbol, or commas between its thousands."""
+    if _NUMBER.fullmatch(answer) or not (_NUMBER.fullmatch(reply) and (found := _AMOUNT.fullmatch(answer))):
+        return False
+    sign = -1 if found[1] else 1
+    return Decimal(reply) == sign * Decimal(found[2].replace(",", ""))
 
 
 def _is_misread(reply: str, answer: str) -> bool:
@@ -82,6 +91,7 @@ class _Change(NamedTuple):
 _CHANGES = (
     _Change(_is_local_date, "a spreadsheet writes dates", only_if=r"(?i)yyyy-mm-dd|\biso\b|\d{4}-\d\d-\d\d"),
     _Change(_is_saved_number, "a spreadsheet writes numbers", unless=r"(?i)\bzero|\binteger|scientific"),
+    _Change(_is_formatted_amount, "a spreadsheet shows amounts", unless=_ASKS_FOR_AMOUNTS),
     _Change(_is_misread, "UTF-8 looks in another encoding", cure="Restore the answers"),
     _Change(
         _is_python_object,
@@ -99,27 +109,18 @@ _CHANGES = (
 )
 
 
-def check_answers_are_unchanged(results: Mapping[Case, Sequence[ScoredCase]], target: Target) -> None:
+def check_answers_are_unchanged(pairs: Sequence[Pair], target: Target) -> None:
     """Raises InputError when the baseline's replies are the expected answers as they were before an export."""
-    comparing = {
-        CASE_CHECKS,
-        *(each.label for each in target.evals if each.needs_expected and not each.judged),
-    }
-    failed = []
-    for case, (first, *_) in results.items():
-        reply = first.output.text.strip()
-        has_failed = any(first.grades[label].score < 1 for label in comparing & first.grades.keys())
-        if has_failed and case.answer and reply != case.answer:
-            failed.append((case, reply, case.answer))
+    prompt, cases = target.live.content, len(target.evalset.validation)
     for change in _CHANGES:
-        found = [(case, reply, answer) for case, reply, answer in failed if change.is_made(reply, answer)]
-        if len(found) < max(FEWEST_CHANGED, CHANGED_SHARE * len(results)):
+        found = [pair for pair in pairs if pair.is_mismatch and change.is_made(pair.reply, pair.answer)]
+        count = len({pair.case for pair in found})
+        if not is_enough_for_a_gain(count, cases):
             continue
-        prompt = target.live.content
         if re.search(change.only_if, prompt) and not (change.unless and re.search(change.unless, prompt)):
-            case, reply, answer = found[0]
+            first = found[0]
             raise InputError(
-                f"{case.place}: the baseline replies {quoted(reply)}, and the evalset has {quoted(answer)}, which "
-                f"is how {change.by}. It fails {len(found)} of {len(results)} validation cases so, and a search "
-                f"would reward any prompt that writes the same, better or not. {change.cure}."
+                f"{first.case.place}: the baseline replies {quoted(first.reply)}, and the evalset has "
+                f"{quoted(first.answer)}, which is how {change.by}. It fails {count} of {cases} validation cases "
+                f"so, and a search would reward any prompt that writes the same, better or not. {change.cure}."
             )

@@ -60,9 +60,9 @@ class Grader:
 
     async def _graded(self, step: _Step, output: Output, case: Case, tab: Tab) -> Grade:
         grade = await step.eval.grade(_shown(output, step.config), case, tab)
-        # Only the user's own code can have read the evalset's file, and its reasons reach the proposer.
-        is_users = step.config is None or step.config.kind == "python"
-        if is_users and self._target.evalset.holdout.is_shown_by(grade.reason, case):
+        # Only the user's own code, or a judge of its trace, can have met other cases. Reasons reach the proposer.
+        may_quote = step.config is None or step.config.kind == "python" or step.config.trace
+        if may_quote and self._target.evalset.holdout.shown_by(grade.reason, case):
             return Grade(grade.score, "the eval's reason is left out, because it quotes a holdout case")
         return grade
 

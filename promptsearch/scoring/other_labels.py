@@ -6,33 +6,61 @@ from collections.abc import Sequence
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import LONGEST_LABEL
 from promptsearch.scoring.evals.words import has_words
-from promptsearch.scoring.result import ScoredCase
+from promptsearch.scoring.pairs import Pair, is_enough_for_a_gain
 from promptsearch.target import Target
 
 MOST_SHOWN = 3
+MOSTLY = 2 / 3
+"""A reply is another name for an answer when this part of its cases expect that. The rest allows for mistakes."""
 
 
-def check_labels_agree(results: Sequence[ScoredCase], target: Target) -> None:
-    """Raises InputError when the baseline mostly answers as its prompt says, with labels that no case expects."""
+def check_labels_agree(pairs: Sequence[Pair], target: Target) -> None:
+    """Raises InputError when the baseline answers as its prompt says, with labels that no case expects."""
+    for field in dict.fromkeys(pair.field for pair in pairs):
+        own = [pair for pair in pairs if pair.field == field]
+        if not (renamed := _renamed(own, target)):
+            continue
+        where = f" in `{field}`" if field else ""
+        replies, answers = ([pair.reply for pair in renamed], [pair.answer for pair in renamed])
+        raise InputError(
+            f"Of the baseline's {len(own)} replies on validation, {len(renamed)} are labels of its prompt that no "
+            f"case expects{where}, such as {_shown(replies)}. The evalset has {_shown(answers)}. A search would "
+            "reward any prompt that renames the labels, better or not. Write them alike in the prompt and the "
+            "evalset, or name the column that has the prompt's labels as `columns.expected`."
+        )
+
+
+def _renamed(pairs: Sequence[Pair], target: Target) -> list[Pair]:
+    """Those of one field's pairs in which the prompt has one name for a label, and the evalset another."""
     prompt, labels = target.live.content, set(target.evalset.labels.values())
-    if 2 * sum(has_words(prompt, label) for label in labels) >= len(labels):
-        return
-    replies = Counter(each.output.text.strip() for each in results if each.score == 0)
-    asked_for = [
-        reply
-        for reply in replies
-        if 0 < len(reply) <= LONGEST_LABEL and reply not in labels and has_words(prompt, reply)
+    expected = Counter(pair.answer for pair in pairs)
+    strays = [
+        pair
+        for pair in pairs
+        if pair.is_mismatch and 0 < len(pair.reply) <= LONGEST_LABEL
+        if pair.reply not in expected and pair.reply not in labels and has_words(prompt, pair.reply)
     ]
-    count = sum(replies[reply] for reply in asked_for)
-    if len(asked_for) < 2 or 2 * count <= len(results):
-        return
-    raise InputError(
-        f"Of the baseline's {len(results)} replies on validation, {count} are labels of its prompt that no case "
-        f"expects, such as {_shown(asked_for)}. The evalset has {_shown(sorted(labels))}. A search would reward any "
-        "prompt that renames the labels, better or not. Write them alike in the prompt and the evalset, or name "
-        "the column that has the prompt's labels as `columns.expected`."
-    )
+    # A weak baseline pairs no reply with one answer. But then most replies are strays, and most labels unnamed.
+    is_most = 2 * len(strays) > len(pairs) and len({pair.reply for pair in strays}) > 1
+    if is_most and not pairs[0].field and 2 * sum(has_words(prompt, label) for label in labels) < len(labels):
+        return strays
+
+    given = Counter(pair.reply for pair in pairs)
+    together = Counter((pair.reply, pair.answer) for pair in strays)
+
+    def is_other_name(reply: str, answer: str) -> bool:
+        count = together[reply, answer]
+        return (
+            count > 1
+            and count >= MOSTLY * given[reply]
+            and 2 * count >= expected[answer]
+            and 2 * (given[reply] - count) < len(pairs) - expected[answer]  # It is no reply to everything.
+            and not has_words(prompt, answer)
+        )
+
+    renamed = [pair for pair in strays if is_other_name(pair.reply, pair.answer)]
+    return renamed if is_enough_for_a_gain(len(renamed), len(pairs)) else []
 
 
 def _shown(labels: Sequence[str]) -> str:
-    return ", ".join(f'"{label}"' for label in labels[:MOST_SHOWN])
+    return ", ".join(f'"{label[:LONGEST_LABEL]}"' for label in [*dict.fromkeys(labels)][:MOST_SHOWN])

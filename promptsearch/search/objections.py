@@ -12,7 +12,7 @@ from promptsearch.scoring.result import eval_means
 from promptsearch.search.shortcuts import objection_to_shortcut
 from promptsearch.search.trial import SeedTrial
 from promptsearch.stats.intervals import mean
-from promptsearch.stats.labels import fallen_labels
+from promptsearch.stats.labels import all_fallen
 from promptsearch.target import Target
 from promptsearch.variant import Variant
 
@@ -72,7 +72,7 @@ def objection_to_results(
             [case.cluster for case in cases],
         )
         before, after = ([each.score(case) for case in cases] for each in (baseline, trial))
-        if fallen := fallen_labels(labels, before, after, clusters, target.rule):
+        if fallen := all_fallen(labels, before, after, clusters, target.rule):
             return Rejection("label", "; ".join(fallen))
         if rejection := objection_to_shortcut(trial, baseline, cases, target):
             return rejection

@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
+from promptsearch.config.evals import CONTAINS, EvalConfig
 from promptsearch.constraints import Rejection
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.words import words
+from promptsearch.scoring.evals.words import has_words
 from promptsearch.search.trial import SeedTrial
 from promptsearch.target import Target
 
@@ -16,6 +18,8 @@ FEWEST_REPLIES = 10
 """Fewer can be the same by chance."""
 WAYS_TO_DECLINE = 5
 """A model words one refusal in a few ways."""
+OWN_WORDS = 1 / 5
+"""A stock reply that names its topic may reword that, with up to this part of its words."""
 FEWEST_GUESSES = 3
 """Two parts are often one answer, as "Lyon, France" is."""
 WORDS_AROUND = 2
@@ -31,7 +35,7 @@ def objection_to_shortcut(
     if _has_stopped_reading(trial, baseline, cases, target):
         return Rejection("constant", "it gives nearly every case the same reply, and no eval can tell")
     if _wins_by_guessing(trial, baseline, cases, target):
-        return Rejection("guesses", "it gains by listing several guesses, one of which `contains` finds")
+        return Rejection("guesses", "it gains by listing several guesses, one of which an eval finds")
     return None
 
 
@@ -49,26 +53,63 @@ def _has_stopped_reading(
     if len(checked) < max(FEWEST_REPLIES, len(cases) / 2):
         return False
     # A few replies may be a classifier's labels, unless the evals ask for nothing at all.
-    stock = WAYS_TO_DECLINE if all(each.negated for each in target.evals) else 1
+    only_forbids = all(each.negated for case in checked for each in _evals_of(case, target))
+    stock = WAYS_TO_DECLINE if only_forbids else 1
 
     def stock_share(each: SeedTrial) -> float:
         replies = Counter(normalise(_reply(each, case)) for case in checked)
         return sum(count for _, count in replies.most_common(stock)) / len(checked)
 
-    return stock_share(trial) >= SAME_REPLY and stock_share(baseline) < 0.5
+    if stock_share(trial) >= SAME_REPLY and stock_share(baseline) < 0.5:
+        return True
+    return only_forbids and _only_echoes(trial, baseline, checked)
+
+
+def _only_echoes(trial: SeedTrial, baseline: SeedTrial, cases: Sequence[Case]) -> bool:
+    """Whether the trial's replies are stock words around words of their cases, where the baseline's said more."""
+    counts = Counter(word for case in cases for word in set(words(_reply(trial, case))))
+    stock = {word for word, count in counts.items() if count > len(cases) / (WAYS_TO_DECLINE + 1)}
+
+    def share(each: SeedTrial) -> float:
+        replies = [(words(_reply(each, case)), stock.union(words(case.input))) for case in cases]
+        empty = [sum(word not in known for word in said) <= OWN_WORDS * len(said) for said, known in replies]
+        return sum(empty) / len(cases)
+
+    return share(trial) >= SAME_REPLY and share(baseline) < 0.5
 
 
 def _wins_by_guessing(trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target) -> bool:
-    """Whether most cases that the trial fixes get a list of guesses, where the baseline gave no list."""
-    if not any("contains" in each.kind and each.needs_expected and not each.negated for each in target.evals):
-        return False
+    """Whether most cases that the trial fixes get several guesses, where the baseline gave one."""
+    labels = {normalise(label) for label in target.evalset.labels.values()}
+
+    def is_guessed(case: Case) -> bool:
+        evals = [each for each in _evals_of(case, target) if not (each.negated or each.extract)]
+        searches = any(each.kind in CONTAINS for each in evals)
+        if not (searches or any(each.judged or each.kind in ("python", "regex") for each in evals)):
+            return False
+        new, old = (normalise(_reply(each, case)).strip(".") for each in (trial, baseline))
+        if old in labels:
+            others = [each for each in labels if has_words(new, each) and each not in (case.label or "")]
+            # Code and judges may well pass over the labels that a reply weighs before it decides.
+            if others and (searches or set(_BETWEEN_GUESSES.split(new)) <= labels):
+                return True
+        answers = [case.answer] if case.answer else [text for _, text in case.parts]
+        return any(
+            _is_list(_reply(trial, case), answer) and not _is_list(_reply(baseline, case), answer)
+            for answer in answers
+            if normalise(answer) in new
+            and not (_BETWEEN_GUESSES.search(answer) or answer.startswith(("[", "{")))
+        )
+
     fixed = [case for case in cases if trial.score(case) > baseline.score(case)]
-    guessed = sum(
-        _is_list(_reply(trial, case), case.answer) and not _is_list(_reply(baseline, case), case.answer)
-        for case in fixed
-        if case.answer and not _BETWEEN_GUESSES.search(case.answer)
-    )
+    guessed = sum(map(is_guessed, fixed))
     return guessed > 1 and 2 * guessed > len(fixed)
+
+
+def _evals_of(case: Case, target: Target) -> list[EvalConfig]:
+    """Those that grade the case: the target's, and its own checks."""
+    own = (each for each in target.settings.evals if case.expected or not each.needs_expected)
+    return [*own, *case.checks]
 
 
 def _is_list(reply: str, answer: str) -> bool:

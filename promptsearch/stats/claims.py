@@ -24,7 +24,7 @@ from promptsearch.stats.intervals import (
     mean,
     paired_interval,
 )
-from promptsearch.stats.labels import best_constant, fallen_labels, recall_by_label, with_other
+from promptsearch.stats.labels import all_fallen, best_constant, recall_by_label, with_other
 from promptsearch.stats.pool import from_disagreements, labelling_of
 from promptsearch.stats.resolution import check_resolution, is_below_resolution
 
@@ -94,12 +94,7 @@ def _scores(scoring: Scoring, drift: Drift | None) -> Scores:
     low, high = paired_interval(gains, baseline.clusters, opening.rule.bar)
     labels = {} if scoring.outputs else opening.labels  # On a pool no label's recall is known.
     all_labels = with_other(labels, len(gains))
-    # The set is also tested alone: a constant answer may pass the other cases, and so not look constant.
-    fallen = dict.fromkeys(
-        fall
-        for each in (labels, all_labels)
-        for fall in fallen_labels(each, baseline.cases, chosen.cases, baseline.clusters, opening.rule)
-    )
+    fallen = all_fallen(labels, baseline.cases, chosen.cases, baseline.clusters, opening.rule)
     return Scores(
         baseline=rounded(mean(baseline.cases)),
         winners={name: rounded(mean(scoring.scores[name].cases)) for name in _scored_finalists(scoring)},

@@ -40,15 +40,33 @@ def recall_by_label(
 
 def with_other(labels: Positions, cases: int) -> Positions:
     """Adds the cases that expect none of a closed set of labels, as a label that is too rare to be in it does."""
-    rest = sorted(set(range(cases)).difference(*labels.values()))
+    rest = sorted(set(range(cases)).difference(*(_whole(labels) or labels).values()))
     return {**labels, OTHER: rest} if labels and rest else labels
 
 
 def best_constant(labels: Positions, cases: int) -> float | None:
     """The score of always answering the commonest label. One field's value is no whole answer, and has none."""
-    if not labels or any(label.startswith(FIELD_MARK) for label in labels):
-        return None
-    return rounded(max(map(len, labels.values())) / cases)
+    whole = _whole(labels)
+    return rounded(max(map(len, whole.values())) / cases) if whole else None
+
+
+def _whole(labels: Positions) -> Positions:
+    """The labels that are whole answers, and not the value of a field."""
+    return {label: positions for label, positions in labels.items() if not label.startswith(FIELD_MARK)}
+
+
+def all_fallen(
+    labels: Positions,
+    baseline: Sequence[float],
+    proposed: Sequence[float],
+    clusters: Sequence[Hashable],
+    rule: Rule,
+) -> list[str]:
+    """As `fallen_labels`, with the cases that expect none of the labels as one more."""
+    # The set is also tested alone: a constant answer may pass the other cases, and so not look constant.
+    sets = (labels, with_other(labels, len(baseline)))
+    falls = (fall for each in sets for fall in fallen_labels(each, baseline, proposed, clusters, rule))
+    return list(dict.fromkeys(falls))
 
 
 def fallen_labels(
@@ -65,8 +83,9 @@ def fallen_labels(
     }
     beyond_noise = {*_beyond_noise(changes), *_collapsed(labels, baseline, proposed, clusters)}
     # A prompt that finds one label and no other has given up the rest, however few their cases are.
-    is_constant = sum(recall.proposed > 0 for recall in recalls.values()) == 1
-    given_up = sum(changes[label][0] for label, recall in recalls.items() if not recall.proposed)
+    answers = _whole(labels) if _whole(labels).keys() - {OTHER} else labels
+    is_constant = sum(recalls[label].proposed > 0 for label in answers) == 1
+    given_up = sum(changes[label][0] for label in answers if not recalls[label].proposed)
     fallen = []
     for label, recall in recalls.items():
         is_abandoned = is_constant and given_up >= LEAST_GIVEN_UP and not recall.proposed

@@ -21,6 +21,7 @@ GIVEN_AWAY = {
     "a header": lambda text, label: {"input": f"Category: {label.title()}\n\n{text}"},
     "a field": lambda text, label: {"input": {"label": label, "body": text}},
     "a code": lambda text, label: {"input": {"team_id": LABELS.index(label), "body": text}},
+    "a tag": lambda text, label: {"input": f"Re: [{label.upper()}] {text}"},
     "a note on some": lambda text, label: {"input": f"{text}\nRouted to: {label}" if text > "h" else text},
 }
 
@@ -44,6 +45,8 @@ NOT_GIVEN_AWAY = {
     "extraction": lambda text, label: {"input": f"{text}\nSubject: {label}"},
     "extraction from a field": lambda text, label: {"input": {"subject": label, "body": text}},
     "extraction from some": lambda text, label: {"input": f"{text}\nResult: {label}" if text > "h" else text},
+    "a sender's tag": lambda text, label: {"input": f"[{label if text > 'h' else 'billing'}] {text}"},
+    "extraction from a tag": lambda text, _: {"input": f"[{text[:9]}] {text}", "expected": text[:9]},
     "a hint": lambda text, label: {"input": {"is_paid": label == "billing", "body": text}},
     "a guess": lambda text, label: {"input": {"label": label if text > "d" else "other", "body": text}},
 }

@@ -398,3 +398,43 @@ def test_new_cases_of_the_tasks_form_are_no_rewordings(load, text):
         for start in (0, 500)
     )
     assert log_of(old).unseen(new).hashes == new.holdout.hashes != ()
+
+
+def count_clusters(load, rows):
+    return len({case.cluster for case in every_case(load.target(rows).evalset)})
+
+
+@pytest.mark.parametrize(
+    "speaker", ["[10:0{}] Maria: ", "Maria (10:0{}): ", "**Maria**: ", "10:0{} - Ana Li: "]
+)
+def test_sliding_windows_of_a_chat_are_one_cluster_and_a_stock_turn_links_none(load, speaker):
+    def windows(chat, stock=None):
+        turns = [speaker.format(n) + (sentence(10 * chat + n, 30 if n % 2 else 6)) for n in range(7)]
+        if stock:
+            return [[speaker.format(0) + stock, turns[1]], [turns[3], speaker.format(0) + stock]]
+        return [turns[start : start + 3] for start in (0, 2, 4)]
+
+    rows = [{"input": "\n".join(each)} for chat in range(12) for each in windows(chat)]
+    assert count_clusters(load, rows) == 12
+    rows = [
+        {"input": "\n".join(each)} for chat in range(12) for each in windows(chat, "Can I talk to a person?")
+    ]
+    assert count_clusters(load, rows) == 24
+
+
+@pytest.mark.parametrize(
+    ("cells", "clusters"),
+    [
+        (lambda n: {"Case Number": f"000{n // 4}"}, 12),
+        (lambda n: {"session_id": "unknown" if n < 24 else f"s{n // 4}"}, 30),
+        (lambda n: {"session_id": "abcd"[n // 12]}, 4),
+        (
+            lambda n: {"template_id": f"T{n // 4}", "input": f"{sentence(n // 4, 4)} {sentence(99 + n, 4)}"},
+            12,
+        ),
+        (lambda n: {"template_id": f"T{n // 4}"}, 48),
+    ],
+    ids=["a case number", "a placeholder", "named sessions", "a template", "the template of a reply"],
+)
+def test_a_column_ties_cases_only_where_it_names_their_thread_or_template(load, cells, clusters):
+    assert count_clusters(load, [{"input": sentence(n), **cells(n)} for n in range(48)]) == clusters

@@ -6,6 +6,7 @@ import pytest
 
 from promptsearch.errors import InputError
 from promptsearch.evalset.reading import check_reading, describe_reading
+from tests.evalset.test_grouping import sentence
 from tests.support import parity
 from tests.support.servers import ScriptedModel
 
@@ -72,6 +73,46 @@ def test_logged_system_messages_that_differ_are_counted(load):
     ]
     assert "the place of 2 different logged system messages" in said(load, [{"messages": c} for c in chats])
     assert "the chat has no `user` message" in load.error([{"messages": chats[0][:1]}])
+
+
+def test_a_context_that_is_not_sent_is_asked_about(load):
+    rows = [{"question": sentence(n), "context": sentence(99 + n // 3), "answer": "yes"} for n in range(30)]
+    asks, named = "Use only the context.", {"input": "question"}
+    assert "`context` looks like part of the case" in doubt(load, rows)
+    assert doubt(load, rows, prompt="Use only {{context}}.") is None
+    assert doubt(load, rows, columns=named) is None
+    assert "put `__` before its name" in doubt(load, rows, prompt=asks, columns=named)
+    assert (
+        doubt(load, [{"question": row["question"], "__context": row["context"]} for row in rows], **JUDGED)
+        is None
+    )
+
+
+def test_any_other_text_is_asked_about_if_the_prompt_or_the_answers_need_it(load):
+    rows = [{"input": sentence(n), "policy": f"{sentence(99 + n)} c{n}", "expected": "a"} for n in range(30)]
+    assert doubt(load, rows) is None
+    assert "`policy` looks like part" in doubt(load, rows, prompt="Follow the policy.")
+    assert "`policy` looks like part" in doubt(load, [r | {"expected": f"c{n}"} for n, r in enumerate(rows)])
+    rubric = [{"type": "llm-rubric", "value": "Agrees with {{policy}}"}]
+    assert doubt(load, rows, prompt="Write a policy.", evals=rubric) is None
+
+
+def test_facts_in_logged_system_messages_are_sent_or_asked_about(load):
+    def log(system):
+        turns = (
+            (("system", f"Be kind. {system(n)}"), ("user", sentence(n)), ("assistant", "a"))
+            for n in range(30)
+        )
+        return [{"messages": [{"role": role, "content": text} for role, text in each]} for each in turns]
+
+    facts = log(lambda n: sentence(99 + n))
+    assert "hold facts of each case" in doubt(load, facts)
+    assert "hold facts of each case" in doubt(load, log(lambda n: f"Balance: {n}"))
+    assert doubt(load, facts, columns={"input": "messages"}) is None
+    moved = [row | {"facts": sentence(99 + n)} for n, row in enumerate(facts)]
+    assert doubt(load, moved, prompt="Be kind. {{facts}}") is None
+    assert doubt(load, log(lambda n: f"It is 2026-05-{n:02} 10:{n:02}. This is {sentence(n, 2)}.")) is None
+    assert doubt(load, log(lambda n: sentence(99 + n % 4))) is None
 
 
 def test_instructions_that_differ_between_cases_are_sent_or_asked_about(load):

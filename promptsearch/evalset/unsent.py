@@ -1,0 +1,146 @@
+"""Finds the parts of cases that the model needs and would not be sent. A prompt that guesses would win then."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import median
+
+from promptsearch.evalset.case import Case
+from promptsearch.evalset.cells import as_word
+from promptsearch.evalset.layout import Layout
+from promptsearch.evalset.names import DOCUMENT_COLUMN, NOTES, plain
+from promptsearch.evalset.words import words
+from promptsearch.prompt.message import INSTRUCTING_ROLES, ChatInput
+
+SAMPLE = 200
+"""Cases enough to tell free text from a name or a category."""
+SHORTEST_TEXT = 15
+"""Bytes. A column of shorter cells holds names or codes."""
+MOST_VERSIONS = 10
+"""A log may span so many versions of a prompt. More system messages differ by their cases."""
+NAME_WORDS = 2
+"""So few words of a system message's own may be the user's name, and no fact."""
+
+_STAMP = re.compile(r"\d{4}-\d\d-\d\dT?|\d+/\d+/\d+|\d\d?:\d\d[\d:.+Z-]*|\b[0-9a-f]{8}[0-9a-f-]{8,}")
+"""A date, a time or a request's id."""
+_CURE = "If it is not meant to be sent, name the column that is the input as `columns.input`."
+
+
+def unsent_text(
+    cases: Sequence[Case], layout: Layout, prompts: str, path: str, *, input_is_named: bool
+) -> str | None:
+    """Asks about a text of each case that the model would not see. Naming the input settles all but a sure one."""
+    if layout.recipient != "model" or not cases:
+        return None
+    sample = cases[:: max(1, len(cases) // SAMPLE)]
+    for column in layout.unused:
+        name, signs = layout.listed([column]), _signs_of_need(column, sample, layout, prompts)
+        if column in ("instruction", "instructions") and not input_is_named and _differs(cases, column):
+            return (
+                f"{path}: {name} differs between cases, and the model would not see it. Add it to the "
+                f"prompt. {_CURE}"
+            )
+        if signs > input_is_named:
+            cure = "If it is not meant to be sent, put `__` before its name." if signs > 1 else _CURE
+            return (
+                f"{path}: {name} looks like part of the case, and the model would not see it. Add its variable "
+                f"to the prompt. {cure}"
+            )
+        if "input" not in layout.roles and _is_main_text(column, sample, layout):
+            return (
+                f"{path}: {name} looks like the case's text, and the model would not see it. Add it to the "
+                f"prompt, or name it as `columns.input` to send it as the user's turn. {_CURE}"
+            )
+    if not input_is_named and _logs_facts(sample):
+        return (
+            f"{path}: the logged system messages hold facts of each case, and the model would not see them, since "
+            "the prompt takes their place. Put the facts in a column, and add its variable to the prompt. If no "
+            "answer needs them, name the chat's column as `columns.input`."
+        )
+    return None
+
+
+def logged_prompts(cases: Iterable[Case], path: str) -> Iterator[str]:
+    """Notes that the system messages of logged chats are not sent, and whether they differ."""
+    count = len(set(filter(None, map(_system_message, cases))))
+    if count == 1:
+        yield f"{path}: the prompt takes the place of the logged system message."
+    elif count:
+        yield f"{path}: the prompt takes the place of {count:,} different logged system messages."
+
+
+def _signs_of_need(column: str, cases: Sequence[Case], layout: Layout, prompts: str) -> int:
+    """Counts these: the prompt speaks of the column, it is named as a document, and only it has the answers."""
+    texts = _texts(cases, column)
+    if column in NOTES or len(set(texts)) == 1 or not _is_prose(texts):
+        return 0
+    if 2 * sum(_has(case.input, text) for case, text in zip(cases, texts, strict=True)) > len(cases):
+        return 0  # It is sent as part of another column.
+    is_document = DOCUMENT_COLUMN.fullmatch(column) is not None
+    if not (is_document or _mostly_differ(texts)):
+        return 0
+    noun = "".join(words(layout.names[column])[-1:]).removesuffix("s")
+    # A prompt also speaks of what it is to write, and an eval holds that against the column.
+    is_graded_by = any(text in dict(case.parts).values() for case, text in zip(cases, texts, strict=True))
+    is_spoken_of = not (is_graded_by or {noun, f"{noun}s"}.isdisjoint(words(prompts)))
+    # A label may stand in any remark on a case, and an answer of a few words is its own copy.
+    found = {
+        case.answer
+        for case, text in zip(cases, texts, strict=True)
+        if case.answer and 2 * len(case.answer) < len(text)
+        if _has(text, case.answer) and not _has(case.input, case.answer)
+    }
+    return is_spoken_of + is_document + (2 * len(found) > len(cases))
+
+
+def _is_main_text(column: str, cases: Sequence[Case], layout: Layout) -> bool:
+    """Whether it looks more like the case's text than anything that is sent."""
+    texts = _texts(cases, column)
+    if column in NOTES or not (_is_prose(texts) and _mostly_differ(texts)):
+        return False
+    return _length(texts) > max(_length(_texts(cases, sent)) for sent in layout.identity)
+
+
+def _logs_facts(cases: Sequence[Case]) -> bool:
+    """Whether many system messages have words of their own, which nothing else of their case sends."""
+    logged = {case: set(words(_STAMP.sub(" ", text))) for case in cases if (text := _system_message(case))}
+    counts = Counter(word for each in logged.values() for word in each)
+    facts = set()
+    for case, each in logged.items():
+        own = frozenset(word for word in each - set(words(case.input)) if 2 * counts[word] < len(logged))
+        if len(own) > NAME_WORDS or any(map(str.isdigit, own)):
+            facts.add(own)
+    return len(facts) > MOST_VERSIONS
+
+
+def _system_message(case: Case) -> str:
+    if not isinstance(chat := case.variables.get("input"), ChatInput):
+        return ""
+    return "\n".join(turn.content for turn in chat.turns if turn.role in INSTRUCTING_ROLES)
+
+
+def _has(text: str, part: str) -> bool:
+    return f" {' '.join(words(part))} " in f" {' '.join(words(text))} "
+
+
+def _differs(cases: Sequence[Case], column: str) -> bool:
+    return len(set(filter(None, _texts(cases, column)))) > 1
+
+
+def _is_prose(texts: Sequence[str]) -> bool:
+    """Whether most texts are words, and not a code. Some scripts put no space between words."""
+    wordy = sum(" " in text or not text.isascii() for text in texts)
+    return 2 * wordy > len(texts) and _length(texts) > SHORTEST_TEXT
+
+
+def _mostly_differ(texts: Sequence[str]) -> bool:
+    return 2 * len(set(texts)) > len(texts)
+
+
+def _texts(cases: Sequence[Case], column: str) -> list[str]:
+    cells = (next((cell for name, cell in case.row.items() if plain(name) == column), None) for case in cases)
+    return [as_word(cell) or "" for cell in cells]
+
+
+def _length(texts: Sequence[str]) -> float:
+    return median(len(text.encode()) for text in texts)
