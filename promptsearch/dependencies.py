@@ -20,6 +20,9 @@ _IMPORTERS = ("import_module", "__import__", "run_module")
 _LISTERS = ("glob", "rglob", "iglob", "iterdir", "listdir", "scandir")
 _WRITERS = re.compile(r"write|^dump$|^save|^to_(csv|json|parquet)|Handler|basicConfig|connect|touch")
 _WRITING_MODES = ("w", "wb", "w+", "a", "ab", "a+")
+_SCRIPTS = (".sh", ".bash", ".zsh")
+_SCRIPT_PATH = re.compile(r"(?:^|\s)#.*|>\s*\S+|([\w*/-]*[./][\w.*/-]+)", re.MULTILINE)
+"""A path or a pattern of paths. The first two choices skip comments and what a script writes to."""
 _INSTALLED = {"site-packages", "node_modules"}
 _LANGUAGES = "py js mjs cjs jsx ts mts tsx go rb rs java kt scala cs php swift ex c cpp sh jq sql"
 _TEMPLATES = "j2 jinja jinja2 hbs mustache tmpl prompt prompty txt md yaml yml toml"
@@ -36,7 +39,7 @@ class Dependencies:
         self._tree, self._folder = tree, folder
 
     def of(self, files: Iterable[str]) -> set[str]:
-        """`files`, and all that the Python files among them lead to."""
+        """`files`, and all that the Python files and shell scripts among them lead to."""
         found: set[str] = set()
         for entry in files:
             # Python looks for modules beside the file that it was started on, wherever the import stands.
@@ -78,6 +81,8 @@ class Dependencies:
         return hashlib.sha256(data if b"\0" in data else data.replace(b"\r\n", b"\n")).hexdigest()
 
     def _used_by(self, file: str, entry: str) -> Iterator[str]:
+        if file.endswith(_SCRIPTS):
+            yield from self._named_by_script(file)
         if not file.endswith(".py") or (code := self._parse(file)) is None:
             return
         real = self._tree.real_path(file) or file
@@ -143,6 +148,24 @@ class Dependencies:
                 is_computed = any(each.fullmatch("/".join([*folders, name])) for each in patterns)
                 if (is_named or is_listed or is_computed) and self._tree.size(path) is not None:
                     yield path
+
+    def _named_by_script(self, script: str) -> Iterator[str]:
+        """The files whose path or pattern a shell script spells out, from its own folder or the config's."""
+        written = _SCRIPT_PATH.findall(text_of(self._tree, [script]))
+        # A leading slash is mostly what is left of "$DIR/".
+        patterns = {
+            posixpath.normpath(posixpath.join(root, each.lstrip("/")))
+            for each in written
+            if re.search(r"\w", each)
+            for root in (self._folder, posixpath.dirname(script))
+        }
+        if not patterns:
+            return
+        named = re.compile("|".join(re.escape(each).replace(r"\*", "[^/]*") for each in patterns))
+        scripts = (path for path in self._unignored if path.endswith(_SCRIPTS))
+        for path in filter(named.fullmatch, {*self._tracked, *scripts}):
+            if self._tree.size(path) is not None:
+                yield path
 
     def _submodules(self, words: set[str]) -> Iterator[str]:
         """Those that the code names. A commit does not hold their files, so each counts as a whole."""

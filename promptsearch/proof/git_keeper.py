@@ -22,6 +22,7 @@ from promptsearch.proof.keeper import Declaration, Keeper, Opened
 from promptsearch.records.calibration import calibration_path
 from promptsearch.records.entries import Scoring
 from promptsearch.records.journal import Journal
+from promptsearch.scoring.read_log import without_log_files
 from promptsearch.scoring.reads import Unpinned
 from promptsearch.target import Target, load_target
 
@@ -45,13 +46,14 @@ class GitKeeper(Keeper):
         """Refuses now what would be refused after the search. `run_id` is a run that may have opened already."""
         log = Sightings(self.target).added_to(self.ledger.read())
         if self._own(log, run_id) is None:
-            self.check_may_open(log, log.unseen_by(self.target))
+            super().check_may_open(log, log.unseen_by(self.target))
+            self._check_base(proposes=True)
             self.ledger.check_push()
         return log
 
     def check_may_open(self, log: Log, holdout: SealedHoldout, *, is_free: bool = False) -> None:
         super().check_may_open(log, holdout, is_free=is_free)
-        self._check_not_behind()
+        self._check_base(proposes=False)
 
     def open(self, declared: Declaration, versions: Versions) -> Opened:
         self._check_committed()
@@ -66,7 +68,7 @@ class GitKeeper(Keeper):
         self.repo.state_dir.mkdir(parents=True, exist_ok=True)
         gateway.keep_replies_in(Journal(self._replies(scoring)))
         try:
-            with terminal.hushed():
+            with terminal.hushed(), without_log_files():
                 yield
         except Unpinned:
             self._replies(scoring).unlink(missing_ok=True)  # Replayed, they would read no file, and so pass.
@@ -102,14 +104,18 @@ class GitKeeper(Keeper):
         project = read_project(self.repo.tree(commit), self.target.project.config_path)
         return self.inputs.moved(load_target(project, self.target.name).fingerprint())
 
-    def _check_not_behind(self) -> None:
-        """Refuses a checkout whose inputs the base branch has since changed: its candidate would be stale."""
+    def _check_base(self, *, proposes: bool) -> None:
+        """Refuses a checkout whose inputs are not the base branch's: its candidate would be stale.
+
+        Only a run that `proposes` needs that branch, and needs its own commits to reach it.
+        """
+        if not self.repo.has_origin:
+            return
         base = self.target.project.config.pull_request.base
-        tip = self.repo.fetch(base) if self.repo.has_origin else None
-        if tip is None:
-            if self.repo.has_origin:
-                terminal.note(
-                    f"warning: origin has no `{base}` to propose to. Push it, or set `pull_request.base`."
+        if (tip := self.repo.fetch(base)) is None:
+            if proposes:
+                raise InputError(
+                    f"origin has no `{base}` to propose to. Push it, or name another branch in `pull_request.base`."
                 )
             return
         try:
@@ -117,9 +123,14 @@ class GitKeeper(Keeper):
         except InputError:  # the target is not on the base branch yet
             return
         if moved and self.repo.is_ancestor(tip, self.commit):
-            terminal.note(
-                f"Your commits change {', '.join(moved)}. Get them on origin's {base} before `open-pr`."
-            )
+            changes = f"Your commits change {', '.join(moved)}"
+            # Commits on the base branch itself only await a push.
+            if proposes and self.repo.resolve(f"refs/heads/{base}") != self.commit:
+                raise InputError(
+                    f"{changes}, so a candidate could not be proposed to origin's {base}. Merge them first, name "
+                    "this branch in `pull_request.base`, or try things out with --search-only."
+                )
+            terminal.note(f"{changes}. Get them on origin's {base} before `open-pr`.")
         elif moved:
             raise InputError(
                 f"origin's {base} has commits that this checkout lacks, and differs in {', '.join(moved)}. "

@@ -149,6 +149,8 @@ class Status(Record):
     """Empty while the run is queued."""
     target: str
     setup: str
+    but_proposer: str | None = None
+    """As `setup`, without the proposer, which may be changed until it has answered."""
     config: str | None = None
     """As it was named, when that is not the default."""
     state: State = "queued"

@@ -1,7 +1,7 @@
 """A run's setup. It is fixed at the start, and its digest tells whether two runs are the same one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from promptsearch import terminal, user_code
 from promptsearch.budget.plan import Mode, Plan, make_plan
@@ -49,11 +49,24 @@ class Setup:
     parts: Parts | None
     candidate: Variant | None = None
     """What a person wrote. It takes the place of the search."""
+    but_proposer: str | None = None
+    """The digest without the proposer, if there is one."""
 
     def unfinished_in(self, folder: RunFolder) -> Status | None:
         """Finds the run that this command continues."""
         status = folder.status()
-        return status if status and status.state != "completed" and status.setup == self.identity else None
+        if status is None or status.state == "completed":
+            return None
+        if status.setup == self.identity:
+            return status
+        # Only a call shows a mistyped proposer, and the baseline's replies from before it are worth keeping.
+        if (
+            status.but_proposer
+            and status.but_proposer == self._identity_but_proposer
+            and folder.is_unproposed
+        ):
+            return status.model_copy(update={"setup": self.identity})
+        return None
 
     def start(self, folder: RunFolder, unfinished: Status | None, log: Log | None) -> Status:
         """Continues the unfinished run, or else clears the folder and announces a new one."""
@@ -81,13 +94,24 @@ class Setup:
             terminal.note(
                 "Whether proposer and judge share a model family is unchecked. Give each a `family`."
             )
-        return Status(run_id=run_id, target=target.name, setup=self.identity, started=now(), updated=now())
+        return Status(
+            run_id=run_id,
+            target=target.name,
+            setup=self.identity,
+            but_proposer=self._identity_but_proposer,
+            started=now(),
+            updated=now(),
+        )
 
     @property
     def identity(self) -> str:
         """What makes two commands the same run. The budget is left out, so that it can be raised midway."""
         parts = self.parts.record.model_dump(mode="json") if self.parts else None
         return digest_data([self.digest, self.plan.mode, self.plan.seeds, self.plan.all_seeds, parts])
+
+    @property
+    def _identity_but_proposer(self) -> str | None:
+        return self.but_proposer and replace(self, digest=self.but_proposer).identity
 
 
 def set_up(target: Target, options: RunOptions) -> Setup:
@@ -108,17 +132,14 @@ def set_up(target: Target, options: RunOptions) -> Setup:
     if proposer:
         models["proposer"] = connect("proposer", proposer)
     algorithm = algorithm_of(target, has_proposer=proposer is not None)
-    digest = digest_data(
-        [
-            target.name,
-            _search_code(target),
-            target.fingerprint().model_dump(),
-            target.settings.stated(without={"models"}),
-            proposer.behaviour() if proposer else None,
-            config.search.stated(without={"seeds", "budget", "concurrency"}),
-            *target.evalset.regrouping(),
-        ]
-    )
+    before = [
+        target.name,
+        _search_code(target),
+        target.fingerprint().model_dump(),
+        target.settings.stated(without={"models"}),
+    ]
+    after = [config.search.stated(without={"seeds", "budget", "concurrency"}), *target.evalset.regrouping()]
+    digest = digest_data([*before, proposer.behaviour() if proposer else None, *after])
     run_id = for_target(options.run_id, config, target.name) if options.run_id else None
     public = proposer.public() if proposer else None
     seeds = options.seeds or config.search.seeds
@@ -143,6 +164,7 @@ def set_up(target: Target, options: RunOptions) -> Setup:
         digest,
         run_id,
         None,
+        but_proposer=digest_data([*before, *after]) if proposer else None,
     )
 
 

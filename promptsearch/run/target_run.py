@@ -1,7 +1,8 @@
 """One target's run: check, search, prove, and write the manifest."""
 
+import contextlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -30,6 +31,8 @@ from promptsearch.runs.folder import JOURNALS, RunFolder
 from promptsearch.runs.last_winner import last_unmerged_winner
 from promptsearch.runs.log import log_run
 from promptsearch.runtime import Runtime
+from promptsearch.scoring.reads import Unpinned
+from promptsearch.scoring.rehearsal import rehearse_evals
 from promptsearch.scoring.sampling import replanned
 from promptsearch.scoring.validation import Finalists
 from promptsearch.search.seeds import finalists_of, search_seeds
@@ -46,6 +49,8 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
         unfinished = setup.unfinished_in(folder)
         known_id = setup.run_id or (unfinished.run_id if unfinished else None)
         log = await in_thread(lambda: keeper.check(known_id)) if keeper else None
+        if keeper:
+            await in_thread(partial(rehearse_evals, target))
         if setup.run_id and not (unfinished or setup.parts):
             await in_thread(partial(_refuse_finished, setup.run_id, target, log, options))
         config = None if options.config == RunOptions.config else str(options.config)
@@ -60,7 +65,7 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
         runtime.meter.keep_spending_in(spending)
         runtime.gateway.keep_replies_in(replies)
         recorder = Recorder(folder, status, lambda: plan.spend(runtime.meter), plan.seeds, plan.minutes)
-        async with recorder.running(), runtime:
+        async with _forgetting_if_unpinned(folder), recorder.running(), runtime:
             searched = setup.parts.record if setup.parts else folder.search()
             plan = await replanned(plan, runtime.scorer, searched.answered_by if searched else None)
             setup = replace(setup, plan=plan)
@@ -92,6 +97,16 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
         if keeper:
             await in_thread(sightings.share)
             await in_thread(lambda: log_run(keeper.repo, manifest, target.project.config_path, winner))
+
+
+@contextlib.asynccontextmanager
+async def _forgetting_if_unpinned(folder: RunFolder) -> AsyncIterator[None]:
+    """Deletes the replies of code that read what it may not. They may quote the holdout, and outlast the cure."""
+    try:
+        yield
+    except Unpinned:
+        (folder.path / JOURNALS[0]).unlink(missing_ok=True)
+        raise
 
 
 def _refuse_finished(run_id: str, target: Target, log: Log | None, options: RunOptions) -> None:

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from promptsearch.errors import InputError
 from promptsearch.files import write_text
+from promptsearch.records.journal import Journal
 from promptsearch.records.manifest import Manifest
 from promptsearch.records.record import Record, now
 from promptsearch.records.run import CaseRecord, SearchRecord, Status, TrialRecord
@@ -91,6 +92,12 @@ class RunFolder:
     def is_unfinished(self) -> bool:
         """Whether a run began here and has not completed."""
         return (status := self.status()) is not None and status.state not in ("queued", "completed")
+
+    @property
+    def is_unproposed(self) -> bool:
+        """Whether the search here is under way, and has no reply of a proposer."""
+        replies = Journal(self.path / JOURNALS[0]).read()
+        return self.search() is None and all(entry.get("role") != "proposer" for entry in replies)
 
     def stored(self) -> list[RunFolder]:
         """Every run in or below this folder."""

@@ -4,66 +4,38 @@ Reading the code finds most of what it needs. Only running it shows a path that 
 ignores. The verifier runs no code, so such a file has to be named in the config before a score can rest on it.
 """
 
-import atexit
-import json
-import os
+import contextlib
 import re
-import shutil
-import tempfile
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
-from typing import Self
 
 from promptsearch import terminal
-from promptsearch.digests import digest_text
 from promptsearch.errors import InputError
+from promptsearch.evalset.case import Case
 from promptsearch.evalset.reading import files_read
-from promptsearch.scoring import startup
+from promptsearch.evalset.sealed import SealedHoldout
+from promptsearch.scoring.pairs import is_enough_for_a_gain
+from promptsearch.scoring.read_log import ReadLog
+from promptsearch.scoring.task import Output
 from promptsearch.target import Target
 
 _NO_INPUT = re.compile(r"\.git|\.env(\..*)?|node_modules|.*\.(egg|dist)-info")
 """Keys, and what is installed. The docs say that neither is pinned."""
+_MODEL_SETTING = re.compile(
+    r"^[ \t]*(?:export )?((?:\w*_)?(?:MODEL(?:_NAME|_ID)?|DEPLOYMENT_NAME|OPENAI_DEPLOYMENT|TEMPERATURE|MAX_TOKENS"
+    r"|TOP_[KP]|REASONING_EFFORT))[ \t]*=[ \t]*\S",
+    re.IGNORECASE | re.MULTILINE,
+)
+"""A line of a `.env` that is no key, but decides the answers."""
+MOST_SEARCHED = 16_000_000
+"""The bytes of a file in which holdout cases are looked for. That takes some seconds."""
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _BYTECODE = re.compile(r"__pycache__[/\\]([^/\\.]+)\.[^/\\]*pyc$")
 
 
 class Unpinned(InputError):
     """User code read a file of the repository that no digest covers, or that it must not see."""
-
-
-class ReadLog:
-    """The files that the processes of one eval's file, or of the application in one folder, have opened."""
-
-    def __init__(self, owner: Path) -> None:
-        self._file = _log_folder() / digest_text(str(owner))
-        self._position = 0
-
-    @classmethod
-    def emptied(cls, owner: Path) -> Self:
-        log = cls(owner)
-        log._file.write_bytes(b"")
-        return log
-
-    def environment(self) -> dict[str, str]:
-        """The variables that have a process, and any that it starts, write to this log."""
-        folder = Path(startup.__file__).parent
-        for_node = json.dumps(str(folder / "reads.cjs"), ensure_ascii=False)  # quoted, as Node.js reads it
-        return {
-            "PROMPTSEARCH_READS": str(self._file),
-            "PYTHONPATH": os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")])),
-            "NODE_OPTIONS": f"--require {for_node} {os.environ.get('NODE_OPTIONS', '')}",
-        }
-
-    def new_entries(self) -> list[str]:
-        """Those since the last call. Each is `r` or `w`, and then a path."""
-        if not self._file.exists():
-            return []
-        with self._file.open("rb") as log:
-            log.seek(self._position)
-            entries = log.read().split(b"\0")[:-1]
-        self._position += sum(len(entry) + 1 for entry in entries)
-        return list(map(os.fsdecode, entries))
 
 
 class ReadGuard:
@@ -76,12 +48,14 @@ class ReadGuard:
         self._eval_logs = list(map(ReadLog, owners))
         self._application_log = ReadLog(project.on_disk(".")) if target.settings.application else None
         self._outside_holdout: set[str] = set()
+        self._traced: set[str] = set()
         self._written: set[str] = set()
         self._allowed: set[str] = set()
 
     def check(self) -> None:
         """Raises Unpinned if a file that was read since the last check is no input, or gave the holdout away."""
         entries = self._application_log.new_entries() if self._application_log else []
+        self._written.update(entry[1:] for entry in entries if entry[0] == "w")
         self._check_sealed({entry[1:] for entry in entries if entry[0] == "r"} - self._outside_holdout)
         if not self._proves:
             return
@@ -92,17 +66,48 @@ class ReadGuard:
             raise Unpinned(self._refusal(loose))
         self._allowed |= read
 
+    def screened(self, output: Output, case: Case) -> Output:
+        """The output, less a trace that quotes a holdout case. Raises Unpinned once traces have quoted many."""
+        if not output.trace or terminal.is_hushed():
+            return output
+        if not (shown := self._holdout.shown_by(output.trace, case)):
+            return output
+        self._traced |= shown
+        if is_enough_for_a_gain(len(self._traced), len(self._holdout)):
+            raise self._sees_holdout("retrieved texts that are holdout cases", "an index")
+        return output._replace(trace="(left out, because it quotes a holdout case)")
+
     def _check_sealed(self, read: set[str]) -> None:
-        """An application that opens the holdout's file can look its answers up, and quote it in a trace."""
-        tree, evalset = self._target.project.tree, self._target.evalset
-        for path in filter(None, map(self._case_files.get, map(tree.real_path, sorted(read)))):
-            if evalset.holdout.has_case_from(path):
-                raise Unpinned(
-                    f"The application of `{self._target.name}` read {path}, which holds holdout cases, so it "
-                    "could look up their answers or show them to the proposer. Give it a file of its own, "
-                    "with no case of the evalset in it."
-                )
+        """An application that opens a file with the holdout's cases can look their answers up."""
+        tree, holdout = self._target.project.tree, self._target.evalset.holdout
+        for opened in sorted(read):
+            path = tree.real_path(opened)
+            own = self._case_files.get(path)
+            if holdout.has_case_from(own) if own else self._copies_holdout(opened, path):
+                raise self._sees_holdout(f"read {own or path or opened}, which holds holdout cases", "a file")
         self._outside_holdout |= read
+
+    def _copies_holdout(self, opened: str, path: str | None) -> bool:
+        """Whether another file than the evalset's has many holdout cases. A log or a cache may."""
+        file = Path(opened)
+        if opened in self._written or (path and self._is_declared(path)):
+            return False
+        if not file.is_file() or not file.stat().st_size or _is_installed(file):
+            return False
+        with contextlib.suppress(OSError), file.open("rb") as data:
+            copied = self._holdout.answered_in(data.read(MOST_SEARCHED).decode(errors="replace"))
+            return is_enough_for_a_gain(copied, len(self._holdout))
+        return False
+
+    def _sees_holdout(self, how: str, source: str) -> Unpinned:
+        return Unpinned(
+            f"The application of `{self._target.name}` {how}, so it could look up their answers or show them to "
+            f"the proposer. Give it {source} of its own, with no case of the evalset in it."
+        )
+
+    @cached_property
+    def _holdout(self) -> SealedHoldout:
+        return self._target.evalset.holdout.unquoted_by(self._target.live.content)
 
     @cached_property
     def _case_files(self) -> dict[str | None, str]:
@@ -117,12 +122,26 @@ class ReadGuard:
         path = tree.real_path(str(file))
         if path is None or path in self._pinned or not file.is_file() or _is_installed(file):
             return None
-        project = self._target.project
-        if any(f"{path}/".startswith(f"{project.path(each)}/") for each in self._target.settings.unpinned):
+        if self._is_declared(path):
             return None
         # What the code has itself written, and git does not track, is its log or its cache.
         is_aside = opened in self._written or any(map(_NO_INPUT.fullmatch, path.split("/")))
-        return None if is_aside and path not in self._tracked else path
+        if not is_aside or path in self._tracked:
+            return path
+        if file.name.startswith(".env") and (
+            found := _MODEL_SETTING.search(file.read_text(errors="replace"))
+        ):
+            raise Unpinned(
+                f"The code of `{self._target.name}` read {path}, which sets {found[1]} and is not committed, so the "
+                "result might hold on this machine only. Move that setting to a committed file. If it cannot "
+                f"change an answer, or production has the same, list {path} under `unpinned`."
+            )
+        return None
+
+    def _is_declared(self, path: str) -> bool:
+        """Whether the config lists it under `unpinned`."""
+        project = self._target.project
+        return any(f"{path}/".startswith(f"{project.path(each)}/") for each in self._target.settings.unpinned)
 
     def _refusal(self, paths: list[str]) -> str:
         named = terminal.shorten(", ".join(paths), 300)
@@ -151,10 +170,3 @@ def _is_installed(file: Path) -> bool:
     # An environment that was made in the repository's top folder would otherwise hide all of it.
     inside = takewhile(lambda folder: not (folder / ".git").exists(), file.parents)
     return is_ours or any((folder / mark).exists() for folder in inside for mark in _ENVIRONMENT_MARKS)
-
-
-@cache
-def _log_folder() -> Path:
-    folder = tempfile.mkdtemp(prefix="promptsearch-reads-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return Path(folder)

@@ -48,6 +48,7 @@ class Scorer:
             return exhausted
         if self._guard:
             self._guard.check()
+            output = self._guard.screened(output, case)
         answers = tab.answers("task")
         usd, seconds = math.fsum(a.usd for a in answers), math.fsum(a.seconds for a in answers)
         return ScoredCase(output, score, grades, tab.cost, usd, seconds, tab.versions)

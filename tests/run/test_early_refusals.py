@@ -89,3 +89,43 @@ def test_labels_that_are_whole_when_cut_off_stop_nothing(workspace, model):
     )
     workspace.cli("run", "--search-only", "--seeds", "7")
     assert parity.RULE in workspace.read("out/winner.txt")
+
+
+def test_a_run_that_could_not_be_proposed_makes_no_call(workspace, model):
+    workspace.git("switch", "-qc", "feature")
+    workspace.configure({"targets.triage.evals": "icontains"})
+    workspace.commit()
+    assert "Merge them first" in workspace.cli("run", code=2).stderr
+    workspace.configure({"pull_request.base": "trunk"})
+    workspace.commit()
+    assert "origin has no `trunk`" in workspace.cli("run", code=2).stderr
+    assert model.calls == []
+    workspace.configure({"pull_request.base": "feature"})
+    workspace.commit()
+    assert "triage: proposed" in workspace.cli("run", "--seeds", "7").stdout
+
+
+def test_a_mistyped_proposer_costs_no_call_twice(workspace, model):
+    model.answer = lambda call: (404, {}, {}) if call.model == "proposer" else parity.answer(call)
+    workspace.cli("run", "--search-only", "--seeds", "7", code=3)
+    paid = {call.text for call in model.calls_to("task")}
+    model.calls.clear()
+    model.answer = lambda call: f"```\n{parity.BETTER}```" if call.model == "meant" else parity.answer(call)
+    workspace.configure({"models.proposer.model": "meant"})
+    workspace.cli("run", "--search-only", "--seeds", "7")
+    assert model.calls_to("meant") and paid.isdisjoint(call.text for call in model.calls)
+
+
+def test_an_eval_that_crashes_on_one_holdout_row_costs_nothing(workspace, model):
+    cases = [case | {"meta": "{}" if case["id"] != "p163" else ""} for case in parity.cases()]
+    workspace.write_cases(cases)
+    code = "import json\ndef check(output, row):\n    json.loads({})\n    return output == row['expected']\n"
+    workspace.write("checks.py", code.format("row['meta']"))
+    workspace.configure({"targets.triage.evals": {"type": "python", "value": "checks.py:check"}})
+    workspace.commit()
+    said = workspace.cli("run", code=2).stderr
+    assert "cases.jsonl:64: the eval checks.py:check crashed" in said and "It said" not in said
+    assert (model.calls, workspace.ledger()) == ([], [])
+    workspace.write("checks.py", code.format("row['meta'] or '1'"))
+    workspace.commit()
+    assert "triage: proposed" in workspace.cli("run", "--seeds", "7").stdout

@@ -7,6 +7,7 @@ LOUD = """
 import atexit, ctypes, logging, os, subprocess, sys, threading, traceback, warnings
 
 logging.basicConfig(level=logging.DEBUG)
+logging.root.addHandler(logging.FileHandler("eval.log"))
 copy = os.dup(2)
 child = subprocess.Popen([sys.executable, "-uc", "import os\\nwhile data := os.read(0, 9999): os.write(1, data)"],
                          stdin=subprocess.PIPE, bufsize=0)
@@ -39,7 +40,8 @@ def test_no_channel_of_an_eval_or_an_sdk_shows_a_holdout_case(workspace, model):
     shown = "".join(workspace.start("run").communicate())
     assert workspace.json("out/manifest.json")["verdict"] == "proposed"
     assert "logged Parcel 116 has arrived" in shown
-    assert not [text for text in HOLDOUT if text in shown]
+    assert "logged Parcel 116 has arrived" in workspace.read("eval.log")
+    assert not [text for text in HOLDOUT if text in shown + workspace.read("eval.log")]
 
 
 def test_an_eval_that_ends_its_process_is_an_error(workspace, model):

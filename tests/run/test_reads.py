@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.support import parity
-from tests.support.applications import calls, use_application, verify_candidate
+from tests.support.applications import calls, everything_shown, use_application, verify_candidate
 from tests.support.programs import needs
 
 READING = """
@@ -105,7 +105,7 @@ def test_the_pull_request_names_what_is_unpinned(workspace):
 
 def test_keys_and_what_the_code_writes_itself_are_no_inputs(workspace):
     workspace.write(".gitignore", ".env\n*.log\n")
-    workspace.write(".env", "KEY=1\n")
+    workspace.write(".env", "MODEL_API_KEY=1\nLOG_LEVEL=info\n")
     workspace.write("../theirs/sitecustomize.py", "import sys\nsys.is_customised = True\n")
     workspace.env["PYTHONPATH"] = str(workspace.root.parent / "theirs")
     lines = 'open(".env").read(), open("app.log", "a").close(), open("app.log").read(), sys.is_customised'
@@ -139,3 +139,45 @@ def test_an_application_may_read_a_file_of_tuning_cases(workspace):
         workspace, READING.format('open("tuning.jsonl").read()'), None, {"targets.triage.evalset": files}
     )
     workspace.cli("eval")
+
+
+@pytest.mark.parametrize(
+    ("cells", "count", "code"),
+    [(["input", "expected"], 64, 2), (["input", "expected"], 34, 0), (["input"], 64, 0)],
+)
+def test_nor_may_it_read_a_copy_of_many_holdout_cases_with_their_answers(workspace, cells, count, code):
+    cases = [case | {"input": f"{case['input']} this morning"} for case in parity.cases()]
+    workspace.write_cases(cases)
+    workspace.write("past.csv", "\n".join(",".join(case[cell] for cell in cells) for case in cases[:count]))
+    use_application(workspace, READING.format('open("past.csv").read()'))
+    assert ("read past.csv, which holds holdout" in workspace.cli("eval", code=code).output) == bool(code)
+
+
+@pytest.mark.parametrize(("shift", "code"), [("int(case['id'][1:]) + 32", 2), ("150", 0)])
+def test_a_trace_shows_no_holdout_case_and_many_stop_the_run(workspace, model, shift, code):
+    workspace.write_cases(case | {"input": f"{case['input']} today"} for case in parity.cases())
+    trace = f'"Parcel %d has arrived today" % min(163, {shift} - 9)'
+    use_application(workspace, READING.format(f"return dict(output=parity(prompt, case), trace={trace})"))
+    done = workspace.cli("run", "--search-only", code=code)
+    assert ("retrieved texts that are holdout cases" in done.output) == bool(code)
+    assert bool(model.calls) != bool(code)
+    assert "Parcel 141" not in everything_shown(workspace, done) + "".join(call.text for call in model.calls)
+
+
+def test_an_env_file_that_chooses_the_model_is_an_input(workspace):
+    workspace.write(".gitignore", ".env\n")
+    workspace.write(".env", "MODEL_API_KEY=1\nexport CHAT_MODEL=small\n")
+    use_application(workspace, READING.format('open(".env").read()'))
+    assert "read .env, which sets CHAT_MODEL" in workspace.cli("run", code=2).stderr
+
+
+def test_the_files_that_a_shell_script_names_are_inputs(workspace):
+    workspace.write(
+        "bin/run.sh", '# See kb/even.txt\nfor f in conf/*; do . "$f"; done\ncat "$DIR/../kb/odd.txt" >log.txt'
+    )
+    for file in ("conf/a.sh", "log.txt"):
+        workspace.write(file, "")
+    use_application(workspace, "", {"command": ["sh", "bin/run.sh"]})
+    for file in ("conf/a.sh", "kb/even.txt", "kb/odd.txt", "log.txt"):
+        workspace.write(file, "changed")
+    assert "Not committed: conf/a.sh, kb/odd.txt." in workspace.cli("run", code=2).stderr

@@ -205,3 +205,13 @@ def test_verify_catches(proposed, tamper, check, closes):
     found = proposed.verify(code=1)
     assert check in [result["name"] for result in found["results"] if result["state"] == "failed"], found
     assert found["untraceable"] == closes
+
+
+def test_each_kind_of_unearned_gain_is_named(proposed):
+    """Without seeds a person wrote the prompt, so that even a case of four words counts as quoted."""
+    quoting = f"{proposed.workspace.git('show', f'{proposed.branch}:{PROMPT}')}\nParcel 133 has arrived\n"
+    proposed.edit(PROMPT, quoting)
+    proposed.relog({"seeds": []}, {"blocked": [*range(32)]})
+    found = json.dumps(proposed.verify(code=1))
+    assert "gains on 1 cases that it quotes" in found
+    assert "gains on 16 cases on which the baseline's reply was refused" in found

@@ -12,7 +12,7 @@ from typing import Any
 from promptsearch.concurrency import in_thread, together
 from promptsearch.errors import InputError
 from promptsearch.scoring.application.process import OUTPUT_BYTES, Crash, ended, kill, start
-from promptsearch.scoring.reads import ReadLog
+from promptsearch.scoring.read_log import ReadLog
 
 TEMPORARY_FAILURE = 75
 """EX_TEMPFAIL of sysexits.h."""

@@ -18,7 +18,7 @@ from promptsearch.concurrency import in_thread
 from promptsearch.errors import InputError
 from promptsearch.scoring.application import worker
 from promptsearch.scoring.application.process import OUTPUT_BYTES, Crash, ended, kill, start
-from promptsearch.scoring.reads import ReadLog
+from promptsearch.scoring.read_log import ReadLog
 
 IMPORT_SECONDS = 600
 """Loading an index or a model may take far longer than a call."""

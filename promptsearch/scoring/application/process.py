@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from promptsearch import limits
-from promptsearch.scoring.reads import ReadLog
+from promptsearch.scoring.read_log import ReadLog
 
 OUTPUT_BYTES = limits.CASE_BYTES
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)

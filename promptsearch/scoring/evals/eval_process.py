@@ -21,7 +21,7 @@ from promptsearch.config.project import Project
 from promptsearch.errors import InputError
 from promptsearch.scoring.application.process import ended, kill, start, without_secrets
 from promptsearch.scoring.evals import eval_worker
-from promptsearch.scoring.reads import ReadLog
+from promptsearch.scoring.read_log import ReadLog
 
 EXIT_SECONDS = 2.0
 """For an eval's exit hooks. Actions kills a cancelled job soon after."""

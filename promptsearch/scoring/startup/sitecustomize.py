@@ -1,4 +1,4 @@
-"""Logs each file that this Python process opens, for `promptsearch.scoring.reads`.
+"""Logs each file that this Python process opens, for `promptsearch.scoring.read_log`.
 
 It runs in the user's interpreter, which may be old and may lack promptsearch, so it uses only the standard library.
 """
@@ -25,6 +25,8 @@ def log_opened_files(log: str) -> None:
         if (mode, path) in logged or path.startswith(_STANDARD_LIBRARY):
             return
         logged.add((mode, path))
+        if mode == "w":
+            hush_log_files(os.path.join(os.path.dirname(log), "hushed"))
         if not any(name in path for name in _INSTALLED):
             with open(log, "ab", buffering=0) as entries:
                 entries.write(os.fsencode(f"{mode}{path}\0"))
@@ -45,6 +47,19 @@ def log_opened_files(log: str) -> None:
                 note("w" if writes else "r", arguments[0])
 
     sys.addaudithook(on_event)
+
+
+def hush_log_files(mark: str) -> None:
+    """Has `logging`, if it is in use, write to no file while `mark` exists: the holdout is being scored then."""
+    handler: Any = getattr(sys.modules.get("logging"), "FileHandler", None)
+    if handler is None or hasattr(handler, "unhushed_emit"):
+        return
+
+    def emit(self: Any, record: Any) -> None:
+        if not os.path.exists(mark):
+            handler.unhushed_emit(self, record)
+
+    handler.unhushed_emit, handler.emit = handler.emit, emit
 
 
 def run_the_users_own() -> None:

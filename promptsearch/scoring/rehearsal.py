@@ -1,0 +1,70 @@
+"""Tries the Python evals on the holdout's odd rows before any call, since a crash there would cost a scoring."""
+
+import asyncio
+from functools import cache
+
+from promptsearch import terminal
+from promptsearch.errors import InputError
+from promptsearch.evalset.case import Case
+from promptsearch.evalset.cells import as_structure, is_empty
+from promptsearch.models.tab import Tab
+from promptsearch.scoring.evals import eval_process
+from promptsearch.scoring.evals.python import PythonEval
+from promptsearch.scoring.read_log import without_log_files
+from promptsearch.target import Target
+
+MOST_REHEARSED = 10
+"""An eval may be slow, or call a service."""
+
+
+def rehearse_evals(target: Target) -> None:
+    """Raises InputError when an eval crashes on a holdout row with a kind of cell that the search never meets."""
+    references = dict.fromkeys(each.function for each in target.settings.evals if each.kind == "python")
+    if not references or not (seen := target.evalset.seen):
+        return
+    columns = {name for case in seen for name in case.row}
+    met = {kind for case in seen for kind in _kinds(case, columns)}
+    rehearsed = 0
+
+    def grade(reference: str, case: Case) -> None:
+        each = PythonEval(eval_process.load(target.project, reference), reference)
+        asyncio.run(each.grade(case.answer or seen[0].answer or "", case, Tab(None, "rehearsal")))
+
+    @cache
+    def takes_a_stand_in(reference: str) -> bool:
+        """An eval that needs a real output or trace crashes on any row here, which says nothing."""
+        try:
+            grade(reference, seen[0])
+        except InputError:
+            return False
+        return True
+
+    def rehearse(case: Case) -> None:
+        nonlocal rehearsed
+        if case.awaits_label or rehearsed == MOST_REHEARSED or (kinds := _kinds(case, columns)) <= met:
+            return
+        met.update(kinds)
+        rehearsed += 1
+        for reference in filter(takes_a_stand_in, references):
+            grade(reference, case)
+
+    try:
+        with terminal.hushed(), without_log_files():
+            target.evalset.holdout.check_each(rehearse)
+    except InputError as error:
+        raise InputError(f"{error.public} Or correct that row: it has a cell unlike the others'.") from None
+    finally:
+        if rehearsed:  # so that no eval remembers a holdout case during the search
+            eval_process.close_all()
+
+
+def _kinds(case: Case, columns: set[str]) -> set[tuple[str, str]]:
+    return {(name, _kind(case.row[name]) if name in case.row else "missing") for name in columns}
+
+
+def _kind(cell: object) -> str:
+    if is_empty(cell):
+        return "empty"
+    if isinstance(cell, str) and cell.strip().lstrip("-").replace(".", "", 1).isdigit():
+        return "decimal" if "." in cell else "integer"
+    return type(as_structure(cell)).__name__
