@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from promptsearch.config.target import Syntax
 from promptsearch.errors import InputError
+from promptsearch.prompt.formats.example_layouts import split_examples
 from promptsearch.prompt.location import Location
 from promptsearch.prompt.prompt import Prompt
 
@@ -26,7 +27,7 @@ def check_placeholders(prompt: Prompt, is_column: Callable[[str], bool]) -> None
     filled = {"format": ("format", "dollar"), "dollar": ("dollar",)}.get(prompt.dialect, ("jinja",))
     # An example may quote a case that holds anything.
     templates = [message.content for message in prompt.parts.messages if prompt.engine.tags(message.content)]
-    text = "\n".join([prompt.instructions, *(each for each in templates if "<example>" not in each)])
+    text = "\n".join([prompt.instructions, *(part for each in templates for part in split_examples(each)[0])])
     for syntax, pattern in _PLACEHOLDERS:
         for found in () if syntax in filled else re.finditer(pattern, text):
             # Where a column is filled in elsewhere, `$name` and doubled braces are more likely meant as text.

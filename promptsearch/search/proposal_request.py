@@ -48,11 +48,13 @@ _CLOSING = """\
 The task model heeds the end most, so end with a short paragraph of its own that says exactly what to output. If the \
 expected answers are bare, tell it there, bluntly, not to explain and not to add any other text."""
 _AIMS: dict[Aim, str] = {
-    "define": "Rewrite the instructions so that a newcomer could do the task. Define every label or field in one "
-    "line, by the words that really mark it in the cases, so that those which get confused are told apart. For free "
-    f"text, say in a few steps how an input becomes its answer. {_CLOSING}",
+    "define": "Rewrite the instructions so that a newcomer could do the task, in few words. Give every label one "
+    "short line: first the words that really mark it in the cases and tell it from those that it gets confused with, "
+    "and the label last, as in `cue, cue -> label`. Define every field in one line. For free text, say in a few "
+    f"steps how an input becomes its answer. {_CLOSING}",
     "method": "Give the task model a short way of working: the few things to look for in an input, in the order "
-    f"that decides the answer. It must still output only the answer. {_CLOSING}",
+    "that decides the answer. If one answer is far commoner than the rest, such as that nothing was found, it checks "
+    f"for that first. It must still output only the answer. {_CLOSING}",
     "format": "Change only how the output is asked for, so that it has exactly the form of the expected answers. "
     + _CLOSING,
     "refine": "Fix the commonest kinds of failure, and break no success. Correct the text that misleads, and do not "

@@ -138,7 +138,7 @@ def test_examples_stand_between_the_task_and_a_case_in_the_same_message(text):
     shown = Prompt(text, ".prompty").revise(examples=[Example("Late", "no")])
     assert (shown.instructions, shown.examples) == ("Route it.\n\nTicket: {{input}}", (("Late", "no"),))
     ((_, sent),) = shown.render({"input": "Hi"})
-    assert sent == "Route it.\n\n<example>\nInput: Late\nOutput: no\n</example>\n\nTicket: Hi"
+    assert sent == "Route it.\n\n<examples>\nuser\nLate\nassistant\nno\n</examples>\n\nTicket: Hi"
 
 
 @pytest.mark.parametrize(

@@ -116,28 +116,28 @@ def test_only_the_authors_pairs_of_tags_must_be_whole(text, tag):
     assert broken_tag(text, "<role>x</role>\n<rules>\n- a\n</rules>") == tag
 
 
+SHOWN = "<examples>\nuser\nin\nassistant\nout\n</examples>"
+
+
 @pytest.mark.parametrize(
     "case", ["<ticket>\n\n{{input}}\n\n</ticket>", "## Ticket\n\n{{input}}", "Ticket:\n\n{{input}}"]
 )
 def test_examples_do_not_come_between_a_case_and_its_frame(case):
     prompt = Prompt(f"Sort it.\n\n{case}\n").revise(examples=[Example("in", "out")])
-    assert prompt.text == f"Sort it.\n\n<example>\nInput: in\nOutput: out\n</example>\n\n{case}\n"
+    assert prompt.text == f"Sort it.\n\n{SHOWN}\n\n{case}\n"
     assert prompt.examples == (Example("in", "out"),)
-
-
-BLOCK = "<example>\nInput: in\nOutput: out\n</example>"
 
 
 @pytest.mark.parametrize(
     ("before", "instructions", "after"),
     [
-        ("Sort it.", "Sort it.\n\nOne word.", f"Sort it.\n\n{BLOCK}\n\nOne word."),
-        ("Sort it.\n\nOne word.", "Rank it.\n\nOne word.", f"Rank it.\n\nOne word.\n\n{BLOCK}"),
-        (f"Sort it.\n\n{BLOCK}\n\nOne word.", "Rank it.\n\nOne word.", f"Rank it.\n\n{BLOCK}\n\nOne word."),
-        ("Sort it.", "Sort it.\n\n## Format\n\nOne word.", f"Sort it.\n\n{BLOCK}\n\n## Format\n\nOne word."),
-        ("Sort it.", "1. Read.\n\n2. Sort.", f"1. Read.\n\n2. Sort.\n\n{BLOCK}"),
-        ("Sort it.", "Like:\n```\na\n\nb\n```", f"Like:\n```\na\n\nb\n```\n\n{BLOCK}"),
-        ("Sort it.", "<a>\nRead.\n\nSort.\n</a>", f"<a>\nRead.\n\nSort.\n</a>\n\n{BLOCK}"),
+        ("Sort it.", "Sort it.\n\nOne word.", f"Sort it.\n\n{SHOWN}\n\nOne word."),
+        ("Sort it.\n\nOne word.", "Rank it.\n\nOne word.", f"Rank it.\n\nOne word.\n\n{SHOWN}"),
+        (f"Sort it.\n\n{SHOWN}\n\nOne word.", "Rank it.\n\nOne word.", f"Rank it.\n\n{SHOWN}\n\nOne word."),
+        ("Sort it.", "Sort it.\n\n## Format\n\nOne word.", f"Sort it.\n\n{SHOWN}\n\n## Format\n\nOne word."),
+        ("Sort it.", "1. Read.\n\n2. Sort.", f"1. Read.\n\n2. Sort.\n\n{SHOWN}"),
+        ("Sort it.", "Like:\n```\na\n\nb\n```", f"Like:\n```\na\n\nb\n```\n\n{SHOWN}"),
+        ("Sort it.", "<a>\nRead.\n\nSort.\n</a>", f"<a>\nRead.\n\nSort.\n</a>\n\n{SHOWN}"),
     ],
 )
 def test_only_a_closing_paragraph_that_the_author_did_not_put_before_them_follows_the_examples(
@@ -146,3 +146,21 @@ def test_only_a_closing_paragraph_that_the_author_did_not_put_before_them_follow
     prompt = Prompt(before + "\n").revise(instructions, [Example("in", "out")])
     assert prompt.text == after + "\n"
     assert (prompt.instructions, prompt.examples) == (instructions, (Example("in", "out"),))
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (SHOWN, "<examples>\nuser\nin\nassistant\nout\n\nuser\ntwo\n\nlines\nassistant\nmore\n</examples>"),
+        (
+            "<example>\nInput: in\nOutput: out\n</example>",
+            "<example>\nInput: in\nOutput: out\n</example>\n\n<example>\nInput: two\n\nlines\nOutput: more\n</example>",
+        ),
+    ],
+)
+def test_further_examples_take_the_form_that_the_text_has(before, after):
+    prompt = Prompt(f"Sort it.\n\n{before}\n")
+    examples = (*prompt.examples, Example("two\n\nlines", "more"))
+    longer = prompt.revise(examples=examples)
+    assert longer.text == f"Sort it.\n\n{after}\n"
+    assert (longer.instructions, longer.examples) == ("Sort it.", examples)

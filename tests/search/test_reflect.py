@@ -33,7 +33,7 @@ def taught_by_examples(call):
 def test_the_first_request_shows_the_task_whole_and_only_tuning_cases(workspace, model):
     workspace.write_cases(cases := parity.cases(tuning=96))
     search(workspace)
-    request = next(call.text for call in model.calls_to("proposer") if "Define every label" in call.text)
+    request = next(call.text for call in model.calls_to("proposer") if "Give every label" in call.text)
     assert request.count("<instructions>\n" + parity.BASELINE + "</instructions>") == 1
     failures, successes = request.split("It got these right:")
     assert failures.count("Input: Parcel") >= 24 and failures.count("<case>") == 1
@@ -44,11 +44,13 @@ def test_the_first_request_shows_the_task_whole_and_only_tuning_cases(workspace,
     assert not any(case["input"] in told for case in cases if case["split"] != "tuning")
 
 
-def test_written_examples_are_blocks_in_a_text_and_the_candidate_verifies(workspace, model):
+def test_written_examples_are_a_transcript_in_a_text_and_the_candidate_verifies(workspace, model):
     proposing(model, with_examples(parity.BASELINE, EXAMPLES), taught_by_examples)
     workspace.cli("run")
-    blocks = [f"<example>\nInput: {given}\nOutput: {answer}\n</example>" for given, answer in EXAMPLES]
-    assert workspace.read("out/winner.txt") == "\n\n".join([parity.BASELINE.strip(), *blocks]) + "\n"
+    turns = "\n\n".join(f"user\n{given}\nassistant\n{answer}" for given, answer in EXAMPLES)
+    assert (
+        workspace.read("out/winner.txt") == f"{parity.BASELINE.strip()}\n\n<examples>\n{turns}\n</examples>\n"
+    )
     workspace.cli("open-pr", "--branch-only")
     workspace.cli(
         "verify", "--base", "main", "--head", f"origin/opt/{workspace.json('out/manifest.json')['run_id']}"
@@ -85,7 +87,7 @@ def test_an_example_that_copies_a_case_or_is_banned_is_left_out(workspace, model
     workspace.write_cases(cases)
     proposing(model, with_examples(parity.BASELINE, [(copy, "odd"), *EXAMPLES]), taught_by_examples)
     search(workspace, {"targets.triage.constraints.banned": "guarantee"})
-    assert workspace.read("out/winner.txt").count("<example>") == 2
+    assert workspace.read("out/winner.txt").count("\nassistant\n") == 2
     assert not any(copy in call.messages[0]["content"] for call in model.calls_to("task"))
 
 
@@ -97,7 +99,7 @@ def test_the_outcome_says_when_a_message_list_would_do_better(workspace, model):
     workspace.write_cases(parity.cases(tuning=48))
     proposing(model, with_examples(parity.BASELINE, EXAMPLES), task)
     assert "as a list of messages" in search(workspace).stdout
-    assert "<example>" in workspace.read("out/winner.txt")
+    assert "<examples>" in workspace.read("out/winner.txt")
     proposing(model, with_examples(parity.BASELINE, EXAMPLES), taught_by_examples)
     assert "as a list of messages" not in search(workspace).stdout
 
@@ -283,7 +285,7 @@ def test_a_new_last_paragraph_follows_the_examples(workspace, model):
 
     proposing(model, with_examples(f"{parity.BASELINE}\nDo not explain.\n", EXAMPLES), task)
     search(workspace)
-    assert workspace.read("out/winner.txt").endswith("Output: odd\n</example>\n\nDo not explain.\n")
+    assert workspace.read("out/winner.txt").endswith("odd\n</examples>\n\nDo not explain.\n")
 
 
 def test_a_small_budget_is_not_spent_on_one_set_of_examples_after_another(workspace, model):
@@ -316,13 +318,24 @@ def test_a_message_list_that_fixes_nothing_meets_only_the_winners_failures(works
     assert met and all(each.split()[1].endswith("7") for each in met)
 
 
-@pytest.mark.parametrize(("reply", "is_kept"), [("I cannot help.", False), ("We have noted: {}", True)])
+@pytest.mark.parametrize(
+    ("reply", "is_kept"),
+    [
+        ("I cannot help.", False),
+        ("We have noted: {given}", False),
+        ("It left depot D{number} in van V{number}.", True),
+    ],
+)
 def test_one_reply_to_every_case_does_not_win_on_checks_of_what_must_not_be_said(
     workspace, model, reply, is_kept
 ):
     def task(call):
         given = call.messages[-1]["content"]
-        return reply.format(given) if parity.RULE in call.text else f"A refund is due: {given}"
+        return (
+            reply.format(given=given, number=given.split()[1])
+            if parity.RULE in call.text
+            else f"A refund is due: {given}"
+        )
 
     workspace.write_cases({"input": each["input"], "split": each["split"]} for each in parity.cases())
     proposing(model, parity.BETTER, task)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from promptsearch.prompt.formats.example_layouts import lay_out, split_examples
 from promptsearch.prompt.formats.interface import PromptParts, respace
 from promptsearch.prompt.message import Example, Message
 from promptsearch.prompt.structure import ends_in_prose, is_open_ended
@@ -15,7 +16,6 @@ _FRONT_MATTER = re.compile(
     ---[ \t]*(?:\n|\Z)(?:[ \t]*\n)*""",
     re.VERBOSE,
 )
-_EXAMPLE = re.compile(r"\n\n<example>\nInput: (.*?)\nOutput: (.*?)\n</example>", re.DOTALL)
 
 
 def split_front_matter(text: str) -> tuple[str, str]:
@@ -32,9 +32,9 @@ class PlainText:
             role = "user" if engine.variables(sent) else "system"
         except TemplateError as error:
             raise TemplateError(str(error), error.line + front_matter.count("\n")) from None
-        body = "\n\n" + sent.strip()
-        instructions = _EXAMPLE.sub("", body).strip()
-        examples = tuple(Example(*map(engine.unescape, pair)) for pair in _EXAMPLE.findall(body))
+        passages, written = split_examples(sent)
+        instructions = "".join(passages).strip()
+        examples = tuple(Example(*map(engine.unescape, pair)) for pair in written)
         # Examples that a person placed elsewhere, or that hold tags, stay part of the instructions.
         if examples and self.revise(text, engine, instructions, examples) != text:
             instructions, examples = sent.strip(), ()
@@ -43,11 +43,8 @@ class PlainText:
     def revise(
         self, text: str, engine: TemplateEngine, instructions: str, examples: Sequence[Example]
     ) -> str:
-        shown = [
-            f"<example>\nInput: {engine.escape(given)}\nOutput: {engine.escape(answer)}\n</example>"
-            for given, answer in examples
-        ]
         front_matter, sent = split_front_matter(text)
+        shown = lay_out([Example(*map(engine.escape, each)) for each in examples], sent)
         paragraphs = instructions.split("\n\n")
         # Examples go before the first tag, so that the case comes last and no loop repeats them.
         at = next((i for i, part in enumerate(paragraphs) if _has_tags(part, engine)), len(paragraphs))
@@ -65,8 +62,8 @@ def _has_closing(instructions: str, sent: str) -> bool:
     After examples, a small model tends to explain its answer, unless the last words tell it not to.
     """
     last = instructions.rpartition("\n\n")[2]
-    before_examples = _EXAMPLE.split("\n\n" + sent.strip())[0]
-    return ends_in_prose(instructions) and last not in before_examples.split("\n\n")
+    passages, _ = split_examples(sent)
+    return ends_in_prose(instructions) and last not in passages[0].split("\n\n")
 
 
 def _has_tags(paragraph: str, engine: TemplateEngine) -> bool:
