@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from promptsearch.evalset.case import Case, normalise
-from promptsearch.evalset.cells import NO, YES, as_word, is_flat_list
+from promptsearch.evalset.cells import is_flat_list
 from promptsearch.evalset.layout import Layout
 from promptsearch.evalset.names import ALTERNATIVES, OUTPUTS, is_name, plain
 from promptsearch.evalset.nesting import fields_of
@@ -15,17 +15,13 @@ _LEAST_USES = 5  # an answer that recurs less often is not a label
 _MOST_PLACES = 3
 _NO_ANSWER = re.compile(
     r"NULL|\\N|NaN|nan|NaT|<NA>|#N/A|#[A-Z/0]{3,5}[!?]|\?+"
-    r"|(?i:todo|tbd|(un|not )labell?ed|[(<\[](blank|null|empty|missing|not set)[)>\]])"
+    r"|(?i:n/a|todo|tbd|(un|not )labell?ed|[(<\[](blank|null|empty|missing|not set)[)>\]])"
 )
 """What databases, pandas, spreadsheets and people write where an answer is missing."""
-_SURER_ANSWER = re.compile(
-    r"(?!is|pre)(?=.*(label|answer|category|intent|class|sentiment))(?!.*(before|incorrect))"
-    r".*(correct|true|actual|human|manual|review|verified|final|gold|expected|groundtruth|qa|audit|revised|overrid).*"
-    r"|correction|override"
+_MAYBE_NO_ANSWER = re.compile(
+    r"(?i)[\W_]+|-1|n\.?a\.?|none|nil|null|unknown|missing|empty|blank|skip(ped)?|pending"
 )
-"""Names such as `corrected_label` and `Category (after QA)`."""
-_VERDICT = re.compile(r"(is|was)?(answer|label)?(is|was)?(correct|right|accurate)")
-_GUESS = re.compile(r"predict|pred$|guess|model(answer|label|output|response)|generated|actual")
+"""These are also real answers. They are suspect where the prompt offers every other."""
 
 
 def ambiguous_list(rows: Sequence[FileRow], layout: Layout) -> str | None:
@@ -66,60 +62,46 @@ def output_as_answer(rows: Sequence[FileRow], layout: Layout, path: str) -> str 
     )
 
 
-def rival_answers(rows: Sequence[FileRow], layout: Layout, path: str) -> str | None:
-    """Asks which answers are right, when a column such as `corrected_label` contradicts the one that was found."""
-    found = layout.roles.get("expected")
-    if found is None or found.startswith("expected") or _SURER_ANSWER.fullmatch(found):
-        return None
-    for rival in filter(_SURER_ANSWER.fullmatch, layout.names):
-        ours, theirs = (list(map(_bare, _texts(rows, column))) for column in (found, rival))
-        # A column that shares no answer holds something else, such as a tick.
-        is_alike = any(set(ours) & set(theirs))
-        if (
-            is_alike
-            and not _VERDICT.fullmatch(rival)
-            and any(other and other != one for one, other in zip(ours, theirs, strict=True))
-        ):
-            return (
-                f"{path}: {layout.listed([found])} and `{layout.names[rival]}` give different answers. Name the "
-                "column that has the right one for every case as `columns.expected`."
-            )
-    return None
-
-
-def wrong_answers(rows: Sequence[FileRow], layout: Layout, path: str) -> str | None:
-    """Asks about the answers that a column such as `is_correct` marks as wrong, as in a log of reviewed replies."""
-    found = layout.roles.get("expected")
-    if found is None or found.startswith("expected") or _SURER_ANSWER.fullmatch(found):
-        return None
-    if any(name in OUTPUTS or _GUESS.search(name) for name in layout.names):
-        return None  # The mark is that of a model's output beside the answer.
-    for column in filter(_VERDICT.fullmatch, layout.unused):
-        marks = [text.casefold() for text in _texts(rows, column) if text]
-        if set(marks) <= {*YES, *NO} and (count := sum(mark in NO for mark in marks)):
-            return (
-                f"{path}: {layout.listed([column])} marks {count:,} of the answers in {layout.listed([found])} as "
-                "wrong. Correct those, or remove their rows. If they are all right, name that column as "
-                "`columns.expected`."
-            )
-    return None
-
-
 def missing_answers(cases: Sequence[Case], prompts: str) -> str | None:
     """Asks about answers such as `NULL`, which a prompt could learn to give, unless the `prompts` name them."""
-    places: dict[str, list[str]] = defaultdict(list)
-    for case in cases:
+    counts = Counter(case.answer for case in cases)
+    marks = [
+        answer
+        for answer, count in counts.items()
+        if answer and count >= _LEAST_USES
+        if _NO_ANSWER.fullmatch(answer) or _MAYBE_NO_ANSWER.fullmatch(answer)
+    ]
+    for mark in marks:
+        others = (answer for answer in counts if answer and answer not in marks)
+        if _has(prompts, mark) or not (_NO_ANSWER.fullmatch(mark) or _offers_all(prompts, others)):
+            continue
         # One that stands in the input was taken from there, as a date of "TBD" is.
-        if (answer := case.answer) and _NO_ANSWER.fullmatch(answer) and answer not in case.input:
-            places[answer].append(case.place)
-    for mark, found in places.items():
-        if len(found) >= _LEAST_USES and mark not in prompts:
+        found = [case.place for case in cases if case.answer == mark and not _has(case.input, mark)]
+        if len(found) >= _LEAST_USES:
             return (
-                f"{found[0]}: the expected answer is a mark for a missing one, such as NULL, NaN or TODO, in "
+                f"{found[0]}: the expected answer is a mark for a missing one, such as NULL, N/A or TODO, in "
                 f"{len(found):,} of the cases. Fill those in, or remove them. If it is a real answer, name it in "
                 "the prompt."
             )
     return None
+
+
+def _offers_all(prompts: str, answers: Iterable[str]) -> bool:
+    offered = 0
+    for answer in answers:
+        if not _has(prompts, answer):
+            return False
+        offered += 1
+    return offered > 1
+
+
+def _has(text: str, answer: str) -> bool:
+    """Whether the answer stands there by itself. A dash that starts an item of a list does not."""
+    if answer.casefold() not in text.casefold():
+        return False
+    text = re.sub(r"(?m)^\s*[-*] ", "", text)
+    before = r"(?<!\w)" if re.search(r"\w", answer) else r"""(?<![^\s"'`(])"""
+    return re.search(rf"{before}{re.escape(answer)}(?!\w)", text, re.IGNORECASE) is not None
 
 
 def stray_labels(cases: Iterable[Case], seen: Iterable[Case]) -> Iterator[str]:
@@ -127,10 +109,10 @@ def stray_labels(cases: Iterable[Case], seen: Iterable[Case]) -> Iterator[str]:
     places: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for case in cases:
         for answer in case.expected[:1]:
-            places[_bare(answer)][answer].append(case.place)
+            places[bare(answer)][answer].append(case.place)
     quotable = {answer for case in seen for answer in case.expected}
-    for bare, spellings in places.items():
-        if not bare or len(spellings) == 1:
+    for key, spellings in places.items():
+        if not key or len(spellings) == 1:
             continue
         usual, uses = Counter({each: len(found) for each, found in spellings.items()}).most_common(1)[0]
         strays = [place for spelling, found in spellings.items() if spelling != usual for place in found]
@@ -142,13 +124,10 @@ def stray_labels(cases: Iterable[Case], seen: Iterable[Case]) -> Iterator[str]:
             )
 
 
-def _bare(answer: str) -> str:
+def bare(answer: str) -> str:
+    """An answer without its letter case, spacing, quotes and closing mark."""
     return plain(normalise(answer).strip(".!。\"'`*"))
 
 
 def _cell(row: FileRow, column: str) -> object:
     return next((cell for name, cell in row.cells.items() if plain(name) == column), None)
-
-
-def _texts(rows: Sequence[FileRow], column: str) -> list[str]:
-    return [as_word(_cell(row, column)) or "" for row in rows]

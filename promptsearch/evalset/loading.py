@@ -20,9 +20,7 @@ from promptsearch.evalset.doubts import (
     ambiguous_list,
     missing_answers,
     output_as_answer,
-    rival_answers,
     stray_labels,
-    wrong_answers,
 )
 from promptsearch.evalset.giveaways import answer_in_input, without_copies_of_answers
 from promptsearch.evalset.graded_parts import with_graded_parts
@@ -35,6 +33,7 @@ from promptsearch.evalset.pool import needs_labels, pool_notes, with_pool
 from promptsearch.evalset.promptfoo import PromptfooTests, variables_of
 from promptsearch.evalset.readers.interface import FileRow, ReadOptions, within_limits
 from promptsearch.evalset.reading import Reading, parts_in_words, with_reading
+from promptsearch.evalset.reviews import reviewed_answers
 from promptsearch.evalset.splits import Evalset, split_cases
 from promptsearch.evalset.tool_use import TOOLS_COLUMN, has_own_tools
 from promptsearch.evalset.unsent import logged_prompts, unsent_text
@@ -134,7 +133,7 @@ class _Loader:
                 answer_in_input(cases, layout, self._prompts, path),
             ]
             if settings.columns.expected is None:
-                doubts += [rival_answers(rows, layout, path), wrong_answers(rows, layout, path)]
+                doubts += reviewed_answers(cases, layout)
             if not has_answers and not checks:
                 doubts.append(output_as_answer(rows, layout, path))
         self.doubts += filter(None, doubts)

@@ -64,12 +64,22 @@ def test_an_application_gets_no_copy_of_the_answer(load):
     assert {name for case in cases for name in case.variables} == {"input", "plan"}
 
 
-@pytest.mark.parametrize("mark", ["NULL", "NaN", "#N/A", "#REF!", "todo", "(blank)", "\\N"])
+@pytest.mark.parametrize("mark", ["NULL", "NaN", "#N/A", "#REF!", "todo", "(blank)", "N/A", "\\N"])
 def test_a_mark_for_a_missing_answer_is_no_label_unless_the_prompt_names_it(load, mark):
     rows = rows_of(lambda text, label: {"input": text, "expected": mark if label == "returns" else label})
     with pytest.raises(InputError, match=r"cases.jsonl:3: .* in 20 of the cases"):
         check_target(load.target(rows))
     check_target(load.target(rows, prompt=f"Route it, or say {mark}."))
+
+
+@pytest.mark.parametrize("mark", ["-", "none", "Unknown", "-1"])
+def test_a_word_for_nothing_is_one_where_the_prompt_offers_every_other_label(load, mark):
+    rows = rows_of(lambda text, label: {"input": text, "expected": mark if label == "returns" else label})
+    prompt = "Say one of:\n- billing\n- late parcel\n"
+    with pytest.raises(InputError, match="a mark for a missing one"):
+        check_target(load.target(rows, prompt=prompt))
+    check_target(load.target(rows, prompt=f'{prompt}Or else "{mark}".'))
+    check_target(load.target(rows))
 
 
 @pytest.mark.parametrize("names", [{"even": 0, "odd": 1}, {"even": "Even", "odd": "Odd"}])

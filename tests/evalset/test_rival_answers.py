@@ -50,3 +50,50 @@ def test_answers_that_are_marked_as_wrong_are_asked_about(load):
 )
 def test_a_mark_of_something_else_is_not(load, columns):
     check_target(load.target(rows_with(**columns)))
+
+
+def reviewed(column, right, wrong, *, chat=False):
+    """Rows of which every fourth, from the third line, has the `wrong` cell."""
+    for n, row in enumerate(rows_with()):
+        if chat:
+            turns = zip(("user", "assistant"), row.values(), strict=True)
+            row = {"messages": [{"role": role, "content": text} for role, text in turns]}
+        (row["messages"][-1] if column == "weight" else row)[column] = wrong if n % 4 == 2 else right
+        yield row
+
+
+@pytest.mark.parametrize(
+    ("column", "right", "wrong", "chat"),
+    [
+        ("Correct?", "Yes", "No", False),
+        ("is_wrong", "", "x", False),
+        ("review_status", "approved", "rejected", False),
+        ("Anna", "fine", "Incorrect", False),
+        ("Should be", "", "odd", False),
+        ("Anna", "", "odd", False),
+        ("is_correct", True, False, True),
+        ("feedback", "thumbs_up", "thumbs_down", True),
+        ("metadata", {"rating": 1}, {"rating": -1}, True),
+        ("correction", "", "odd", True),
+        ("weight", 1, 0, True),
+    ],
+)
+def test_a_verdict_or_a_correction_is_known_by_its_values(load, column, right, wrong, chat):
+    with pytest.raises(InputError, match=r"^cases.jsonl:3: "):
+        check_target(load.target(list(reviewed(column, right, wrong, chat=chat))))
+
+
+@pytest.mark.parametrize(
+    ("column", "right", "wrong"),
+    [
+        ("claim_status", "approved", "rejected"),
+        ("is_vip", "yes", "no"),
+        ("reviewed", "yes", "no"),
+        ("feedback", "positive", "negative"),
+        ("previous_label", "", "odd"),
+        ("note", "", "ask Anna"),
+        ("__review", "approved", "rejected"),
+    ],
+)
+def test_a_fact_about_the_case_is_no_verdict(load, column, right, wrong):
+    check_target(load.target(list(reviewed(column, right, wrong))))

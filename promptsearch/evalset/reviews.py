@@ -1,0 +1,186 @@
+"""Finds where a file itself says that its answers are wrong: by a reviewer's verdict, or by a correction."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from promptsearch.evalset.case import Case
+from promptsearch.evalset.cells import NO, YES, as_word
+from promptsearch.evalset.chat import as_messages
+from promptsearch.evalset.doubts import bare
+from promptsearch.evalset.layout import Layout
+from promptsearch.evalset.names import OUTPUTS, is_name, plain
+
+MOST_VERDICTS = 8
+"""A column with more values holds something else."""
+MOST_FIELDS = 30
+"""Of an object whose keys differ from case to case, only the commonest are read."""
+NEARLY_ALL = 0.8
+
+_SURER_ANSWER = re.compile(
+    r"(?!is|pre)(?=.*(label|answer|category|intent|class|sentiment))(?!.*(before|incorrect))"
+    r".*(correct|true|actual|human|manual|review|verified|final|gold|expected|groundtruth|qa|audit|revised|overrid).*"
+    r"|correction|corrected|override|should(be|havebeen)\W?"
+)
+"""Names such as `corrected_label` and `Category (after QA)`."""
+_GUESS = re.compile(r"predict|pred$|guess|model(answer|label|output|response)|generated|actual")
+_LESSER_ANSWER = re.compile(
+    r"prev|old|orig|before|former|initial|wrong|incorrect|second|alt|also|other|sub|2$"
+)
+"""A column of such a name differs from the answer without correcting it."""
+
+
+class _Scale(NamedTuple):
+    """One way to say that an answer is wrong."""
+
+    wrong: str
+    """A pattern for the plain values that say so."""
+    column: str
+    """One for the plain names under which they speak of the answer, and not of the case."""
+    only_in_chats: bool = False
+    """Beside a logged reply it rates that reply. In a table it may be what is to be classified."""
+
+
+_ABOUT_THE_ANSWER = r"(is|was|marked|human|user|model|answer|label|reply|response|output|category|as|it)*"
+_REVIEW = (
+    r".*(review|qa\b|^qa|audit|annotat|verdict|check|verif|valid|approv|eval|grade|judg|feedback|quality).*"
+)
+_SCALES = (
+    _Scale(
+        r"thumbs?down|\U0001f44e.?|incorrect|notcorrect|wrong(label|answer)?|mislabell?ed|dislike|downvoted?",
+        ".*",
+    ),
+    _Scale(
+        r"reject(ed)?|bad|fail(ed)?|invalid|down|disagree|notok|(un|not)helpful|needs(fix|work)\w*|[\u274c\u2717]",
+        rf"{_REVIEW}|{_ABOUT_THE_ANSWER}(status|rating|vote|thumbs?)",
+    ),
+    _Scale(
+        "|".join(map(re.escape, (*NO, "-1"))),
+        rf"{_ABOUT_THE_ANSWER}(review(er)?|qa)?(correct|right|accurate|ok|agrees?|pass(ed)?|thumbs?(up)?)"
+        rf"|(answer|label|reply|response|review|qa){_ABOUT_THE_ANSWER}(valid|good|approved|accepted)",
+    ),
+    _Scale("|".join(map(re.escape, YES)), rf"{_ABOUT_THE_ANSWER}(wrong|incorrect|mislabell?ed|thumbs?down)"),
+    _Scale(
+        "|".join(map(re.escape, (*NO, "-1", "negative"))),
+        rf"{_ABOUT_THE_ANSWER}(feedback|rating|score|reward|vote|helpful|good|liked|approved|accepted)(score|value)?",
+        only_in_chats=True,
+    ),
+)
+
+_Column = tuple[str, ...]
+"""A column's name, and that of a field if it holds objects."""
+
+
+def reviewed_answers(cases: Sequence[Case], layout: Layout) -> Iterator[str]:
+    """Asks about the answers that the file corrects, or marks as wrong."""
+    found = layout.roles.get("expected")
+    answered = [case for case in cases if case.expected]
+    if not answered or (found and (found.startswith("expected") or _SURER_ANSWER.fullmatch(found))):
+        return
+    ours = layout.listed([found]) if found else "the last `assistant` messages"
+    way_on = "name that column as `columns.expected`" if found else "remove the mark"
+    # Beside a model's output, a verdict is about that.
+    has_output = found and any(name in OUTPUTS or _GUESS.search(name) for name in layout.names)
+    for column in _free_columns(answered, layout):
+        name = f"`{'.'.join(column)}`"
+        if not has_output and (wrong := _marked_wrong(answered, column, is_chat=not found)):
+            yield (
+                f"{wrong[0].place}: {name} marks {len(wrong):,} of the answers in {ours} as wrong. Correct those, or "
+                f"remove their rows. If they are all right, {way_on}."
+            )
+        elif corrected := _corrected(answered, column):
+            yield (
+                f"{corrected[0].place}: {ours} and {name} give different answers. Name the column that has the right "
+                "one for every case as `columns.expected`. If neither has, copy the corrections over the answers."
+            )
+    if not found and (untrained := [case for case in answered if _has_no_weight(case, layout)]):
+        yield (
+            f"{untrained[0].place}: the last `assistant` message has `weight: 0` in {len(untrained):,} chats, which "
+            "marks it as no reply to learn from. Correct those, or remove their rows. If they are right, remove that "
+            "weight."
+        )
+
+
+def _free_columns(cases: Sequence[Case], layout: Layout) -> Iterator[_Column]:
+    """The columns that play no part, and the fields of those that hold objects, as `metadata` does."""
+    taken = {
+        *layout.roles.values(),
+        *layout.answers,
+        *layout.checks,
+        *layout.variables.values(),
+        *layout.opened,
+    }
+    for column, name in layout.names.items():
+        if column in taken or column.startswith("__"):
+            continue
+        objects = [cell for case in cases if isinstance(cell := case.row.get(name), dict)]
+        fields = Counter(field for each in objects for field in each if is_name(str(field)))
+        yield from ((name, field) for field, _ in fields.most_common(MOST_FIELDS))
+        if not objects:
+            yield (name,)
+
+
+def _marked_wrong(cases: Sequence[Case], column: _Column, *, is_chat: bool) -> list[Case]:
+    values: set[str] = set()
+    for case in cases:
+        values.add(_cell(case, column))
+        if len(values) > MOST_VERDICTS:
+            return []
+    names = {plain(name).rstrip("?") for name in (column[-1], "".join(column))}
+    wrong = {
+        value
+        for scale in _SCALES
+        if (is_chat or not scale.only_in_chats) and any(re.fullmatch(scale.column, name) for name in names)
+        for value in values
+        if re.fullmatch(scale.wrong, plain(value))
+    }
+    # A column that gives the same as the answers is a second opinion, where those are verdicts themselves.
+    if not wrong or (_is_about_verdicts(cases, wrong) and not wrong <= {*YES, *NO}):
+        return []
+    return [case for case in cases if _cell(case, column) in wrong]
+
+
+def _is_about_verdicts(cases: Sequence[Case], verdicts: Collection[str]) -> bool:
+    return any(case.expected[0].casefold() in verdicts for case in cases)
+
+
+def _corrected(cases: Sequence[Case], column: _Column) -> list[Case]:
+    """The cases to which the column gives another answer, if its name or its gaps show that it corrects them."""
+    name = plain(column[-1])
+    is_surer = _SURER_ANSWER.fullmatch(name) is not None
+    if not is_surer and (
+        name in OUTPUTS
+        or _GUESS.search(name)
+        or _LESSER_ANSWER.search(name)
+        or all(_cell(c, column) for c in cases)
+    ):
+        return []
+    filled = {case: cell for case in cases if (cell := _cell(case, column))}
+    keys = {text: bare(text) for text in {*filled.values(), *(case.expected[0] for case in cases)}}
+    answers = {keys[case.expected[0]] for case in cases}
+    other = [case for case, cell in filled.items() if keys[cell] != keys[case.expected[0]]]
+    known = sum(keys[cell] in answers for cell in filled.values())
+    is_tick = set(filled.values()) <= {*YES, *NO}
+    if is_surer:
+        # A column that shares no answer holds something else, unless answers are free and seldom recur.
+        is_free = 2 * len(answers) > len(cases) and not re.search("note|comment|reason|by$|date", name)
+        return other if (known or (is_free and not is_tick and len(filled) < len(cases))) else []
+    # Whatever its name, it is filled in only where it has another of the labels.
+    are_words = not is_tick and not all(cell.isdigit() for cell in filled.values())
+    is_correction = (
+        are_words and min(known, len(other)) >= NEARLY_ALL * len(filled) and 2 * len(filled) < len(cases)
+    )
+    return other if is_correction else []
+
+
+def _has_no_weight(case: Case, layout: Layout) -> bool:
+    messages = as_messages(case.row.get(layout.names.get(layout.roles.get("input", ""), "")))
+    return bool(messages and isinstance(messages[-1], dict) and messages[-1].get("weight") == 0)
+
+
+def _cell(case: Case, column: _Column) -> str:
+    cell = case.row.get(column[0])
+    if len(column) > 1:
+        cell = cell.get(column[1]) if isinstance(cell, dict) else None
+    return (as_word(cell) or "").casefold()
