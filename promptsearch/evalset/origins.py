@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.names import cells_named, plain
+from promptsearch.evalset.shared_ids import with_one_answer
 from promptsearch.evalset.words import words
 
 HANDFUL, FEW_ROWS = 8, 5
@@ -33,6 +34,11 @@ _ANY_COLUMN, _RELATION_COLUMN, _VAGUE_COLUMN, _TEMPLATE_COLUMN = (
     re.compile(rf"(.*\.)?({names})")
     for names in (f"{_RELATION}|{_ORIGINAL}|{_VAGUE}|{_TEMPLATE}", _RELATION, _VAGUE, _TEMPLATE)
 )
+_ID = (
+    r"(?!__|.*(label|intent|categor|class|topic|type)).+(id|idx|index|key|number|no|ref|hash)|cluster|family"
+)
+"""Any id may be that of an original, unless it names a kind of case. Only its values can tell."""
+_TYING_COLUMN = re.compile(rf"{_ANY_COLUMN.pattern}|{_ID}")
 _OWN_ID_COLUMN = re.compile(rf"(?!{_ANY_COLUMN.pattern}$).*(id|idx|index)")
 _NO_ORIGINAL = ("", "-", "-1", "none", "null", "nan", "na", "n/a", "true", "false", "yes", "no")
 
@@ -42,11 +48,13 @@ _Positions = dict[str, list[int]]
 
 def origins(cases: Sequence[Case]) -> dict[str, list[list[int]]]:
     """By each column that ties cases to an original, the lists of positions that belong together."""
-    written, columns = _columns(_ANY_COLUMN, cases)
-    if not columns:
-        return {}
-    names = _names_of(cases)
+    written, cells = _cells(_TYING_COLUMN, cases)
+    columns = {name: _positions(each) for name, each in cells.items() if _ANY_COLUMN.fullmatch(name)}
+    names = _names_of(cases) if columns else []
     families = {written[name]: _families(name, values, names, len(cases)) for name, values in columns.items()}
+    for name in cells.keys() - columns:
+        if len({str(cell) for _, cell in cells[name]}) < len(cells[name]):
+            families[written[name]] = with_one_answer(cases, _positions(cells[name]).values(), name)
     for column in map(written.__getitem__, filter(_TEMPLATE_COLUMN.fullmatch, columns)):
         families[column] = [each for each in families[column] if _share_words([cases[i] for i in each])]
     return {column: each for column, each in sorted(families.items()) if each}
@@ -101,7 +109,8 @@ def _holds_kinds(column: str, values: int, filled: int, total: int) -> bool:
 
 def _names_of(cases: Sequence[Case]) -> list[_Positions]:
     """Each way in which a column may name a case: by its id, by its text, or by a column such as `uid`."""
-    others = (values for _, values in sorted(_columns(_OWN_ID_COLUMN, cases)[1].items()))
+    columns = _cells(_OWN_ID_COLUMN, cases)[1]
+    others = (_positions(columns[name]) for name in sorted(columns))
     return [
         _positions(enumerate(case.id for case in cases)),
         _positions(enumerate(case.subject or case.input for case in cases)),
@@ -109,17 +118,17 @@ def _names_of(cases: Sequence[Case]) -> list[_Positions]:
     ]
 
 
-def _columns(
+def _cells(
     pattern: re.Pattern[str], cases: Sequence[Case]
-) -> tuple[Mapping[str, str], Mapping[str, _Positions]]:
-    """For the columns whose plain name matches: how each is written, and its values."""
+) -> tuple[Mapping[str, str], Mapping[str, list[tuple[int, object]]]]:
+    """For the columns whose plain name matches: how each is written, and its filled cells after their positions."""
     written: dict[str, str] = {}
     cells: dict[str, list[tuple[int, object]]] = defaultdict(list)
     for position, case in enumerate(cases):
         for name, cell in cells_named(pattern, case):
             written.setdefault(plain(name), name)
             cells[plain(name)].append((position, cell))
-    return written, {name: _positions(each) for name, each in cells.items()}
+    return written, cells
 
 
 def _positions(cells: Iterable[tuple[int, object]]) -> _Positions:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from promptsearch.evalset.case import Case
 
@@ -10,6 +10,12 @@ AGREEING = 0.9
 """Rows with one id are versions of one case when this part of such families agree on the answer."""
 COMMONEST_ANSWER = 2 / 3
 """When one answer has more of the cases, rows agree on it by chance."""
+SMALL_FAMILY, MANY_FAMILIES, LARGEST_PART = 8, 30, 1 / 8
+"""Fewer families that are not small are kinds of case, as subcategories are. So is one with this part of the cases."""
+FEWEST_BY_CHANCE = 4
+"""Agreement shows nothing unless chance would have divided so many families."""
+
+_OF_AN_INPUT = re.compile(r"question|query|prompt|problem|item|sample|example|faq|qid|cluster|family")
 
 _NUMBERED_PART = re.compile(
     r"(.{0,80}\d\D{0,20}?)[\W_](?:t|turn|msg|step|chunk|aug|para|paraphrase|var|variant)[\W_]?\d{1,3}",
@@ -30,6 +36,26 @@ def sharing_an_id(cases: Sequence[Case]) -> Iterator[list[int]]:
     yield from by_stem.values()
     if len(set(ids.values())) < len(ids):
         yield from _versions(cases)
+
+
+def with_one_answer(cases: Sequence[Case], by_id: Iterable[list[int]], column: str) -> list[list[int]]:
+    """The rows that share a value of a further id column, if they share their answer as rewordings do."""
+    ids = [each for each in by_id if len(each) <= max(SMALL_FAMILY, LARGEST_PART * len(cases))]
+    families = [each for each in ids if len(each) > 1]
+    if not families or (
+        len(families) < MANY_FAMILIES and sum(map(len, families)) > SMALL_FAMILY * len(families)
+    ):
+        return []
+    answers = [case.expected or case.answer for case in cases]
+    divided = sum(len({answers[i] for i in family}) > 1 for family in families)
+    counts = Counter(answers)
+    # A column with one value for each answer, such as `queue_id`, is a code for it.
+    is_code = len({answers[each[0]] for each in ids}) >= AGREEING * len(ids) and not _OF_AN_INPUT.search(
+        column
+    )
+    by_chance = sum(1 - (counts[answers[each[0]]] / len(cases)) ** (len(each) - 1) for each in families)
+    agree = by_chance >= FEWEST_BY_CHANCE and divided <= (1 - AGREEING) * by_chance
+    return families if agree and not is_code else []
 
 
 def _versions(cases: Sequence[Case]) -> list[list[int]]:

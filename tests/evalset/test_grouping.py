@@ -438,3 +438,20 @@ def test_sliding_windows_of_a_chat_are_one_cluster_and_a_stock_turn_links_none(l
 )
 def test_a_column_ties_cases_only_where_it_names_their_thread_or_template(load, cells, clusters):
     assert count_clusters(load, [{"input": sentence(n), **cells(n)} for n in range(48)]) == clusters
+
+
+@pytest.mark.parametrize(
+    ("column", "answer", "clusters"),
+    [
+        ("question_id", lambda n: "abc"[n // 4 % 3], 12),
+        ("question_id", lambda n: f"answer {n // 4}", 12),
+        ("Item No", lambda n: "abc"[n // 4 % 3], 12),
+        ("agent_id", lambda n: "abc"[n % 3], 48),
+        ("agent_id", lambda n: "ab"[n < 4], 48),
+        ("queue_id", lambda n: f"queue {n // 4}", 48),
+        ("__question_id", lambda n: "abc"[n // 4 % 3], 48),
+    ],
+)
+def test_any_id_ties_the_cases_that_share_it_and_their_answer(load, column, answer, clusters):
+    rows = [{"input": sentence(n), column: f"q{n // 4}", "expected": answer(n)} for n in range(48)]
+    assert len({case.cluster for case in load.cases(rows)}) == clusters
