@@ -11,7 +11,7 @@ from itertools import pairwise
 from promptsearch.digests import digest_data
 from promptsearch.evalset.case import Case, label_positions, normalise
 from promptsearch.evalset.identity import aliases
-from promptsearch.evalset.quotes import QuoteFinder
+from promptsearch.evalset.quotes import QuoteFinder, has_code_for
 from promptsearch.evalset.sketch import Sketcher
 from promptsearch.evalset.words import words
 
@@ -117,11 +117,13 @@ class SealedHoldout:
         return quoted and quoted - self._quotes.quoted_in(about.input)
 
     def answered_in(self, text: str) -> int:
-        """How many of the cases a text quotes, less those whose expected answer is nowhere in it."""
-        if not (quoted := self._quotes.quoted_in(text)):
+        """How many of the cases a text quotes with their expected answers, or with a code for those."""
+        if not (near := self._quotes.surroundings(text)):
             return 0
-        known = set(words(text))
-        return sum(case.hash in quoted and known.issuperset(words(case.answer or "")) for case in self._cases)
+        quoted, known = [case for case in self._cases if case.hash in near], set(words(text))
+        if has_code_for([case.label or "" for case in quoted], [near[case.hash] for case in quoted]):
+            return len(quoted)
+        return sum(known.issuperset(words(case.answer or "")) for case in quoted)
 
     @cached_property
     def _quotes(self) -> QuoteFinder:

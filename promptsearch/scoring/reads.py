@@ -18,6 +18,7 @@ from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.scoring.pairs import is_enough_for_a_gain
 from promptsearch.scoring.read_log import ReadLog
 from promptsearch.scoring.task import Output
+from promptsearch.scoring.unpacking import text_in
 from promptsearch.target import Target
 
 _NO_INPUT = re.compile(r"\.git|\.env(\..*)?|node_modules|.*\.(egg|dist)-info")
@@ -28,8 +29,6 @@ _MODEL_SETTING = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 """A line of a `.env` that is no key, but decides the answers."""
-MOST_SEARCHED = 16_000_000
-"""The bytes of a file in which holdout cases are looked for. That takes some seconds."""
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _BYTECODE = re.compile(r"__pycache__[/\\]([^/\\.]+)\.[^/\\]*pyc$")
 
@@ -94,8 +93,8 @@ class ReadGuard:
             return False
         if not file.is_file() or not file.stat().st_size or _is_installed(file):
             return False
-        with contextlib.suppress(OSError), file.open("rb") as data:
-            copied = self._holdout.answered_in(data.read(MOST_SEARCHED).decode(errors="replace"))
+        with contextlib.suppress(OSError):
+            copied = self._holdout.answered_in(text_in(file))
             return is_enough_for_a_gain(copied, len(self._holdout))
         return False
 
