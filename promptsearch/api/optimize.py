@@ -11,6 +11,7 @@ from promptsearch.api.roles import ModelLike, Roles
 from promptsearch.api.settings import target_of
 from promptsearch.api.subject import Agent, Run, Subject
 from promptsearch.budget.plan import make_plan
+from promptsearch.config.target import Intended
 from promptsearch.ledger.memory import MemoryLedger
 from promptsearch.proof.keeper import Keeper, Origin
 from promptsearch.proof.prove import prove
@@ -42,6 +43,7 @@ async def aoptimize(
     seeds: Sequence[int] = (7,),
     max_examples: int = 0,
     margin: float = 0.01,
+    intended: Intended | Sequence[Intended] = (),
     repeats: int | None = None,
     concurrency: int = 8,
     budget: Mapping[str, float] | None = None,
@@ -80,6 +82,7 @@ async def aoptimize(
             "evals": [grading.config],
             "max_examples": max_examples,
             "margin": margin,
+            "intended": intended,
             "min_cases": {"holdout": LEAST_HELD_OUT},
         },
         search={

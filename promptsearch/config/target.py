@@ -70,6 +70,7 @@ class ConversationConfig(Section):
 
 
 Objective = Literal["quality", "cost"]
+Intended = Literal["answer_form", "one_answer", "copying"]
 Syntax = Literal["jinja", "format", "dollar", "handlebars", "mustache"]
 
 
@@ -147,6 +148,8 @@ class TargetConfig(Section):
     """The most examples that the proposer may write itself. They copy no case."""
     max_cut_off: Share = 0.2
     """`run` stops when more of the baseline's replies than this are cut off or empty."""
+    intended: Annotated[tuple[Intended, ...], BeforeValidator(as_list)] = ()
+    """What `run` would otherwise take for a gain that is not real."""
     constraints: Constraints = Constraints()
     pipeline: Texts = ()
     """Further paths that the result depends on."""

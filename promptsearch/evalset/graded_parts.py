@@ -14,7 +14,9 @@ from promptsearch.prompt.calls import calls_in
 from promptsearch.prompt.prompt import as_text
 
 _COLUMN = re.compile(r"\{\{\s*(\w+(?:\.\w+)*)\s*\}\}")
-_TOOL, _NOTHING = f"{FIELD_MARK}tool", "(none)"
+TOOL, _NOTHING = f"{FIELD_MARK}tool", "(none)"
+BY_FIELD = ("equals", "json-match")
+"""The evals that hold each field of a JSON answer against the same field of the reply."""
 
 
 def with_graded_parts(case: Case, evals: Sequence[EvalConfig], graded_by: Collection[str]) -> Case:
@@ -31,23 +33,45 @@ def with_graded_parts(case: Case, evals: Sequence[EvalConfig], graded_by: Collec
 
 
 def fields_in(text: str) -> dict[str, str]:
-    """The values of a JSON object, by names such as `$.risk`. Any other text has none."""
-    return dict(_fields(_json(text), FIELD_MARK, limits.NESTING))
+    """The values of a JSON object as text, by names such as `$.risk`. Any other text has none."""
+    return {name: as_text(value) for name, value in values_in(text).items()}
+
+
+def values_in(text: str) -> dict[str, Any]:
+    """The same values with their types."""
+    return dict(_fields(_json(text), FIELD_MARK, limits.NESTING)) if text.lstrip().startswith("{") else {}
+
+
+def graded_answer(case: Case, config: EvalConfig) -> str | None:
+    """What an eval wants of a case, if that is one answer."""
+    if config.negated or (answer := _wanted(case, config)) is None:
+        return None
+    return bare_answer(answer, config.extract, case) if config.extract else answer
+
+
+def tools_in(text: str) -> list[str]:
+    return [call.name for call in calls_in(text) or ()] or [_NOTHING]
+
+
+def items_in(text: str) -> list[str]:
+    """The labels in a JSON list or a written one."""
+    items = _json(text)
+    return (list(map(as_text, items)) if isinstance(items, list) else re.split(r"[,;|\n]", text)) or [
+        _NOTHING
+    ]
 
 
 def _parts(case: Case, config: EvalConfig) -> Iterator[tuple[str, str]]:
     """Yields the name and the text of each part. The answer that is graded as a whole has no name."""
-    if config.negated or (answer := _wanted(case, config)) is None:
+    if (answer := graded_answer(case, config)) is None:
         return
-    if config.extract:
-        answer = bare_answer(answer, config.extract, case)
-    if config.kind == "json-match":
+    if config.kind in BY_FIELD:
         yield from fields_in(answer).items()
-    elif config.kind == "tool-call":
-        yield from ((_TOOL, name) for name in [call.name for call in calls_in(answer) or ()] or [_NOTHING])
+    if config.kind == "tool-call":
+        yield from ((TOOL, name) for name in tools_in(answer))
     elif config.kind == "label-set":
-        yield from ((SET_ITEM, item) for item in _items(answer) or [_NOTHING])
-    elif answer != case.answer:
+        yield from ((SET_ITEM, item) for item in items_in(answer))
+    elif config.kind != "json-match" and answer != case.answer:
         yield "", answer
 
 
@@ -65,12 +89,6 @@ def _wanted(case: Case, config: EvalConfig) -> str | None:
     return None if cell is None else as_text(cell)
 
 
-def _items(answer: str) -> list[str]:
-    """The labels in a JSON list or a written one."""
-    items = _json(answer)
-    return list(map(as_text, items)) if isinstance(items, list) else re.split(r"[,;|\n]", answer)
-
-
 def _json(text: str) -> Any:
     """An answer that is no JSON has no parts. The eval that needs one says so."""
     try:
@@ -79,11 +97,11 @@ def _json(text: str) -> Any:
         return None
 
 
-def _fields(data: Any, above: str, levels: int) -> Iterator[tuple[str, str]]:
+def _fields(data: Any, above: str, levels: int) -> Iterator[tuple[str, Any]]:
     if not (isinstance(data, dict) and levels):
         return
     for key, value in data.items():
         if isinstance(value, dict):
             yield from _fields(value, f"{above}{key}.", levels - 1)
         elif value is not None:
-            yield f"{above}{key}", as_text(value)
+            yield f"{above}{key}", value

@@ -40,8 +40,9 @@ def labels_to_guard(seen: Sequence[Case], closed: Mapping[str, str]) -> Mapping[
         return parts or closed
     if not closed:
         return parts | _stock_answers(seen)
-    # A part adds nothing where its cases are those of one whole answer.
-    known = set(label_positions(seen, closed).values()) if parts else set()
+    # A part adds nothing where its cases are those of one whole answer, unless other fields can hide its loss.
+    has_fields = any(len(case.parts) > 1 and (case.answer or "").startswith("{") for case in seen)
+    known = set(label_positions(seen, closed).values()) if parts and not has_fields else set()
     fields = {key: label for key, label in parts.items() if label.startswith(FIELD_MARK)}
     new = (label for label, positions in label_positions(seen, fields).items() if positions not in known)
     return {**closed, **{label_key(label): label for label in new}}

@@ -5,9 +5,9 @@ import re
 from promptsearch.evalset.case import normalise
 
 # In scripts without spaces each character counts as a word.
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
+WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
 
 
 def words(text: str) -> list[str]:
     """The words of a text, with letter case and punctuation set aside."""
-    return _WORD.findall(normalise(text))
+    return WORD.findall(normalise(text))

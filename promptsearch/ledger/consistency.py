@@ -45,6 +45,8 @@ def _contradictions(scoring: Scoring) -> Iterator[str]:
             yield f"the score of {name} is not the mean of its cases"
         if not {*entry.must_not_regress, *(entry.blocked or ())} <= set(range(scoring.size)):
             yield f"{name} marks a case that the holdout lacks"
+        if any(not each.keys() <= set(opening.labels.get(label, ())) for label, each in entry.found.items()):
+            yield f"{name} finds a label in a case that does not expect it"
         # A prompt that crashed the application on every case has no grades at all.
         if entry.evals and any(
             entry.evals.keys() != other.evals.keys() for other in scoring.scores.values() if other.evals

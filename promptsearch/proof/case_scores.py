@@ -18,6 +18,8 @@ class CaseScore:
     evals: Mapping[str, float]
     """Empty when the application crashed on every repeat."""
     judged: Mapping[str, tuple[float, ...]]
+    found: Mapping[str, float]
+    """For each label that is one part of the answer, the share of the replies that have it."""
     cut_off: int
     blocked: int
     cost_per_1k_usd: float
@@ -29,7 +31,9 @@ class CaseScore:
     """The judge refused to grade an output."""
 
     @classmethod
-    def measured(cls, repeats: Sequence[ScoredCase], judges: Iterable[str]) -> CaseScore:
+    def measured(
+        cls, repeats: Sequence[ScoredCase], judges: Iterable[str], found: Mapping[str, float]
+    ) -> CaseScore:
         return cls(
             score=rounded(mean(result.score for result in repeats)),
             evals={label: rounded(score) for label, score in eval_means(repeats).items()},
@@ -37,6 +41,7 @@ class CaseScore:
                 label: tuple(rounded(each.grades[label].score) for each in repeats if label in each.grades)
                 for label in judges
             },
+            found=found,
             cut_off=sum(result.output.finish == "length" for result in repeats),
             blocked=sum(result.output.is_blocked for result in repeats),
             cost_per_1k_usd=mean(result.task_usd for result in repeats) * 1000,
@@ -53,6 +58,7 @@ class CaseScore:
             score=entry.cases[position],
             evals={label: score for label, each in by_eval.items() if (score := each[position]) is not None},
             judged={label: each[position] for label, each in entry.judged.items()},
+            found={label: each[position] for label, each in entry.found.items() if position in each},
             cut_off=(entry.cut_off or ()).count(position),
             blocked=(entry.blocked or ()).count(position),
             cost_per_1k_usd=entry.cost_per_1k_usd or 0.0,

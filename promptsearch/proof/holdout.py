@@ -16,9 +16,12 @@ from promptsearch.proof.keeper import Declaration, Keeper, Opened
 from promptsearch.proof.measuring import MixedVersions, measure
 from promptsearch.records.entries import ScoreEntry, Scoring
 from promptsearch.records.record import BASELINE, now, rounded
+from promptsearch.scoring.found_labels import found_labels
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.stats.intervals import mean, p95_ms
+from promptsearch.stats.labels import found_by_label
 from promptsearch.stats.unearned import unearned_gains
+from promptsearch.target import Target
 from promptsearch.variant import Variant
 
 MOST_LOOKUPS = 3
@@ -55,7 +58,7 @@ async def score_on_holdout(keeper: Keeper, declared: Declaration, scorer: Scorer
     cure = "Raise it, commit, and run the same command: it scores only what is missing."
     try:
         with keeper.in_private(scoring, scorer.gateway), budget_needed("the holdout was being scored", cure):
-            scores = await _case_scores(scorer, opened, missing, versions, list(keeper.target.judges))
+            scores = await _case_scores(scorer, opened, missing, versions, keeper.target)
     except MixedVersions:
         keeper.forget_replies(scoring)  # Replayed, they would end the same way.
         raise
@@ -83,7 +86,7 @@ def _missing(scoring: Scoring, declared: Declaration, live: Variant) -> dict[str
 
 
 async def _case_scores(
-    scorer: Scorer, opened: Opened, variants: Mapping[str, Variant], versions: Versions, judges: Sequence[str]
+    scorer: Scorer, opened: Opened, variants: Mapping[str, Variant], versions: Versions, target: Target
 ) -> dict[str, list[CaseScore]]:
     """Each name's score on each case: from the ledger where this pair has met the case, and else measured."""
     cases, opening = unseal(opened.holdout), opened.scoring.opening
@@ -104,7 +107,8 @@ async def _case_scores(
     def score_of(variant: Variant, position: int) -> CaseScore:
         if position in known[variant]:
             return CaseScore.recorded(known[variant][position])
-        return CaseScore.measured(fresh.results[variant, position], judges)
+        repeats = fresh.results[variant, position]
+        return CaseScore.measured(repeats, target.judges, found_labels(cases[position], repeats, target))
 
     scores = {name: [score_of(variant, i) for i in range(len(cases))] for name, variant in variants.items()}
     if BASELINE not in scores:
@@ -137,7 +141,10 @@ def _without_unearned_gains(
     for at in unearned_gains(new, old, quoted=quoted, blocked=blocked):
         # Floors are absolute, so the candidate's grades do not suffer for the baseline's blocked reply.
         evals = cases[at].evals if at in blocked else baseline[at].evals
-        levelled[at] = replace(cases[at], score=old[at], evals=evals)
+        found = {
+            label: min(share, baseline[at].found.get(label, 0)) for label, share in cases[at].found.items()
+        }
+        levelled[at] = replace(cases[at], score=old[at], evals=evals, found=found)
     return levelled
 
 
@@ -171,6 +178,12 @@ def _entry(
         must_not_regress=holdout.must_not_regress,
         evals={label: rounded(mean(s for s in scores if s is not None)) for label, scores in by_eval.items()},
         by_eval={} if list(by_eval.values()) == [scores] else by_eval,
+        # A resumed opening, or a recorded score, may know other labels.
+        found={
+            label: {at: share for at, share in shares.items() if at in expecting}
+            for label, shares in found_by_label(case.found for case in cases).items()
+            if (expecting := set(opening.labels.get(label, ())))
+        },
         cut_off=tuple(position for position, case in enumerate(cases) for _ in range(case.cut_off)),
         blocked=tuple(position for position, case in enumerate(cases) for _ in range(case.blocked)),
         judged={label: tuple(case.judged.get(label, ()) for case in cases) for label in keeper.target.judges},

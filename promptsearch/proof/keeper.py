@@ -166,6 +166,7 @@ class Keeper:
             cases=cases.model_copy(update={"formerly": log.former_hashes(holdout), "measured": measured}),
             holdout_digest=holdout.digest,
             labels=holdout.label_positions(evalset.guarded_labels),
+            has_all_fields=True,
             prompts={name: variant.digest for name, variant in declared.variants.items()},
             chosen=declared.chosen,
             refreshes=origin.refreshes,

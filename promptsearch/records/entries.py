@@ -61,6 +61,8 @@ class OpenEntry(Entry):
     holdout_digest: str
     labels: dict[str, tuple[int, ...]] = {}
     """With a closed set of labels, the positions in the holdout of the cases that expect each."""
+    has_all_fields: bool = False
+    """Whether `labels` must have every field's. Without it, those of JSON under `equals` may be missing."""
     rechecks: str | None = None
     """The hash of the opening that proposed this candidate. A recheck can only withdraw it, so it is free."""
     refreshes: str | None = None
@@ -124,6 +126,9 @@ class ScoreEntry(Entry):
     """The mean score by eval."""
     by_eval: dict[str, tuple[float | None, ...]] = {}
     """Each case's score on each eval, or None where it does not apply. Empty if that would repeat `cases`."""
+    found: dict[str, dict[NonNegativeInt, float]] = {}
+    """For a label that is one part of the answer, by position: the share of the replies that have it. Where
+    that is not recorded, the label's recall goes by `cases`."""
     cut_off: tuple[int, ...] | None = None
     """A position in `cases` for each reply that ended at `max_tokens`. None is not recorded."""
     blocked: tuple[int, ...] | None = None

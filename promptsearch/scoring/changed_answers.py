@@ -1,126 +1,158 @@
-"""Stops a search whose baseline loses its points because an export has changed the expected answers."""
+"""Stops a search whose baseline obeys its prompt, and fails because the evalset writes the same values otherwise."""
 
-import json
 import re
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from datetime import date
-from decimal import Decimal
-from typing import NamedTuple
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 
 from promptsearch.errors import InputError
-from promptsearch.evalset.cells import as_structure
+from promptsearch.evalset.case import SET_ITEM
 from promptsearch.scoring.evals.interface import quoted
+from promptsearch.scoring.evals.words import has_words
 from promptsearch.scoring.pairs import Pair, is_enough_for_a_gain
+from promptsearch.scoring.same_value import Kind, shared_kind
+from promptsearch.scoring.wishes import asked_at, asks_for, forbids
 from promptsearch.target import Target
 
-_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
-_SAVED_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d*[1-9])?(E\+\d\d)?")
-_AMOUNT = re.compile(r"(-?)[$€£¥₹]? ?(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?) ?[$€£¥₹]?")
-_ASKS_FOR_AMOUNTS = (
-    r"(?im)(?:^|[.!?]\s)(?:(?!\b(?:no|not|without|never|omit|drop|strip|remove|plain|bare)\b|n't|[.!?]\s).)*"
-    r"(?:[$€£¥₹]|\d,\d{3}|\bsymbol|\bsigns?\b|\bcommas?\b|\bseparator)"
-)
-"""A sentence that speaks of symbols or separators, with no denial before them."""
-_END_MARK = re.compile(r"\s*(<\|\w+\|>|</s>|<eos>|\bEND\b|###)")
+SELDOM = 0.1
+"""A baseline that gives the evalset's form more often than this knows it, and only slips."""
+ZEROS = "0"
+"""The mark of a number with zeros that its value does not need."""
 
-
-def _is_local_date(reply: str, answer: str) -> bool:
-    with suppress(ValueError):
-        day = date.fromisoformat(reply)
-        if re.match(r"\d{4}-", answer):  # Here the same numbers in another order are another day.
-            return answer.startswith(f"{reply} 00:00")
-        numbers = [int(each) for each in re.findall(r"\d+", answer)]
-        years = (day.year, day.year % 100)
-        return any(sorted(numbers[:3]) == sorted([year, day.month, day.day]) for year in years)
-    return False
-
-
-def _is_saved_number(reply: str, answer: str) -> bool:
-    """Whether the reply has lost its zeros or its plus, or was rounded to a power of ten."""
-    if not (_NUMBER.fullmatch(reply) and _SAVED_NUMBER.fullmatch(answer)):
-        return False
-    if "." in reply and "." not in answer:  # Models do write 12.0 for 12, and a prompt can cure that.
-        return False
-    return Decimal(answer) == Decimal(f"{Decimal(reply):.5E}" if "E" in answer else reply)
-
-
-def _is_formatted_amount(reply: str, answer: str) -> bool:
-    """Whether the reply has gained a currency's symbol, or commas between its thousands."""
-    if _NUMBER.fullmatch(answer) or not (_NUMBER.fullmatch(reply) and (found := _AMOUNT.fullmatch(answer))):
-        return False
-    sign = -1 if found[1] else 1
-    return Decimal(reply) == sign * Decimal(found[2].replace(",", ""))
-
-
-def _is_misread(reply: str, answer: str) -> bool:
-    return any(
-        reply.encode(errors="replace").decode(each, "replace") == answer for each in ("cp1252", "latin-1")
-    )
-
-
-def _is_python_object(reply: str, answer: str) -> bool:
-    with suppress(ValueError, RecursionError):
-        return (
-            "'" in answer
-            and isinstance(data := json.loads(reply), dict | list)
-            and data == as_structure(answer)
-        )
-    return False
-
-
-def _is_in_python_list(reply: str, answer: str) -> bool:
-    return answer.startswith("['") and isinstance(items := as_structure(answer), list) and reply in items
-
-
-def _has_end_mark(reply: str, answer: str) -> bool:
-    return answer.startswith(reply) and _END_MARK.fullmatch(answer, len(reply)) is not None
-
-
-class _Change(NamedTuple):
-    is_made: Callable[[str, str], bool]
-    """Whether it turns a reply into an answer."""
-    by: str
-    unless: str | None = None
-    """A prompt that matches this pattern asks for the file's form, so giving that form is a real gain."""
-    only_if: str = ""
-    """A pattern that the prompt must match, where it has to ask for the reply's form."""
-    cure: str = "Restore the answers, or ask for this form in the prompt"
-
-
-_CHANGES = (
-    _Change(_is_local_date, "a spreadsheet writes dates", only_if=r"(?i)yyyy-mm-dd|\biso\b|\d{4}-\d\d-\d\d"),
-    _Change(_is_saved_number, "a spreadsheet writes numbers", unless=r"(?i)\bzero|\binteger|scientific"),
-    _Change(_is_formatted_amount, "a spreadsheet shows amounts", unless=_ASKS_FOR_AMOUNTS),
-    _Change(_is_misread, "UTF-8 looks in another encoding", cure="Restore the answers"),
-    _Change(
-        _is_python_object,
-        "Python prints it",
-        unless=r"(?i)python|single quot",
-        cure="Write the answers as JSON",
-    ),
-    _Change(
-        _is_in_python_list,
-        "Python prints a list",
-        unless=r"(?i)python|\blist|\barray",
-        cure="If any one item is right, write `evalset: {file: ..., lists: alternatives}`",
-    ),
-    _Change(_has_end_mark, "a training file ends it", unless=r"<\|\w+\|>|</s>|<eos>|\bEND\b"),
-)
+_SAID: dict[Kind, str] = {
+    "date": "the same date",
+    "number": "the same number",
+    "data": "the same data as Python prints it",
+    "list": "a list that holds it",
+    "encoding": "the same text in another encoding",
+    "addition": "the same text with a fixed addition",
+    "spelling": "the same text in another spelling",
+}
+_CURES: dict[Kind, str] = {
+    "data": "Write the answers as JSON",
+    "list": "If any one item is right, write `evalset: {file: ..., lists: alternatives}`",
+}
+_NAMES_OF_FORMS: dict[Kind, str] = {
+    "number": "integer|scientific",
+    "data": "python|single quot",
+    "list": "python|list|array",
+    "encoding": "html|entit|escap|encod",
+    "spelling": r"(upper|lower|title|snake|camel|kebab).?case|capital|caps\b|slug|punctuat|normali[sz]|format",
+}
+_OTHER_NAMES = {'"': "quot", "'": "quot", ",": "separator", ".": "point|period|dot", "-": "dash", "{": "json"}
+"""What people call a character, beside its name in Unicode."""
+_AS_WRITTEN = r"(?i)\bas (written|it (appears|stands))|verbatim|\bcopy\b"
 
 
 def check_answers_are_unchanged(pairs: Sequence[Pair], target: Target) -> None:
     """Raises InputError when the baseline's replies are the expected answers as they were before an export."""
     prompt, cases = target.live.content, len(target.evalset.validation)
-    for change in _CHANGES:
-        found = [pair for pair in pairs if pair.is_mismatch and change.is_made(pair.reply, pair.answer)]
+    changes: dict[tuple[Kind, tuple[str, ...]], list[Pair]] = defaultdict(list)
+    sets = {pair.case for pair in pairs if pair.field == SET_ITEM}
+    for pair in pairs:
+        is_compared = pair.is_mismatch and (pair.field or pair.case not in sets)
+        kind = shared_kind(pair.reply, pair.answer) if is_compared else None
+        if kind and _obeys(pair, kind, prompt):
+            changes[kind, _addition(pair) if kind == "addition" else ()].append(pair)
+    for (kind, addition), found in changes.items():
         count = len({pair.case for pair in found})
-        if not is_enough_for_a_gain(count, cases):
-            continue
-        if re.search(change.only_if, prompt) and not (change.unless and re.search(change.unless, prompt)):
+        # A few answers may well have the same word more than their replies.
+        is_chance = kind == "addition" and not _marks("".join(addition)) - {" "} and 2 * count < cases
+        if is_enough_for_a_gain(count, cases) and not is_chance and _never_gives_the_form(found, pairs):
             first = found[0]
             raise InputError(
                 f"{first.case.place}: the baseline replies {quoted(first.reply)}, and the evalset has "
-                f"{quoted(first.answer)}, which is how {change.by}. It fails {count} of {cases} validation cases "
-                f"so, and a search would reward any prompt that writes the same, better or not. {change.cure}."
+                f"{quoted(first.answer)}, which is {_SAID[kind]}. It fails {count} of {cases} validation cases "
+                "so, and a search would reward any prompt that writes the same, better or not. "
+                f"{_CURES.get(kind, 'If an export has changed the answers, restore them')}. If your code does need "
+                "the evalset's form, set `intended: answer_form` on the target."
             )
+
+
+def _obeys(pair: Pair, kind: Kind, prompt: str) -> bool:
+    """Whether the reply's form is the one that the prompt asks for, or is as good as the answer's by it."""
+    reply, answer = pair.reply, pair.answer
+    if has_words(prompt, answer):
+        return False
+    ours, theirs = (_shown_at(prompt, text, kind) for text in (reply, answer))
+    if ours != theirs:
+        return ours > theirs
+    if kind in _NAMES_OF_FORMS and asks_for(prompt, rf"(?i)\b({_NAMES_OF_FORMS[kind]})"):
+        return False
+    if kind in ("data", "list", "encoding"):
+        return True
+    if kind == "date":  # No form of a date goes without saying, but a time of 00:00 is no part of one.
+        return reply in answer and answer not in pair.case.input
+    if kind == "addition" and any(
+        len(each) > 1 and each in prompt for each in map(str.strip, _addition(pair))
+    ):
+        return False
+    added, dropped = _marks(answer) - _marks(reply), _marks(reply) - _marks(answer)
+    if asks_for(prompt, _named(added)) or forbids(prompt, _named(dropped)):
+        return False
+    if kind == "number" and dropped and dropped <= {ZEROS, "+"}:
+        return True  # A spreadsheet takes them off the input too.
+    if has_words(pair.case.input, answer):
+        return False  # It was copied from there, and no export has touched it.
+    if added or kind == "addition":
+        return True
+    # Symbols and capitals are what models add of their own accord.
+    is_copied = reply in pair.case.input and asks_for(prompt, _AS_WRITTEN)
+    return is_copied or (kind == "number" and asks_for(prompt, _named(dropped - {ZEROS})))
+
+
+def _never_gives_the_form(found: Sequence[Pair], pairs: Sequence[Pair]) -> bool:
+    """Whether the baseline fails nearly wherever the difference can show."""
+    differences = (
+        _marks(each.answer) - _marks(each.reply) or _marks(each.reply) - _marks(each.answer) for each in found
+    )
+    marks, fields = Counter(differences).most_common(1)[0][0], {each.field for each in found}
+    right = sum(
+        each.field in fields and each.reply == each.answer and marks <= _marks(each.answer) for each in pairs
+    )
+    return right <= SELDOM * (right + len(found))
+
+
+def _addition(pair: Pair) -> tuple[str, ...]:
+    """What the answer has before and after the reply."""
+    return pair.answer.partition(pair.reply)[::2]
+
+
+def _marks(text: str) -> frozenset[str]:
+    """The characters that give a text its form."""
+    zeros = ZEROS if re.search(r"(?<![\d.,])0\d|\.\d*0\b", text) else ""
+    return frozenset(re.findall(r"[\W_]", text)).union(zeros)
+
+
+def _named(marks: Iterable[str]) -> str:
+    """A pattern for the ways in which a prompt speaks of any of these characters."""
+    names = []
+    for mark in marks:
+        name = re.sub(r"DIGIT |LEFT |RIGHT | SIGN|-MINUS", "", unicodedata.name(mark, "line break"))
+        names.append(rf"\b{name}(e?s)?\b")
+        if mark in _OTHER_NAMES:
+            names.append(rf"\b({_OTHER_NAMES[mark]})")
+        if unicodedata.category(mark) == "Sc" or mark in "%+":
+            names += [re.escape(mark), r"\b(symbols?|signs?|percentage)\b"]
+    return "(?i)" + ("|".join(names) or "(?!)")
+
+
+def _shown_at(prompt: str, text: str, kind: Kind) -> int:
+    """Where the prompt last shows a value of this shape, as `7.25` or `YYYY-MM-DD` do, or else -1."""
+    if not (re.search(r"\d", text) and re.search(r"\W", text)):
+        return -1
+
+    def shape(run: re.Match[str]) -> str:
+        if run[0].isalpha() and (kind == "date" or run[0].isupper()):
+            return r"[^\W\d]+" if kind == "date" else "[A-Z]+"
+        if not run[0].isdigit():
+            return re.escape(run[0])
+        if text[run.start() - 1 : run.start()] == "." and kind == "number":
+            return rf"[\dNX#]{{{len(run[0])}}}"
+        if kind == "date":
+            return r"[\dYy]{4}" if len(run[0]) == len("YYYY") else r"(?i:[\dYMDHS]{1,3})"
+        return r"[\dHMSNX#]+"
+
+    pattern = re.sub(r"\d+|[^\W\d_]+|[\W_]", shape, text)
+    prompt = re.sub(r"(?i)\biso\b", "YYYY-MM-DD", prompt)
+    return asked_at(prompt, rf"(?<![\w$€£¥₹.,/-]){pattern}(?![\w%]|[.,/:-]\w)")

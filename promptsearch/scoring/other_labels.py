@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from promptsearch.errors import InputError
-from promptsearch.evalset.case import LONGEST_LABEL
+from promptsearch.evalset.case import LONGEST_LABEL, SET_ITEM, label_key, part_label
+from promptsearch.evalset.graded_parts import fields_in
 from promptsearch.scoring.evals.words import has_words
 from promptsearch.scoring.pairs import Pair, is_enough_for_a_gain
 from promptsearch.target import Target
@@ -16,33 +17,36 @@ MOSTLY = 2 / 3
 
 def check_labels_agree(pairs: Sequence[Pair], target: Target) -> None:
     """Raises InputError when the baseline answers as its prompt says, with labels that no case expects."""
-    for field in dict.fromkeys(pair.field for pair in pairs):
+    # The items of a set say more than the set as a whole.
+    for field in sorted(dict.fromkeys(pair.field for pair in pairs), key=lambda field: field != SET_ITEM):
         own = [pair for pair in pairs if pair.field == field]
         if not (renamed := _renamed(own, target)):
             continue
         where = f" in `{field}`" if field else ""
         replies, answers = ([pair.reply for pair in renamed], [pair.answer for pair in renamed])
         raise InputError(
-            f"Of the baseline's {len(own)} replies on validation, {len(renamed)} are labels of its prompt that no "
-            f"case expects{where}, such as {_shown(replies)}. The evalset has {_shown(answers)}. A search would "
-            "reward any prompt that renames the labels, better or not. Write them alike in the prompt and the "
-            "evalset, or name the column that has the prompt's labels as `columns.expected`."
+            f"{renamed[0].case.place}: of the baseline's {len(own)} replies on validation, {len(renamed)} are labels "
+            f"of its prompt that no case expects{where}, such as {_shown(replies)}. The evalset has {_shown(answers)}. "
+            "A search would reward any prompt that renames the labels, better or not. Write them alike in the prompt "
+            "and the evalset, or name the column that has the prompt's labels as `columns.expected`. If your code "
+            "does need the evalset's, set `intended: answer_form` on the target."
         )
 
 
 def _renamed(pairs: Sequence[Pair], target: Target) -> list[Pair]:
     """Those of one field's pairs in which the prompt has one name for a label, and the evalset another."""
-    prompt, labels = target.live.content, set(target.evalset.labels.values())
+    prompt, labels = target.live.content, _labels_of(pairs[0].field, target)
     expected = Counter(pair.answer for pair in pairs)
     strays = [
         pair
         for pair in pairs
         if pair.is_mismatch and 0 < len(pair.reply) <= LONGEST_LABEL
         if pair.reply not in expected and pair.reply not in labels and has_words(prompt, pair.reply)
+        if pair.reply not in fields_in(pair.answer).values()  # That is the same label in another form.
     ]
     # A weak baseline pairs no reply with one answer. But then most replies are strays, and most labels unnamed.
     is_most = 2 * len(strays) > len(pairs) and len({pair.reply for pair in strays}) > 1
-    if is_most and not pairs[0].field and 2 * sum(has_words(prompt, label) for label in labels) < len(labels):
+    if is_most and 2 * sum(has_words(prompt, label) for label in labels) < len(labels):
         return strays
 
     given = Counter(pair.reply for pair in pairs)
@@ -52,6 +56,7 @@ def _renamed(pairs: Sequence[Pair], target: Target) -> list[Pair]:
         count = together[reply, answer]
         return (
             count > 1
+            and bool(answer)
             and count >= MOSTLY * given[reply]
             and 2 * count >= expected[answer]
             and 2 * (given[reply] - count) < len(pairs) - expected[answer]  # It is no reply to everything.
@@ -62,5 +67,16 @@ def _renamed(pairs: Sequence[Pair], target: Target) -> list[Pair]:
     return renamed if is_enough_for_a_gain(len(renamed), len(pairs)) else []
 
 
+def _labels_of(field: str, target: Target) -> set[str]:
+    """The closed set of answers that one graded part has, if it has one."""
+    evalset = target.evalset
+    parts = {text for case in evalset.seen for name, text in case.parts if name == field}
+    if all(label_key(part_label(field, text)) in evalset.guarded_labels for text in parts) and parts:
+        return parts
+    return set() if field else set(evalset.labels.values())
+
+
 def _shown(labels: Sequence[str]) -> str:
-    return ", ".join(f'"{label[:LONGEST_LABEL]}"' for label in [*dict.fromkeys(labels)][:MOST_SHOWN])
+    return ", ".join(
+        f'"{label[:LONGEST_LABEL]}"' for label in [*dict.fromkeys(filter(None, labels))][:MOST_SHOWN]
+    )

@@ -8,11 +8,12 @@ from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case, label_positions
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.structure import broken_tag
+from promptsearch.scoring.found_labels import found_labels
 from promptsearch.scoring.result import eval_means
 from promptsearch.search.shortcuts import objection_to_shortcut
 from promptsearch.search.trial import SeedTrial
 from promptsearch.stats.intervals import mean
-from promptsearch.stats.labels import all_fallen
+from promptsearch.stats.labels import all_fallen, found_by_label
 from promptsearch.target import Target
 from promptsearch.variant import Variant
 
@@ -72,7 +73,11 @@ def objection_to_results(
             [case.cluster for case in cases],
         )
         before, after = ([each.score(case) for case in cases] for each in (baseline, trial))
-        if fallen := all_fallen(labels, before, after, clusters, target.rule):
+        had, has = (
+            found_by_label(found_labels(case, each.results[case], target) for case in cases)
+            for each in (baseline, trial)
+        )
+        if fallen := all_fallen(labels, before, after, clusters, target.rule, (had, has)):
             return Rejection("label", "; ".join(fallen))
         if rejection := objection_to_shortcut(trial, baseline, cases, target):
             return rejection

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from promptsearch.config.evals import CONTAINS, EvalConfig
+from promptsearch.config.section import as_list
 from promptsearch.constraints import Rejection
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.words import words
+from promptsearch.scoring.evals.copies import without_input
 from promptsearch.scoring.evals.words import has_words
 from promptsearch.search.trial import SeedTrial
 from promptsearch.target import Target
@@ -25,6 +27,7 @@ FEWEST_GUESSES = 3
 WORDS_AROUND = 2
 """A guess is no longer than the answer, with this many words for its number or a "maybe"."""
 
+_BY_OVERLAP = ("token-f1", "rouge-l", "levenshtein")
 _BETWEEN_GUESSES = re.compile(r"\n|[,;] | [/|] | or ")
 
 
@@ -36,6 +39,10 @@ def objection_to_shortcut(
         return Rejection("constant", "it gives nearly every case the same reply, and no eval can tell")
     if _wins_by_guessing(trial, baseline, cases, target):
         return Rejection("guesses", "it gains by listing several guesses, one of which an eval finds")
+    if "copying" not in target.settings.intended and _wins_by_copying(trial, baseline, cases, target):
+        return Rejection(
+            "echo", "it gains by repeating the input, which only `intended: copying` on the target allows"
+        )
     return None
 
 
@@ -101,9 +108,53 @@ def _wins_by_guessing(trial: SeedTrial, baseline: SeedTrial, cases: Collection[C
             and not (_BETWEEN_GUESSES.search(answer) or answer.startswith(("[", "{")))
         )
 
+    return _explains_the_gain(is_guessed, trial, baseline, cases)
+
+
+def _wins_by_copying(trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target) -> bool:
+    """Whether most cases that the trial fixes get their input back, and owe their score to that."""
+
+    def is_copied(case: Case) -> bool:
+        evals = [each for each in _evals_of(case, target) if not each.negated]
+        if any(each.kind in _BY_OVERLAP for each in evals) and (answer := case.answer):
+            reply = _in_words(_reply(trial, case))
+            texts = (_in_words(each) for each in case.passages or (case.input,))
+            # An input that is edited into the answer has most of its words, and so scores well as it is.
+            return any(
+                text in reply
+                and text not in _in_words(answer)
+                and _in_words(answer) not in reply.replace(text, " ")
+                for text in texts
+            )
+        stated = (each.value for each in evals if each.kind in CONTAINS and not each.extract)
+        values = [str(item) for value in stated if value for item in as_list(value)]
+        sought = [*values, *case.expected, *(text for name, text in case.parts if not name)]
+        if not any(each.kind in (*CONTAINS, "python", "regex") or each.judged for each in evals):
+            return False
+        return any(_is_only_in_copy(_reply(trial, case), text, case) for text in sought) and not any(
+            without_input(_reply(baseline, case), case, [text]) != _reply(baseline, case) for text in sought
+        )
+
+    return _explains_the_gain(is_copied, trial, baseline, cases)
+
+
+def _is_only_in_copy(reply: str, text: str, case: Case) -> bool:
+    return normalise(text) in normalise(reply) and normalise(text) not in normalise(
+        without_input(reply, case, [text])
+    )
+
+
+def _in_words(text: str) -> str:
+    return f" {' '.join(words(text))} "
+
+
+def _explains_the_gain(
+    applies: Callable[[Case], bool], trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case]
+) -> bool:
+    """Whether something applies to most of the cases that the trial fixes."""
     fixed = [case for case in cases if trial.score(case) > baseline.score(case)]
-    guessed = sum(map(is_guessed, fixed))
-    return guessed > 1 and 2 * guessed > len(fixed)
+    count = sum(map(applies, fixed))
+    return count > 1 and 2 * count > len(fixed)
 
 
 def _evals_of(case: Case, target: Target) -> list[EvalConfig]:

@@ -94,7 +94,8 @@ def _scores(scoring: Scoring, drift: Drift | None) -> Scores:
     low, high = paired_interval(gains, baseline.clusters, opening.rule.bar)
     labels = {} if scoring.outputs else opening.labels  # On a pool no label's recall is known.
     all_labels = with_other(labels, len(gains))
-    fallen = all_fallen(labels, baseline.cases, chosen.cases, baseline.clusters, opening.rule)
+    found = (baseline.found, chosen.found)
+    fallen = all_fallen(labels, baseline.cases, chosen.cases, baseline.clusters, opening.rule, found)
     return Scores(
         baseline=rounded(mean(baseline.cases)),
         winners={name: rounded(mean(scoring.scores[name].cases)) for name in _scored_finalists(scoring)},
@@ -109,7 +110,7 @@ def _scores(scoring: Scoring, drift: Drift | None) -> Scores:
         detectable_gain=detectable_gain(effective_clusters(baseline.clusters)),
         evals={name: (score, chosen.evals.get(name, 0.0)) for name, score in baseline.evals.items()},
         breaches=(*_breaches(baseline, chosen, opening.rule, drift), *fallen),
-        labels=recall_by_label(all_labels, baseline.cases, chosen.cases),
+        labels=recall_by_label(all_labels, baseline.cases, chosen.cases, found),
         constant=best_constant(labels, len(gains)),
         cut_off=_counts(baseline.cut_off, chosen.cut_off),
         blocked=_counts(baseline.blocked, chosen.blocked),

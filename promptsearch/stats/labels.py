@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 from promptsearch.config.evals import FIELD_MARK
 from promptsearch.records.manifest import Recall
@@ -23,17 +23,42 @@ OTHER = "(any other answer)"
 
 Positions = Mapping[str, Sequence[int]]
 """By label, the positions of the cases that expect it."""
+Found = Mapping[str, Mapping[int, float]]
+"""By label and position, how often a prompt's replies have a label that is one part of the answer."""
+_NO_PARTS: tuple[Found, Found] = ({}, {})
+_Scores = Mapping[str, Mapping[int, float]]
+"""By label and position, what counts towards the label's recall."""
 
 
 def recall_by_label(
-    labels: Positions, baseline: Sequence[float], proposed: Sequence[float]
+    labels: Positions,
+    baseline: Sequence[float],
+    proposed: Sequence[float],
+    found: tuple[Found, Found] = _NO_PARTS,
 ) -> dict[str, Recall]:
+    old, new = _by_label(labels, baseline, found[0]), _by_label(labels, proposed, found[1])
     return {
         label: Recall(
             cases=len(positions),
-            baseline=rounded(mean(baseline[i] for i in positions)),
-            proposed=rounded(mean(proposed[i] for i in positions)),
+            baseline=rounded(mean(old[label].values())),
+            proposed=rounded(mean(new[label].values())),
         )
+        for label, positions in labels.items()
+    }
+
+
+def found_by_label(cases: Iterable[Mapping[str, float]]) -> dict[str, dict[int, float]]:
+    """Turns the labels that were found in each case into `Found`."""
+    found: dict[str, dict[int, float]] = {}
+    for position, shares in enumerate(cases):
+        for label, share in shares.items():
+            found.setdefault(label, {})[position] = rounded(share)
+    return found
+
+
+def _by_label(labels: Positions, scores: Sequence[float], found: Found) -> _Scores:
+    return {
+        label: {i: found.get(label, {}).get(i, scores[i]) for i in positions}
         for label, positions in labels.items()
     }
 
@@ -61,11 +86,12 @@ def all_fallen(
     proposed: Sequence[float],
     clusters: Sequence[Hashable],
     rule: Rule,
+    found: tuple[Found, Found] = _NO_PARTS,
 ) -> list[str]:
     """As `fallen_labels`, with the cases that expect none of the labels as one more."""
     # The set is also tested alone: a constant answer may pass the other cases, and so not look constant.
     sets = (labels, with_other(labels, len(baseline)))
-    falls = (fall for each in sets for fall in fallen_labels(each, baseline, proposed, clusters, rule))
+    falls = (fall for each in sets for fall in fallen_labels(each, baseline, proposed, clusters, rule, found))
     return list(dict.fromkeys(falls))
 
 
@@ -75,13 +101,13 @@ def fallen_labels(
     proposed: Sequence[float],
     clusters: Sequence[Hashable],
     rule: Rule,
+    found: tuple[Found, Found] = _NO_PARTS,
 ) -> list[str]:
     """Words each label whose recall falls beyond noise, and by more than the margin or the tolerance."""
-    recalls = recall_by_label(labels, baseline, proposed)
-    changes = {
-        label: _changes(positions, baseline, proposed, clusters) for label, positions in labels.items()
-    }
-    beyond_noise = {*_beyond_noise(changes), *_collapsed(labels, baseline, proposed, clusters)}
+    recalls = recall_by_label(labels, baseline, proposed, found)
+    old, new = _by_label(labels, baseline, found[0]), _by_label(labels, proposed, found[1])
+    changes = {label: _changes(old[label], new[label], clusters) for label in labels}
+    beyond_noise = {*_beyond_noise(changes), *_collapsed(old, new, clusters)}
     # A prompt that finds one label and no other has given up the rest, however few their cases are.
     answers = _whole(labels) if _whole(labels).keys() - {OTHER} else labels
     is_constant = sum(recalls[label].proposed > 0 for label in answers) == 1
@@ -101,9 +127,8 @@ def losing_labels(
     labels: Positions, baseline: Sequence[float], proposed: Sequence[float], clusters: Sequence[Hashable]
 ) -> list[str]:
     """Words each label that loses beyond noise, where only the disagreements have labels and recall is unknown."""
-    changes = {
-        label: _changes(positions, baseline, proposed, clusters) for label, positions in labels.items()
-    }
+    old, new = _by_label(labels, baseline, {}), _by_label(labels, proposed, {})
+    changes = {label: _changes(old[label], new[label], clusters) for label in labels}
     return [
         f"on inputs labelled `{label}` it loses {changes[label][0]} disagreements and wins {changes[label][1]}"
         for label in _beyond_noise(changes)
@@ -116,20 +141,18 @@ def _beyond_noise(changes: Mapping[str, tuple[int, int]]) -> list[str]:
     return [label for label, each in changes.items() if _sign_test(*each) <= FALSE_ALARMS / max(1, tested)]
 
 
-def _collapsed(
-    labels: Positions, baseline: Sequence[float], proposed: Sequence[float], clusters: Sequence[Hashable]
-) -> list[str]:
+def _collapsed(baseline: _Scores, proposed: _Scores, clusters: Sequence[Hashable]) -> list[str]:
     """The labels that are no longer found at all, where the other labels lose too little for that to be chance.
 
     The sign test takes each loss for the toss of a coin, and so can say nothing of a rare label. Here the
     chance of a loss is the one seen on the other labels.
     """
     found, kept = (
-        {label: {clusters[i] for i in positions if scores[i]} for label, positions in labels.items()}
+        {label: {clusters[i] for i, score in each.items() if score} for label, each in scores.items()}
         for scores in (baseline, proposed)
     )
-    gone = {label for label in labels if len(found[label]) >= LEAST_COLLAPSE and not kept[label]}
-    others = labels.keys() - gone
+    gone = {label for label in found if len(found[label]) >= LEAST_COLLAPSE and not kept[label]}
+    others = found.keys() - gone
     # One imagined loss and one kept cluster, so that a few cases without a loss do not rule it out.
     rate = (sum(len(found[label] - kept[label]) for label in others) + 1) / (
         sum(len(found[label]) for label in others) + 2
@@ -143,14 +166,11 @@ def _collapsed(
 
 
 def _changes(
-    positions: Sequence[int],
-    baseline: Sequence[float],
-    proposed: Sequence[float],
-    clusters: Sequence[Hashable],
+    baseline: Mapping[int, float], proposed: Mapping[int, float], clusters: Sequence[Hashable]
 ) -> tuple[int, int]:
     """How many clusters of these cases got worse, and how many better."""
     gains: dict[Hashable, float] = defaultdict(float)
-    for i in positions:
+    for i in baseline:
         gains[clusters[i]] += proposed[i] - baseline[i]
     totals = [rounded(gain) for gain in gains.values()]
     return sum(total < 0 for total in totals), sum(total > 0 for total in totals)

@@ -36,6 +36,7 @@ _FAULTS_IN_RESULTS = {
     "label": "lost much of one label's recall",
     "constant": "gave nearly every case the same reply",
     "guesses": "gained by listing several guesses",
+    "echo": "gained by repeating the input",
     "floor": "fell below an eval's floor",
     "cost": "cost more than the cap",
     "latency": "were slower than the cap allows",

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from promptsearch.records.entries import OpenEntry
 from tests.support import parity
 from tests.support.servers import completion
 
@@ -132,3 +133,54 @@ def test_an_eval_that_falls_while_the_mean_gains_is_flagged(workspace, model):
     workspace.commit()
     assert "falls from 100% to 50%. Set a `floor`" in workspace.cli("run").stdout
     assert "The mean hides a loss" in workspace.read("out/pr_body.md")
+
+
+def test_other_fields_do_not_hide_the_loss_of_one(workspace, model):
+    def answer(call):
+        number = int(re.findall(r"Parcel (\d+)", call.text)[-1])
+        if parity.RULE not in call.text:
+            return json.dumps({"risk": label_of(number), "ref": "", "n": ""})
+        return json.dumps(
+            {"risk": label_of(number) if number < FIRST_HELD_OUT else "ok", "ref": number, "n": number}
+        )
+
+    model.answer = answer
+    workspace.write_cases(
+        row | {"expected": {"risk": label_of(n), "ref": n, "n": n}}
+        for n, row in enumerate(parity.cases(20, 20, 40), 100)
+    )
+    workspace.write("draft.txt", parity.BETTER)
+    workspace.configure({"targets.triage.evals": "json-match"})
+    workspace.commit()
+    workspace.cli("run", "--candidate", "draft.txt")
+    scores = workspace.json("out/manifest.json")["scores"]
+    assert scores["breaches"] == ["the recall of `$.risk = fraud` falls from 100% to 0%"]
+
+
+@pytest.mark.parametrize(("has_all_fields", "code"), [(False, 0), (True, 1)])
+def test_an_opening_without_the_fields_of_equals_verifies_unless_it_claims_them(
+    workspace, model, monkeypatch, has_all_fields, code
+):
+    workspace.write("draft.txt", f"Draft. {parity.BASELINE}")
+    workspace.write_cases(
+        row | {"expected": {"odd": n % 2, "n": n}} for n, row in enumerate(parity.cases(), 100)
+    )
+    workspace.commit()
+
+    def answer(call):
+        number = int(re.findall(r"Parcel (\d+)", call.text)[-1])
+        return json.dumps({"odd": number % 2, "n": number * ("Draft" in call.text)})
+
+    def earlier_opening(**fields):
+        assert fields["labels"]
+        return OpenEntry(**fields | {"labels": {}, "has_all_fields": has_all_fields})
+
+    model.answer = answer
+    monkeypatch.setattr("promptsearch.proof.keeper.OpenEntry", earlier_opening)
+    workspace.cli("run", "--candidate", "draft.txt")
+    said = workspace.cli("open-pr", "--branch-only", code=None)
+    if not said.code:
+        workspace.git("fetch", "-q", "origin")
+        head = f"origin/opt/{workspace.json('out/manifest.json')['run_id']}"
+        said = workspace.cli("verify", "--base", "main", "--head", head, code=None)
+    assert (bool(said.code), "The logged labels are not the evalset's" in said.output) == (code, code)

@@ -35,19 +35,19 @@ def set_up_forms(workspace, model, prompt, reply, answer):
 @pytest.mark.parametrize(
     ("reply", "answer", "cause"),
     [
-        ("2@-04-22", "4/22/2@", "a spreadsheet writes dates"),
-        ("2@-04-22", "2@-04-22 00:00:00", "a spreadsheet writes dates"),
-        ("00@", "@", "a spreadsheet writes numbers"),
-        ("447@1234567", "4.47@E+12", "a spreadsheet writes numbers"),
-        ("Zoë @", "ZoÃ« @", "UTF-8 looks"),
-        ('{"n": @, "ok": true}', "{'n': @, 'ok': True}", "Python prints it"),
-        ("p@", "['p@', 'other']", "Python prints a list"),
-        ("p@", "p@<|endoftext|>", "a training file ends it"),
+        ("2@-04-22", "4/22/2@", "the same date"),
+        ("2@-04-22", "2@-04-22 00:00:00", "the same date"),
+        ("00@", "@", "the same number"),
+        ("447@1234567", "4.47@E+12", "the same number"),
+        ("Zoë @", "ZoÃ« @", "the same text in another encoding"),
+        ('{"n": @, "ok": true}', "{'n': @, 'ok': True}", "the same data as Python prints it"),
+        ("p@", "['p@', 'other']", "a list that holds it"),
+        ("p@", "p@<|endoftext|>", "the same text with a fixed addition"),
     ],
 )
 def test_a_run_stops_when_an_export_has_changed_the_answers(workspace, model, reply, answer, cause):
     set_up_forms(workspace, model, "Give the value, and a date as YYYY-MM-DD.", reply, answer)
-    assert f"which is how {cause}" in workspace.cli("run", "--candidate", "draft.txt", code=2).stderr
+    assert f"which is {cause}" in workspace.cli("run", "--candidate", "draft.txt", code=2).stderr
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,7 @@ def test_so_does_a_field_whose_labels_have_other_names(target_of):
 def test_an_amount_that_a_spreadsheet_has_formatted_stops_a_run(target_of, prompt, is_refused):
     for form in ("@", '{{"total": "@"}}'):
         answer, reply = (form.replace("@", each).format for each in ("$1,{:03}.50", "1{:03}.5"))
-        assert ("shows amounts" in str(refusal(target_of, answer, reply, prompt))) == is_refused
+        assert ("the same number" in str(refusal(target_of, answer, reply, prompt))) == is_refused
 
 
 def reason(target, before, after, passes=lambda n: True):

@@ -1,5 +1,6 @@
 """The checks that hold a manifest against the ledger."""
 
+from promptsearch.config.evals import FIELD_MARK
 from promptsearch.config.migration import migrated_config
 from promptsearch.config.project import read_project
 from promptsearch.evalset.sealed import SealedHoldout
@@ -181,7 +182,14 @@ def _holdout_was_whole(trace: Trace, holdout: SealedHoldout) -> Faults:
     due = trace.log.unseen(evalset, scoring).unquoted_by(target.live.content)
     if dropped := len(set(due.hashes) - set(holdout.hashes)):
         yield f"{dropped} unseen cases were left out."
-    if opening.labels != holdout.label_positions(evalset.guarded_labels):
+    labels = holdout.label_positions(evalset.guarded_labels)
+    if not opening.has_all_fields:
+        labels = {
+            label: at
+            for label, at in labels.items()
+            if label in opening.labels or not label.startswith(FIELD_MARK)
+        }
+    if opening.labels != labels:
         yield "The logged labels are not the evalset's."
     # An opening may sketch again what an earlier entry has sketched, but may leave out nothing else.
     may_lack = sketched(trace.log.sightings(scoring)) - cases.sketch_by_hash.keys()

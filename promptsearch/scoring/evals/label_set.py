@@ -31,14 +31,14 @@ class LabelSet(AnswerEval):
         if len(answers) > 1 and not any(answer.startswith("[") for answer in answers):
             sets = [_by_key(list(answers))]
         else:
-            sets = [_labels_in(answer, {}) for answer in answers]
+            sets = [labels_in(answer, {}) for answer in answers]
         return max((_compare(output, expected) for expected in sets), key=lambda grade: grade.score)
 
 
 def _compare(output: str, expected: dict[str, str]) -> Grade:
     if output.lstrip().startswith(("```", "{")):
         return Grade(0.0, "malformed: not a bare list of labels")
-    given = _labels_in(output, expected)
+    given = labels_in(output, expected)
     missing = [label for key, label in expected.items() if key not in given]
     extra = [label for key, label in given.items() if key not in expected]
     if not (missing or extra):
@@ -51,7 +51,7 @@ def _compare(output: str, expected: dict[str, str]) -> Grade:
     return Grade(len(expected.keys() & given.keys()) / len(expected | given), "; ".join(faults))
 
 
-def _labels_in(text: str, known: dict[str, str]) -> dict[str, str]:
+def labels_in(text: str, known: dict[str, str]) -> dict[str, str]:
     """The labels in a JSON list or a written one. A `known` label is kept whole, even with a comma in it."""
     with contextlib.suppress(NotJson):
         if isinstance(items := parse(text), list):

@@ -6,7 +6,6 @@ without another label beside it, or a prompt could win by answering 14 for 4 or 
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 
 from rapidfuzz.distance import LCSseq, Levenshtein
 
@@ -16,11 +15,9 @@ from promptsearch.evalset.case import Case
 from promptsearch.json_text import NotJson, parse, same
 from promptsearch.models.tab import Tab
 from promptsearch.scoring.evals.comparison import AnswerEval, ComparingEval
+from promptsearch.scoring.evals.copies import without_input
 from promptsearch.scoring.evals.interface import Grade, Unfit, clipped, quoted
 from promptsearch.scoring.evals.words import folded, has_words, tokens
-
-SHORTEST_ECHO = 20
-"""The characters beside an answer from which a repeated input is more than a way of wording it."""
 
 
 class Equals(ComparingEval):
@@ -66,7 +63,7 @@ class Contains(AnswerEval):
     async def grade(self, output: str, case: Case, tab: Tab) -> Grade:
         config, texts = self.config, self.wanted(case)
         if config.needs_expected and not config.negated:
-            output = _without_input(output, case, texts)
+            output = without_input(output, case, texts)
         found = [text for text in texts if self._has(output, text)]
         missing = [text for text in texts if text not in found]
         if missing and (config.kind.endswith("-all") or not found):
@@ -82,15 +79,6 @@ class Contains(AnswerEval):
         if self.config.needs_expected:
             return has_words(output, text.strip(), any_case=any_case)
         return folded(text, any_case=any_case) in folded(output, any_case=any_case)
-
-
-def _without_input(output: str, case: Case, answers: Sequence[str]) -> str:
-    """The output less the case's text where it repeats that, since a text to extract from holds the answer."""
-    for passage in map(str.strip, case.passages or (case.input,)):
-        # A text that is little more than the answer may well be the right reply.
-        if len(passage) > 2 * sum(map(len, answers)) + SHORTEST_ECHO:
-            output = output.replace(passage, " ")
-    return output
 
 
 class StartsWith(AnswerEval):

@@ -1,0 +1,199 @@
+"""Stops a search whose baseline loses its points for a format that its own prompt asks for.
+
+What a model adds of its own accord, or against its prompt, is a fault, and curing it is a real gain.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from promptsearch.errors import InputError
+from promptsearch.evalset.case import label_key
+from promptsearch.evalset.graded_parts import fields_in
+from promptsearch.json_text import embedded, same
+from promptsearch.scoring.evals.interface import quoted
+from promptsearch.scoring.evals.label_set import labels_in
+from promptsearch.scoring.pairs import Pair, is_enough_for_a_gain
+from promptsearch.scoring.wishes import asks_for
+from promptsearch.target import Target
+
+_JSON = r"(?i)\bjson\b"
+_FENCE = r"(?i)\b(code|markdown|json) (block|fence)|\bfenced\b|\bbackticks\b"
+_REASONS = (
+    r"(?i)step.by.step|\bexplain\b|\b(explanation|reasoning|rationale|justif\w+|confidence)\b|show your work"
+    r"|\b(a|your|short|brief|sentence) reason\b|\b(say|and) why\b|\b(full|complete) sentence"
+)
+_BARE = (
+    r"(?i)\b(reply|answer|respond|output|return|give|print)\b[^.\n]*\b(only|alone|just)\b"
+    r"|nothing else|\b(one|single) word"
+)
+_IN_A_PLACE = r"(?i)\b(last|final|first|next|new) line|\b(end|finish|conclude) (with|by)|followed by"
+_MARK = re.compile(r"(?:<(?P<tag>[\w:.-]+)>\s*|(?P<lead>[^\s.!?][^\n.!?]{0,30}?)[ \t]*\n?)\Z")
+"""What stands just before an answer: a tag, or the start of its sentence."""
+_SHOWN = 80
+
+
+class _Format(NamedTuple):
+    name: str
+    cure: str
+
+
+def check_format_is_graded(pairs: Sequence[Pair], target: Target) -> None:
+    """Raises InputError when replies fail for what the prompt asks to have around or beside the answer."""
+    reader = _Reader(target, pairs)
+    by_format: dict[_Format, list[Pair]] = defaultdict(list)
+    for pair in pairs:
+        if not pair.field and pair.reply != pair.answer and (found := reader.format_of(pair)):
+            by_format[found].append(pair)
+    cases = len(target.evalset.validation)
+    for (name, cure), given in sorted(by_format.items(), key=lambda each: -len(each[1])):
+        # An eval that passes such a reply can read the format, and fails the others for another reason.
+        if is_enough_for_a_gain(len(given), cases) and all(p.is_mismatch and p.is_strict for p in given):
+            first = given[0]
+            raise InputError(
+                f"{first.case.place}: the prompt asks for {name}, and the evals count that as wrong in {len(given)} of "
+                f"{cases} validation cases: the baseline replies {quoted(first.reply)}, and the evalset has "
+                f"{quoted(first.answer)}. A search would reward any prompt that drops the format, better or not. "
+                f"{cure}. If your code does need the evalset's form, set `intended: answer_form` on the target."
+            )
+
+
+class _Reader:
+    """Tells which format of the prompt a reply follows."""
+
+    def __init__(self, target: Target, pairs: Sequence[Pair]) -> None:
+        prompt = self._prompt = target.live.content
+        self._asks_for = cache(lambda pattern: asks_for(prompt, pattern))
+        answers = {pair.answer for pair in pairs}.union(*(case.expected for case in target.evalset.seen))
+        self._keys = {key for answer in answers for each in embedded(answer) for key in _keys(each)}
+        self._labels = sorted(target.evalset.labels.values(), key=len, reverse=True)
+
+    def format_of(self, pair: Pair) -> _Format | None:
+        given = next(embedded(pair.reply, lists=False), None)
+        if given is not None and pair.answer.startswith("{"):
+            if found := self._other_key(given, pair.answer):
+                return found
+        elif given is not None:
+            return self._field(given, pair.answer)
+        return self._text_around(pair)
+
+    def _other_key(self, given: dict[str, Any], answer: str) -> _Format | None:
+        """A key that the prompt names, and no answer has."""
+        extra = [key for key in _keys(given, filled=True) if key not in self._keys and self._names_key(key)]
+        if not extra:
+            return None
+        unasked = [key for each in embedded(answer) for key in _keys(each) if key not in self._prompt]
+        if unasked:
+            cure = f"The answers have `{unasked[0]}`: give the key one name in the prompt and the evalset"
+        else:
+            cure = (
+                "Grade each field that the answers have with its own `{type: equals, extract: {path: KEY}}`"
+            )
+        return _Format(f"the key `{extra[0]}`", cure)
+
+    def _field(self, given: dict[str, Any], answer: str) -> _Format | None:
+        """The field of a JSON reply that holds all of the answer."""
+        for name, text in fields_in(json.dumps(given)).items():
+            if label_key(text) != label_key(answer) and not _is_same_list(text, answer):
+                continue
+            keys = name.split(".")[1:]
+            if all(self._asks_for(rf"""["']{re.escape(key)}["']\s*:""") for key in keys) or (
+                self._asks_for(_JSON) and all(key.casefold() in self._prompt.casefold() for key in keys)
+            ):
+                return _Format("JSON", _extract(f"path: {'.'.join(keys)}"))
+        return None
+
+    def _names_key(self, key: str) -> bool:
+        """Whether the word stands in the prompt as a key does: quoted, before a colon, or in a list."""
+        word = re.escape(key)
+        return self._asks_for(
+            rf"""(?m)["'`*]{word}["'`*]|(?<!\w){word}\??:(?!\s*(\$?\{{|\Z))|(?<!\w){word} (key|field)\b"""
+            rf"|(?:(?:\b(?:keys?|fields?|with|and|be|are)|[,:]) (?:an? )?|^\W+){word}(?=[,.;]| and\b| [(-]|$)"
+        )
+
+    def _text_around(self, pair: Pair) -> _Format | None:
+        if not (span := _place_of(pair.answer, pair.reply)):
+            return None
+        before, after = pair.reply[: span[0]], pair.reply[span[1] :]
+        if re.search(r"```\w*\s*\Z", before) and self._asks_for(_FENCE):
+            return _Format("a code block", _pattern(r"(?s)```\w*\s*(.*?)```"))
+        if found := self._mark(before, after):
+            return found
+        is_bare = self._asks_for(_BARE) and not self._asks_for(_IN_A_PLACE)
+        said = re.sub(r"```\w*", "", before + after)
+        if is_bare or not re.search(r"\w", said) or not self._asks_for(_REASONS):
+            return None
+        if self._asks_for(_JSON) and not self._asks_for(_IN_A_PLACE + r"|\b(then|before|after)\b"):
+            return None  # The reasons belong inside the JSON.
+        return _Format("words beside the answer", self._cure_for_prose(before, after))
+
+    def _mark(self, before: str, after: str) -> _Format | None:
+        """A tag, a heading or brackets that the prompt shows, and the answer stands in."""
+        if not (found := _MARK.search(before[-_SHOWN:])):
+            return None
+        if tag := found["tag"]:
+            is_asked = f"</{tag}>" in after and self._asks_for(re.escape(f"<{tag}>") + r"(?!\s*\$?\{)")
+            return _Format(f"<{tag}>", _extract(f"tag: {tag}")) if is_asked else None
+        lead = found["lead"]
+        for start in (each.start() for each in re.finditer(r"(?<!\S)\S|(?<=\w)[^\w\s]{2}", lead)):
+            if self._shows_mark(mark := lead[start:]):
+                closing = re.match(r"[^\w\s.]*", after)
+                end = re.escape(closing[0]) if closing and closing[0] else r"\.?$"
+                return _Format(f"`{mark}`", _pattern(rf"(?m){re.escape(mark)}\s*(.+?){end}"))
+        return None
+
+    def _shows_mark(self, mark: str) -> bool:
+        """Whether the prompt has it in quotes or before a placeholder. A cue or an example's heading asks nothing."""
+        if len(mark) < 2 or (re.fullmatch(r"[\w ]+", mark) and " " not in mark):
+            return False
+        text, no_label = re.escape(mark), "".join(rf"(?!{re.escape(each)}\b)" for each in self._labels)
+        blank = rf"<[^<>\n]+>|\[[^\[\]\n]+\]|\.\.\.|…|{no_label}(?:[A-Z_]{{2,}}|[XN])\b|\(?\w+ ?[|/] ?\w"
+        if not re.search(r"[\w*:]\Z", mark):
+            blank += r"|\w*[\]})]"
+        return self._asks_for(rf"""["'`\u201c]{text}|{text} ?(?:{blank})""")
+
+    def _cure_for_prose(self, before: str, after: str) -> str:
+        if not before and after.startswith("\n"):
+            return _pattern(r"\A(.+)")
+        if before.endswith("\n") and not after:
+            return _pattern(r"(.+)\s*\Z")
+        if 0 < sum(map(len, self._labels)) <= _SHOWN:
+            first = "" if before else r"\A"
+            return _pattern(rf"{first}\b({'|'.join(map(re.escape, self._labels))})\b")
+        return "Tell the eval where the answer stands with `extract`, as your code finds it"
+
+
+def _keys(data: Any, *, filled: bool = False) -> Iterator[str]:
+    """The keys at every level of JSON. With `filled`, only those that are not null."""
+    if isinstance(data, dict):
+        yield from (key for key, value in data.items() if value is not None or not filled)
+        data = list(data.values())
+    if isinstance(data, list):
+        for each in data:
+            yield from _keys(each, filled=filled)
+
+
+def _is_same_list(text: str, answer: str) -> bool:
+    return text.startswith("[") and labels_in(text, {}).keys() == labels_in(answer, {}).keys()
+
+
+def _place_of(answer: str, reply: str) -> tuple[int, int] | None:
+    """Where the answer last stands in a longer reply."""
+    if answer.startswith(("{", "[")):
+        wanted = list(embedded(answer))
+        if not any(same(each, other) for each in embedded(reply) for other in wanted):
+            return None
+        return reply.find(answer[0]), reply.rfind("}" if answer[0] == "{" else "]") + 1
+    found = list(re.finditer(rf"(?<![a-zA-Z0-9_]){re.escape(answer)}(?![a-zA-Z0-9_])", reply))
+    return found[-1].span() if found else None
+
+
+def _extract(how: str) -> str:
+    return f"Give the eval `extract: {{{how}}}`"
+
+
+def _pattern(pattern: str) -> str:
+    return _extract("pattern: '" + pattern.replace("'", "''") + "'")

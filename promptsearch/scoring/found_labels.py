@@ -1,0 +1,41 @@
+"""Tells whether a reply has each label that is only a part of its answer, whatever its other parts score."""
+
+from collections.abc import Iterator, Sequence
+
+from promptsearch.config.evals import EvalConfig
+from promptsearch.evalset.case import SET_ITEM, Case, label_key, part_label
+from promptsearch.evalset.graded_parts import BY_FIELD, TOOL, graded_answer, items_in, tools_in, values_in
+from promptsearch.json_text import same
+from promptsearch.prompt.prompt import as_text
+from promptsearch.scoring.evals.label_set import labels_in
+from promptsearch.scoring.pairs import graded_reply
+from promptsearch.scoring.result import ScoredCase
+from promptsearch.stats.intervals import mean
+from promptsearch.target import Target
+
+
+def found_labels(case: Case, repeats: Sequence[ScoredCase], target: Target) -> dict[str, float]:
+    """By guarded label, the share of the replies that have it. Any other label goes by the case's score."""
+    guarded, found = target.evalset.guarded_labels, dict[str, list[bool]]()
+    for result in repeats if case.parts else ():
+        for config in target.settings.evals:
+            for name, text, is_found in _parts(case, result, config):
+                if label := guarded.get(label_key(part_label(name, text.strip()))):
+                    found.setdefault(label, []).append(is_found or result.score == 1)
+    return {label: mean(each) for label, each in found.items()}
+
+
+def _parts(case: Case, result: ScoredCase, config: EvalConfig) -> Iterator[tuple[str, str, bool]]:
+    if (answer := graded_answer(case, config)) is None:
+        return
+    reply = (graded_reply(result.output.text, case, config) if result.output.answered else None) or ""
+    if config.kind in BY_FIELD:
+        given = values_in(reply)
+        for name, value in values_in(answer).items():
+            yield name, as_text(value), name in given and same(given[name], value)
+    elif config.kind == "label-set":
+        items = labels_in(reply, wanted := labels_in(answer, {})).keys()
+        for item in items_in(answer) if wanted else ():
+            yield SET_ITEM, item, labels_in(item, wanted).keys() <= items
+    elif config.kind == "tool-call":
+        yield from ((TOOL, name, bool(reply) and name in tools_in(reply)) for name in tools_in(answer))
