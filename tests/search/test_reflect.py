@@ -234,16 +234,33 @@ def test_a_dollar_cap_is_used_and_not_left_over_for_a_proposal_that_the_meter_re
     assert 0.04 < arena.usage["usd"] <= 0.055
 
 
-def test_the_first_request_also_shows_the_answers_of_cases_that_were_not_scored(workspace, model):
-    workspace.write_cases(cases := parity.cases(tuning=96))
-    search(workspace, {"search.budget.calls": 450})
+def test_the_first_request_shows_the_answers_of_unscored_cases_but_for_a_races_worth(workspace, model):
+    workspace.write_cases(cases := parity.cases(tuning=180))
+    search(workspace, {"search.budget.calls": 900})
     first = model.calls.index(model.calls_to("proposer")[0])
     scored = {call.messages[-1]["content"] for call in model.calls[:first]}
     unscored = [case for case in cases if case["split"] == "tuning" and case["input"] not in scored]
     groups = model.calls[first].text.split("More cases of the task:")[1].split("</case>")
-    assert unscored
-    for case in unscored:
+    shown = [case for case in unscored if case["input"] in model.calls[first].text]
+    assert shown and len(unscored) - len(shown) == 48
+    for case in shown:
         assert any(case["input"] in each and f"Expected: {case['expected']}" in each for each in groups)
+
+
+def test_a_rewrite_that_fits_only_the_cases_that_were_read_loses_to_its_examples(workspace, model):
+    def task(call):
+        given = call.messages[-1]["content"]
+        if "Learn them by heart." in call.text:
+            return parity_of(call) if given in model.calls_to("proposer")[0].text else "even"
+        is_taught = EXAMPLES[0][0] in call.text and not given.split()[1].endswith("7")
+        return parity_of(call) if is_taught else "even"
+
+    workspace.write_cases(parity.cases(tuning=120))
+    proposing(model, with_examples("Learn them by heart.\n\nDo not explain.\n", EXAMPLES), task)
+    search(workspace, {"search.budget.calls": 600})
+    winner = workspace.read("out/winner.txt")
+    assert winner.startswith(f"{parity.BASELINE.strip()}\n\n<examples>")
+    assert winner.endswith("</examples>\n\nDo not explain.\n")
 
 
 def test_small_changes_are_gathered_and_raced_once_also_for_the_commonest_kind(workspace, model):

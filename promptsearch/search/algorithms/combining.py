@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from promptsearch.evalset.case import Case
+from promptsearch.prompt.prompt import Prompt
+from promptsearch.prompt.structure import ends_in_prose
 from promptsearch.search.algorithms.racing import BATCH, CONVINCING, lead_of, race
 from promptsearch.search.harness import Search
 from promptsearch.search.trial import SeedTrial
@@ -18,11 +20,20 @@ async def combinations(
     first, *others = proposals
     if first.prompt.examples != parent.prompt.examples:
         wanted = [("combination", each.prompt.instructions, first.prompt.examples) for each in others]
+        wanted += [("examples alone", _with_closing(parent.prompt, first.prompt), first.prompt.examples)]
         wanted += [("instructions alone", first.prompt.instructions, parent.prompt.examples)]
-        wanted += [("examples alone", parent.prompt.instructions, first.prompt.examples)]
         for origin, instructions, examples in wanted[: int(max(0, min(most, search.trials_left)))]:
             made.append(search.derive([first], origin, instructions=instructions, examples=examples))
     return [each for each in dict.fromkeys(made) if each.fate == "open" and each not in proposals]
+
+
+def _with_closing(prompt: Prompt, rewrite: Prompt) -> str:
+    """The prompt's instructions, and the rewrite's last words on what to output, which examples make necessary."""
+    closing = rewrite.instructions.rpartition("\n\n")[2]
+    is_new = ends_in_prose(rewrite.instructions) and closing not in prompt.instructions
+    if is_new and not prompt.engine.tags(prompt.instructions):  # a template's last words lead up to its case
+        return f"{prompt.instructions}\n\n{closing}"
+    return prompt.instructions
 
 
 async def _joint_edits(

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from promptsearch.evalset.case import Case
-from promptsearch.search.algorithms.racing import BATCH
+from promptsearch.search.algorithms.racing import BATCH, SHORTEST_RACE
 from promptsearch.search.algorithms.topics import Topics
 from promptsearch.search.briefing import size_of
 from promptsearch.search.harness import Search
@@ -63,9 +63,18 @@ class Failures:
             return Ask(aim, shown)
         # A case's expected answer teaches the task without a call, so these fill what room is left.
         room -= sum(size_of(case, trial) for case in shown)
-        others = [case for case in shuffled if case.expected and case not in shown]
+        withheld = {*shown, *self.unread()}
+        others = [case for case in shuffled if case.expected and case not in withheld]
         sizes = itertools.accumulate(size_of(case, trial, is_solved=True) for case in others)
         return Ask(aim, shown, solved=[c for c, size in zip(others, sizes, strict=True) if size <= room])
+
+    def unread(self) -> list[Case]:
+        """A race's worth of cases that have been neither scored nor shown, and so favour no prompt.
+
+        A rewrite is fitted to the cases that its writer read, and on those it beats rivals that are truly better.
+        """
+        shown = self._search.proposer.shown
+        return [case for case in self._cases if case not in self.latest and case not in shown][:SHORTEST_RACE]
 
     def _count(self, trial: SeedTrial, aim: Aim, room: float) -> int:
         """How many failures fit in `room` characters, with a success for every two."""

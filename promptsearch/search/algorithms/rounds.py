@@ -58,7 +58,9 @@ class Rounds:
             for aim in aims[1 : room // 2]:
                 proposals += await self._proposals(parent, aim)
         if proposals := [each for each in proposals if each.fate == "open"]:
-            order = race_order(search, self._cases)[: race_length(search, proposals[0])]
+            unread = self._failures.unread() if aims[0] == "define" else []
+            order = list(dict.fromkeys([*unread, *race_order(search, self._cases)]))
+            order = order[: race_length(search, proposals[0])]
             # A refinement's parts were written for each other, so only a new start is taken apart.
             most = room - len(proposals) if aims[0] != "refine" or len(proposals) > 1 else 0
             rivals = [*proposals, *await combinations(search, proposals, parent, most, order)]
