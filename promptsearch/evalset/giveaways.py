@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from promptsearch.evalset.case import Case, normalise
@@ -10,6 +10,7 @@ from promptsearch.evalset.cells import as_structure, as_word
 from promptsearch.evalset.layout import Layout
 from promptsearch.evalset.names import ANSWERS, OUTPUTS, plain
 from promptsearch.evalset.readers.interface import FileRow
+from promptsearch.evalset.words import words
 
 ALWAYS = 0.98
 """What holds the answer this often is a copy of it. An earlier model's guess, which may be an input, is less right."""
@@ -19,6 +20,11 @@ CASES_A_CODE = 5
 """Values that recur less often, such as ids, pair off with any answers."""
 LONGEST_CODE = 30
 """A longer text that decides the answer is what the model is meant to read."""
+MOST_PLACES = 100
+"""Of the names that inputs have, only the commonest are tried."""
+
+_Texts = Callable[[Case], dict[str, str]]
+"""Gives some parts of a case's input, each by the words for its place."""
 
 _HEADINGS = ANSWERS | OUTPUTS | {"assistant", "category", "intent", "class", "sentiment"}
 _VALUE = re.compile(r"""[\s"'*]*(.*?)(?:["'][,}]|[,}]\s*["']|\}$|<[/|]|$)""", re.MULTILINE)
@@ -29,6 +35,13 @@ _DECISION = re.compile(
 """What a help desk adds to a ticket once it has been sorted."""
 _TAG = re.compile(r"[\[【]([^\W\d_][\w &/-]{0,29})[\]】]")
 """What it puts in the subject, as in `[BILLING] Charged twice`."""
+_NAMED = re.compile(
+    r"""\b([^\W\d]\w{0,29})["'*]{0,2} ?[:=][ \t"'*]*(?=([^\n|;,"*]{0,80}?)(?:[\n|;,"*]|\.?$|\. ))"""
+)
+_KEYS = {
+    "its first word": re.compile(r"\A\W{0,3}([^\W\d]{1,30}?)(?:[-_#]?\d| ?[:|)/]| - )"),
+    "the letters of a key": re.compile(r"\b([A-Z]{2,10})[-_#]\d"),
+}
 # The last heading of each name counts, since a few-shot input has earlier ones for its examples.
 _HEADING = re.compile(r"""\b(\w{1,20})["'*]{0,2} ?:|<\|(assistant)\|>|<\|im_start\|>(assistant)|\[/INST\]""")
 
@@ -44,30 +57,49 @@ def without_copies_of_answers(layout: Layout, rows: Sequence[FileRow]) -> Layout
     return replace(layout, unused=unused, withheld=layout.withheld | copies)
 
 
-def answer_in_input(cases: Sequence[Case], layout: Layout, prompts: str, path: str) -> str | None:
-    """Asks for inputs without their answers, when a field, a heading, a tag or a variable gives each one away."""
+def answer_in_input(cases: Sequence[Case], layout: Layout, prompts: str) -> str | None:
+    """Asks for inputs without their answers, when a field, a line, a key, a tag or a variable gives them away."""
     sample = [case for case in cases[:: max(1, len(cases) // SAMPLE)] if case.answer]
-    answers = [normalise(case.answer or "") for case in sample]
+    if not (found := next(_giveaways(sample, layout, prompts), None)):
+        return None
+    case, where = found
+    return (
+        f"{case.place}: the model would read the answer, or a code for it, in {layout.listed(layout.identity)} "
+        f"({where}), so a prompt could win by copying it. Take the answer out, or send only what is without it: name "
+        "that column or field as `columns.input`, as in `input.text`, or take the variable out of the prompt. If "
+        "live inputs have it too, set `intended: copying` on the target."
+    )
 
-    def is_given_by(texts_of: Callable[[Case], dict[str, str]]) -> bool:
-        texts = list(map(texts_of, sample))
-        places = {place for each in texts[:FEWEST_CASES] for place in each}
-        return any(_gives_away([each.get(place, "") for each in texts], answers) for place in places)
+
+def _giveaways(sample: Sequence[Case], layout: Layout, prompts: str) -> Iterator[tuple[Case, str]]:
+    """Yields each part of the inputs that tells the answers, after the first case that has it."""
+    answers = [normalise(case.answer or "") for case in sample]
+    # Where the prompt does not offer the answers, one that stands in the input is there to be extracted.
+    offered = f" {' '.join(words(prompts))} "
+    is_choice = 2 * sum(f" {' '.join(words(each))} " in offered for each in set(answers)) > len(set(answers))
 
     def variables(case: Case) -> dict[str, str]:
-        return {name: _text(case.variables.get(name)) for name in layout.variables}
+        return {f"`{name}`": _text(case.variables.get(name)) for name in layout.variables}
 
-    places = [_under_headings, _other_fields, *([variables] if len(layout.identity) > 1 else [])]
+    def unless_extracted(texts_of: _Texts) -> _Texts:
+        return lambda case: {
+            name: text
+            for name, text in texts_of(case).items()
+            if is_choice or text != normalise(case.answer or "")
+        }
+
     # A tag that differs for each case, or that the prompt asks for, is there to be extracted.
     is_tag_wanted = CASES_A_CODE * len(set(answers)) > len(answers) or "bracket" in prompts.casefold()
-    notes = [_DECISION] if is_tag_wanted else [_DECISION, _TAG]
-    if not (any(map(is_given_by, places)) or any(_is_noted(sample, note) for note in notes)):
-        return None
-    return (
-        f"{path}: the model would read the answer, or a code for it, in {layout.listed(layout.identity)}, so a "
-        "prompt could win by copying it. Take the answer out, or send only what is without it: name that column or "
-        "field as `columns.input`, as in `input.text`, or take the variable out of the prompt."
-    )
+    in_all = [_under_headings, unless_extracted(_fields), *([variables] if len(layout.identity) > 1 else [])]
+    # These give away the cases that have them, though the others do not.
+    in_some = [_decision, unless_extracted(_named_values), *([] if is_tag_wanted else [_tag])]
+    for texts_of in (*in_all, *in_some):
+        texts = list(map(texts_of, sample))
+        for place, _ in Counter(place for each in texts for place in each).most_common(MOST_PLACES):
+            having = [at for at, each in enumerate(texts) if place in each]
+            judged = having if texts_of in in_some else range(len(sample))
+            if _gives_away([texts[at].get(place, "") for at in judged], [answers[at] for at in judged]):
+                yield sample[having[0]], place
 
 
 def _under_headings(case: Case) -> dict[str, str]:
@@ -77,26 +109,32 @@ def _under_headings(case: Case) -> dict[str, str]:
         if (heading := plain(next(filter(None, found.groups()), "assistant"))) in _HEADINGS:
             ends[heading] = found.end()
     values = {heading: _VALUE.match(case.input, end) for heading, end in ends.items()}
-    return {heading: normalise(value[1]) for heading, value in values.items() if value}
+    return {f"`{heading}`": normalise(value[1]) for heading, value in values.items() if value}
 
 
-def _is_noted(cases: Sequence[Case], note: re.Pattern[str]) -> bool:
-    """Whether a kind of note gives away the cases that have one, though the others have none."""
-    notes, answers = [], []
-    for case in cases:
-        if found := note.search(case.input):
-            notes.append(normalise(found[1]))
-            answers.append(normalise(case.answer or ""))
-    return _gives_away(notes, answers)
+def _decision(case: Case) -> dict[str, str]:
+    found = _DECISION.search(case.input)
+    return {"a note on how it was sorted": normalise(found[1])} if found else {}
 
 
-def _other_fields(case: Case) -> dict[str, str]:
-    """The fields of an input that is an object. One that is the answer itself may be there to be extracted."""
+def _tag(case: Case) -> dict[str, str]:
+    found = _TAG.search(case.input)
+    return {"a tag in brackets": normalise(found[1])} if found else {}
+
+
+def _named_values(case: Case) -> dict[str, str]:
+    """The value of each `Name: value` in the input, whatever the name, and the letters of its first key."""
+    found = {f"`{name.casefold()}:`": normalise(value) for name, value in _NAMED.findall(case.input)}
+    for where, pattern in _KEYS.items():
+        if key := pattern.search(case.input):
+            found[where] = normalise(key[1])
+    return {where: text for where, text in found.items() if text}
+
+
+def _fields(case: Case) -> dict[str, str]:
+    """The fields of an input that is an object."""
     fields = as_structure(case.input)
-    if not isinstance(fields, dict):
-        return {}
-    texts = {name: _text(value) for name, value in fields.items()}
-    return {name: text for name, text in texts.items() if text != normalise(case.answer or "")}
+    return {f"`{name}`": _text(value) for name, value in fields.items()} if isinstance(fields, dict) else {}
 
 
 def _gives_away(texts: Sequence[str], answers: Sequence[str]) -> bool:

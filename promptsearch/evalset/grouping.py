@@ -11,6 +11,7 @@ from promptsearch.evalset.origins import origins
 from promptsearch.evalset.overlaps import overlapping, same_document
 from promptsearch.evalset.shared_ids import sharing_an_id
 from promptsearch.evalset.similar import alike, has_words, template_of, without_names
+from promptsearch.evalset.stock_phrases import between_stock_phrases
 
 NEARLY_ALL = 0.9
 LARGE_PART, LARGE_COUNT = 1 / 8, 8
@@ -79,11 +80,12 @@ def group_cases(cases: Sequence[Case]) -> Grouping:
                 continue
             for position in members:
                 templates[position] = ""
-    for same in (*_positions_by(case.cluster for case in cases), *conversations(cases), *_mail_merges(cases)):
+    for same in (*_repeats([case.cluster for case in cases]), *conversations(cases), *_mail_merges(cases)):
         links.join(same)
     for found in (
         same_document(cases),
         overlapping(texts),
+        between_stock_phrases(texts, [case.expected for case in cases]),
         sliding_windows(texts),
         sharing_an_id(cases),
         _reordered(templates),
@@ -109,7 +111,9 @@ def _small_sets(found: Iterable[Sequence[int]], total: int) -> list[list[int]]:
     links = _Links(total)
     for same in several:
         links.join(same)
-    return [each for each in links.sets() if len(each) <= max(LARGE_COUNT, LARGE_PART * total)]
+    linked = sorted(set(chain.from_iterable(several)))
+    sets = ([linked[index] for index in each] for each in _positions_by(map(links.root, linked)))
+    return [each for each in sets if len(each) <= max(LARGE_COUNT, LARGE_PART * total)]
 
 
 def _families(templates: Sequence[str]) -> list[list[int]]:
@@ -120,16 +124,14 @@ def _families(templates: Sequence[str]) -> list[list[int]]:
     for positions in alike(distinct, lambda one, other: links.root(one) == links.root(other)):
         links.join(positions)
     roots = {template: links.root(index) for index, template in enumerate(distinct)}
-    families = _positions_by(map(roots.get, templates))
-    return [family for family in families if len(family) > 1 and templates[family[0]] in roots]
+    families = _repeats(list(map(roots.get, templates)))
+    return [family for family in families if templates[family[0]] in roots]
 
 
 def _reordered(templates: Sequence[str]) -> Iterator[list[int]]:
     """Finds the texts with the same words in another order, as when a question's choices are shuffled."""
     bags = [" ".join(sorted(template.split())) for template in templates]
-    return (
-        same for same in _positions_by(bags) if len(same) > 1 and has_words(bags[same[0]], REORDERED_WORDS)
-    )
+    return (same for same in _repeats(bags) if has_words(bags[same[0]], REORDERED_WORDS))
 
 
 def _mail_merges(cases: Sequence[Case]) -> Iterator[list[int]]:
@@ -160,6 +162,16 @@ def without_common_words(templates: Sequence[str]) -> list[str]:
     counts = Counter(word for template in templates for word in set(template.split()))
     common = {word for word, count in counts.items() if count >= NEARLY_ALL * len(templates)}
     return [" ".join(word for word in template.split() if word not in common) for template in templates]
+
+
+def _repeats(keys: Sequence[object]) -> list[list[int]]:
+    """The positions of each key that recurs. Most do not, and counting is quicker than a list for each."""
+    counts = Counter(keys)
+    positions: dict[object, list[int]] = defaultdict(list)
+    for position, key in enumerate(keys):
+        if counts[key] > 1:
+            positions[key].append(position)
+    return list(positions.values())
 
 
 def _positions_by(keys: Iterable[object]) -> list[list[int]]:

@@ -85,6 +85,10 @@ def load_evalset(project: Project, settings: TargetConfig, prompts: Collection[P
     if pool:
         evalset = loader.with_pool(evalset, cases, pool)
     lines = [f"{', '.join(paths)}: {parts}" for parts, paths in loader.paths_by_parts.items()]
+    if repeats := len(cases) - len({case.key for case in cases}):
+        lines.append(
+            f"Rows that equal another count once: {repeats:,} of {len(cases):,} add nothing to a score."
+        )
     if evalset.origin_columns:
         lines.append(f"Cases with the same original in {listed(evalset.origin_columns)} are one cluster.")
     if counts := loader.omissions.counts:
@@ -128,10 +132,9 @@ class _Loader:
         ):
             doubts.append(ambiguous_list(rows, layout))
         if compares:
-            doubts += [
-                missing_answers(cases, self._prompts),
-                answer_in_input(cases, layout, self._prompts, path),
-            ]
+            doubts.append(missing_answers(cases, self._prompts))
+            if "copying" not in settings.intended:
+                doubts.append(answer_in_input(cases, layout, self._prompts))
             if settings.columns.expected is None:
                 doubts += reviewed_answers(cases, layout)
             if not has_answers and not checks:

@@ -49,10 +49,10 @@ def overlapping(texts: Sequence[str]) -> Iterator[list[int]]:
     for text, each in sentences.items():
         for sentence in each:
             holders[sentence].append(text)
-    for text, each in sentences.items():
-        own = [sentence for sentence in each if len(holders[sentence]) <= MOST_REPEATS]
-        if all(len(holders[sentence]) == 1 for sentence in own):
-            continue
+    for text in dict.fromkeys(
+        text for each in holders.values() if 1 < len(each) <= MOST_REPEATS for text in each
+    ):
+        own = [sentence for sentence in sentences[text] if len(holders[sentence]) <= MOST_REPEATS]
         shared: Counter[str] = Counter()
         for sentence in own:
             shared.update(dict.fromkeys(holders[sentence], len(sentence)))

@@ -46,6 +46,7 @@ _ABOUT_THE_ANSWER = r"(is|was|marked|human|user|model|answer|label|reply|respons
 _REVIEW = (
     r".*(review|qa\b|^qa|audit|annotat|verdict|check|verif|valid|approv|eval|grade|judg|feedback|quality).*"
 )
+_APPROVAL = re.compile(r"approv|accept|agree|correct|good|helpful|ok|pass|up$|valid|[\u2705\u2713\u2714]")
 _SCALES = (
     _Scale(
         r"thumbs?down|\U0001f44e.?|incorrect|notcorrect|wrong(label|answer)?|mislabell?ed|dislike|downvoted?",
@@ -79,7 +80,7 @@ def reviewed_answers(cases: Sequence[Case], layout: Layout) -> Iterator[str]:
     if not answered or (found and (found.startswith("expected") or _SURER_ANSWER.fullmatch(found))):
         return
     ours = layout.listed([found]) if found else "the last `assistant` messages"
-    way_on = "name that column as `columns.expected`" if found else "remove the mark"
+    way_on = f"name {ours} as `columns.expected`" if found else "remove the mark"
     # Beside a model's output, a verdict is about that.
     has_output = found and any(name in OUTPUTS or _GUESS.search(name) for name in layout.names)
     for column in _free_columns(answered, layout):
@@ -135,6 +136,10 @@ def _marked_wrong(cases: Sequence[Case], column: _Column, *, is_chat: bool) -> l
         for value in values
         if re.fullmatch(scale.wrong, plain(value))
     }
+    # A name such as `Status` does not say of what. Among open and closed, `rejected` is a state of the case.
+    others = values - wrong - {""}
+    if names == {"status"} and others and not any(map(_APPROVAL.match, map(plain, others))):
+        wrong = {value for value in wrong if re.fullmatch(_SCALES[0].wrong, plain(value))}
     # A column that gives the same as the answers is a second opinion, where those are verdicts themselves.
     if not wrong or (_is_about_verdicts(cases, wrong) and not wrong <= {*YES, *NO}):
         return []

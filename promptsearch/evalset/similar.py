@@ -66,6 +66,8 @@ def filled_in(text: str) -> str:
 
 def without_names(text: str) -> str | None:
     """The template with a blank for each run of capitalised words, if there is one and enough words are left."""
+    if text[1:].islower() and "," not in text:  # That is far quicker to see than to look for names.
+        return None
     blanked, names = _NAMES.subn(BLANK, text)
     if not names:
         return None

@@ -89,3 +89,31 @@ def test_a_run_stops_when_the_evalset_has_other_names_for_the_prompts_labels(wor
     workspace.commit()
     assert "16 are labels of its prompt that no case expects" in workspace.cli("run", code=2).stderr
     assert {call.model for call in model.calls} == {"task"}
+
+
+OFFER = "Say billing, late parcel or returns."
+KEYS = dict(zip(LABELS, ("BIL", "DLV", "RET"), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("form", "where"),
+    [
+        ("Status: Closed\nDesk: {label}\n\n{text}", "`desk:`"),
+        ("{text} | abteilung={key}", "`abteilung:`"),
+        ("{key}-1204: {text}", "its first word"),
+        ("{text}, see {key}-1204", "the letters of a key"),
+    ],
+)
+def test_a_line_or_a_key_of_any_name_gives_the_answer_away(load, form, where):
+    rows = rows_of(lambda text, label: {"input": form.format(text=text, label=label, key=KEYS[label])})
+    with pytest.raises(InputError, match=rf"^cases.jsonl:1: .*\({where}\)"):
+        check_target(load.target(rows, prompt=OFFER))
+    check_target(load.target(rows, prompt=OFFER, intended="copying"))
+
+
+@pytest.mark.parametrize(
+    "line", [lambda text, label: label if text > "d" else "billing", lambda _, label: label == "billing"]
+)
+def test_a_line_that_only_correlates_with_it_does_not(load, line):
+    rows = rows_of(lambda text, label: {"input": f"Topic: {line(text, label)}\n{text}"})
+    check_target(load.target(rows, prompt=OFFER))

@@ -72,3 +72,30 @@ UNRELATED = {
 def test_cases_that_only_share_stock_material_stay_apart(load, cells):
     cases = load.cases([{**cells(n), "expected": "abc"[n % 3]} for n in range(120)])
     assert len({case.cluster for case in cases}) == 120
+
+
+GREETINGS = ("Hi there,", "Guten Tag!", "Sorry to bother you, but", "To whom it may concern:")
+CLOSINGS = ("Any help is appreciated.", "Let me know soon.", "Can someone look into this?", "Danke sehr.")
+
+
+@pytest.mark.parametrize(("messages", "copies"), [(30, 4), (10, 12), (120, 1)])
+def test_a_message_between_stock_phrases_is_one_cluster(load, messages, copies):
+    def text(m, n):
+        return (
+            f"{GREETINGS[(m + n) % 4]} {sentence(m, 7)}{'.' * (m % 3 > 0)} {CLOSINGS[(m + n + n // 4) % 4]}"
+        )
+
+    rows = [
+        {"input": text(m, n), "expected": "abc"[m % 3], "m": m}
+        for m in range(messages)
+        for n in range(copies)
+    ]
+    cases = load.cases(rows)
+    assert (
+        len({(case.row["m"], case.cluster) for case in cases}) == len({c.cluster for c in cases}) == messages
+    )
+
+
+def test_a_run_says_how_many_equal_rows_count_once(load):
+    rows = [{"input": sentence(min(n, 9)), "expected": "a"} for n in range(15)]
+    assert "count once: 5 of 15" in load.target(rows).evalset.reading.lines[1]

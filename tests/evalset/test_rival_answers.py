@@ -97,3 +97,11 @@ def test_a_verdict_or_a_correction_is_known_by_its_values(load, column, right, w
 )
 def test_a_fact_about_the_case_is_no_verdict(load, column, right, wrong):
     check_target(load.target(list(reviewed(column, right, wrong))))
+
+
+def test_a_status_is_a_verdict_only_beside_an_approval(load):
+    check_target(load.target(list(reviewed("Status", "closed", "rejected"))))
+    rows = list(reviewed("Status", "approved", "rejected"))
+    with pytest.raises(InputError, match=r"name `label` as `columns\.expected`"):
+        check_target(load.target(rows))
+    check_target(load.target(rows, columns={"expected": "label"}))
