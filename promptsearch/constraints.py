@@ -8,6 +8,7 @@ from promptsearch import patterns
 from promptsearch.config.target import TargetConfig
 from promptsearch.evalset.case import Case
 from promptsearch.matching import copied_passage, copied_short_cases
+from promptsearch.prompt.blanks import changed_blanks
 from promptsearch.prompt.blocks import fold
 from promptsearch.prompt.calls import calls_made
 from promptsearch.prompt.image import MARK
@@ -79,6 +80,14 @@ def _check_text(text: Prompt, original: Prompt, settings: TargetConfig) -> Rejec
     if old != new:
         changes = [*(f"drops {tag}" for tag in old - new), *(f"adds {tag}" for tag in new - old)]
         return Rejection("template_tags", f"it {' and '.join(changes)}; template tags must stay as they are")
+    # A name after the file's means that the prompt is a string in other code.
+    is_in_code = bool(settings.application) or any(":" in each for each in settings.named_prompts.values())
+    if "blanks" not in settings.intended and (
+        changes := changed_blanks(text, original, is_in_code=is_in_code)
+    ):
+        return Rejection(
+            "template_tags", f"it {' and '.join(changes)}; blanks that code fills must stay as they are"
+        )
     most = max(settings.max_examples + settings.written_examples, len(original.examples))
     if len(text.examples) > most:
         return Rejection("examples", f"it has {len(text.examples)} examples; the most is {most}")

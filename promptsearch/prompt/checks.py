@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from promptsearch.config.target import Syntax
 from promptsearch.errors import InputError
-from promptsearch.prompt.formats.example_layouts import split_examples
+from promptsearch.prompt.blanks import own_text, place_in
 from promptsearch.prompt.location import Location
 from promptsearch.prompt.prompt import Prompt
 
@@ -25,9 +25,7 @@ def check_placeholders(prompt: Prompt, is_column: Callable[[str], bool]) -> None
     """Refuses a placeholder that names a column and that the prompt's syntax would send unfilled."""
     # In `format`, `${amount}` is a price. The other three all fill `{{name}}`.
     filled = {"format": ("format", "dollar"), "dollar": ("dollar",)}.get(prompt.dialect, ("jinja",))
-    # An example may quote a case that holds anything.
-    templates = [message.content for message in prompt.parts.messages if prompt.engine.tags(message.content)]
-    text = "\n".join([prompt.instructions, *(part for each in templates for part in split_examples(each)[0])])
+    text = own_text(prompt)
     for syntax, pattern in _PLACEHOLDERS:
         for found in () if syntax in filled else re.finditer(pattern, text):
             # Where a column is filled in elsewhere, `$name` and doubled braces are more likely meant as text.
@@ -35,8 +33,8 @@ def check_placeholders(prompt: Prompt, is_column: Callable[[str], bool]) -> None
             if is_column(found[1]) and not is_text:
                 written = _WRITTEN.get(prompt.dialect, "{{%s}}") % found[1]
                 raise InputError(
-                    f"{_place(prompt, found[0])}: `{found[0]}` names a column, but {prompt.dialect.title()} leaves it "
-                    f"unfilled. Write `{written}`"
+                    f"{place_in(prompt, found[0])}: `{found[0]}` names a column, but {prompt.dialect.title()} "
+                    f"leaves it unfilled. Write `{written}`"
                     + (f", or set `template: {syntax}` on the target." if syntax else ".")
                 )
 
@@ -50,10 +48,6 @@ def check_sendable(prompt: Prompt, location: Location, config_path: str) -> None
         )
     if found := _MESSAGE_ELEMENT.search(prompt.content):
         raise InputError(
-            f"{_place(prompt, found[0])}: `<message>` elements would be sent as text, in one message. "
+            f"{place_in(prompt, found[0])}: `<message>` elements would be sent as text, in one message. "
             "Write a list of messages, or give the target an `application`."
         )
-
-
-def _place(prompt: Prompt, text: str) -> str:
-    return f"{prompt.path}:{prompt.text.count(chr(10), 0, max(prompt.text.find(text), 0)) + 1}"

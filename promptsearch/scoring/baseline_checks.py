@@ -8,9 +8,11 @@ from promptsearch.models.symptoms import TRUNCATED
 from promptsearch.scoring.asked_format import check_format_is_graded
 from promptsearch.scoring.changed_answers import check_answers_are_unchanged
 from promptsearch.scoring.one_answer import check_answers_vary
+from promptsearch.scoring.other_conventions import check_conventions_agree
 from promptsearch.scoring.other_labels import check_labels_agree
 from promptsearch.scoring.pairs import pairs_in
 from promptsearch.scoring.result import ScoredCase
+from promptsearch.scoring.unfilled_blank import check_blanks_are_filled
 from promptsearch.target import Target
 
 MOST_TRUNCATED = 0.02
@@ -20,6 +22,8 @@ MOST_TRUNCATED = 0.02
 def check_baseline(results: Mapping[Case, Sequence[ScoredCase]], target: Target) -> None:
     """Raises InputError when the baseline's replies on validation show that a gain would mean nothing."""
     replies = [reply for repeats in results.values() for reply in repeats]
+    if "blanks" not in target.settings.intended:
+        check_blanks_are_filled(results, target)
     if "one_answer" not in target.settings.intended:
         check_answers_vary(results, target)
     if "answer_form" not in target.settings.intended:
@@ -27,6 +31,7 @@ def check_baseline(results: Mapping[Case, Sequence[ScoredCase]], target: Target)
         check_labels_agree(pairs, target)
         check_format_is_graded(pairs, target)
         check_answers_are_unchanged(pairs, target)
+        check_conventions_agree(pairs, target)
     _check_requests_are_whole(replies)
     _check_replies_are_whole(replies, target)
 

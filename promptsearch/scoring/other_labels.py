@@ -1,11 +1,13 @@
 """Stops a search whose baseline loses its points because the evalset has other names for its labels."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import LONGEST_LABEL, SET_ITEM, label_key, part_label
 from promptsearch.evalset.graded_parts import fields_in
+from promptsearch.scoring.changed_answers import SELDOM
 from promptsearch.scoring.evals.words import has_words
 from promptsearch.scoring.pairs import Pair, is_enough_for_a_gain
 from promptsearch.target import Target
@@ -14,19 +16,25 @@ MOST_SHOWN = 3
 MOSTLY = 2 / 3
 """A reply is another name for an answer when this part of its cases expect that. The rest allows for mistakes."""
 
+_OPTION = re.compile(
+    r"(?:^[-* ]*\(?|(?<=\s)\(?(?=\w[.)]))(\w+) ?[.):=-] +(\S.*?)(?=[,;]? +\(?\w[.)] |[ \t]*$)", re.MULTILINE
+)
+
 
 def check_labels_agree(pairs: Sequence[Pair], target: Target) -> None:
     """Raises InputError when the baseline answers as its prompt says, with labels that no case expects."""
     # The items of a set say more than the set as a whole.
     for field in sorted(dict.fromkeys(pair.field for pair in pairs), key=lambda field: field != SET_ITEM):
         own = [pair for pair in pairs if pair.field == field]
-        if not (renamed := _renamed(own, target)):
+        if not (renamed := _renamed(own, target) or _all_renamed(own, target)):
             continue
+        expected = {pair.answer for pair in own}
+        how = "that the evalset uses otherwise" if renamed[0].reply in expected else "that no case expects"
         where = f" in `{field}`" if field else ""
         replies, answers = ([pair.reply for pair in renamed], [pair.answer for pair in renamed])
         raise InputError(
             f"{renamed[0].case.place}: of the baseline's {len(own)} replies on validation, {len(renamed)} are labels "
-            f"of its prompt that no case expects{where}, such as {_shown(replies)}. The evalset has {_shown(answers)}. "
+            f"of its prompt {how}{where}, such as {_shown(replies)}. The evalset has {_shown(answers)}. "
             "A search would reward any prompt that renames the labels, better or not. Write them alike in the prompt "
             "and the evalset, or name the column that has the prompt's labels as `columns.expected`. If your code "
             "does need the evalset's, set `intended: answer_form` on the target."
@@ -65,6 +73,51 @@ def _renamed(pairs: Sequence[Pair], target: Target) -> list[Pair]:
 
     renamed = [pair for pair in strays if is_other_name(pair.reply, pair.answer)]
     return renamed if is_enough_for_a_gain(len(renamed), len(pairs)) else []
+
+
+def _all_renamed(pairs: Sequence[Pair], target: Target) -> list[Pair]:
+    """The same for a baseline that is almost never right, whichever of the evalset's labels its prompt mentions."""
+    if sum(not pair.is_mismatch for pair in pairs) > SELDOM * len(pairs):
+        return []
+    # A label in another letter case, or with words around it, is the same label.
+    wrong = [
+        pair
+        for pair in pairs
+        if pair.is_mismatch and pair.answer and 0 < len(pair.reply) <= LONGEST_LABEL
+        if not has_words(pair.reply, pair.answer, any_case=True)
+        if label_key(pair.reply) != label_key(pair.answer)
+        if pair.reply not in fields_in(pair.answer).values()
+    ]
+    prompt = target.live.content
+    offered = [pair for pair in wrong if has_words(prompt, pair.reply)]
+    # The lines of a prompt may be the only sign, where there are too many labels or options for any to recur.
+    listed = [pair for pair in wrong if _is_option(pair, target)]
+    for found in (_one_to_one(offered), listed):
+        # One reply to everything matches the commonest answer, and no more.
+        if 2 * len(found) > len(pairs) and len({pair.reply for pair in found}) > 1:
+            return found if is_enough_for_a_gain(len(found), len(pairs)) else []
+    return []
+
+
+def _one_to_one(pairs: Sequence[Pair]) -> list[Pair]:
+    """The pairs that recur, and fit when each reply is taken as the name of one answer."""
+    meanings: dict[str, str] = {}
+    # The cases of a cluster repeat one mistake, which is no sign of a name.
+    links = dict.fromkeys((pair.reply, pair.answer, pair.case.cluster) for pair in pairs)
+    for (reply, answer), count in Counter(link[:2] for link in links).most_common():
+        if count > 1 and reply not in meanings and answer not in meanings.values():
+            meanings[reply] = answer
+    return [pair for pair in pairs if meanings.get(pair.reply) == pair.answer]
+
+
+def _is_option(pair: Pair, target: Target) -> bool:
+    """Whether the model read the reply as the mark of an option, as in `B. Paris`, and the answer as an option."""
+    variables = pair.case.variables
+    sent = [target.live.content, pair.case.input]
+    if not target.settings.application:
+        sent = [message.content for message in target.prompt.render(variables)]
+    options = dict(_OPTION.findall("\n".join(sent)))
+    return pair.reply in options and pair.answer in options.values()
 
 
 def _labels_of(field: str, target: Target) -> set[str]:

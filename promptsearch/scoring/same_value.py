@@ -31,7 +31,7 @@ def shared_kind(reply: str, answer: str) -> Kind | None:
         if is_same(reply, answer):
             return kind
     # -5 and 5, or 1.5 and 15, have the same letters and digits.
-    if not reply or (_numbers(reply) and _numbers(answer)):
+    if not reply or (numbers_of(reply) and numbers_of(answer)):
         return None
     if reply in answer:
         return "addition"
@@ -71,13 +71,13 @@ def _counted_days(text: str) -> set[date]:
 
 
 def _is_same_number(reply: str, answer: str) -> bool:
-    given = _numbers(reply)
+    given = numbers_of(reply)
     if "E" in answer:  # A spreadsheet rounds what it shows as a power of ten.
         given = {Decimal(f"{each:.5E}") for each in given}
-    return bool(given & _numbers(answer))
+    return bool(given & numbers_of(answer))
 
 
-def _numbers(text: str) -> set[Decimal]:
+def numbers_of(text: str) -> set[Decimal]:
     """The values that a text may mean, with a decimal point or a decimal comma."""
     if not (found := _NUMBER.fullmatch(text)):
         return set()

@@ -1,0 +1,131 @@
+"""Stops a search whose baseline has the right values, in another unit, order or JSON type than the evalset."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from promptsearch.errors import InputError
+from promptsearch.evalset.cells import as_structure
+from promptsearch.scoring.changed_answers import SELDOM
+from promptsearch.scoring.evals.interface import quoted
+from promptsearch.scoring.pairs import FEWEST_CASES, Pair, is_enough_for_a_gain
+from promptsearch.scoring.same_value import numbers_of
+from promptsearch.scoring.wishes import asks_for
+from promptsearch.target import Target
+
+_Found = Iterator[tuple[str, list[Pair]]]
+"""Each difference in words, with the pairs that have it."""
+
+_TYPES = {
+    "null": r"\bnull\b",
+    "an empty string": r'\b(empty|blank)\b|""',
+    "no key": r"\b(omit|leave out|skip|only the keys)\b",
+    "a string": r"\b(strings?|quoted?|quotes)\b",
+    "a number": r"\b(numbers?|numeric|integers?|int|floats?)\b",
+}
+"""How a prompt asks for each type."""
+_EMPTY = ("null", "an empty string", "no key")
+_AN_ORDER = r"(?i)sort|alphab|ascending|\ba.z\b|(?<!any )\border(ed)?\b"
+
+
+def check_conventions_agree(pairs: Sequence[Pair], target: Target) -> None:
+    """Raises InputError when one fixed rule turns the baseline's replies into the expected answers."""
+    prompt, cases = target.live.content, len(target.evalset.validation)
+    for how, found in (*_other_unit(pairs), *_other_order(pairs, prompt), *_other_types(pairs, prompt)):
+        if is_enough_for_a_gain(count := len({pair.case for pair in found}), cases):
+            first = found[0]
+            raise InputError(
+                f"{first.case.place}: the baseline replies {quoted(first.reply)}, and the evalset has "
+                f"{quoted(first.answer)}, which is {how}. It fails {count} of {cases} validation cases so, and a "
+                "search would reward any prompt that writes the same, better or not. Write the answers as the "
+                "prompt asks. If your code does need the evalset's form, set `intended: answer_form` on the target."
+            )
+
+
+def _other_unit(pairs: Sequence[Pair]) -> _Found:
+    """Numbers that are a fixed multiple of the answers, as dollars are of cents."""
+    numeric: dict[str, list[Pair]] = defaultdict(list)
+    by_ratio: dict[tuple[str, str], list[Pair]] = defaultdict(list)
+    for pair in pairs:
+        given, wanted = numbers_of(pair.reply), numbers_of(pair.answer)
+        if not (any(given) and any(wanted)):
+            continue
+        numeric[pair.field].append(pair)
+        if pair.is_mismatch and not given & wanted:
+            ratios = {answer / reply for reply in given for answer in wanted if reply * answer > 0}
+            for ratio in sorted({f"{float(each):.4g}" for each in ratios} - {"1"}):
+                by_ratio[pair.field, ratio].append(pair)
+    for (field, ratio), found in by_ratio.items():
+        right = sum(not pair.is_mismatch for pair in numeric[field])
+        is_rule = 2 * len(found) > len(numeric[field]) and len({p.reply for p in found}) >= FEWEST_CASES
+        if is_rule and _is_seldom(right, found):
+            yield f"{ratio} times as much", found
+
+
+def _other_order(pairs: Sequence[Pair], prompt: str) -> _Found:
+    """Lists that the evalset has sorted. Any other order may be the very thing that is asked."""
+    lists = [(pair, items) for pair in pairs if len(items := _items(pair.answer)) > 1]
+    if asks_for(prompt, _AN_ORDER) or any(items != sorted(items) for _, items in lists):
+        return
+    found = [
+        pair
+        for pair, items in lists
+        if pair.is_mismatch and sorted(_items(pair.reply)) == items != _items(pair.reply)
+    ]
+    # A baseline that keeps the input's order is right wherever that happens to be sorted.
+    right = sum(
+        not pair.is_mismatch and (at := list(map(pair.case.input.casefold().find, items))) != sorted(at)
+        for pair, items in lists
+    )
+    if _is_seldom(right, found):
+        yield "the same items in alphabetical order", found
+
+
+def _other_types(pairs: Sequence[Pair], prompt: str) -> _Found:
+    """JSON with the type that the prompt asks for, where the evalset has the same value as another."""
+    changed: dict[tuple[str, str, str], list[Pair]] = defaultdict(list)
+    kept: dict[tuple[str, str], int] = defaultdict(int)
+    for pair in pairs:
+        reply, answer = as_structure(pair.reply), as_structure(pair.answer)
+        if pair.field or not (isinstance(reply, dict) and isinstance(answer, dict)):
+            continue
+        for key in {**reply, **answer}:
+            ours, theirs = _type_at(reply, key), _type_at(answer, key)
+            is_same = (ours in _EMPTY and theirs in _EMPTY) or numbers_of(str(reply.get(key))) & numbers_of(
+                str(answer.get(key))
+            )
+            if ours == theirs:
+                kept[key, theirs] += 1
+            elif ours and theirs and is_same and pair.is_mismatch:
+                changed[key, ours, theirs].append(pair)
+    for (key, ours, theirs), found in changed.items():
+        obeys = asks_for(prompt, f"(?i){_TYPES[ours]}") and not asks_for(prompt, f"(?i){_TYPES[theirs]}")
+        # An eval that passes some of these does not mind the type, and fails the others for another reason.
+        if obeys and _is_seldom(kept[key, theirs] + _passed(pairs, key, ours, theirs), found):
+            yield f"the same JSON with {theirs} for {ours} in `{key}`", found
+
+
+def _passed(pairs: Sequence[Pair], key: str, ours: str, theirs: str) -> int:
+    passed = (map(as_structure, (p.reply, p.answer)) for p in pairs if not p.field and not p.is_mismatch)
+    return sum([_type_at(each, key) for each in both] == [ours, theirs] for both in passed)
+
+
+def _type_at(data: Any, key: str) -> str:
+    """The name of a field's type, or nothing for a type that has no other way to hold its value."""
+    if not isinstance(data, dict):
+        return ""
+    if key not in data:
+        return "no key"
+    if isinstance(value := data[key], str):
+        return "a string" if value else "an empty string"
+    return "null" if value is None else "a number" if numbers_of(str(value)) else ""
+
+
+def _items(text: str) -> list[str]:
+    items = data if isinstance(data := as_structure(text), list) else re.split(r"[,;|\n]", text)
+    return [str(item).strip().casefold() for item in items]
+
+
+def _is_seldom(right: int, found: Sequence[Pair]) -> bool:
+    return right <= SELDOM * (right + len(found))

@@ -1,0 +1,68 @@
+"""Stops a search whose baseline is sent with a blank where the case belongs."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from promptsearch.errors import InputError
+from promptsearch.evalset.case import Case
+from promptsearch.evalset.names import OUTPUTS, USUAL_NAMES, plain
+from promptsearch.prompt.blanks import Blank, blanks_in, place_in
+from promptsearch.prompt.template.interface import Verbatim
+from promptsearch.scoring.result import ScoredCase
+from promptsearch.target import Target
+
+_INPUTS = frozenset[str]().union(*USUAL_NAMES["input"])
+_ANSWERS = OUTPUTS.union(*USUAL_NAMES["expected"])
+_VARIABLE = {"format": "{input}", "dollar": "${input}"}
+
+
+def check_blanks_are_filled(results: Mapping[Case, Sequence[ScoredCase]], target: Target) -> None:
+    """Raises InputError when the prompt has a place for the case, and the case is sent after it instead."""
+    prompt = target.prompt
+    # An application fills its own blanks, and the API's instructions are plain text, which has none.
+    if target.settings.application or isinstance(prompt.engine, Verbatim):
+        return
+    if not all(prompt.sends_input_apart(case.variables) for case in results):
+        return
+    inputs = _INPUTS | {
+        plain(str(name)) for case in results for name, cell in case.row.items() if cell == case.input
+    }
+    answers = _ANSWERS | {
+        plain(str(name)) for case in results for name, cell in case.row.items() if cell in case.expected
+    }
+    said = [each.output.text for repeats in results.values() for each in repeats[:1]]
+    written = [text for case in target.evalset.seen for text in (case.input, *case.expected)]
+    for blank in blanks_in(prompt):
+        # One that the cases hold too is what the task is about, as `[NAME]` is in redacting.
+        if any(blank.text in text for text in written) or _shows_reply(blank, said, answers):
+            continue
+        if _is_for_the_case(blank, said, inputs):
+            raise InputError(
+                f"{place_in(prompt, blank.text)}: nothing fills `{blank.text}`, so the model reads it as it stands, "
+                "and gets the case apart. A search would reward any prompt that deletes it, better or not. Write "
+                f"`{_VARIABLE.get(prompt.dialect, '{{input}}')}` there, and have your code fill that, or give the "
+                "target an `application`. If your code does send it unfilled, set `intended: blanks` on the target."
+            )
+
+
+def _shows_reply(blank: Blank, replies: Sequence[str], answers: Collection[str]) -> bool:
+    """Whether it is named after the answer, or the baseline takes its heading as the form of a reply."""
+    if _last_word(blank.name) in answers or _last_word(blank.heading) in answers:
+        return True
+    heading = blank.heading.strip("-*#{ ").casefold()
+    return bool(heading) and 2 * sum(heading in reply.casefold() for reply in replies) >= len(replies)
+
+
+def _is_for_the_case(blank: Blank, replies: Sequence[str], inputs: Collection[str]) -> bool:
+    stands_apart = bool(blank.heading) or blank.is_alone
+    names_input = not {_last_word(blank.heading), *map(plain, re.split("[_ ]", blank.name))}.isdisjoint(
+        inputs
+    )
+    if blank.is_code:
+        return stands_apart or blank.kind == "percent" or names_input
+    is_empty_object = blank.text == "{}" and any("{" in reply for reply in replies)
+    return stands_apart and (names_input or (blank.text == "{}" and not is_empty_object))
+
+
+def _last_word(text: str) -> str:
+    return plain(["", *re.findall(r"[^\W_]+", text)][-1])
