@@ -150,6 +150,8 @@ class ValidationReport(Record):
     broken: int = 0
     block_worth: tuple[BlockWorth, ...] = ()
     shown: tuple[ChangedCase, ...] = ()
+    dropped_labels: dict[str, int] = {}
+    """How often the baseline gave each label of its prompt that no case expects, and the winner never gives."""
 
     @property
     def clear_worth(self) -> list[BlockWorth]:

@@ -15,6 +15,11 @@ def outcome_lines(folder: RunFolder) -> list[str]:
     run = StoredRun.read(folder)
     view = findings.view_of(run)
     facts = [("why", view.reason)]
+    if form := view.new_form:
+        facts.append(("form", f"{form.doubt}. {form.question}"))
+        facts += zip(
+            ("before", "after"), (" ".join(each.split()) for each in form.replies or ()), strict=False
+        )
     if view.holdout:
         facts.append(("holdout", view.holdout))
     facts += [("breach", breach) for breach in view.breaches]

@@ -3,6 +3,7 @@
 from typing import Any
 
 from promptsearch.report import findings
+from promptsearch.review.form_warning import form_warning
 from promptsearch.review.markdown import bullets, code, diffs, fenced, paragraphs, table
 from promptsearch.runs.stored import StoredRun
 from promptsearch.terminal import interval, percent, points
@@ -19,6 +20,7 @@ def as_markdown(run: StoredRun) -> str:
     return paragraphs(
         f"## {code(run.status.target)}: {view.name.replace('_', ' ')}",
         sentence(view.reason),
+        form_warning(view),
         fenced(run.status.error) if run.status.error else "",
         bullets(_facts(run, view)),
         _labels(run),

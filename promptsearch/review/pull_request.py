@@ -6,6 +6,7 @@ from promptsearch.prompt.blocks import split_blocks
 from promptsearch.records.manifest import Manifest
 from promptsearch.records.record import UNCHANGED
 from promptsearch.review.evidence import on_validation
+from promptsearch.review.form_warning import form_warning
 from promptsearch.review.markdown import BODY_LIMIT, bullets, code, diffs, paragraphs, table
 from promptsearch.terminal import dollars, interval, percent, points
 from promptsearch.variant import Variant
@@ -38,6 +39,7 @@ def body(manifest: Manifest, baseline: Variant, proposed: Variant) -> str:
     drift = dict(view.remarks).get("drift")
     above = paragraphs(
         _headline(manifest, view),
+        form_warning(view),
         _risks(view),
         _comparison(manifest, view),
         f"{sentence(drift)} The tolerance holds for this too." if drift else "",
@@ -49,7 +51,7 @@ def body(manifest: Manifest, baseline: Variant, proposed: Variant) -> str:
         _seeds(manifest),
         on_validation(manifest, SELF_REPORTED),
         _record(manifest),
-        _checklist(manifest) if view.is_proposal else "",
+        _checklist(manifest, view) if view.is_proposal else "",
     )
     room = BODY_LIMIT - len((above + below).encode()) - 100  # less the heading and blank lines
     return paragraphs(above, _change(baseline, proposed, room), below) + "\n"
@@ -193,12 +195,14 @@ def _seeds(manifest: Manifest) -> str:
     )
 
 
-def _checklist(manifest: Manifest) -> str:
+def _checklist(manifest: Manifest, view: VerdictView) -> str:
     """Asks only for what a person can do, and the verifier cannot."""
     items = [
         "The verifier passes: the numbers follow from the ledger, and nothing has changed since.",
         "I have read the whole prompt, and found nothing in it that must not ship.",
     ]
+    if view.new_form:
+        items.append("The code that reads the replies expects their new form.")
     if is_hand_written(manifest):
         items.append("Its author did not read the holdout cases, or their results.")
     if manifest.validation and manifest.validation.broken:

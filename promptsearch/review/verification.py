@@ -11,6 +11,8 @@ from promptsearch.review.candidate import Candidate, PullChange, Unreadable, rea
 from promptsearch.review.checks import claims, files, grader, labels
 from promptsearch.review.checks.check import CheckResult
 from promptsearch.review.checks.trace import Untraceable, trace
+from promptsearch.verdict.new_form import QUESTION, doubt_of_form
+from promptsearch.verdict.phrases import sentence
 from promptsearch.verdict.risks import FIRST_RELEASE
 
 _SELF_REPORTED = CheckResult(
@@ -123,6 +125,10 @@ def _against_ledger(candidate: Candidate) -> list[CheckResult]:
     except Untraceable as fault:
         skipped = [check.skipped("There is no scoring to compare with.") for check in claims.CHECKS]
         return [intact, CheckResult("scoring", "failed", str(fault)), *skipped]
-    found = CheckResult("scoring", "passed", f"Run `{candidate.manifest.run_id}` has a complete scoring.")
+    detail = f"Run `{candidate.manifest.run_id}` has a complete scoring."
+    # The description can be edited, so the warning is repeated from the ledger.
+    if doubt := doubt_of_form(traced.claims.scores):
+        detail += f" {sentence(doubt)} {QUESTION}"
+    found = CheckResult("scoring", "passed", detail)
     checks = (*claims.CHECKS, labels.LABELS) if traced.scoring.outputs else claims.CHECKS
     return [intact, found, *(check.run(traced) for check in (*checks, *grader.grader_checks(traced)))]

@@ -19,7 +19,7 @@ def changed_cases(choice: Choice, target: Target, folder: RunFolder) -> tuple[Ch
     """The cases that the winner fixed most, then those that it broke most."""
     if not target.project.config.pull_request.show_cases:
         return ()
-    before, after = (_outputs(each, target, folder) for each in (choice.baseline, choice.winner))
+    before, after = (outputs_of(each, target, folder) for each in (choice.baseline, choice.winner))
     changed = [
         ChangedCase(
             gain=rounded(gain),
@@ -36,7 +36,7 @@ def changed_cases(choice: Choice, target: Target, folder: RunFolder) -> tuple[Ch
     return (*fixed[:SHOWN], *broken[:SHOWN])
 
 
-def _outputs(validated: Validated, target: Target, folder: RunFolder) -> list[str]:
+def outputs_of(validated: Validated, target: Target, folder: RunFolder) -> list[str]:
     """Its first output on each validation case. A seed's are in the run's trials, wherever it searched."""
     if validated.outputs:
         return list(validated.outputs)

@@ -22,7 +22,8 @@ from promptsearch.records.manifest import Claims, ConstraintReport, Manifest, Sp
 from promptsearch.records.record import rounded
 from promptsearch.records.run import SearchRecord, SeedOutcome
 from promptsearch.review.pull_request import body
-from promptsearch.run.changed_cases import changed_cases
+from promptsearch.run.changed_cases import changed_cases, outputs_of
+from promptsearch.run.dropped_labels import dropped_labels
 from promptsearch.run.hand_written import finalists_with
 from promptsearch.run.options import RunOptions
 from promptsearch.run.recorder import Recorder
@@ -226,6 +227,9 @@ def _manifest(target: Target, found: SearchRecord, proof: Proof, spend: Spend, f
             broken=sum(gain < 0 for gain in choice.gains),
             block_worth=proof.worth,
             shown=changed_cases(choice, target, folder),
+            dropped_labels=dropped_labels(
+                outputs_of(choice.baseline, target, folder), outputs_of(choice.winner, target, folder), target
+            ),
         ),
         spend=spend,
     )

@@ -10,8 +10,9 @@ from promptsearch.stats.decision import choose
 from promptsearch.stats.resolution import is_below_resolution
 from promptsearch.terminal import dollars, interval, percent, points
 from promptsearch.verdict import advice
+from promptsearch.verdict.new_form import NewForm, new_form
 from promptsearch.verdict.phrases import count, model_name
-from promptsearch.verdict.risks import score_risks
+from promptsearch.verdict.risks import MOST_NAMED, score_risks
 
 _REASONS = {
     "regression": "the chosen prompt did worse than the baseline",
@@ -58,6 +59,8 @@ class VerdictView:
     reason: str
     headline: str = ""
     """What a proposal claims of its target, such as "gains +2.1 points"."""
+    new_form: NewForm | None = None
+    """For a proposal whose baseline is almost never right. It goes before every figure."""
     holdout: str = ""
     breaches: tuple[str, ...] = ()
     """These quote users' text as it is, so a renderer must escape them."""
@@ -82,6 +85,7 @@ def describe(
         name=name,
         reason=_reason(manifest, name),
         headline=_headline(manifest, scores, quote) if scores and name == "proposed" else "",
+        new_form=new_form(manifest) if name == "proposed" else None,
         holdout=_holdout(scores) if scores else "",
         breaches=scores.breaches if scores else (),
         remarks=tuple(_remarks(manifest)),
@@ -223,6 +227,13 @@ def _risks(manifest: Manifest, quote: Callable[[str], str]) -> Iterator[tuple[st
         if is_hand_written(manifest):
             text = "a person wrote this prompt, and we cannot know whether they read the holdout"
             yield "Hand-written", f"{text}. If they did, its score there is too high"
+    if manifest.validation and (dropped := list(manifest.validation.dropped_labels.items())[:MOST_NAMED]):
+        given = " and ".join(f"{quote(label)} {count(times, 'time')}" for label, times in dropped)
+        yield (
+            "A label is no longer given",
+            f"on validation the live prompt replied {given}, and the chosen prompt never. No case expects that, so "
+            "dropping it counts as a gain. If it is still needed, add cases that expect it",
+        )
     if is_below_resolution(manifest.resolution):
         text = "no answer improved by as much as the judge can tell apart, so the gain is not evidence"
         yield "Below the judge's resolution", text

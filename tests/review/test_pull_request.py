@@ -122,3 +122,22 @@ def test_a_gain_below_the_judges_resolution_is_flagged_at_the_top(check, line, f
 def test_a_candidate_that_only_has_to_be_no_worse_claims_no_gain():
     headline = body(manifest(rule={"margin": 0.01, "tolerance": 0.02}), BASELINE, PROPOSED).split("\n")[0]
     assert "tolerance of 2.0 points" in headline and "gains" not in headline
+
+
+def test_a_gain_of_form_is_flagged_above_every_table_with_one_reply():
+    shown = {
+        "gain": 1,
+        "input": "Year?",
+        "expected": "1725",
+        "baseline": "It was\n# 1725.",
+        "proposed": "1725",
+    }
+    changed = manifest(
+        scores=manifest().scores.model_dump() | {"baseline": 0, "gain": 0.8},
+        validation={"baseline": 0, "cases": 75, "shown": [shown], "dropped_labels": {"other": 9}},
+    )
+    _, warning, risk, *_ = body(changed, BASELINE, PROPOSED).split("\n\n")
+    assert warning.startswith("> **Does the code that reads the replies expect the new form?**")
+    assert warning.endswith("was `It was # 1725.`, and is now `1725`.")
+    assert "replied `other` 9 times, and the chosen prompt never" in risk
+    assert "new form" not in body(manifest(), BASELINE, PROPOSED)

@@ -34,3 +34,18 @@ def test_a_renderer_escapes_the_new_models_name():
     move = {"to": {"model": "new"}, "old": arm, "unchanged": arm, "tuned": None}
     view = describe(manifest(rule={"margin": 0.01, "tolerance": 0.02}, migration=move), quote="<{}>".format)
     assert view.headline.startswith("moves to <new> and is no worse")
+
+
+@pytest.mark.parametrize(
+    ("changes", "doubt"),
+    [
+        ({"baseline": 0.18, "gain": 0.75}, "the baseline scores only 18.0%"),
+        ({"baseline": None, "gain": 0.9}, "the baseline scores 10.0% at most"),
+        ({"baseline": 0.45, "gain": 0.45, "evals": {"a": (0.9, 0.9), "b": (0, 0.9)}}, "on one eval"),
+        ({"baseline": 0.15, "gain": 0.2}, None),
+        ({"baseline": 0.5, "gain": 0.5}, None),
+    ],
+)
+def test_a_leap_from_a_baseline_that_is_almost_never_right_is_doubted(changes, doubt):
+    form = describe(manifest(scores=manifest().scores.model_dump() | changes)).new_form
+    assert form.doubt.startswith(doubt) if doubt else form is None
