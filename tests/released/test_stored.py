@@ -114,6 +114,14 @@ def test_an_open_candidate_verifies_until_its_cases_change(released, target):
     verify(released, target, code=1)
 
 
+def test_an_open_candidate_is_held_to_its_prompts_blanks_only_by_a_refresh(released, monkeypatch):
+    # The stored prompts have no blank, and their digests are in the ledger.
+    monkeypatch.setattr("promptsearch.constraints.changed_blanks", lambda *_, **__: ["drops {day}"])
+    assert "Verified under the rules" in verify(released, "saving")
+    run_id = candidate(released, "saving").removeprefix("origin/opt/")
+    assert "drops {day}" in released.cli("refresh", run_id, "--branch-only", code=None).output
+
+
 def test_the_calibration_still_holds_for_its_judge(released, server):
     """A run names the resolution before its first call, which is refused here to end it early."""
     server.answer = lambda call: failure(401)

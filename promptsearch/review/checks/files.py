@@ -66,8 +66,11 @@ def constraints_hold(candidate: Candidate) -> Faults:
     target, report = candidate.target, candidate.manifest.constraints
     if _baseline_moved(candidate):
         raise Skip("The live prompt has changed.")
+    rules = target.settings
+    if candidate.manifest.inputs_version == 1:  # 0.1.0 took blanks as plain text
+        rules = rules.model_copy(update={"intended": ("blanks",)})
     # Which cases the proposer was shown is not recorded, so copying from them is not checked again.
-    if broken := check_constraints(candidate.variant, target.live, target.settings, cases=()):
+    if broken := check_constraints(candidate.variant, target.live, rules, cases=()):
         yield f"The prompt breaks a constraint: {broken.detail}."
     if not report.passed:
         yield "The manifest says that the constraints are not met."
