@@ -80,8 +80,7 @@ def _check_text(text: Prompt, original: Prompt, settings: TargetConfig) -> Rejec
     if old != new:
         changes = [*(f"drops {tag}" for tag in old - new), *(f"adds {tag}" for tag in new - old)]
         return Rejection("template_tags", f"it {' and '.join(changes)}; template tags must stay as they are")
-    # A name after the file's means that the prompt is a string in other code.
-    is_in_code = bool(settings.application) or any(":" in each for each in settings.named_prompts.values())
+    is_in_code = bool(settings.application) or settings.is_in_code
     if "blanks" not in settings.intended and (
         changes := changed_blanks(text, original, is_in_code=is_in_code)
     ):

@@ -162,6 +162,11 @@ class TargetConfig(Section):
         return {each.label: each.floor for each in self.evals if each.floor is not None}
 
     @property
+    def is_in_code(self) -> bool:
+        """Whether a prompt is a string in other code, which a name after the file's says."""
+        return any(":" in each for each in self.named_prompts.values())
+
+    @property
     def named_prompts(self) -> dict[str, str]:
         """Where each prompt is, by its name."""
         return self.prompts or {"prompt": self.prompt}

@@ -1,7 +1,7 @@
 """Finds where a file holds each case's answer a second time, so that a prompt could win by copying it."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -38,6 +38,8 @@ _TAG = re.compile(r"[\[【]([^\W\d_][\w &/-]{0,29})[\]】]")
 _NAMED = re.compile(
     r"""\b([^\W\d]\w{0,29})["'*]{0,2} ?[:=][ \t"'*]*(?=([^\n|;,"*]{0,80}?)(?:[\n|;,"*]|\.?$|\. ))"""
 )
+_LIST = re.compile(r"""\b([^\W\d]\w{0,29})["']? ?:[ \t]*(\[[^\]\n]{0,200}|"?[^\n"]{0,200})""")
+_ITEM = re.compile(r"""\w[^,;|>/"']*""")
 _KEYS = {
     "its first word": re.compile(r"\A\W{0,3}([^\W\d]{1,30}?)(?:[-_#]?\d| ?[:|)/]| - )"),
     "the letters of a key": re.compile(r"\b([A-Z]{2,10})[-_#]\d"),
@@ -100,6 +102,22 @@ def _giveaways(sample: Sequence[Case], layout: Layout, prompts: str) -> Iterator
             judged = having if texts_of in in_some else range(len(sample))
             if _gives_away([texts[at].get(place, "") for at in judged], [answers[at] for at in judged]):
                 yield sample[having[0]], place
+    if is_choice:
+        yield from _among_tags(sample, answers)
+
+
+def _among_tags(sample: Sequence[Case], answers: Sequence[str]) -> Iterator[tuple[Case, str]]:
+    """Finds a list of tags or a path, in which each case's own label is the only one."""
+    labels = set(answers)
+    by_place: dict[str, list[tuple[Case, str, str]]] = defaultdict(list)
+    for case, answer in zip(sample, answers, strict=True):
+        lists = {f"`{name.casefold()}:`": _ITEM.findall(items) for name, items in _LIST.findall(case.input)}
+        for place, items in (lists | {"a tag in brackets": _TAG.findall(case.input)}).items():
+            if len(items) > 1:
+                by_place[place].append((case, " ".join(labels.intersection(map(normalise, items))), answer))
+    for place, found in by_place.items():
+        if len(found) >= FEWEST_CASES and _is_copy([(tagged, answer) for _, tagged, answer in found]):
+            yield found[0][0], place
 
 
 def _under_headings(case: Case) -> dict[str, str]:

@@ -9,12 +9,16 @@ from promptsearch.prompt.formats.example_layouts import split_examples
 from promptsearch.prompt.prompt import Prompt
 
 _NAME = r"[^\W\d]\w*"
+_DETAIL = r"(?:\.\w+|\[\w+\])*(?:![rsa])?(?::[<>^]?[\d,.]+[dfs%]?)?"
+"""What `str.format` allows after a name."""
 _KINDS = {
     "percent": rf"(?<![%\d])%(?:\(({_NAME})\))?s\b",
-    "braces": rf"(?<![{{$])\{{({_NAME}|\d?)\}}(?!\}})",
-    "dollar": rf"\$\{{({_NAME})\}}",
+    "braces": rf"(?<![{{$])\{{(?:({_NAME}){_DETAIL}|\d?)\}}(?!\}})",
+    # Without braces, it is told from `$USD`, a formula and JSON's `"$ref"`.
+    "dollar": rf"""\$\{{({_NAME})\}}|(?<![\w$"'])\$([a-z]\w{{2,}})\b(?![^$\n]*\$(?!\w))""",
     "angles": r"<<+ ?([^\W\d][\w ]{0,39}?) ?>>+",
-    "brackets": r"(?<![\w\[<])[\[<]([A-Z][A-Z_ ]{1,39})[\]>](?![\]>(])",
+    "brackets": r"(?<![\w\[<])[\[<](?!(?:PASTE|INSERT) |[A-Z ]* HERE\b)([A-Z][A-Z_ ]{1,39})[\]>](?![\]>(])",
+    "request": r"(?i)[\[<]((?:paste|insert) [\w ]{1,39}|[\w ]{1,39} here)[\]>](?!\()",
 }
 _OPENING = re.compile(r"""[\s"'`*\u201c]*\Z""")
 _CLOSING = re.compile(r"""["'`*\u201d]*[.,]?[ \t]*(?:$|</)|["'`*\u201d]*\. """, re.MULTILINE)
@@ -45,7 +49,7 @@ def blanks_in(prompt: Prompt) -> Iterator[Blank]:
     filled = {"format": ("braces", "dollar"), "dollar": ("dollar",)}.get(prompt.dialect, ())
     for kind, pattern in _KINDS.items():
         for found in () if kind in filled else re.finditer(pattern, text):
-            name = found[1] or ""
+            name = next(filter(None, found.groups()), "")
             if f"/{name}{found[0][-1]}" in text:  # It opens a tag, such as `[INST]`.
                 continue
             before = text[max(0, found.start() - _REACH) : found.start()]
@@ -57,9 +61,7 @@ def blanks_in(prompt: Prompt) -> Iterator[Blank]:
             may_be_title = is_alone and not heading and kind in ("angles", "brackets")
             if may_be_title and (not lead or _TEXT_BELOW.match(text, found.end())):
                 continue
-            yield Blank(
-                found[0], kind, name.strip("0123456789"), heading[0].strip() if heading else "", is_alone
-            )
+            yield Blank(found[0], kind, name, heading[0].strip() if heading else "", is_alone)
 
 
 def changed_blanks(candidate: Prompt, original: Prompt, *, is_in_code: bool) -> list[str]:

@@ -10,6 +10,8 @@ from promptsearch.target import Target
 
 FEWEST_REPLIES = 2
 """One reply that happens to be a word of the prompt is no label."""
+STRAY = 1 / 3
+"""A model still gives a label now and then after its prompt has dropped it."""
 
 
 def dropped_labels(before: Sequence[str], after: Sequence[str], target: Target) -> dict[str, int]:
@@ -21,7 +23,7 @@ def dropped_labels(before: Sequence[str], after: Sequence[str], target: Target) 
     return {
         label: count
         for label, count in old.most_common()
-        if count >= FEWEST_REPLIES and label not in known and label not in new
+        if count >= FEWEST_REPLIES and label not in known and new[label] <= STRAY * count
         if 0 < len(label) <= LONGEST_LABEL and has_words(target.live.content, label, any_case=True)
     }
 

@@ -9,6 +9,7 @@ from promptsearch.errors import InputError
 from promptsearch.evalset.cells import as_structure
 from promptsearch.scoring.changed_answers import SELDOM
 from promptsearch.scoring.evals.interface import quoted
+from promptsearch.scoring.evals.words import has_words
 from promptsearch.scoring.pairs import FEWEST_CASES, Pair, is_enough_for_a_gain
 from promptsearch.scoring.same_value import numbers_of
 from promptsearch.scoring.wishes import asks_for
@@ -52,7 +53,9 @@ def _other_unit(pairs: Sequence[Pair]) -> _Found:
         if not (any(given) and any(wanted)):
             continue
         numeric[pair.field].append(pair)
-        if pair.is_mismatch and not given & wanted:
+        # Two amounts that both stand in the input, such as net and gross, are two values, whatever their ratio.
+        are_both_given = has_words(pair.case.input, pair.reply) and has_words(pair.case.input, pair.answer)
+        if pair.is_mismatch and not (given & wanted or are_both_given):
             ratios = {answer / reply for reply in given for answer in wanted if reply * answer > 0}
             for ratio in sorted({f"{float(each):.4g}" for each in ratios} - {"1"}):
                 by_ratio[pair.field, ratio].append(pair)

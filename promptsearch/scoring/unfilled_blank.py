@@ -1,4 +1,4 @@
-"""Stops a search whose baseline is sent with a blank where the case belongs."""
+"""Stops a search whose baseline is sent with a blank that the user's code would fill."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -8,22 +8,25 @@ from promptsearch.evalset.case import Case
 from promptsearch.evalset.names import OUTPUTS, USUAL_NAMES, plain
 from promptsearch.prompt.blanks import Blank, blanks_in, place_in
 from promptsearch.prompt.template.interface import Verbatim
+from promptsearch.scoring.evals.words import has_words
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.target import Target
 
 _INPUTS = frozenset[str]().union(*USUAL_NAMES["input"])
 _ANSWERS = OUTPUTS.union(*USUAL_NAMES["expected"])
+_ABOUT_THE_REPLY = re.compile(
+    r"(?i)\W*(output|reply|respon(d|se)|answer|return|format|use)\b.*\b(format|form|like this|as follows)\W*\Z"
+)
 _VARIABLE = {"format": "{input}", "dollar": "${input}"}
 
 
 def check_blanks_are_filled(results: Mapping[Case, Sequence[ScoredCase]], target: Target) -> None:
-    """Raises InputError when the prompt has a place for the case, and the case is sent after it instead."""
+    """Raises InputError when the prompt has a place for the case or for other text, and nothing fills it."""
     prompt = target.prompt
     # An application fills its own blanks, and the API's instructions are plain text, which has none.
     if target.settings.application or isinstance(prompt.engine, Verbatim):
         return
-    if not all(prompt.sends_input_apart(case.variables) for case in results):
-        return
+    is_case_apart = all(prompt.sends_input_apart(case.variables) for case in results)
     inputs = _INPUTS | {
         plain(str(name)) for case in results for name, cell in case.row.items() if cell == case.input
     }
@@ -36,18 +39,40 @@ def check_blanks_are_filled(results: Mapping[Case, Sequence[ScoredCase]], target
         # One that the cases hold too is what the task is about, as `[NAME]` is in redacting.
         if any(blank.text in text for text in written) or _shows_reply(blank, said, answers):
             continue
-        if _is_for_the_case(blank, said, inputs):
+        if _shows_layout(blank, results):
+            continue
+        if is_case_apart and _is_for_the_case(blank, said, inputs):
             raise InputError(
                 f"{place_in(prompt, blank.text)}: nothing fills `{blank.text}`, so the model reads it as it stands, "
                 "and gets the case apart. A search would reward any prompt that deletes it, better or not. Write "
                 f"`{_VARIABLE.get(prompt.dialect, '{{input}}')}` there, and have your code fill that, or give the "
                 "target an `application`. If your code does send it unfilled, set `intended: blanks` on the target."
             )
+        if blank.is_code and blank.name and (target.settings.is_in_code or _lacks_its_labels(target)):
+            raise InputError(
+                f"{place_in(prompt, blank.text)}: nothing fills `{blank.text}`, so the baseline lacks what your code "
+                "puts there. A search would reward any prompt that supplies it, better or not. Write that text "
+                "there, make it a variable with a column, or give the target an `application`. If your code does "
+                "send it unfilled, set `intended: blanks` on the target."
+            )
+
+
+def _lacks_its_labels(target: Target) -> bool:
+    """Whether the answers are labels, most of which the prompt does not name."""
+    labels = target.evalset.labels.values()
+    return 2 * sum(has_words(target.live.content, each, any_case=True) for each in labels) < len(labels)
+
+
+def _shows_layout(blank: Blank, cases: Collection[Case]) -> bool:
+    """Whether most cases have its heading, so that it only shows the model how they are laid out."""
+    return bool(blank.heading) and 2 * sum(blank.heading in case.input for case in cases) > len(cases)
 
 
 def _shows_reply(blank: Blank, replies: Sequence[str], answers: Collection[str]) -> bool:
     """Whether it is named after the answer, or the baseline takes its heading as the form of a reply."""
     if _last_word(blank.name) in answers or _last_word(blank.heading) in answers:
+        return True
+    if _ABOUT_THE_REPLY.match(blank.heading) and _last_word(blank.name) not in _INPUTS:
         return True
     heading = blank.heading.strip("-*#{ ").casefold()
     return bool(heading) and 2 * sum(heading in reply.casefold() for reply in replies) >= len(replies)

@@ -102,6 +102,10 @@ KEYS = dict(zip(LABELS, ("BIL", "DLV", "RET"), strict=True))
         ("{text} | abteilung={key}", "`abteilung:`"),
         ("{key}-1204: {text}", "its first word"),
         ("{text}, see {key}-1204", "the letters of a key"),
+        ("Tags: x{text[0]}, {label}\n{text}", "`tags:`"),
+        ('{{"tags": ["x{text[0]}", "{label}"], "body": "{text}"}}', "`tags:`"),
+        ("Filed: X{text[0]} > {label}\n{text}", "`filed:`"),
+        ("[EXTERNAL] [{label}] {text}", "a tag in brackets"),
     ],
 )
 def test_a_line_or_a_key_of_any_name_gives_the_answer_away(load, form, where):

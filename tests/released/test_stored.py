@@ -119,7 +119,7 @@ def test_an_open_candidate_is_held_to_its_prompts_blanks_only_by_a_refresh(relea
     monkeypatch.setattr("promptsearch.constraints.changed_blanks", lambda *_, **__: ["drops {day}"])
     assert "Verified under the rules" in verify(released, "saving")
     run_id = candidate(released, "saving").removeprefix("origin/opt/")
-    assert "drops {day}" in released.cli("refresh", run_id, "--branch-only", code=None).output
+    assert "`template_tags`" in released.cli("refresh", run_id, "--branch-only").output
 
 
 def test_the_calibration_still_holds_for_its_judge(released, server):

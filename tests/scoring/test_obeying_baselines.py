@@ -31,6 +31,11 @@ def said(target_of):  # noqa: F811
         "Ticket: [TICKET_TEXT]",
         "<<TEXT>>",
         "<ticket>${ticket}</ticket>",
+        "Ticket: $ticket",
+        "Ticket: {ticket.body}",
+        "Ticket: {ticket[body]!r}",
+        "Ticket: [paste ticket here]",
+        "[INSERT TICKET]",
     ],
 )
 def test_a_blank_in_the_place_of_the_case_stops_a_run(target_of, said, place):  # noqa: F811
@@ -53,10 +58,26 @@ def test_a_blank_in_the_place_of_the_case_stops_a_run(target_of, said, place):  
         ("Keep each of these: %s", "§ %s"),
         ("Be 100%sure. Open with Dear {name} and go on.", "§"),
         ("{{input}}\nTeam: {team}", "§"),
+        ("Output format:\n{queue}", "§"),
+        ("Reply exactly like this:\n<<QUEUE>>", "§"),
+        ('Prices: $USD\nSum: $net + tax$\nKey: "$ref"', "§"),
     ],
 )
 def test_the_form_of_a_reply_does_not(said, form, reply):
     assert not said(f"{ROUTE}\n{form}", reply, reply)
+
+
+def test_nor_does_the_layout_of_the_cases(said):
+    assert not said(f"{ROUTE}Tickets look so.\nBody: {{body}}", "§", "§", text="Body: ~")
+
+
+@pytest.mark.parametrize("prompt", ["Route it to one of {queues} now.", "Queues:\n{queues}\n\n{{input}}"])
+def test_a_blank_in_the_place_of_the_labels_stops_a_run(target_of, prompt):  # noqa: F811
+    target = target_of(prompt, "§")
+    with pytest.raises(
+        InputError, match=r"^prompt.txt:\d: nothing fills `\{queues\}`, so the baseline lacks"
+    ):
+        check_baseline(graded(target, "§").results, target)
 
 
 @pytest.mark.parametrize(
@@ -142,6 +163,12 @@ def test_a_wrong_ranking_a_slip_and_a_near_miss_are_no_convention(said, reply, a
     assert not said("Work it out.", reply, answer)
 
 
+def test_another_amount_of_the_input_is_no_other_unit(said):
+    assert not said(
+        "Give the total.", "@", lambda n: 2 * (100 + n), text=lambda n: f"{100 + n}, {2 * (100 + n)}"
+    )
+
+
 @pytest.mark.parametrize("show_cases", [True, False])
 def test_a_gain_from_nothing_is_said_to_be_one_of_form(workspace, model, show_cases):
     workspace.configure({"pull_request.show_cases": show_cases})
@@ -164,3 +191,4 @@ def test_a_label_that_is_offered_and_no_longer_given_is_found(target_of):  # noq
     before = ["Other.", "other", "Hm", "Hm", "billing", "billing"]
     assert dropped_labels(before, ["account"] * 6, target) == {"other": 2}
     assert dropped_labels(before, ["other"] * 6, target) == {}
+    assert dropped_labels(["other"] * 6, ["other", *["account"] * 5], target) == {"other": 6}
