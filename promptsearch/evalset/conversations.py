@@ -41,9 +41,8 @@ _ASKERS = ("user", "human", "customer", "client", "tool")
 def conversations(cases: Sequence[Case]) -> Iterator[list[int]]:
     """Yields lists of positions that belong together, by a conversation's id or by what was said."""
     by_id: dict[str, list[int]] = defaultdict(list)
-    for position, case in enumerate(cases):
-        for _, cell in cells_named(_ID_COLUMN, case):
-            by_id[str(cell)].append(position)
+    for position, _, cell in cells_named(_ID_COLUMN, cases):
+        by_id[str(cell)].append(position)
     yield from _without_placeholders(by_id)
     yield from _by_numbered_turns(cases)
     yield from _by_shared_start(cases)
@@ -74,7 +73,7 @@ def _without_placeholders(by_id: Mapping[str, list[int]]) -> list[list[int]]:
 
 def _by_numbered_turns(cases: Sequence[Case]) -> Iterator[list[int]]:
     """Where turns are numbered, finds the conversation's column whatever its name: no turn recurs under a value."""
-    turns = {at: str(cell) for at, case in enumerate(cases) for _, cell in cells_named(_TURN_COLUMN, case)}
+    turns = {at: str(cell) for at, _, cell in cells_named(_TURN_COLUMN, cases)}
     # Numbers that never start again tell no conversations apart.
     if 2 * len(set(turns.values())) > len(turns):
         return

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from promptsearch.evalset.case import Case, Split
@@ -70,13 +70,19 @@ SPLIT_NAMES: dict[str, Split] = {
 }
 
 
-def cells_named(pattern: re.Pattern[str], case: Case) -> Iterator[tuple[str, object]]:
-    """Yields the name and the value of each filled cell whose plain name matches."""
+def cells_named(pattern: re.Pattern[str], cases: Sequence[Case]) -> Iterator[tuple[int, str, object]]:
+    """Yields the case's position, the name and the value of each filled cell whose plain name matches."""
     # Exports of traces keep ids in an object such as `metadata`.
-    for cells in (case.row, *(cell for cell in case.row.values() if isinstance(cell, dict))):
-        for name in _matching(pattern, tuple(cells)):
-            if cells[name] not in (None, ""):
-                yield name, cells[name]
+    objects = [cell for case in cases for cell in case.row.values() if isinstance(cell, dict)]
+    # Most files have no such name, which is quicker to see for all rows at once.
+    names = set[str]().union(*(case.row for case in cases), *objects)
+    if not any(pattern.fullmatch(plain(str(name))) for name in names):
+        return
+    for position, case in enumerate(cases):
+        for cells in (case.row, *(cell for cell in case.row.values() if isinstance(cell, dict))):
+            for name in _matching(pattern, tuple(cells)):
+                if cells[name] not in (None, ""):
+                    yield position, name, cells[name]
 
 
 @lru_cache(maxsize=64)

@@ -124,10 +124,9 @@ def _cells(
     """For the columns whose plain name matches: how each is written, and its filled cells after their positions."""
     written: dict[str, str] = {}
     cells: dict[str, list[tuple[int, object]]] = defaultdict(list)
-    for position, case in enumerate(cases):
-        for name, cell in cells_named(pattern, case):
-            written.setdefault(plain(name), name)
-            cells[plain(name)].append((position, cell))
+    for position, name, cell in cells_named(pattern, cases):
+        written.setdefault(plain(name), name)
+        cells[plain(name)].append((position, cell))
     return written, cells
 
 

@@ -26,10 +26,12 @@ _SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[\n。\uff01\uff1f]")
 def same_document(cases: Sequence[Case]) -> Iterator[list[int]]:
     """Yields the positions of the cases that are about one document, unless their splits were stated apart."""
     columns: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    # A `context` counts also while the prompt does not show it, so that showing it moves no case.
+    names = set[str]().union(*(case.variables for case in cases))
+    named = {name for name in names if DOCUMENT_COLUMN.fullmatch(plain(str(name)))}
     for position, case in enumerate(cases):
         for name, cell in case.variables.items():
-            # A `context` counts also while the prompt does not show it, so that showing it moves no case.
-            is_named = DOCUMENT_COLUMN.fullmatch(plain(str(name))) is not None
+            is_named = name in named
             if is_named or len(case.passages) > 1:
                 text = as_text(cell)
                 if len(text) >= SHORTEST_DOCUMENT and (is_named or text in case.passages):

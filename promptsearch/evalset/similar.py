@@ -48,7 +48,9 @@ _NAMES = regex.compile(r"(?:(?<=\s)|^(?=\w+(?:,| \p{Lu})))\p{Lu}\p{Ll}[\w'-]*(?:
 
 def template_of(text: str) -> str:
     """The text's words, without punctuation and with a blank for each number, code and address."""
-    text = _UNSPACED.sub(r" \g<0> ", normalise(undressed(text)))
+    text = normalise(undressed(text))
+    if not text.isascii():
+        text = _UNSPACED.sub(r" \g<0> ", text)
     # Most texts have nothing to blank, which is quicker to see than to try each word.
     if "://" in text or _DIGIT_OR_AT.search(text):
         # Quotes go first, so that one number does not blank a whole line of compact JSON.
