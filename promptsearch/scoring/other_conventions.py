@@ -1,4 +1,4 @@
-"""Stops a search whose baseline has the right values, in another unit, order or JSON type than the evalset."""
+"""Stops a search whose baseline has the evalset's values, but in another unit, precision, order or JSON type."""
 
 import re
 from collections import defaultdict
@@ -27,13 +27,22 @@ _TYPES = {
 }
 """How a prompt asks for each type."""
 _EMPTY = ("null", "an empty string", "no key")
+_ROUNDING = r"(?i)\b(round(ed)?|whole|integers?|nearest)\b"
+_CUTTING = r"(?i)truncat|ellips|\b(cut|shorten|characters)\b"
+_DOTS = re.compile(r"(\.\.\.|…)\Z")
 _AN_ORDER = r"(?i)sort|alphab|ascending|\ba.z\b|(?<!any )\border(ed)?\b"
 
 
 def check_conventions_agree(pairs: Sequence[Pair], target: Target) -> None:
     """Raises InputError when one fixed rule turns the baseline's replies into the expected answers."""
     prompt, cases = target.live.content, len(target.evalset.validation)
-    for how, found in (*_other_unit(pairs), *_other_order(pairs, prompt), *_other_types(pairs, prompt)):
+    for how, found in (
+        *_other_unit(pairs),
+        *_rounded(pairs, prompt),
+        *_cut_short(pairs, prompt),
+        *_other_order(pairs, prompt),
+        *_other_types(pairs, prompt),
+    ):
         if is_enough_for_a_gain(count := len({pair.case for pair in found}), cases):
             first = found[0]
             raise InputError(
@@ -64,6 +73,42 @@ def _other_unit(pairs: Sequence[Pair]) -> _Found:
         is_rule = 2 * len(found) > len(numeric[field]) and len({p.reply for p in found}) >= FEWEST_CASES
         if is_rule and _is_seldom(right, found):
             yield f"{ratio} times as much", found
+
+
+def _rounded(pairs: Sequence[Pair], prompt: str) -> _Found:
+    """Amounts that the evalset has as whole numbers, as a spreadsheet shows them, though the input has them exactly."""
+    exact = [
+        (pair, given)
+        for pair in pairs
+        if (given := {each for each in numbers_of(pair.reply) if each != int(each)})
+        and has_words(pair.case.input, pair.reply)
+    ]
+    found = [
+        pair
+        for pair, given in exact
+        if pair.is_mismatch
+        and any(
+            whole == int(whole) and abs(whole - each) < 1
+            for whole in numbers_of(pair.answer)
+            for each in given
+        )
+    ]
+    if not asks_for(prompt, _ROUNDING) and _is_seldom(sum(not pair.is_mismatch for pair, _ in exact), found):
+        yield "the same number without its decimals", found
+
+
+def _cut_short(pairs: Sequence[Pair], prompt: str) -> _Found:
+    """Texts of which the evalset has only the start and three dots, as a table's preview has."""
+    cut = [
+        (pair, _DOTS.sub("", pair.answer)) for pair in pairs if pair.is_mismatch and _DOTS.search(pair.answer)
+    ]
+    found = [
+        pair
+        for pair, start in cut
+        if start and pair.reply.startswith(start) and len(pair.reply) > len(pair.answer)
+    ]
+    if not asks_for(prompt, _CUTTING):
+        yield "the same text, cut short", found
 
 
 def _other_order(pairs: Sequence[Pair], prompt: str) -> _Found:

@@ -163,6 +163,18 @@ def test_a_wrong_ranking_a_slip_and_a_near_miss_are_no_convention(said, reply, a
     assert not said("Work it out.", reply, answer)
 
 
+@pytest.mark.parametrize(
+    ("obeyed", "disobeyed", "reply", "answer", "how"),
+    [
+        ("Give the amount.", "Round the amount.", "@.25", "@", "without its decimals"),
+        ("Quote it.", "Quote it, and truncate it.", "Paid @.25 today", "Paid @...", "cut short"),
+    ],
+)
+def test_answers_that_an_export_shortened_stop_a_run(said, obeyed, disobeyed, reply, answer, how):
+    assert how in said(obeyed, reply, answer, text="Paid @.25 today")
+    assert not said(disobeyed, reply, answer, text="Paid @.25 today")
+
+
 def test_another_amount_of_the_input_is_no_other_unit(said):
     assert not said(
         "Give the total.", "@", lambda n: 2 * (100 + n), text=lambda n: f"{100 + n}, {2 * (100 + n)}"
