@@ -52,7 +52,7 @@ def origins(cases: Sequence[Case]) -> dict[str, list[list[int]]]:
     columns = {name: _positions(each) for name, each in cells.items() if _ANY_COLUMN.fullmatch(name)}
     names = _names_of(cases) if columns else []
     families = {written[name]: _families(name, values, names, len(cases)) for name, values in columns.items()}
-    for name in cells.keys() - columns:
+    for name in sorted(cells.keys() - columns):
         if len({str(cell) for _, cell in cells[name]}) < len(cells[name]):
             families[written[name]] = with_one_answer(cases, _positions(cells[name]).values(), name)
     for column in map(written.__getitem__, filter(_TEMPLATE_COLUMN.fullmatch, columns)):

@@ -110,6 +110,11 @@ def _never_gives_the_form(found: Sequence[Pair], pairs: Sequence[Pair]) -> bool:
     right = sum(
         each.field in fields and each.reply == each.answer and marks <= _marks(each.answer) for each in pairs
     )
+    return is_seldom(right, found)
+
+
+def is_seldom(right: int, found: Sequence[Pair]) -> bool:
+    """Whether so few replies in the evalset's form, beside those found in another, are only chance."""
     return right <= SELDOM * (right + len(found))
 
 

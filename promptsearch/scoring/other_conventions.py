@@ -7,7 +7,8 @@ from typing import Any
 
 from promptsearch.errors import InputError
 from promptsearch.evalset.cells import as_structure
-from promptsearch.scoring.changed_answers import SELDOM
+from promptsearch.evalset.graded_parts import items_in
+from promptsearch.scoring.changed_answers import is_seldom
 from promptsearch.scoring.evals.interface import quoted
 from promptsearch.scoring.evals.words import has_words
 from promptsearch.scoring.pairs import FEWEST_CASES, Pair, is_enough_for_a_gain
@@ -71,7 +72,7 @@ def _other_unit(pairs: Sequence[Pair]) -> _Found:
     for (field, ratio), found in by_ratio.items():
         right = sum(not pair.is_mismatch for pair in numeric[field])
         is_rule = 2 * len(found) > len(numeric[field]) and len({p.reply for p in found}) >= FEWEST_CASES
-        if is_rule and _is_seldom(right, found):
+        if is_rule and is_seldom(right, found):
             yield f"{ratio} times as much", found
 
 
@@ -93,7 +94,7 @@ def _rounded(pairs: Sequence[Pair], prompt: str) -> _Found:
             for each in given
         )
     ]
-    if not asks_for(prompt, _ROUNDING) and _is_seldom(sum(not pair.is_mismatch for pair, _ in exact), found):
+    if not asks_for(prompt, _ROUNDING) and is_seldom(sum(not pair.is_mismatch for pair, _ in exact), found):
         yield "the same number without its decimals", found
 
 
@@ -126,7 +127,7 @@ def _other_order(pairs: Sequence[Pair], prompt: str) -> _Found:
         not pair.is_mismatch and (at := list(map(pair.case.input.casefold().find, items))) != sorted(at)
         for pair, items in lists
     )
-    if _is_seldom(right, found):
+    if is_seldom(right, found):
         yield "the same items in alphabetical order", found
 
 
@@ -150,7 +151,7 @@ def _other_types(pairs: Sequence[Pair], prompt: str) -> _Found:
     for (key, ours, theirs), found in changed.items():
         obeys = asks_for(prompt, f"(?i){_TYPES[ours]}") and not asks_for(prompt, f"(?i){_TYPES[theirs]}")
         # An eval that passes some of these does not mind the type, and fails the others for another reason.
-        if obeys and _is_seldom(kept[key, theirs] + _passed(pairs, key, ours, theirs), found):
+        if obeys and is_seldom(kept[key, theirs] + _passed(pairs, key, ours, theirs), found):
             yield f"the same JSON with {theirs} for {ours} in `{key}`", found
 
 
@@ -171,9 +172,4 @@ def _type_at(data: Any, key: str) -> str:
 
 
 def _items(text: str) -> list[str]:
-    items = data if isinstance(data := as_structure(text), list) else re.split(r"[,;|\n]", text)
-    return [str(item).strip().casefold() for item in items]
-
-
-def _is_seldom(right: int, found: Sequence[Pair]) -> bool:
-    return right <= SELDOM * (right + len(found))
+    return [item.strip().casefold() for item in items_in(text)]

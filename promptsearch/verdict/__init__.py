@@ -231,8 +231,8 @@ def _risks(manifest: Manifest, quote: Callable[[str], str]) -> Iterator[tuple[st
         given = " and ".join(f"{quote(label)} {count(times, 'time')}" for label, times in dropped)
         yield (
             "A label is no longer given",
-            f"on validation the live prompt replied {given}, and the chosen prompt never. No case expects that, so "
-            "dropping it counts as a gain. If it is still needed, add cases that expect it",
+            f"on validation the live prompt replied {given}, and the chosen prompt seldom or never. No case "
+            "expects that, so dropping it counts as a gain. If it is still needed, add cases that expect it",
         )
     if is_below_resolution(manifest.resolution):
         text = "no answer improved by as much as the judge can tell apart, so the gain is not evidence"

@@ -139,5 +139,5 @@ def test_a_gain_of_form_is_flagged_above_every_table_with_one_reply():
     _, warning, risk, *_ = body(changed, BASELINE, PROPOSED).split("\n\n")
     assert warning.startswith("> **Does the code that reads the replies expect the new form?**")
     assert warning.endswith("was `It was # 1725.`, and is now `1725`.")
-    assert "replied `other` 9 times, and the chosen prompt never" in risk
+    assert "replied `other` 9 times, and the chosen prompt seldom or never" in risk
     assert "new form" not in body(manifest(), BASELINE, PROPOSED)
