@@ -137,8 +137,8 @@ def _reordered(templates: Sequence[str]) -> Iterator[list[int]]:
 def _mail_merges(cases: Sequence[Case]) -> Iterator[list[int]]:
     """Finds the texts that differ only in names and expect the same answer, however short they are."""
     forms = [without_names(case.subject or case.input) for case in cases]
-    for family in _positions_by(forms):
-        if len(family) > 1 and forms[family[0]] and not _is_frame([cases[i] for i in family], len(cases)):
+    for family in _repeats(forms):
+        if forms[family[0]] and not _is_frame([cases[i] for i in family], len(cases)):
             for same in _positions_by(cases[i].expected for i in family):
                 yield [family[index] for index in same]
 

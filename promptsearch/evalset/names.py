@@ -76,18 +76,13 @@ def cells_named(pattern: re.Pattern[str], cases: Sequence[Case]) -> Iterator[tup
     objects = [cell for case in cases for cell in case.row.values() if isinstance(cell, dict)]
     # Most files have no such name, which is quicker to see for all rows at once.
     names = set[str]().union(*(case.row for case in cases), *objects)
-    if not any(pattern.fullmatch(plain(str(name))) for name in names):
+    if not (matching := {name for name in names if pattern.fullmatch(plain(str(name)))}):
         return
     for position, case in enumerate(cases):
         for cells in (case.row, *(cell for cell in case.row.values() if isinstance(cell, dict))):
-            for name in _matching(pattern, tuple(cells)):
-                if cells[name] not in (None, ""):
-                    yield position, name, cells[name]
-
-
-@lru_cache(maxsize=64)
-def _matching(pattern: re.Pattern[str], names: tuple[str, ...]) -> list[str]:
-    return [name for name in names if pattern.fullmatch(plain(str(name)))]
+            for name, cell in cells.items():
+                if name in matching and cell not in (None, ""):
+                    yield position, name, cell
 
 
 def is_name(name: str) -> bool:

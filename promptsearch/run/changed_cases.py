@@ -1,5 +1,7 @@
 """Picks the validation cases that a pull request shows, with both outputs."""
 
+from collections.abc import Sequence
+
 from promptsearch.proof.choice import Choice
 from promptsearch.records.manifest import ChangedCase
 from promptsearch.records.record import rounded
@@ -15,11 +17,12 @@ CHARACTERS = 300
 """Of each text, so that six cases fit on a screen."""
 
 
-def changed_cases(choice: Choice, target: Target, folder: RunFolder) -> tuple[ChangedCase, ...]:
+def changed_cases(
+    choice: Choice, before: Sequence[str], after: Sequence[str], target: Target
+) -> tuple[ChangedCase, ...]:
     """The cases that the winner fixed most, then those that it broke most."""
     if not target.project.config.pull_request.show_cases:
         return ()
-    before, after = (outputs_of(each, target, folder) for each in (choice.baseline, choice.winner))
     changed = [
         ChangedCase(
             gain=rounded(gain),

@@ -208,6 +208,7 @@ def _manifest(target: Target, found: SearchRecord, proof: Proof, spend: Spend, f
     rejections = sum((Counter(outcome.rejections) for outcome in found.outcomes), Counter[str]())
     if choice.rejection:
         rejections[choice.rejection.reason] += 1
+    before, after = (outputs_of(each, target, folder) for each in (choice.baseline, choice.winner))
     return Manifest(
         **dict(proof.claims),
         holdout_scorings_per_quarter=target.project.config.holdout.scorings_per_quarter,
@@ -226,10 +227,8 @@ def _manifest(target: Target, found: SearchRecord, proof: Proof, spend: Spend, f
             fixed=sum(gain > 0 for gain in choice.gains),
             broken=sum(gain < 0 for gain in choice.gains),
             block_worth=proof.worth,
-            shown=changed_cases(choice, target, folder),
-            dropped_labels=dropped_labels(
-                outputs_of(choice.baseline, target, folder), outputs_of(choice.winner, target, folder), target
-            ),
+            shown=changed_cases(choice, before, after, target),
+            dropped_labels=dropped_labels(before, after, target),
         ),
         spend=spend,
     )
