@@ -106,6 +106,7 @@ async def _rechecked(candidate: Candidate, target: Target, config: Path) -> Mani
         "constraints": candidate.manifest.constraints.model_copy(update={"max_added_p95_ms": cap}),
         # A recheck keeps the first run's scores of the cases that have not changed.
         "unpinned": tuple(dict.fromkeys((*candidate.manifest.unpinned, *target.settings.unpinned))),
+        "intended": tuple(dict.fromkeys((*candidate.manifest.intended, *target.settings.intended))),
         "holdout_scorings_per_quarter": target.project.config.holdout.scorings_per_quarter,
     }
     manifest, spend = candidate.manifest.model_copy(update=changes), plan.spend(runtime.meter)

@@ -241,6 +241,8 @@ class Manifest(Claims):
     """Under the cost objective: the text that this saving, and later ones, are held against."""
     unpinned: tuple[str, ...] = ()
     """The paths that the user's code was allowed to read without their being inputs."""
+    intended: tuple[str, ...] = ()
+    """The stops that the config lifted."""
     texts: dict[str, TextRecord] = {}
     """By name. Empty for a target with one text."""
     constraints: ConstraintReport = ConstraintReport()

@@ -18,6 +18,14 @@ MOST_ITEMS = 12
 SELF_REPORTED = "†"
 """Marks a figure that the verifier cannot recompute."""
 
+LIFTED = {
+    "answer_form": "the form of the expected answers",
+    "one_answer": "giving every case one answer",
+    "copying": "copying from the input",
+    "blanks": "a blank that nothing fills",
+}
+"""What a gain may come from, for each value of `intended`."""
+
 CHOICE = "Of the prompts that validation cannot tell from the best, the shortest is chosen."
 
 
@@ -41,6 +49,7 @@ def body(manifest: Manifest, baseline: Variant, proposed: Variant) -> str:
         _headline(manifest, view),
         form_warning(view),
         _risks(view),
+        _lifted_stops(manifest),
         _comparison(manifest, view),
         f"{sentence(drift)} The tolerance holds for this too." if drift else "",
         _labels(manifest),
@@ -81,6 +90,15 @@ def _risks(view: VerdictView) -> str:
     risks = [f"**Breach:** {code(breach)}" for breach in view.breaches]
     risks += [f"**{name}:** {text}." for name, text in view.risks]
     return "\n>\n".join(f"> {risk}" for risk in risks[-MOST_ITEMS:])
+
+
+def _lifted_stops(manifest: Manifest) -> str:
+    if not (lifted := [name for name in LIFTED if name in manifest.intended]):
+        return ""
+    return (
+        f"> **The target has `intended: {', '.join(lifted)}`** {SELF_REPORTED}, so the run did not stop on a gain "
+        f"from {', or from '.join(LIFTED[name] for name in lifted)}."
+    )
 
 
 def _comparison(manifest: Manifest, view: VerdictView) -> str:

@@ -214,6 +214,7 @@ def _manifest(target: Target, found: SearchRecord, proof: Proof, spend: Spend, f
         holdout_scorings_per_quarter=target.project.config.holdout.scorings_per_quarter,
         anchor_prompt=target.anchor.prompt.text if target.rule.objective == "cost" else None,
         unpinned=target.settings.unpinned,
+        intended=target.settings.intended,
         texts=target.text_records(choice.winner.variant),
         constraints=ConstraintReport(
             passed=choice.rejection is None,
