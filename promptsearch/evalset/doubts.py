@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.cells import is_flat_list
 from promptsearch.evalset.layout import Layout
+from promptsearch.evalset.named_labels import names_label
 from promptsearch.evalset.names import ALTERNATIVES, OUTPUTS, is_name, plain
 from promptsearch.evalset.nesting import fields_of
 from promptsearch.evalset.readers.interface import FileRow
@@ -72,11 +73,12 @@ def missing_answers(cases: Sequence[Case], prompts: str) -> str | None:
         if _NO_ANSWER.fullmatch(answer) or _MAYBE_NO_ANSWER.fullmatch(answer)
     ]
     for mark in marks:
-        others = (answer for answer in counts if answer and answer not in marks)
-        if _has(prompts, mark) or not (_NO_ANSWER.fullmatch(mark) or _offers_all(prompts, others)):
+        others = [answer for answer in counts if answer and answer not in marks]
+        offers_others = len(others) > 1 and all(names_label(prompts, each) for each in others)
+        if names_label(prompts, mark) or not (_NO_ANSWER.fullmatch(mark) or offers_others):
             continue
         # One that stands in the input was taken from there, as a date of "TBD" is.
-        found = [case.place for case in cases if case.answer == mark and not _has(case.input, mark)]
+        found = [case.place for case in cases if case.answer == mark and not names_label(case.input, mark)]
         if len(found) >= _LEAST_USES:
             return (
                 f"{found[0]}: the expected answer is a mark for a missing one, such as NULL, N/A or TODO, in "
@@ -84,24 +86,6 @@ def missing_answers(cases: Sequence[Case], prompts: str) -> str | None:
                 "the prompt."
             )
     return None
-
-
-def _offers_all(prompts: str, answers: Iterable[str]) -> bool:
-    offered = 0
-    for answer in answers:
-        if not _has(prompts, answer):
-            return False
-        offered += 1
-    return offered > 1
-
-
-def _has(text: str, answer: str) -> bool:
-    """Whether the answer stands there by itself. A dash that starts an item of a list does not."""
-    if answer.casefold() not in text.casefold():
-        return False
-    text = re.sub(r"(?m)^\s*[-*] ", "", text)
-    before = r"(?<!\w)" if re.search(r"\w", answer) else r"""(?<![^\s"'`(])"""
-    return re.search(rf"{before}{re.escape(answer)}(?!\w)", text, re.IGNORECASE) is not None
 
 
 def stray_labels(cases: Iterable[Case], seen: Iterable[Case]) -> Iterator[str]:

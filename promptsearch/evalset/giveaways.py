@@ -1,14 +1,16 @@
 """Finds where a file holds each case's answer a second time, so that a prompt could win by copying it."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.cells import as_structure, as_word
+from promptsearch.evalset.label_places import places_of_answers
 from promptsearch.evalset.layout import Layout
-from promptsearch.evalset.names import ANSWERS, OUTPUTS, plain
+from promptsearch.evalset.named_labels import names_label, names_labels
+from promptsearch.evalset.names import ANSWERS, OUTPUTS, USUAL_NAMES, plain
 from promptsearch.evalset.readers.interface import FileRow
 from promptsearch.evalset.words import words
 
@@ -22,30 +24,30 @@ LONGEST_CODE = 30
 """A longer text that decides the answer is what the model is meant to read."""
 MOST_PLACES = 100
 """Of the names that inputs have, only the commonest are tried."""
+FEWEST_WORDS = 4
+"""With so many words in a row, an input has a text for the model to read, and is not just a record."""
 
 _Texts = Callable[[Case], dict[str, str]]
 """Gives some parts of a case's input, each by the words for its place."""
 
 _HEADINGS = ANSWERS | OUTPUTS | {"assistant", "category", "intent", "class", "sentiment"}
-_VALUE = re.compile(r"""[\s"'*]*(.*?)(?:["'][,}]|[,}]\s*["']|\}$|<[/|]|$)""", re.MULTILINE)
-_DECISION = re.compile(
-    rf"\b(?:routed to|(?:classified|categori[sz]ed|tagged|labell?ed) as) ?:{_VALUE.pattern}",
-    re.IGNORECASE | re.MULTILINE,
-)
+_HEADING = re.compile(r"""(\w+)["'*]{0,2} ?:\W*\Z""")
+_REPLY_STARTS = re.compile(r"(?:\|>?assistant|\binst\]|label__)\W*\Z")
+"""What a file for training has before each answer."""
+_DECISION = re.compile(r"(?:routed to|(?:classified|categori[sz]ed|tagged|labell?ed) as) ?:\W*\Z")
 """What a help desk adds to a ticket once it has been sorted."""
+_EXTRACTING = re.compile(r"(?i)\b(extract|mention)")
+_TEXTS = frozenset({"subject", "title"}).union(*USUAL_NAMES["input"])
+_PROSE = re.compile(rf"(?:[^\W\d]+[ ,'\u2019]+){{{FEWEST_WORDS - 1}}}[^\W\d]|[\u3040-\u9fff]{{8}}")
 _TAG = re.compile(r"[\[【]([^\W\d_][\w &/-]{0,29})[\]】]")
-"""What it puts in the subject, as in `[BILLING] Charged twice`."""
+"""What a help desk puts in the subject, as in `[BILLING] Charged twice`."""
 _NAMED = re.compile(
     r"""\b([^\W\d]\w{0,29})["'*]{0,2} ?[:=][ \t"'*]*(?=([^\n|;,"*]{0,80}?)(?:[\n|;,"*]|\.?$|\. ))"""
 )
-_LIST = re.compile(r"""\b([^\W\d]\w{0,29})["']? ?:[ \t]*(\[[^\]\n]{0,200}|"?[^\n"]{0,200})""")
-_ITEM = re.compile(r"""\w[^,;|>/"']*""")
 _KEYS = {
     "its first word": re.compile(r"\A\W{0,3}([^\W\d]{1,30}?)(?:[-_#]?\d| ?[:|)/]| - )"),
     "the letters of a key": re.compile(r"\b([A-Z]{2,10})[-_#]\d"),
 }
-# The last heading of each name counts, since a few-shot input has earlier ones for its examples.
-_HEADING = re.compile(r"""\b(\w{1,20})["'*]{0,2} ?:|<\|(assistant)\|>|<\|im_start\|>(assistant)|\[/INST\]""")
 
 
 def without_copies_of_answers(layout: Layout, rows: Sequence[FileRow]) -> Layout:
@@ -59,9 +61,10 @@ def without_copies_of_answers(layout: Layout, rows: Sequence[FileRow]) -> Layout
     return replace(layout, unused=unused, withheld=layout.withheld | copies)
 
 
-def answer_in_input(cases: Sequence[Case], layout: Layout, prompts: str) -> str | None:
-    """Asks for inputs without their answers, when a field, a line, a key, a tag or a variable gives them away."""
-    sample = [case for case in cases[:: max(1, len(cases) // SAMPLE)] if case.answer]
+def answer_in_input(seen: Sequence[Case], layout: Layout, prompts: str) -> str | None:
+    """Asks for inputs without their answers, when a fixed place in the `seen` cases gives them away."""
+    sample = [case for case in seen[:: max(1, len(seen) // SAMPLE)] if case.answer]
+    sample.sort(key=lambda case: (len(case.place), case.place))  # The error names the earliest line.
     if not (found := next(_giveaways(sample, layout, prompts), None)):
         return None
     case, where = found
@@ -77,8 +80,7 @@ def _giveaways(sample: Sequence[Case], layout: Layout, prompts: str) -> Iterator
     """Yields each part of the inputs that tells the answers, after the first case that has it."""
     answers = [normalise(case.answer or "") for case in sample]
     # Where the prompt does not offer the answers, one that stands in the input is there to be extracted.
-    offered = f" {' '.join(words(prompts))} "
-    is_choice = 2 * sum(f" {' '.join(words(each))} " in offered for each in set(answers)) > len(set(answers))
+    is_choice = names_labels(prompts, set(answers))
 
     def variables(case: Case) -> dict[str, str]:
         return {f"`{name}`": _text(case.variables.get(name)) for name in layout.variables}
@@ -92,47 +94,57 @@ def _giveaways(sample: Sequence[Case], layout: Layout, prompts: str) -> Iterator
 
     # A tag that differs for each case, or that the prompt asks for, is there to be extracted.
     is_tag_wanted = CASES_A_CODE * len(set(answers)) > len(answers) or "bracket" in prompts.casefold()
-    in_all = [_under_headings, unless_extracted(_fields), *([variables] if len(layout.identity) > 1 else [])]
+    in_all = [unless_extracted(_fields), *([variables] if len(layout.identity) > 1 else [])]
     # These give away the cases that have them, though the others do not.
-    in_some = [_decision, unless_extracted(_named_values), *([] if is_tag_wanted else [_tag])]
+    in_some = [unless_extracted(_named_values), *([] if is_tag_wanted else [_tag])]
     for texts_of in (*in_all, *in_some):
         texts = list(map(texts_of, sample))
         for place, _ in Counter(place for each in texts for place in each).most_common(MOST_PLACES):
             having = [at for at, each in enumerate(texts) if place in each]
             judged = having if texts_of in in_some else range(len(sample))
-            if _gives_away([texts[at].get(place, "") for at in judged], [answers[at] for at in judged]):
+            values, judged_cases = [texts[at].get(place, "") for at in judged], [sample[at] for at in judged]
+            if _gives_away(values, [answers[at] for at in judged]) or (
+                texts_of is not variables and _is_stray_field(place, values, judged_cases, prompts)
+            ):
                 yield sample[having[0]], place
-    if is_choice:
-        yield from _among_tags(sample, answers)
+    yield from _copies(sample, answers, is_choice, prompts)
 
 
-def _among_tags(sample: Sequence[Case], answers: Sequence[str]) -> Iterator[tuple[Case, str]]:
-    """Finds a list of tags or a path, in which each case's own label is the only one."""
-    labels = set(answers)
-    by_place: dict[str, list[tuple[Case, str, str]]] = defaultdict(list)
-    for case, answer in zip(sample, answers, strict=True):
-        lists = {f"`{name.casefold()}:`": _ITEM.findall(items) for name, items in _LIST.findall(case.input)}
-        for place, items in (lists | {"a tag in brackets": _TAG.findall(case.input)}).items():
-            if len(items) > 1:
-                by_place[place].append((case, " ".join(labels.intersection(map(normalise, items))), answer))
-    for place, found in by_place.items():
-        if len(found) >= FEWEST_CASES and _is_copy([(tagged, answer) for _, tagged, answer in found]):
-            yield found[0][0], place
+def _copies(
+    sample: Sequence[Case], answers: Sequence[str], is_choice: bool, prompts: str
+) -> Iterator[tuple[Case, str]]:
+    """Yields each place that holds the answer itself, and is no place to extract it from."""
+    is_extracted = not is_choice or _EXTRACTING.search(prompts)
+    for place, having, own in places_of_answers([case.input for case in sample], answers, FEWEST_CASES):
+        if len(own) < ALWAYS * len(having) or len({answers[at] for at in own}) == 1:
+            continue
+        is_in_all = len(own) >= ALWAYS * len(sample)
+        before = place.text if place.side == "after" else ""
+        heading = _HEADING.search(before)
+        is_headed = (heading and plain(heading[1]) in _HEADINGS) or _REPLY_STARTS.search(before)
+        if (
+            (is_headed and is_in_all)
+            or _DECISION.search(before)
+            or (is_choice and place.side == "in")
+            # Some people do write "a question about billing", but not all of them.
+            or (not is_extracted and (is_in_all or not place.is_in_prose))
+        ):
+            yield sample[own[0]], str(place)
 
 
-def _under_headings(case: Case) -> dict[str, str]:
-    """What follows such as `### Response:` or `"label":` in the case's input, by heading."""
-    ends = {}
-    for found in _HEADING.finditer(case.input):
-        if (heading := plain(next(filter(None, found.groups()), "assistant"))) in _HEADINGS:
-            ends[heading] = found.end()
-    values = {heading: _VALUE.match(case.input, end) for heading, end in ends.items()}
-    return {f"`{heading}`": normalise(value[1]) for heading, value in values.items() if value}
-
-
-def _decision(case: Case) -> dict[str, str]:
-    found = _DECISION.search(case.input)
-    return {"a note on how it was sorted": normalise(found[1])} if found else {}
+def _is_stray_field(place: str, values: Sequence[str], cases: Sequence[Case], prompts: str) -> bool:
+    """Whether a field beside the text decides the answers, though the prompt speaks of neither it nor its values."""
+    name = words(place) if place.startswith("`") else []
+    if not name or name[-1] in _TEXTS or max(map(len, values)) > LONGEST_CODE:
+        return False
+    # The cases of a cluster share their fields and their answer, which shows no rule.
+    links = {(case.cluster, value, case.label or "") for value, case in zip(values, cases, strict=True)}
+    if not _decides([link[1:] for link in links]):
+        return False
+    stem = name[-1].removesuffix("s")
+    is_spoken_of = any(names_label(prompts, stem + end) for end in ("", "s"))
+    has_text = 2 * sum(bool(_PROSE.search(case.input)) for case in cases) > len(cases)
+    return has_text and not is_spoken_of and not names_labels(prompts, set(values))
 
 
 def _tag(case: Case) -> dict[str, str]:
@@ -178,6 +190,23 @@ def _is_code(given: Sequence[tuple[str, str]]) -> bool:
         and all(len(text) <= LONGEST_CODE for text, _ in codes.values())
         and evidence >= CASES_A_CODE
         and len(given) - sum(counts) <= (1 - ALWAYS) * evidence
+    )
+
+
+def _decides(given: Sequence[tuple[str, str]]) -> bool:
+    """Whether each text belongs to one answer, as each assignee does to one team."""
+    counts = Counter(given)
+    answer_of = {text: answer for (text, answer), _ in reversed(counts.most_common())}
+    fitting = sum(counts[link] for link in answer_of.items())
+    # A text's first case fits whatever it expects, and so does any case of a label that nearly all have.
+    further = Counter[str]()
+    for text, answer in answer_of.items():
+        further[answer] += counts[text, answer] - 1
+    evidence = further.total() - max(further.values())
+    return (
+        len(given) >= max(FEWEST_CASES, CASES_A_CODE * len(answer_of))
+        and evidence >= 2 * CASES_A_CODE
+        and len(given) - fitting <= (1 - ALWAYS) * evidence
     )
 
 

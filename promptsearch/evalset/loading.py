@@ -82,6 +82,7 @@ def load_evalset(project: Project, settings: TargetConfig, prompts: Collection[P
         cases += loader.logged(added, Columns(expected="expected", split="split"))
     loader.omissions.refuse_unless(settings.evalset.leave_out)
     evalset = split_cases(cases, settings.splits)
+    loader.look_for_giveaways(evalset)
     if pool:
         evalset = loader.with_pool(evalset, cases, pool)
     lines = [f"{', '.join(paths)}: {parts}" for parts, paths in loader.paths_by_parts.items()]
@@ -107,6 +108,7 @@ class _Loader:
         self._variables = frozenset[str]().union(*(prompt.variables for prompt in prompts))
         self._conversions = {name: how for prompt in prompts for name, how in conversions(prompt).items()}
         self._prompts = "\n".join(prompt.content for prompt in prompts)
+        self._compared: Layout | None = None
         self.omissions = Omissions()
         self.files: dict[str, None] = {}
         self.paths_by_parts: dict[str, list[str]] = {}
@@ -133,14 +135,18 @@ class _Loader:
             doubts.append(ambiguous_list(rows, layout))
         if compares:
             doubts.append(missing_answers(cases, self._prompts))
-            if "copying" not in settings.intended:
-                doubts.append(answer_in_input(cases, layout, self._prompts))
+            self._compared = self._compared or layout
             if settings.columns.expected is None:
                 doubts += reviewed_answers(cases, layout)
             if not has_answers and not checks:
                 doubts.append(output_as_answer(rows, layout, path))
         self.doubts += filter(None, doubts)
         return self._gradable(cases, path)
+
+    def look_for_giveaways(self, evalset: Evalset) -> None:
+        """Adds a doubt if the seen cases' inputs hold the answers that an eval compares replies with."""
+        if self._compared and "copying" not in self._settings.intended:
+            self.doubts += filter(None, [answer_in_input(evalset.seen, self._compared, self._prompts)])
 
     def with_pool(self, evalset: Evalset, labelled: list[Case], pool: Pool) -> Evalset:
         """Adds the pool's inputs to the holdout. What a log says of their answers is not trusted."""

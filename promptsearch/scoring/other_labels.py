@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import LONGEST_LABEL, SET_ITEM, label_key, part_label
 from promptsearch.evalset.graded_parts import fields_in
+from promptsearch.evalset.named_labels import names_labels
 from promptsearch.scoring.changed_answers import SELDOM
 from promptsearch.scoring.evals.words import has_words
 from promptsearch.scoring.pairs import Pair, is_enough_for_a_gain
@@ -54,7 +55,7 @@ def _renamed(pairs: Sequence[Pair], target: Target) -> list[Pair]:
     ]
     # A weak baseline pairs no reply with one answer. But then most replies are strays, and most labels unnamed.
     is_most = 2 * len(strays) > len(pairs) and len({pair.reply for pair in strays}) > 1
-    if is_most and 2 * sum(has_words(prompt, label) for label in labels) < len(labels):
+    if is_most and not names_labels(prompt, labels, as_written=True):
         return strays
 
     given = Counter(pair.reply for pair in pairs)

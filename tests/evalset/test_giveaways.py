@@ -1,5 +1,7 @@
 """No prompt wins by copying the answer, or by writing answers as an export happens to."""
 
+import re
+
 import pytest
 
 from promptsearch.errors import InputError
@@ -105,13 +107,18 @@ KEYS = dict(zip(LABELS, ("BIL", "DLV", "RET"), strict=True))
         ("Tags: x{text[0]}, {label}\n{text}", "`tags:`"),
         ('{{"tags": ["x{text[0]}", "{label}"], "body": "{text}"}}', "`tags:`"),
         ("Filed: X{text[0]} > {label}\n{text}", "`filed:`"),
-        ("[EXTERNAL] [{label}] {text}", "a tag in brackets"),
+        ("[EXTERNAL] [{label}] {text}", "after `external] [`"),
+        ("__label__{label} {text}", "after `label__`"),
+        ("{text}\n> X{text[0]}, {label} Team", "before `team`"),
+        ("{label} {text}", "at the start of a line"),
     ],
 )
 def test_a_line_or_a_key_of_any_name_gives_the_answer_away(load, form, where):
     rows = rows_of(lambda text, label: {"input": form.format(text=text, label=label, key=KEYS[label])})
-    with pytest.raises(InputError, match=rf"^cases.jsonl:1: .*\({where}\)"):
-        check_target(load.target(rows, prompt=OFFER))
+    target = load.target(rows, prompt=OFFER)
+    first = min(int(case.place.partition(":")[2]) for case in target.evalset.seen)
+    with pytest.raises(InputError, match=rf"^cases.jsonl:{first}: .*\({re.escape(where)}\)"):
+        check_target(target)
     check_target(load.target(rows, prompt=OFFER, intended="copying"))
 
 
