@@ -13,6 +13,7 @@ from promptsearch.scoring.other_labels import check_labels_agree
 from promptsearch.scoring.pairs import pairs_in
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.scoring.unfilled_blank import check_blanks_are_filled
+from promptsearch.scoring.ungiven_text import check_answers_are_given
 from promptsearch.target import Target
 
 MOST_TRUNCATED = 0.02
@@ -32,6 +33,7 @@ def check_baseline(results: Mapping[Case, Sequence[ScoredCase]], target: Target)
         check_format_is_graded(pairs, target)
         check_answers_are_unchanged(pairs, target)
         check_conventions_agree(pairs, target)
+        check_answers_are_given(pairs, target)
     _check_requests_are_whole(replies)
     _check_replies_are_whole(replies, target)
 

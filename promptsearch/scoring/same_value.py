@@ -41,10 +41,10 @@ def shared_kind(reply: str, answer: str) -> Kind | None:
 
 
 def _is_same_day(reply: str, answer: str) -> bool:
-    return bool(_days(reply) & (_days(answer) | _counted_days(answer)))
+    return bool(days_of(reply) & (days_of(answer) | _counted_days(answer)))
 
 
-def _days(text: str) -> set[date]:
+def days_of(text: str) -> set[date]:
     """The days that a text may mean. Only one that starts with its year has a sure order."""
     parts = re.findall(r"\d+|[^\W\d]{3,}", _MIDNIGHT.sub("", text).casefold())
     parts = [part for part in parts if not part.endswith("day")]

@@ -5,14 +5,20 @@ from collections.abc import Collection, Mapping, Sequence
 
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
+from promptsearch.evalset.named_labels import names_labels
 from promptsearch.evalset.names import OUTPUTS, USUAL_NAMES, plain
-from promptsearch.prompt.blanks import Blank, blanks_in, place_in
+from promptsearch.prompt.blanks import Blank, blanks_in, own_text, place_in
+from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.template.interface import Verbatim
-from promptsearch.scoring.evals.words import has_words
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.target import Target
 
 _INPUTS = frozenset[str]().union(*USUAL_NAMES["input"])
+_KINDS_OF_CASE = frozenset({"ticket", "email", "review", "document", "article", "transcript"})
+_BACKGROUND = re.compile(
+    r"polic(y|ies)|(context|rule|guideline|instruction|example|doc|faq)s?|knowledge|today"
+)
+"""The names of what a model is given to go by, and never replies with."""
 _ANSWERS = OUTPUTS.union(*USUAL_NAMES["expected"])
 _ABOUT_THE_REPLY = re.compile(
     r"(?i)\W*(output|reply|respon(d|se)|answer|return|format|use)\b.*\b(format|form|like this|as follows)\W*\Z"
@@ -35,6 +41,7 @@ def check_blanks_are_filled(results: Mapping[Case, Sequence[ScoredCase]], target
     }
     said = [each.output.text for repeats in results.values() for each in repeats[:1]]
     written = [text for case in target.evalset.seen for text in (case.input, *case.expected)]
+    lacks_labels = not names_labels(target.live.content, target.evalset.labels.values())
     for blank in blanks_in(prompt):
         # One that the cases hold too is what the task is about, as `[NAME]` is in redacting.
         if any(blank.text in text for text in written) or _shows_reply(blank, said, answers):
@@ -48,19 +55,15 @@ def check_blanks_are_filled(results: Mapping[Case, Sequence[ScoredCase]], target
                 f"`{_VARIABLE.get(prompt.dialect, '{{input}}')}` there, and have your code fill that, or give the "
                 "target an `application`. If your code does send it unfilled, set `intended: blanks` on the target."
             )
-        if blank.is_code and blank.name and (target.settings.is_in_code or _lacks_its_labels(target)):
+        if _is_for_background(blank, prompt) or (
+            blank.is_code and blank.name and (target.settings.is_in_code or lacks_labels)
+        ):
             raise InputError(
                 f"{place_in(prompt, blank.text)}: nothing fills `{blank.text}`, so the baseline lacks what your code "
                 "puts there. A search would reward any prompt that supplies it, better or not. Write that text "
                 "there, make it a variable with a column, or give the target an `application`. If your code does "
                 "send it unfilled, set `intended: blanks` on the target."
             )
-
-
-def _lacks_its_labels(target: Target) -> bool:
-    """Whether the answers are labels, most of which the prompt does not name."""
-    labels = target.evalset.labels.values()
-    return 2 * sum(has_words(target.live.content, each, any_case=True) for each in labels) < len(labels)
 
 
 def _shows_layout(blank: Blank, cases: Collection[Case]) -> bool:
@@ -78,11 +81,24 @@ def _shows_reply(blank: Blank, replies: Sequence[str], answers: Collection[str])
     return bool(heading) and 2 * sum(heading in reply.casefold() for reply in replies) >= len(replies)
 
 
+def _is_for_background(blank: Blank, prompt: Prompt) -> bool:
+    """Whether its name, or its own heading before the case, shows that a text belongs there."""
+    name = _last_word(blank.name)
+    if not name or not (blank.is_code or blank.heading or blank.is_alone):
+        return False
+    # After the case, `Team: {team}` is the cue for the reply.
+    is_before_case = any(tag in own_text(prompt).partition(blank.text)[2] for tag in prompt.tags)
+    is_headed = blank.is_code and is_before_case and name == _last_word(blank.heading)
+    return bool(_BACKGROUND.fullmatch(name)) or is_headed
+
+
 def _is_for_the_case(blank: Blank, replies: Sequence[str], inputs: Collection[str]) -> bool:
     stands_apart = bool(blank.heading) or blank.is_alone
     names_input = not {_last_word(blank.heading), *map(plain, re.split("[_ ]", blank.name))}.isdisjoint(
         inputs
     )
+    if stands_apart and _last_word(blank.name) in _KINDS_OF_CASE:
+        return True
     if blank.is_code:
         return stands_apart or blank.kind == "percent" or names_input
     is_empty_object = blank.text == "{}" and any("{" in reply for reply in replies)

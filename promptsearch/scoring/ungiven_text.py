@@ -1,0 +1,128 @@
+"""Stops a search whose expected answers hold what no reply should: a mask, a person's name or a fixed today."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from promptsearch.errors import InputError
+from promptsearch.evalset.case import Case
+from promptsearch.scoring.changed_answers import is_seldom
+from promptsearch.scoring.evals.interface import quoted
+from promptsearch.scoring.evals.words import has_words
+from promptsearch.scoring.pairs import Pair, is_enough_for_a_gain
+from promptsearch.scoring.same_value import days_of
+from promptsearch.scoring.wishes import asks_for
+from promptsearch.target import Target
+
+YEARS_AROUND = 1
+"""Dates that are counted from one day fall within so many years of it. Dates that a model knows do not."""
+
+_PERSONAL = r"name|person|customer|e-?mail|phone|address|number|redacted|removed|masked|pii"
+_MASK = re.compile(
+    rf"(?<![\w\]])(?i:(?:\[|<|\{{\{{?)(?:[a-z]+[ _]){{0,3}}(?:{_PERSONAL})(?:[ _]?\d+)?(?:\]|>|\}}\}}?))(?!\()"
+    r"|\bX{4,}\b|█+"
+)
+_MASKING = r"(?i)redact|\bmask|anonymi|pseudonymi|placeholder|template|\bpii\b|personal (data|info|detail)"
+_SENTENCE = re.compile(r"\w+ \w+[.!?](?:\s|\Z)")
+_SIGNATURE = re.compile(
+    r"(?:[.!?]\s+[-\u2013\u2014~^]+ ?|[.!?]\s+(?:\w+ ){0,2}\w+,\s*\n|(?i:regards|best|sincerely|cheers), |[.!?]\s*\n)"
+    r"\s*(?P<name>[^\W\d]+(?: [^\W\d]+\.?)?)(?:[,\n][^\n.!?]{1,40})?\Z"
+)
+_NO_PERSON = re.compile(r"(?i)\b(team|support|service|care|desk)\b")
+_YEAR = re.compile(r"(?<!\d)20\d\d(?!\d)")
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_DATED = re.compile(r"(?<!\d)20\d\d|\d[/.-]\w{1,3}[/.-]\d\d|['\u2019]\d\d\b|\b1\d{9}")
+"""A year, also in a short date or a Unix time."""
+_TODAY = re.compile(r"(?i)\b(today|now|current\w*|assume|year)\b")
+
+
+class _Ungiven(NamedTuple):
+    pairs: list[Pair]
+    """Those whose answers have it, though their case and the prompt do not."""
+    right: int
+    """How many of their replies have it too."""
+    what: str
+    cure: str
+
+
+def check_answers_are_given(pairs: Sequence[Pair], target: Target) -> None:
+    """Raises InputError when the baseline fails for lack of a text that only the expected answers have."""
+    prompt, cases = target.live.content, len(target.evalset.validation)
+    for found, right, what, cure in (
+        *_masks(pairs, prompt),
+        *_signatures(pairs, prompt),
+        *_today(pairs, prompt),
+    ):
+        failed = [pair for pair in found if pair.is_mismatch]
+        count = len({pair.case for pair in failed})
+        if is_enough_for_a_gain(count, cases) and is_seldom(right, failed):
+            raise InputError(
+                f"{failed[0].case.place}: the evalset has {quoted(failed[0].answer)}, with {what} that neither the "
+                f"prompt nor the case gives. The baseline fails {count} of {cases} validation cases so, and a "
+                f"search would reward any prompt that has it written in. {cure}. If your code does need the "
+                "evalset's form, set `intended: answer_form` on the target."
+            )
+
+
+def _masks(pairs: Sequence[Pair], prompt: str) -> Iterator[_Ungiven]:
+    """Sentences from which personal data was taken, as in `Hi [NAME], ...`."""
+    if asks_for(prompt, _MASKING) or _MASK.search(prompt):
+        return
+    found = [
+        pair
+        for pair in pairs
+        if (mask := _MASK.search(pair.answer)) and _SENTENCE.search(pair.answer)
+        if f"/{mask[0][1:]}" not in pair.answer  # It opens a tag.
+        if not _MASK.search(_given(pair.case))
+    ]
+    right = sum(bool(_MASK.search(pair.reply)) and not pair.is_mismatch for pair in found)
+    yield _Ungiven(found, right, "a mask", "Restore what was redacted, or put the same masks in the inputs")
+
+
+def _signatures(pairs: Sequence[Pair], prompt: str) -> Iterator[_Ungiven]:
+    """Replies that the people who once wrote them have signed."""
+    whole = [pair for pair in pairs if not pair.field]
+    names = {
+        pair: name
+        for pair in whole
+        if (signed := _SIGNATURE.search(pair.answer)) and _SENTENCE.search(pair.answer)
+        if (name := signed["name"])[0].isupper() and not name.endswith(".") and not _NO_PERSON.search(name)
+        if not has_words(f"{prompt}\n{_given(pair.case)}", name, any_case=True)
+    }
+    # A name of its own for each case is part of the answer, as the author of a quotation is.
+    if 2 * len(names) > len(whole) and 2 * len(set(names.values())) <= len(names):
+        right = sum(has_words(pair.reply, name, any_case=True) for pair, name in names.items())
+        cure = "Take the signatures out of the answers, or give the prompt the name to sign with"
+        yield _Ungiven([*names], right, "a signature", cure)
+
+
+def _today(pairs: Sequence[Pair], prompt: str) -> Iterator[_Ungiven]:
+    """Dates of about one year, for cases that say only such as `3 days ago` or `on 5 May`."""
+    years = {
+        pair: int(year[0])
+        for pair in pairs
+        if (year := _YEAR.search(pair.answer)) and days_of(_day_in(pair.answer))
+        if not (pair.case.images or _DATED.search(_given(pair.case)))
+    }
+    if not years or max(years.values()) - min(years.values()) > 2 * YEARS_AROUND:
+        return
+    # A date that only shows the form of a reply is not today's.
+    told = (each for each in re.split(r"(?<=[.!?])\s|\n\n", prompt) if _TODAY.search(each))
+    if any(int(year) in years.values() for each in told for year in _YEAR.findall(each)):
+        return
+    right = sum(
+        _day_in(pair.answer) in pair.reply
+        or bool(days_of(_day_in(pair.reply)) & days_of(_day_in(pair.answer)))
+        for pair in years
+    )
+    cure = "Add a column with the day on which each case was written, and its variable to the prompt"
+    yield _Ungiven([*years], right, "a date that is counted from a day", cure)
+
+
+def _day_in(text: str) -> str:
+    """The date without its time of day."""
+    return found[0] if (found := _ISO_DAY.match(text)) else text
+
+
+def _given(case: Case) -> str:
+    return "\n".join([case.input, *map(str, case.variables.values())])
