@@ -124,9 +124,7 @@ class Plan:
         if OLD_TASK in self.models and self.mode != "search_only":
             each = estimate_case_cost(target, self.models, OLD_TASK).base
             cost += (each + self.case_cost.base) * self.timed_pairs
-            cost += each * (
-                (len(target.evalset.validation) * target.repeats + self.holdout_scores) * HEADROOM
-            )
+            cost += self.old_validation_cost + each * (self.holdout_scores * HEADROOM)
         return cost
 
     @property
@@ -140,6 +138,12 @@ class Plan:
     def share(self) -> Cost:
         """One seed's part. It pays for the seed's search and for its winner's validation and holdout."""
         return (self.cap * (1 - self._evidence_share) - self.shared_cost) * (1 / len(self.all_seeds))
+
+    @property
+    def old_validation_cost(self) -> Cost:
+        """In a migration, the part of `reference_cost` that validates the old model."""
+        each = estimate_case_cost(self.target, self.models, OLD_TASK).base
+        return each * (len(self.target.evalset.validation) * self.target.repeats * HEADROOM)
 
     @property
     def portion(self) -> float:

@@ -41,10 +41,12 @@ class Answer:
 
     reply: Reply
     usd: float
-    """Its price without a cache. Prompts are compared on this, since luck decides which of them finds one warm."""
+    """Its price without a cache. Plans and caps on cost go by this, since luck decides which call finds one warm."""
     seconds: float
     cache_fee: float = 0.0
     """What it costs on top if it is the call that fills the cache."""
+    cache_discount: float = 0.0
+    """What the cache took off its bill. A write makes that negative."""
 
     @property
     def cost(self) -> Cost:
@@ -188,7 +190,9 @@ class Caller:
             raise
         finally:
             meter.settle(likely, worst, usd, answered=answered, failed=failed)
-        return Answer(reply, uncached, time.monotonic() - started, max(0.0, dearest - uncached))
+        return Answer(
+            reply, uncached, time.monotonic() - started, max(0.0, dearest - uncached), uncached - usd
+        )
 
     async def _book(self, likely: float, worst: float) -> None:
         self._stop_after_a_failure()

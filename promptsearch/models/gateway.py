@@ -64,9 +64,8 @@ class Gateway:
             if entry.get("forgotten"):
                 self._answers.pop(entry["key"], None)
                 continue
-            answer = Answer(
-                Reply(**entry["reply"]), entry["usd"], entry["seconds"], entry.get("cache_fee", 0.0)
-            )
+            cache = (entry.get("cache_fee", 0.0), entry.get("cache_discount", 0.0))
+            answer = Answer(Reply(**entry["reply"]), entry["usd"], entry["seconds"], *cache)
             self._keep(entry["key"], entry["role"], answer)
 
     async def ask(

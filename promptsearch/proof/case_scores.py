@@ -22,7 +22,9 @@ class CaseScore:
     """For each label that is one part of the answer, the share of the replies that have it."""
     cut_off: int
     blocked: int
-    cost_per_1k_usd: float
+    task_usd: float
+    """A call's price without the prompt cache."""
+    cache_discount: float
     answered_by: frozenset[str]
     seconds: Sequence[float] = ()
     recorded_p95_ms: float | None = None
@@ -44,7 +46,8 @@ class CaseScore:
             found=found,
             cut_off=sum(result.output.finish == "length" for result in repeats),
             blocked=sum(result.output.is_blocked for result in repeats),
-            cost_per_1k_usd=mean(result.task_usd for result in repeats) * 1000,
+            task_usd=mean(result.task_usd for result in repeats),
+            cache_discount=repeats[0].cache_discount,
             answered_by=frozenset().union(*(result.versions for result in repeats)),
             seconds=[result.seconds for result in repeats],
             is_unknown=any(REFUSED in grade.reason for each in repeats for grade in each.grades.values()),
@@ -54,6 +57,7 @@ class CaseScore:
     def recorded(cls, recorded: Recorded) -> CaseScore:
         entry, position = recorded
         by_eval = entry.by_eval or dict.fromkeys(entry.evals, entry.cases)
+        cost = entry.cost_per_1k_usd or 0.0
         return cls(
             score=entry.cases[position],
             evals={label: score for label, each in by_eval.items() if (score := each[position]) is not None},
@@ -61,7 +65,8 @@ class CaseScore:
             found={label: each[position] for label, each in entry.found.items() if position in each},
             cut_off=(entry.cut_off or ()).count(position),
             blocked=(entry.blocked or ()).count(position),
-            cost_per_1k_usd=entry.cost_per_1k_usd or 0.0,
+            task_usd=cost / 1000,
+            cache_discount=(cost - (entry.billed_per_1k_usd or cost)) / 1000,
             answered_by=frozenset(entry.answered_by),
             recorded_p95_ms=entry.p95_ms,
         )

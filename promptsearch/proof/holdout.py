@@ -17,6 +17,7 @@ from promptsearch.proof.measuring import MixedVersions, measure
 from promptsearch.records.entries import ScoreEntry, Scoring
 from promptsearch.records.record import BASELINE, now, rounded
 from promptsearch.scoring.found_labels import found_labels
+from promptsearch.scoring.result import costs_per_1k
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.stats.intervals import mean, p95_ms
 from promptsearch.stats.labels import found_by_label
@@ -160,6 +161,7 @@ def _entry(
     opening, by_eval = scoring.opening, scores_by_eval(cases)
     scores = tuple(case.score for case in cases)
     is_live = name == BASELINE and variant.digest == keeper.target.live.digest
+    cost, billed = costs_per_1k(cases) if model.price else (None, None)
     return ScoreEntry(
         time=now(),
         run_id=opening.run_id,
@@ -189,7 +191,8 @@ def _entry(
         judged={label: tuple(case.judged.get(label, ()) for case in cases) for label in keeper.target.judges},
         tokens=variant.tokens,
         p95_ms=_p95_ms(cases) if model.is_timed else None,
-        cost_per_1k_usd=rounded(mean(case.cost_per_1k_usd for case in cases)) if model.price else None,
+        cost_per_1k_usd=cost,
+        billed_per_1k_usd=billed,
     )
 
 

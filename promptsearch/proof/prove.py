@@ -15,6 +15,7 @@ from promptsearch.proof.pool import awaiting, score_on_pool
 from promptsearch.proof.worth import block_worth
 from promptsearch.records.manifest import BlockWorth, Claims, Costs, split_reference
 from promptsearch.records.record import rounded
+from promptsearch.scoring.new_model import check_new_model_answers
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.timing import time_against
 from promptsearch.scoring.validation import Finalists
@@ -45,6 +46,7 @@ async def prove(
     before_holdout: Callable[[float], object] = lambda calls: None,
 ) -> Proof:
     """Chooses a finalist and has the holdout judge it. Without a `keeper` the holdout stays closed."""
+    check_new_model_answers({*origin.answered_by, *scorer.gateway.versions}, plan.target)
     choice = await _timed_on_its_model(choose_among(finalists, plan.target), plan, scorer)
     if keeper is None or choice.chosen is None:
         return Proof(choice, _unscored_claims(choice, origin, plan.target, keeper, scorer))

@@ -138,6 +138,8 @@ class ScoreEntry(Entry):
     tokens: int
     p95_ms: float | None = None
     cost_per_1k_usd: float | None = None
+    billed_per_1k_usd: float | None = None
+    """The same with a warm prompt cache. None when the cache changed nothing."""
 
 
 Stop = Literal["disagreements", "end", "budget"]
@@ -156,6 +158,7 @@ class Serving(Record):
     tokens: int
     p95_ms: float | None
     cost_per_1k_usd: float | None
+    billed_per_1k_usd: float | None = None
 
 
 class OutputsEntry(Entry):

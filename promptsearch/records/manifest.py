@@ -86,8 +86,10 @@ class Costs(Record):
     added_p95_ms: float | None = None
     cost_per_1k_usd: float | None = None
     baseline_cost_per_1k_usd: float | None = None
+    billed_per_1k_usd: tuple[float, float] | None = None
+    """The baseline's and the proposed prompt's cost with a warm prompt cache, if that changed either."""
     saving: float | None = None
-    """The part of a call's cost that is saved; of the prompt's tokens when calls have no price."""
+    """The part of a call's cost that is saved with the cache and without; of tokens when calls have no price."""
 
 
 class Arm(Record):

@@ -129,6 +129,9 @@ def _comparison(manifest: Manifest, view: VerdictView) -> str:
             (f"Added p95 latency {SELF_REPORTED}", "", "", latency),
             (f"Cost per 1,000 calls {SELF_REPORTED}", dollars(old), dollars(new), dearer),
         ]
+        if billed := costs.billed_per_1k_usd:
+            change = f"{billed[1] / billed[0] - 1:+.0%}" if billed[0] else ""
+            rows.append(("The same with a warm prompt cache", dollars(billed[0]), dollars(billed[1]), change))
     header = ("", "Baseline", "Proposed" if view.is_proposal else "Chosen", "Change")
     return table(header, rows) if rows else ""
 

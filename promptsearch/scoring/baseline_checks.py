@@ -7,6 +7,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.models.symptoms import TRUNCATED
 from promptsearch.scoring.asked_format import check_format_is_graded
 from promptsearch.scoring.changed_answers import check_answers_are_unchanged
+from promptsearch.scoring.nothing_to_lose import check_baseline_can_lose
 from promptsearch.scoring.one_answer import check_answers_vary
 from promptsearch.scoring.other_conventions import check_conventions_agree
 from promptsearch.scoring.other_labels import check_labels_agree
@@ -36,6 +37,8 @@ def check_baseline(results: Mapping[Case, Sequence[ScoredCase]], target: Target)
         check_answers_are_given(pairs, target)
     _check_requests_are_whole(replies)
     _check_replies_are_whole(replies, target)
+    if not target.migrate_to:  # There these are the new model's replies, which the search may yet improve.
+        check_baseline_can_lose(results, target)
 
 
 def _check_requests_are_whole(results: Sequence[ScoredCase]) -> None:

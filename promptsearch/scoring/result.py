@@ -1,9 +1,12 @@
 """One prompt's result on one case, once."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from promptsearch.budget.cost import Cost
+from promptsearch.records.record import rounded
 from promptsearch.scoring.evals.interface import Grade
 from promptsearch.scoring.task import Output
 from promptsearch.stats.intervals import mean
@@ -21,6 +24,8 @@ class ScoredCase:
     seconds: float
     """The task's latency."""
     versions: frozenset[str]
+    cache_discount: float = 0.0
+    """What the prompt cache took off `task_usd`."""
 
     @property
     def reason(self) -> str:
@@ -29,6 +34,30 @@ class ScoredCase:
         faults = {name: grade.reason for name, grade in self.grades.items() if grade.score < 1}
         named = [reason if len(self.grades) == 1 else f"{name}: {reason}" for name, reason in faults.items()]
         return "; ".join(filter(None, [self.output.note, *named]))
+
+
+class Billed(Protocol):
+    @property
+    def task_usd(self) -> float: ...
+
+    @property
+    def cache_discount(self) -> float: ...
+
+
+def billed_share(results: Sequence[Billed]) -> float:
+    """The part of their price that a variant's task calls are billed, once the prompt cache is warm.
+
+    Give one result for each case, in order: a repeat finds its whole request cached, which no live call would.
+    """
+    warm = results[len(results) // 2 :]
+    price = math.fsum(each.task_usd for each in warm)
+    return 1 - math.fsum(each.cache_discount for each in warm) / price if price else 1.0
+
+
+def costs_per_1k(results: Sequence[Billed]) -> tuple[float, float | None]:
+    """What 1,000 task calls cost without the prompt cache, and with it if that differs."""
+    cost, share = 1000 * mean(each.task_usd for each in results), billed_share(results)
+    return rounded(cost), None if share == 1 else rounded(cost * share)
 
 
 def eval_means(results: Sequence[ScoredCase]) -> dict[str, float]:

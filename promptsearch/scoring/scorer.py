@@ -51,4 +51,5 @@ class Scorer:
             output = self._guard.screened(output, case)
         answers = tab.answers("task")
         usd, seconds = math.fsum(a.usd for a in answers), math.fsum(a.seconds for a in answers)
-        return ScoredCase(output, score, grades, tab.cost, usd, seconds, tab.versions)
+        discount = math.fsum(a.cache_discount for a in answers)
+        return ScoredCase(output, score, grades, tab.cost, usd, seconds, tab.versions, discount)

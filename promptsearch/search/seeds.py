@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, replace
 
+from promptsearch import terminal
 from promptsearch.budget.cost import Cost
 from promptsearch.budget.meter import OutOfBudget, budget_needed
 from promptsearch.budget.plan import Plan
@@ -14,6 +15,9 @@ from promptsearch.evalset.case import Case
 from promptsearch.records.record import UNCHANGED, rounded, seed_name
 from promptsearch.records.run import SeedOutcome
 from promptsearch.scoring.baseline_checks import check_baseline
+from promptsearch.scoring.new_model import check_new_model_answers
+from promptsearch.scoring.nothing_to_lose import check_baseline_can_lose
+from promptsearch.scoring.result import billed_share
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.validation import Finalists, Validated
 from promptsearch.search.algorithms import Algorithm
@@ -22,10 +26,10 @@ from promptsearch.search.objections import objection_to_results
 from promptsearch.search.observer import Observer
 from promptsearch.search.proposer import Stop
 from promptsearch.search.trial import SeedTrial
-from promptsearch.stats.decision import saving_of
+from promptsearch.stats.decision import CallCost, saving_of
 from promptsearch.stats.intervals import mean
 from promptsearch.terminal import points
-from promptsearch.variant import Variant
+from promptsearch.variant import OLD_TASK, Variant
 
 
 async def search_seeds(
@@ -39,12 +43,18 @@ async def search_seeds(
     """Validates the live variant, lets every seed search from it, and returns their winners."""
     baseline = await validate(plan.target.live, plan, scorer)
     check_baseline(baseline.results, plan.target)
+    references = plan.reference_cost
+    if plan.target.migrate_to and plan.mode == "whole":
+        # The choice needs these scores anyway, and they may show that a search would be wasted.
+        await validate(plan.target.baseline, plan, scorer)
+        check_new_model_answers(scorer.gateway.versions, plan.target)
+        references -= plan.old_validation_cost
     plan = replace(plan, case_cost=replace(plan.case_cost, base=baseline.case_cost))
     before_trials()
     meter = scorer.gateway.meter
     # What the holdout will need stays reserved until the last seed has finished.
     with contextlib.ExitStack() as reserves:
-        reserves.enter_context(meter.reserve(plan.reference_cost * plan.portion))
+        reserves.enter_context(meter.reserve(references * plan.portion))
         # Each seed pays for the baseline's tuning results as if alone, so that none depends on another.
         searches = [
             Search(
@@ -92,6 +102,8 @@ async def validate(baseline: Variant, plan: Plan, scorer: Scorer) -> SeedTrial:
         results = await scorer.score(jobs)
     for (_, case, _), result in zip(jobs, results, strict=True):
         trial.results.setdefault(case, []).append(result)
+    if baseline.model == OLD_TASK:
+        check_baseline_can_lose(trial.results, plan.target)
     return trial
 
 
@@ -159,9 +171,17 @@ async def _validated_winner(search: Search, plan: Plan) -> SeedTrial:
 
 
 def saving_over(baseline: SeedTrial, trial: SeedTrial, cases: Sequence[Case]) -> float:
-    """The part of a task call's cost that the trial saves."""
+    """The part of a task call's cost that the trial saves, both without the prompt cache and as billed."""
 
-    def price(each: SeedTrial) -> tuple[float, int]:
-        return mean(each.results[case][0].task_usd for case in cases), each.variant.tokens
+    def price(each: SeedTrial) -> CallCost:
+        results = [each.results[case][0] for case in cases]
+        usd = mean(result.task_usd for result in results)
+        return CallCost(usd, usd * billed_share(results), each.variant.tokens)
 
-    return saving_of(price(baseline), price(trial))
+    old, new = price(baseline), price(trial)
+    if (saving := saving_of(old, new)) < 0 < saving_of(old._replace(billed=None), new._replace(billed=None)):
+        terminal.note(
+            f"A shorter prompt is billed {-saving:.0%} more a call than the live one, because less of it is "
+            "read from the provider's prompt cache."
+        )
+    return saving

@@ -1,5 +1,7 @@
 """The part of a manifest that follows from the ledger. The run writes it and the verifier recomputes it."""
 
+from collections.abc import Iterator
+
 from promptsearch.records.entries import ScoreEntry, Scoring
 from promptsearch.records.manifest import (
     INTERVAL_METHOD,
@@ -15,7 +17,7 @@ from promptsearch.records.manifest import (
 )
 from promptsearch.records.record import ANCHOR, BASELINE, UNCHANGED, rounded
 from promptsearch.records.terms import SELECTION_AXIS, ResolutionCheck, Rule, Verdict
-from promptsearch.stats.decision import saving_of, verdict_of
+from promptsearch.stats.decision import CallCost, saving_of, verdict_of
 from promptsearch.stats.intervals import (
     Interval,
     detectable_gain,
@@ -27,6 +29,7 @@ from promptsearch.stats.intervals import (
 from promptsearch.stats.labels import all_fallen, best_constant, recall_by_label, with_other
 from promptsearch.stats.pool import from_disagreements, labelling_of
 from promptsearch.stats.resolution import check_resolution, is_below_resolution
+from promptsearch.stats.served import served_by_old_model
 
 
 def claims(scoring: Scoring, scorings_used: int) -> ScoredClaims:
@@ -109,7 +112,7 @@ def _scores(scoring: Scoring, drift: Drift | None) -> Scores:
         disagreement=rounded(mean(gain**2 for gain in gains)),
         detectable_gain=detectable_gain(effective_clusters(baseline.clusters)),
         evals={name: (score, chosen.evals.get(name, 0.0)) for name, score in baseline.evals.items()},
-        breaches=(*_breaches(baseline, chosen, opening.rule, drift), *fallen),
+        breaches=(*_breaches(baseline, chosen, opening.rule, drift), *fallen, *_groundless(scoring)),
         labels=recall_by_label(all_labels, baseline.cases, chosen.cases, found),
         constant=best_constant(labels, len(gains)),
         cut_off=_counts(baseline.cut_off, chosen.cut_off),
@@ -130,16 +133,24 @@ def _counts(baseline: tuple[int, ...] | None, chosen: tuple[int, ...] | None) ->
 
 def _costs(baseline: ScoreEntry, chosen: ScoreEntry) -> Costs:
     old, new = baseline.p95_ms, chosen.p95_ms
+    before, after = (
+        CallCost(each.cost_per_1k_usd, each.billed_per_1k_usd, each.tokens) for each in (baseline, chosen)
+    )
     return Costs(
         tokens=chosen.tokens,
         baseline_tokens=baseline.tokens,
         added_p95_ms=None if old is None or new is None else round(new - old, 1),
         cost_per_1k_usd=chosen.cost_per_1k_usd,
         baseline_cost_per_1k_usd=baseline.cost_per_1k_usd,
-        saving=saving_of(
-            (baseline.cost_per_1k_usd, baseline.tokens), (chosen.cost_per_1k_usd, chosen.tokens)
-        ),
+        billed_per_1k_usd=_billed(before, after),
+        saving=saving_of(before, after),
     )
+
+
+def _billed(old: CallCost, new: CallCost) -> tuple[float, float] | None:
+    if old.usd is None or new.usd is None or not (old.billed or new.billed):
+        return None
+    return old.billed or old.usd, new.billed or new.usd
 
 
 def _drift(anchor: ScoreEntry, chosen: ScoreEntry, rule: Rule) -> Drift:
@@ -168,6 +179,22 @@ def _arm(entry: ScoreEntry) -> Arm:
     return Arm(
         score=entry.score, tokens=entry.tokens, p95_ms=entry.p95_ms, cost_per_1k_usd=entry.cost_per_1k_usd
     )
+
+
+def _groundless(scoring: Scoring) -> Iterator[str]:
+    """Why "no worse" would say nothing. A run stops on these earlier, but a refresh has no validation."""
+    opening = scoring.opening
+    if opening.schema_version == 1 or not opening.rule.tolerance:
+        return
+    baseline, chosen = scoring.scores[BASELINE], scoring.scores[opening.chosen]
+    if baseline.score is not None and baseline.score <= opening.rule.tolerance:
+        yield "the baseline scores no more than the tolerance, so no loss could show"
+    before, after = (
+        [each.removeprefix("task: ") for each in entry.answered_by if each.startswith("task: ")]
+        for entry in (baseline, chosen)
+    )
+    if opening.migrate_to and served_by_old_model(opening.task, opening.migrate_to, before, after):
+        yield "the old model answered the new model's calls"
 
 
 def _breaches(baseline: ScoreEntry, chosen: ScoreEntry, rule: Rule, drift: Drift | None) -> tuple[str, ...]:

@@ -14,6 +14,15 @@ class Contender(NamedTuple):
     saving: float = 0.0
 
 
+class CallCost(NamedTuple):
+    usd: float | None
+    """Without the prompt cache."""
+    billed: float | None
+    """With it. None is the same as `usd`."""
+    tokens: int
+    """The prompt's."""
+
+
 def rank(
     winners: Mapping[str, Contender], baseline: Sequence[float], clusters: Sequence[Hashable]
 ) -> dict[str, Finalist]:
@@ -52,10 +61,14 @@ def verdict_of(gain: float, interval: Interval, rule: Rule, saving: float | None
     return "proposed" if rounded(interval.low) > rule.bar else "within_noise"
 
 
-def saving_of(baseline: tuple[float | None, int], candidate: tuple[float | None, int]) -> float:
-    """Each is a call's cost and the prompt's tokens. Tokens stand in only where calls have no price."""
-    (old_usd, old_tokens), (new_usd, new_tokens) = baseline, candidate
-    return rounded(1 - (new_usd / old_usd if old_usd and new_usd is not None else new_tokens / old_tokens))
+def saving_of(old: CallCost, new: CallCost) -> float:
+    """The lesser of the savings with a warm prompt cache and with none, since live traffic may have either.
+
+    Tokens stand in only where calls have no price.
+    """
+    if not old.usd or new.usd is None:
+        return rounded(1 - new.tokens / old.tokens)
+    return rounded(1 - max(new.usd / old.usd, (new.billed or new.usd) / (old.billed or old.usd)))
 
 
 def _is_eligible(name: str, finalists: Mapping[str, Finalist], rule: Rule) -> bool:

@@ -75,6 +75,15 @@ def best_constant(labels: Positions, cases: int) -> float | None:
     return rounded(max(map(len, whole.values())) / cases) if whole else None
 
 
+def is_blind_to_labels(labels: Positions, scores: Sequence[float], slack: float) -> bool:
+    """Whether the labels' mean recall is within `slack` of a constant answer's.
+
+    Where one label is most of the cases, a good prompt may score less than a constant and still find the others.
+    """
+    recalls = [mean(scores[at] for at in positions) for positions in _whole(labels).values()]
+    return len(recalls) > 1 and mean(recalls) <= 1 / len(recalls) + slack
+
+
 def _whole(labels: Positions) -> Positions:
     """The labels that are whole answers, and not the value of a field."""
     return {label: positions for label, positions in labels.items() if not label.startswith(FIELD_MARK)}

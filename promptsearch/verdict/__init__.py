@@ -203,6 +203,9 @@ def _cost_remarks(manifest: Manifest) -> Iterator[tuple[str, str]]:
     costs, asked = manifest.budget, manifest.rule.min_saving
     if asked and costs and costs.saving is not None:
         yield "saving", f"{percent(costs.saving)} of a call's cost, where {percent(asked)} is asked for"
+    if manifest.rule.tolerance and costs and costs.billed_per_1k_usd:
+        old, new = map(dollars, costs.billed_per_1k_usd)
+        yield "cached", f"with a warm prompt cache, 1,000 calls go from {old} to {new}"
     if drift := manifest.drift:
         start = f"together with the earlier savings, from the prompt of {drift.anchor.tokens:,} tokens before them"
         yield "drift", f"{start}: {points(drift.gain)} points, 95% interval {interval(drift.interval)}"

@@ -276,7 +276,9 @@ def test_a_judge_grades_the_pool_and_no_label_is_needed(workspace, serve):
 
 def test_a_move_to_another_model_is_proved_on_a_pool(workspace, serve):
     def answer(call):
-        return pool.truth(call.text) if call.model == "new" else parity.answer(call)
+        # The old model must beat a constant answer. It is right on the labelled cases, and not on the pool.
+        is_right = call.model == "new" or (call.model == "task" and re.search(r"Parcel \d{3} ", call.text))
+        return pool.truth(call.text) if is_right else parity.answer(call)
 
     server = serve(ScriptedModel(answer))
     new = model_config(server, "new", temperature=0, max_tokens=16)

@@ -46,7 +46,7 @@ def test_it_is_proved_and_refreshed_under_any_objective(workspace, model, change
                 "price": {"input": 1, "output": 1},
             }
         }
-    workspace.write("prompts/triage/v1.txt", parity.BASELINE + "\nTake your time, and be very careful. " * 20)
+    workspace.write("prompts/triage/v1.txt", parity.BETTER + "\nTake your time, and be very careful. " * 20)
     workspace.configure({f"targets.triage.{key}": value for key, value in changes.items()})
     workspace.commit()
     workspace.write("draft.txt", parity.BETTER)

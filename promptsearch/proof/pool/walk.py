@@ -13,10 +13,10 @@ from promptsearch.proof.keeper import Declaration, Opened
 from promptsearch.proof.measuring import MixedVersions, measure
 from promptsearch.proof.pool.outputs import Outputs, disagree, locked, unlocked
 from promptsearch.records.entries import OutputsEntry, Scoring, Serving, Stop
-from promptsearch.records.record import BASELINE, now, rounded
-from promptsearch.scoring.result import ScoredCase
+from promptsearch.records.record import BASELINE, now
+from promptsearch.scoring.result import ScoredCase, costs_per_1k
 from promptsearch.scoring.scorer import Scorer
-from promptsearch.stats.intervals import mean, p95_ms
+from promptsearch.stats.intervals import p95_ms
 from promptsearch.stats.pool import stopping_point
 from promptsearch.target import Target
 from promptsearch.variant import Variant
@@ -170,10 +170,10 @@ class _Walk:
         versions = [*(each.versions for each in results), *(each.answered_by for each in recorded)]
         model = self._scorer.gateway.models[variant.model]
         if len(recorded) > len(results):
-            p95, cost = recorded[0].p95_ms, recorded[0].cost_per_1k_usd
+            p95, cost, billed = recorded[0].p95_ms, recorded[0].cost_per_1k_usd, recorded[0].billed_per_1k_usd
         else:
             p95 = round(p95_ms([each.seconds for each in results]), 1) if model.is_timed else None
-            cost = rounded(mean(each.task_usd for each in results) * 1000) if model.price else None
+            cost, billed = costs_per_1k(results) if model.price else (None, None)
         return Serving(
             answered_by=tuple(sorted({version for each in versions for version in each})),
             cut_off=tuple(position for position, each in enumerate(answered) if name in each.cut_off),
@@ -181,4 +181,5 @@ class _Walk:
             tokens=variant.tokens,
             p95_ms=p95,
             cost_per_1k_usd=cost,
+            billed_per_1k_usd=billed,
         )

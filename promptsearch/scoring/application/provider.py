@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import AliasChoices, BaseModel, Field, ValidationError
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError
 
 from promptsearch.config.models import Price
 from promptsearch.config.target import ApplicationConfig
@@ -20,12 +20,19 @@ from promptsearch.target import Target
 
 OUTAGE = "a service that it uses failed: "
 """How a crash's text starts when the prompt cannot be to blame."""
+_CACHED = [
+    AliasPath(details, "cached_tokens") for details in ("prompt_tokens_details", "input_tokens_details")
+]
 
 
 class _Usage(BaseModel, allow_inf_nan=False, defer_build=True):
     usd: float | None = Field(None, ge=0)
     sent: int | None = Field(None, ge=0, validation_alias=AliasChoices("input_tokens", "prompt_tokens"))
     received: int = Field(0, ge=0, validation_alias=AliasChoices("output_tokens", "completion_tokens"))
+    cached: int | None = Field(None, ge=0, validation_alias=AliasChoices(*_CACHED))
+    # Anthropic counts these beside `input_tokens`, where OpenAI counts `cached` among them.
+    cache_read_input_tokens: int | None = Field(None, ge=0)
+    cache_creation_input_tokens: int | None = Field(None, ge=0)
 
 
 def application_model(target: Target, config: ApplicationConfig) -> Model:
@@ -98,7 +105,9 @@ class Application:
         if usage.usd is not None:
             return usage.usd
         if usage.sent is not None and self._config.price:
-            return self._config.price.of(usage.sent, usage.received)
+            read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
+            sent = usage.sent + read + written
+            return self._config.price.of(sent, usage.received, read or usage.cached or 0, written)
         return self._config.max_usd_per_call or 0.0
 
 
