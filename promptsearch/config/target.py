@@ -147,7 +147,8 @@ class TargetConfig(Section):
     written_examples: NonNegativeInt = 20
     """The most examples that the proposer may write itself. They copy no case."""
     max_cut_off: Share = 0.2
-    """`run` stops when more of the baseline's replies than this are cut off or empty."""
+    """`run` stops when more of the baseline's replies than this are cut off or empty.
+    A candidate may have so many more cut off than the baseline."""
     intended: Annotated[tuple[Intended, ...], BeforeValidator(as_list)] = ()
     """What `run` would otherwise take for a gain that is not real."""
     constraints: Constraints = Constraints()

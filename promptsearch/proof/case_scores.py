@@ -45,7 +45,7 @@ class CaseScore:
             },
             found=found,
             cut_off=sum(result.output.finish == "length" for result in repeats),
-            blocked=sum(result.output.is_blocked for result in repeats),
+            blocked=sum(result.output.is_withheld for result in repeats),
             task_usd=mean(result.task_usd for result in repeats),
             cache_discount=repeats[0].cache_discount,
             answered_by=frozenset().union(*(result.versions for result in repeats)),

@@ -21,7 +21,7 @@ from promptsearch.scoring.result import costs_per_1k
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.stats.intervals import mean, p95_ms
 from promptsearch.stats.labels import found_by_label
-from promptsearch.stats.unearned import unearned_gains
+from promptsearch.stats.unearned import more_cut_off, unearned_gains
 from promptsearch.target import Target
 from promptsearch.variant import Variant
 
@@ -120,7 +120,8 @@ async def _case_scores(
     ]
     for name in scores.keys() - {BASELINE}:
         quoted = opened.holdout.copied_into(variants[name].content, by_hand=not opening.seeds)
-        scores[name] = _without_unearned_gains(scores[name], scores[BASELINE], quoted)
+        cut_off = more_cut_off(_cut_off(scores[name]), _cut_off(scores[BASELINE])) if target.judged else []
+        scores[name] = _without_unearned_gains(scores[name], scores[BASELINE], quoted, cut_off)
     return scores
 
 
@@ -133,13 +134,13 @@ def _with_benefit_of_doubt(baseline: CaseScore, sides: Sequence[CaseScore]) -> C
 
 
 def _without_unearned_gains(
-    cases: Sequence[CaseScore], baseline: Sequence[CaseScore], quoted: Sequence[int]
+    cases: Sequence[CaseScore], baseline: Sequence[CaseScore], quoted: Sequence[int], cut_off: Sequence[int]
 ) -> list[CaseScore]:
     """A candidate's cases, level with the baseline where it may not gain."""
     new, old = [case.score for case in cases], [case.score for case in baseline]
     blocked = {at for at, case in enumerate(baseline) if case.blocked}
     levelled = list(cases)
-    for at in unearned_gains(new, old, quoted=quoted, blocked=blocked):
+    for at in unearned_gains(new, old, quoted=quoted, blocked=blocked, cut_off=cut_off):
         # Floors are absolute, so the candidate's grades do not suffer for the baseline's blocked reply.
         evals = cases[at].evals if at in blocked else baseline[at].evals
         found = {
@@ -186,7 +187,7 @@ def _entry(
             for label, shares in found_by_label(case.found for case in cases).items()
             if (expecting := set(opening.labels.get(label, ())))
         },
-        cut_off=tuple(position for position, case in enumerate(cases) for _ in range(case.cut_off)),
+        cut_off=_cut_off(cases),
         blocked=tuple(position for position, case in enumerate(cases) for _ in range(case.blocked)),
         judged={label: tuple(case.judged.get(label, ()) for case in cases) for label in keeper.target.judges},
         tokens=variant.tokens,
@@ -194,6 +195,10 @@ def _entry(
         cost_per_1k_usd=cost,
         billed_per_1k_usd=billed,
     )
+
+
+def _cut_off(cases: Sequence[CaseScore]) -> tuple[int, ...]:
+    return tuple(position for position, case in enumerate(cases) for _ in range(case.cut_off))
 
 
 def _p95_ms(cases: Sequence[CaseScore]) -> float | None:

@@ -132,7 +132,7 @@ class ScoreEntry(Entry):
     cut_off: tuple[int, ...] | None = None
     """A position in `cases` for each reply that ended at `max_tokens`. None is not recorded."""
     blocked: tuple[int, ...] | None = None
-    """The same for each reply that was refused, filtered or empty."""
+    """The same for each reply that was refused, filtered or empty, or on which the application crashed."""
     judged: dict[str, tuple[tuple[float, ...], ...]] = {}
     """By judged eval, each case's score on each repeat. A case without that eval has none."""
     tokens: int

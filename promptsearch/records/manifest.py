@@ -53,7 +53,7 @@ class Scores(Record):
     cut_off: tuple[int, int] | None = None
     """The baseline's and the proposed prompt's replies that ended at `max_tokens`. None is not recorded."""
     blocked: tuple[int, int] | None = None
-    """The same for the replies that were refused, filtered or empty."""
+    """The same for the replies that were refused, filtered or empty, or on which the application crashed."""
     opening_version: Version = 1
     """The ledger's version when the holdout was opened. It tells whose rules split and graded the cases."""
 

@@ -11,7 +11,7 @@ from promptsearch.review.markdown import BODY_LIMIT, bullets, code, diffs, parag
 from promptsearch.terminal import dollars, interval, percent, points
 from promptsearch.variant import Variant
 from promptsearch.verdict import VerdictView, describe, is_hand_written
-from promptsearch.verdict.phrases import RECALL_HEADER, model_name, recall_rows, sentence
+from promptsearch.verdict.phrases import RECALL_HEADER, blocked_as, model_name, recall_rows, sentence
 
 MOST_ITEMS = 12
 """In one list or table: a reviewer reads no more, and the diff needs the rest of the body's room."""
@@ -112,7 +112,7 @@ def _comparison(manifest: Manifest, view: VerdictView) -> str:
                 (f"Eval {code(name, 60)}", percent(old), percent(new), f"{points(new - old)} pts")
                 for name, (old, new) in list(scores.evals.items())[:MOST_ITEMS]
             ]
-        unusual = {"cut off at `max_tokens`": scores.cut_off, "refused, filtered or empty": scores.blocked}
+        unusual = {"cut off at `max_tokens`": scores.cut_off, blocked_as(manifest): scores.blocked}
         for how, counts in unusual.items():
             if counts:
                 before, now = counts

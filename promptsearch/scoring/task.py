@@ -46,6 +46,11 @@ class Output(NamedTuple):
         return self.finish == "refusal" or (self.finish == "stop" and self.is_empty)
 
     @property
+    def is_withheld(self) -> bool:
+        """Whether it is blocked, or the application crashed, which is how a filter's refusal shows there."""
+        return self.is_blocked or self.crashed
+
+    @property
     def why_unanswered(self) -> str:
         return self.note or "empty answer"
 

@@ -81,8 +81,27 @@ def objection_to_results(
             return Rejection("label", "; ".join(fallen))
         if rejection := objection_to_shortcut(trial, baseline, cases, target):
             return rejection
+        if rejection := _objection_to_cut_offs(trial, baseline, cases, target):
+            return rejection
     cap = target.settings.constraints.max_cost_per_1k_usd
     cost = 1000 * mean(result.task_usd for case in cases for result in trial.results[case])
     if cap is not None and cost > cap:
         return Rejection("cost", f"1,000 calls cost ${cost:.3g}; the cap is ${cap:g}")
     return None
+
+
+def _objection_to_cut_offs(
+    trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target
+) -> Rejection | None:
+    """An eval that looks for the answer misses it in a cut-off reply. Others may pass any beginning."""
+    if not any(each.judged or each.negated or each.kind == "python" for each in target.evals):
+        return None
+    new, old = (
+        mean(result.output.finish == "length" for case in cases for result in each.results[case])
+        for each in (trial, baseline)
+    )
+    if new - old <= target.settings.max_cut_off:
+        return None
+    return Rejection(
+        "unfinished", f"{new:.0%} of its replies are cut off at max_tokens, and {old:.0%} of the baseline's"
+    )

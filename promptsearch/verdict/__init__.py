@@ -11,7 +11,7 @@ from promptsearch.stats.resolution import is_below_resolution
 from promptsearch.terminal import dollars, interval, percent, points
 from promptsearch.verdict import advice
 from promptsearch.verdict.new_form import NewForm, new_form
-from promptsearch.verdict.phrases import count, model_name
+from promptsearch.verdict.phrases import blocked_as, count, model_name
 from promptsearch.verdict.risks import MOST_NAMED, score_risks
 
 _REASONS = {
@@ -38,6 +38,7 @@ _FAULTS_IN_RESULTS = {
     "constant": "gave nearly every case the same reply",
     "guesses": "gained by listing several guesses",
     "echo": "gained by repeating the input",
+    "unfinished": "had many replies cut off at `max_tokens`",
     "floor": "fell below an eval's floor",
     "cost": "cost more than the cap",
     "latency": "were slower than the cap allows",
@@ -168,7 +169,7 @@ def _remarks(manifest: Manifest) -> Iterator[tuple[str, str]]:
     if scores and scores.cut_off and any(scores.cut_off):
         yield "cut off", f"{_replies(scores, *scores.cut_off)} ended at `max_tokens`"
     if scores and scores.blocked and any(scores.blocked):
-        yield "blocked", f"{_replies(scores, *scores.blocked)} were refused, filtered or empty"
+        yield "blocked", f"{_replies(scores, *scores.blocked)} were {blocked_as(manifest)}"
     if manifest.labelling:
         yield from _pool_remarks(manifest.labelling)
     yield from _cost_remarks(manifest)
@@ -226,7 +227,7 @@ def _cost_remarks(manifest: Manifest) -> Iterator[tuple[str, str]]:
 
 def _risks(manifest: Manifest, quote: Callable[[str], str]) -> Iterator[tuple[str, str]]:
     if scores := manifest.scores:
-        yield from score_risks(scores, manifest.labelling, quote)
+        yield from score_risks(scores, manifest, quote)
         if is_hand_written(manifest):
             text = "a person wrote this prompt, and we cannot know whether they read the holdout"
             yield "Hand-written", f"{text}. If they did, its score there is too high"

@@ -58,7 +58,7 @@ def _after_holdout(verdict: str, scores: Scores, rule: Rule, run: RunFacts) -> l
     if scores.breaches:
         return ["if cases broke, add tuning cases like them, so that the search sees the loss"]
     if scores.blocked and scores.blocked[0] > scores.blocked[1]:
-        return ["find out why the provider blocks the baseline: those cases earn no prompt a gain"]
+        return ["find out why the baseline is blocked, or crashes: those cases earn no prompt a gain"]
     if verdict == "below_margin" and rule.min_saving:
         return ["lower the target's `min_saving`, if a smaller saving is worth a review"]
     if verdict == "below_resolution":

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from promptsearch.records.entries import ModelSettings
-from promptsearch.records.manifest import Scores, Spend
+from promptsearch.records.manifest import Claims, Scores, Spend
 from promptsearch.records.run import TrialRecord
 from promptsearch.terminal import dollars, percent, points
 
@@ -57,3 +57,9 @@ def recall_rows(scores: Scores, quote: Callable[[str], str] = str) -> list[tuple
 
 def sentence(clause: str) -> str:
     return f"{clause[:1].upper()}{clause[1:].removesuffix('.')}."
+
+
+def blocked_as(claims: Claims) -> str:
+    """What the replies that count as blocked were."""
+    is_application = claims.task.get("provider") == "application"
+    return "empty or lost to a crash" if is_application else "refused, filtered or empty"

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from promptsearch.records.manifest import Labelling, Scores
+from promptsearch.records.manifest import Claims, Labelling, Scores
 from promptsearch.terminal import percent
-from promptsearch.verdict.phrases import count
+from promptsearch.verdict.phrases import blocked_as, count
 
 FIRST_RELEASE = "promptsearch 0.1.0"
 """The release that wrote version 1 of the ledger."""
@@ -14,17 +14,17 @@ EVAL_FALL = 0.1
 """An eval that loses so much while the mean gains was traded for another, which a reviewer should know."""
 FEWEST_LOST = 2
 """On a pool most labels have a disagreement or two, so one that is lost says nothing."""
+MORE_CUT_OFF = 0.02
+"""Up to this share, one side may have more replies cut off by chance."""
 MOST_NAMED = 5
 """More labels than this would bury the worst."""
 
 
-def score_risks(
-    scores: Scores, pool: Labelling | None, quote: Callable[[str], str]
-) -> Iterator[tuple[str, str]]:
+def score_risks(scores: Scores, claims: Claims, quote: Callable[[str], str]) -> Iterator[tuple[str, str]]:
     """Yields each risk after its title. `quote` escapes a label."""
     if rules := earlier_rules(scores):
         yield "Measured by an earlier release", rules
-    if not scores.breaches and (falls := _steep_falls(scores, pool, quote)):
+    if not scores.breaches and (falls := _steep_falls(scores, claims.labelling, quote)):
         more = f"; and {len(falls) - MOST_NAMED:,} more" if len(falls) > MOST_NAMED else ""
         doubt = "The cases are too few to tell that from noise, so try more of them before you merge"
         yield "A label may have collapsed", f"{'; '.join(falls[:MOST_NAMED])}{more}. {doubt}"
@@ -47,9 +47,14 @@ def score_risks(
             "much of the gain may come from replies that fit the limit: raise the task's `max_tokens` first"
         )
         yield "Cut-off replies", text
+    if (new - old) / (scores.cases * scores.repeats) > MORE_CUT_OFF:
+        text = (
+            f"{new:,} of the chosen prompt's replies ended at `max_tokens`, against {old:,} of the baseline's"
+        )
+        yield "Cut-off replies", f"{text}. Users would get them unfinished, whatever they scored"
     old, new = scores.blocked or (0, 0)
     if old > new:
-        text = "where the baseline's reply was refused, filtered or empty, no prompt counts as better than it"
+        text = f"where the baseline's reply was {blocked_as(claims)}, no prompt counts as better than it"
         yield "Blocked replies", f"{text}, so the chosen prompt's score may be too low"
 
 

@@ -130,7 +130,7 @@ class _Walk:
             results = {name: measured.results[each, index][0] for name, each in self._variants.items()}
             outputs = {name: result.output for name, result in results.items()}
             cut_off = frozenset(name for name, output in outputs.items() if output.finish == "length")
-            blocked = frozenset(name for name, output in outputs.items() if output.is_blocked)
+            blocked = frozenset(name for name, output in outputs.items() if output.is_withheld)
             self._answered[position] = _Answered(self._if_differing(outputs, case), cut_off, blocked, results)
 
     def _recall(self, earlier: Scoring) -> None:

@@ -16,8 +16,9 @@ from promptsearch.review.checks.check import Check, Faults, Skip, mismatches
 from promptsearch.review.checks.trace import Trace
 from promptsearch.review.winner import edited_texts
 from promptsearch.stats.decision import choose
-from promptsearch.stats.unearned import unearned_gains
+from promptsearch.stats.unearned import more_cut_off, unearned_gains
 from promptsearch.terminal import shorten
+from promptsearch.verdict.phrases import blocked_as
 
 _TERMS = ("drift", "migration")
 _SCORES = ("baseline", "winners", "gain", "evals")
@@ -56,7 +57,10 @@ def scores_follow(trace: Trace) -> Faults:
     yield from _score_fields(trace, *_SCORES)
     baseline, chosen = (trace.scoring.scores[name] for name in (BASELINE, trace.scoring.opening.chosen))
     if gained := len(unearned_gains(chosen.cases, baseline.cases, blocked=baseline.blocked or ())):
-        yield f"The prompt gains on {gained} cases on which the baseline's reply was refused, filtered or empty."
+        yield f"The prompt gains on {gained} cases on which the baseline's reply was {blocked_as(trace.claims)}."
+    cut_off = more_cut_off(chosen.cut_off or (), baseline.cut_off or ()) if chosen.judge else []
+    if gained := len(unearned_gains(chosen.cases, baseline.cases, cut_off=cut_off)):
+        yield f"The prompt gains on {gained} cases on which the judge saw a reply that was cut off."
 
 
 def interval_follows(trace: Trace) -> Faults:

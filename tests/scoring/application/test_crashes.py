@@ -129,3 +129,21 @@ def test_a_retry_does_not_hide_that_a_candidate_often_crashes(workspace, model):
     use_application(workspace, code, changes={"search.concurrency": 1})
     workspace.cli("run")
     assert workspace.json("out/manifest.json")["verdict"] == "no_candidate"
+
+
+@pytest.mark.parametrize(("otherwise", "gain"), [("truth(case)", 0), ("parity(prompt, case)", 0.5)])
+def test_the_baselines_crashes_are_no_gain_and_the_pull_request_counts_them(
+    workspace, model, otherwise, gain
+):
+    code = f"""
+        def answer(prompt, case):
+            if not is_better(prompt) and int(case["input"].split()[1]) % 4 == 0:
+                raise ValueError("HTTP Error 400: content_filter")
+            return {otherwise}
+    """
+    use_application(workspace, code)
+    workspace.write("draft.txt", parity.BETTER)
+    workspace.cli("run", "--candidate", "draft.txt")
+    manifest = workspace.json("out/manifest.json")
+    assert (manifest["scores"]["gain"], manifest["verdict"]) == (gain, "proposed" if gain else "tie")
+    assert "| Replies empty or lost to a crash | 8 | 0 |" in workspace.read("out/pr_body.md")
