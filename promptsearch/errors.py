@@ -15,6 +15,10 @@ class PromptsearchError(Exception):
         self.public = message
         """What may be shown while the holdout is open."""
 
+    def drop_quote(self) -> None:
+        """Leaves only the public message. The class, the exit code and all other fields stay."""
+        self.args = (self.public,)
+
 
 class CheckFailed(PromptsearchError):
     """A check ran and found a fault."""

@@ -74,8 +74,8 @@ class GitKeeper(Keeper):
             self._replies(scoring).unlink(missing_ok=True)  # Replayed, they would read no file, and so pass.
             raise
         except PromptsearchError as error:
-            # A server's or an eval's complaint may quote the case.
-            raise type(error)(error.public) from None
+            error.drop_quote()  # A server's or an eval's complaint may quote the case.
+            raise error from None
         except OSError:
             raise
         except Exception as error:

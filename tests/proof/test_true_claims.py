@@ -226,3 +226,12 @@ def test_a_rare_label_that_collapses_is_a_regression_or_else_flagged(workspace, 
     body = workspace.read("out/pr_body.md")
     assert f"the recall of `{'lost' if seen else '(any other answer)'}` falls from 100% to 0%" in body
     assert ("A label may have collapsed" in body) == (verdict == "proposed")
+
+
+def test_versions_that_stay_mixed_end_in_a_message(workspace, model):
+    def answer(call):
+        is_routed = number(call) >= FIRST_HELD_OUT and parity.RULE in call.text
+        return completion(call, parity.answer(call)) | {"model": "large" if is_routed else "small"}
+
+    model.answer = answer
+    assert "kept changing while the holdout was scored" in workspace.cli("run", code=3).stderr
