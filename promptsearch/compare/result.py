@@ -7,6 +7,7 @@ from promptsearch.compare.measure import Bench, SideResults
 from promptsearch.evalset.case import Case, Split
 from promptsearch.records.record import rounded
 from promptsearch.scoring.application.process import without_secrets
+from promptsearch.scoring.label_guard import falls_between
 from promptsearch.scoring.result import ScoredCase, eval_means
 from promptsearch.stats.change import Finding, breaks_guard, detectable_change, judge_change
 from promptsearch.stats.intervals import mean, p95_ms
@@ -48,6 +49,8 @@ class SideDifference:
     broken: int
     cases: tuple[ComparedCase, ...]
     """Broken guards first, then from the largest loss to the largest gain."""
+    fallen_labels: tuple[str, ...]
+    """What the label guard found, in words."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ class Comparison:
 
 
 def comparison_of(bench: Bench, measured: Sequence[SideResults]) -> Comparison:
-    """Holds each side against the first. The tolerance is the first's, so that a change cannot grant itself one."""
+    """Holds each side against the first. The rule is the first's, so that a change cannot loosen it for itself."""
     first, *rivals = measured
     tolerance = first.side.target.rule.tolerance or 0.0
     rows = [_row(first, bench.cases)]
@@ -132,6 +135,7 @@ def _difference(
         fixed=sum(gain > 0 for gain in gains),
         broken=sum(gain < 0 for gain in gains),
         cases=tuple(sorted(changed, key=lambda each: not each.breaks_guard)),
+        fallen_labels=tuple(falls_between(first.results, rival.results, cases, first.side.target)),
     )
 
 

@@ -41,6 +41,9 @@ def notes(comparison: Comparison, quote: Quote = str) -> list[str]:
             f"The lead of {quote(best.name)} is flattered: it is the best of {len(rivals)} rivals on the same "
             "cases, so part of it is luck."
         )
+    for row, difference in rivals:
+        # A label is a user's text, so the whole clause is escaped.
+        found += [f"With {quote(row.name)}, {quote(fall)}." for fall in difference.fallen_labels]
     for row in comparison.rows:
         if row.cut_off:
             found.append(f"{quote(row.name)} was cut off at max_tokens {count(row.cut_off, 'time')}.")

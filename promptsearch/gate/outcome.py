@@ -88,6 +88,8 @@ class Outcome:
         faults = [f"it is worse than {base}"] if difference.finding == "worse" else []
         if broken := sum(case.breaks_guard for case in difference.cases):
             faults.append(f"it breaks {count(broken, 'guarded case')}")
+        if fallen := len(difference.fallen_labels):
+            faults.append(f"it loses recall on {count(fallen, 'label')}")
         standing = "better" if difference.finding == "better" else "not shown to be worse"
         return faults, [f"it is {standing} than {base}"]
 

@@ -5,15 +5,14 @@ from collections.abc import Collection
 from promptsearch import user_code
 from promptsearch.constraints import Rejection, check_constraints
 from promptsearch.errors import InputError
-from promptsearch.evalset.case import Case, label_positions
+from promptsearch.evalset.case import Case
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.structure import broken_tag
-from promptsearch.scoring.found_labels import found_labels
+from promptsearch.scoring.label_guard import falls_between
 from promptsearch.scoring.result import eval_means
 from promptsearch.search.shortcuts import objection_to_shortcut
 from promptsearch.search.trial import SeedTrial
 from promptsearch.stats.intervals import mean
-from promptsearch.stats.labels import all_fallen, found_by_label
 from promptsearch.target import Target
 from promptsearch.variant import Variant
 
@@ -68,16 +67,7 @@ def objection_to_results(
         if new < floor and not (is_sample and new >= old):
             return Rejection("floor", f"it scores {new:.2f} on `{label}`, whose floor is {floor:g}")
     if not is_sample:
-        labels, clusters = (
-            label_positions(cases, target.evalset.guarded_labels),
-            [case.cluster for case in cases],
-        )
-        before, after = ([each.score(case) for case in cases] for each in (baseline, trial))
-        had, has = (
-            found_by_label(found_labels(case, each.results[case], target) for case in cases)
-            for each in (baseline, trial)
-        )
-        if fallen := all_fallen(labels, before, after, clusters, target.rule, (had, has)):
+        if fallen := falls_between(baseline.results, trial.results, cases, target):
             return Rejection("label", "; ".join(fallen))
         if rejection := objection_to_shortcut(trial, baseline, cases, target):
             return rejection

@@ -210,3 +210,30 @@ def test_one_comment_follows_the_pull_request(workspace, good, github, tmp_path)
     workspace.git("checkout", ".")
     (comment,) = comments(0)
     assert "no longer changes" in comment
+
+
+def test_a_better_mean_does_not_hide_a_label_that_is_no_longer_found(workspace, model):
+    labels = ("north", "south", "east", "west")
+    workspace.write_cases(
+        case | {"expected": labels[n % 4]} for n, case in enumerate(parity.cases(validation=52), 100)
+    )
+    workspace.commit(push=False)
+
+    def answer(call):
+        right = labels[int(call.text.split()[-3]) % 4]
+        return (
+            "north"
+            if right == "west" and parity.RULE in call.text
+            else right
+            if parity.RULE in call.text
+            else "west"
+        )
+
+    model.answer = answer
+    workspace.write(LIVE, parity.BETTER)
+    workspace.configure({"targets.triage.margin": 0.5})
+    result = gated(workspace, code=1)
+    assert (result["reason"], scores(result)) == ("it loses recall on 1 label", [0.25, 0.75])
+    for command, code in (("eval", 1), ("compare", 0)):
+        said = workspace.cli(command, "--base", "main", code=code).stdout
+        assert "the recall of `west` falls from 100% to 0%" in said
