@@ -11,6 +11,7 @@ from promptsearch.matching import copied_passage, copied_short_cases
 from promptsearch.prompt.blanks import changed_blanks
 from promptsearch.prompt.blocks import fold
 from promptsearch.prompt.calls import calls_made
+from promptsearch.prompt.header import changed_settings, is_model, names_model
 from promptsearch.prompt.image import MARK
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.tools_file import ToolsFile
@@ -74,6 +75,12 @@ def _check_text(text: Prompt, original: Prompt, settings: TargetConfig) -> Rejec
         isinstance(text, ToolsFile) and text.schema == original.schema
     ):
         return Rejection("tools", "it changes more of the tools than their descriptions")
+    if keys := _unmeasured_settings(text, original, settings):
+        return Rejection(
+            "settings",
+            f"it changes {', '.join(f'`{key[:80]}`' for key in keys[:5])} beside the messages; a candidate is "
+            "measured with the live file's settings, so those must stay as they are",
+        )
     if MARK.search(text.content) and not MARK.search(original.content):
         return Rejection("copied_case", "it names a case's image; state the general rule")
     old, new = Counter(original.tags), Counter(text.tags)
@@ -91,3 +98,15 @@ def _check_text(text: Prompt, original: Prompt, settings: TargetConfig) -> Rejec
     if len(text.examples) > most:
         return Rejection("examples", f"it has {len(text.examples)} examples; the most is {most}")
     return None
+
+
+def _unmeasured_settings(text: Prompt, original: Prompt, settings: TargetConfig) -> list[str]:
+    """The keys that a merge would change, and that no call is sent with. An application is given the whole file."""
+    if settings.application or isinstance(original, ToolsFile) or text == original:
+        return []
+    new_model = settings.models.migrate_to
+    return [
+        key
+        for key, value in changed_settings(text, original).items()
+        if not (new_model and names_model(key) and is_model(value, new_model.model))
+    ]

@@ -12,8 +12,9 @@ from promptsearch.compare.measure import Bench
 from promptsearch.compare.page import write_page
 from promptsearch.compare.replies import replies_folder
 from promptsearch.compare.result import Comparison, comparison_of
-from promptsearch.compare.sides import Side, stated_prices, with_file, with_model
+from promptsearch.compare.sides import Side, stated_prices, with_draft, with_model
 from promptsearch.config.project import Project, open_project
+from promptsearch.drafts import read_draft
 from promptsearch.errors import InputError
 from promptsearch.git import Repo
 from promptsearch.runtime import scoring_models
@@ -41,7 +42,10 @@ def compare(options: CompareOptions) -> tuple[Comparison, Path]:
     prices = stated_prices(options.prices, options.models)
     sides = [
         Side("live", today),
-        *(with_file(today, given, options.config) for given in dict.fromkeys(options.prompts)),
+        *(
+            with_draft(today, read_draft(today, given, "--prompt"))
+            for given in dict.fromkeys(options.prompts)
+        ),
         *(with_model(today, name, prices.get(name)) for name in dict.fromkeys(options.models)),
     ]
     replies = replies_folder(options.config)

@@ -1,14 +1,12 @@
 """The sides of a comparison. Each is a whole target, since a side may have a model or an application of its own."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from promptsearch.config.models import ModelConfig, Price
-from promptsearch.errors import InputError, suggest
-from promptsearch.files import project_of
+from promptsearch.drafts import Draft
+from promptsearch.errors import InputError
 from promptsearch.models.prices import prices_of
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.target import Target
@@ -45,25 +43,8 @@ def with_text(target: Target, name: str, text: Prompt) -> Side:
     return Side(text.path, replace(target, live=target.live.with_prompt(text, name)), text.path)
 
 
-def with_file(target: Target, given: str, config: Path) -> Side:
-    """The side that `--prompt FILE` or `--prompt NAME=FILE` names."""
-    names = target.live.names
-    name, is_named, file = given.partition("=")
-    if not is_named or Path(given).is_file():
-        name, file = names[0], given
-        if len(target.settings.named_prompts) > 1:
-            raise InputError(f"--prompt {given}: say which text it replaces, as in {names[0]}={given}.")
-    if name not in names:
-        raise InputError(f"--prompt {given}: `{target.name}` has no text `{name}`. {suggest(name, names)}")
-    if not Path(file).is_file():
-        raise InputError(f"--prompt: there is no file {file}. Check the path.")
-    text = target.places.by_name[name].read(target.project.tree, path_in_project(Path(file), config))
-    return with_text(target, name, text)
-
-
-def path_in_project(file: Path, config: Path) -> str:
-    root = project_of(config)[0].root
-    return Path(os.path.relpath(file.absolute().parent.resolve() / file.name, root)).as_posix()
+def with_draft(target: Target, draft: Draft) -> Side:
+    return with_text(target, draft.name, draft.text)
 
 
 def with_model(target: Target, name: str, price: Price | None) -> Side:

@@ -34,12 +34,12 @@ class ColumnLocation(Location):
     def stem(self) -> str:
         return f"{self.evalset}.{quote(self.column, safe='')}"
 
-    def read(self, tree: Tree, path: str | None = None) -> Prompt:
+    def read(self, tree: Tree, path: str | None = None, *, draft_of: Prompt | None = None) -> Prompt:
         if (path or self.path) == self.evalset:
             return Prompt(
                 self.text, ".txt", self.syntax, f"{self.evalset}:{self.column}", (), self.calls_tools
             )
-        return super().read(tree, path)
+        return super().read(tree, path, draft_of=draft_of)
 
     def with_prompt(self, tree: Tree, prompt: Prompt) -> bytes:
         return prompt.text.encode() if self.path == self.evalset else super().with_prompt(tree, prompt)

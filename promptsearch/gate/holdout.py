@@ -6,6 +6,7 @@ from promptsearch import terminal
 from promptsearch.budget.meter import budget_needed
 from promptsearch.compare.sides import Side
 from promptsearch.concurrency import in_thread
+from promptsearch.errors import InputError
 from promptsearch.gate.outcome import Outcome
 from promptsearch.gate.subject import GatedTarget
 from promptsearch.ledger.log import Log
@@ -24,6 +25,12 @@ from promptsearch.variant import Variant
 async def on_holdout(subject: GatedTarget, config: Path) -> list[Outcome]:
     """Scores each side. None is compared with the base, which would spend a second scoring."""
     target, outcomes = subject.today, []
+    for side in subject.sides:
+        if side.target.task_settings != target.task_settings:
+            raise InputError(
+                f"{side.path}: its model settings are not the live prompt's, with which the holdout is scored. "
+                "Restore them, or score it on validation."
+            )
     async with Runtime(target, scoring_models(target), proves=True) as runtime:
         keeper = GitKeeper(target, config)
         for side in subject.sides:

@@ -7,8 +7,9 @@ from pathlib import Path, PurePosixPath
 
 from promptsearch.compare import one_target
 from promptsearch.compare.base import Base, read_base
-from promptsearch.compare.sides import Side, path_in_project, with_file, with_text
+from promptsearch.compare.sides import Side, with_draft, with_text
 from promptsearch.config.project import Project
+from promptsearch.drafts import read_draft
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Split
 from promptsearch.files import Tree, read_text
@@ -63,15 +64,14 @@ def subject_of(today: Target, options: EvalOptions) -> GatedTarget:
 
 
 def _given(today: Target, given: str, options: EvalOptions) -> Side:
-    side = with_file(today, given, options.config)
-    if options.split == "holdout":
-        file = Path(given if Path(given).is_file() else given.partition("=")[2])
-        path = path_in_project(file, options.config)
-        if path.startswith("../") or Repo.containing(options.config).uncommitted([path]):
-            raise InputError(
-                f"Not committed: {file}. A holdout score must trace to a commit. Commit it first."
-            )
-    return side
+    draft = read_draft(today, given, "--prompt")
+    if options.split == "holdout" and (
+        draft.path.startswith("../") or Repo.containing(options.config).uncommitted([draft.path])
+    ):
+        raise InputError(
+            f"Not committed: {draft.file}. A holdout score must trace to a commit. Commit it first."
+        )
+    return with_draft(today, draft)
 
 
 def _is_held_otherwise(before: Target, today: Target) -> bool:

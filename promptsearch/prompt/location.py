@@ -9,6 +9,7 @@ from promptsearch.config.target import Syntax
 from promptsearch.errors import InputError
 from promptsearch.files import Tree, decode, read_bytes, read_text, saved_like
 from promptsearch.prompt.dialect import dialect_of
+from promptsearch.prompt.formats import draft_suffix
 from promptsearch.prompt.includes import read_setting_files, read_templates
 from promptsearch.prompt.prompt import Prompt, unix
 from promptsearch.prompt.strings import json_string, python_string, script_string, yaml_string
@@ -71,12 +72,14 @@ class Location:
             return f"{self.path}.{quote(self.key, safe='')}"
         return str(PurePosixPath(self.path).with_suffix(""))
 
-    def read(self, tree: Tree, path: str | None = None) -> Prompt:
-        """The live prompt, or the one in another file."""
+    def read(self, tree: Tree, path: str | None = None, *, draft_of: Prompt | None = None) -> Prompt:
+        """The live prompt, or the one in another file. A draft is read like the text that it would replace."""
         path = path or self.path
         text, suffix = read_text(tree, path), PurePosixPath(path).suffix or ".txt"
-        syntax = self.syntax
-        if self.key and suffix == PurePosixPath(self.path).suffix:
+        syntax, is_held = self.syntax, self.key and suffix == PurePosixPath(self.path).suffix
+        if draft_of and not is_held:
+            suffix = draft_suffix(suffix, text, draft_of.suffix)
+        if self.key and is_held:
             held = self._holder.read(text, self.key, path)
             text, suffix, syntax, path = (
                 unix(held.text),

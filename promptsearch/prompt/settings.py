@@ -13,14 +13,11 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from promptsearch import yaml_document
 from promptsearch.config.models import ModelConfig
 from promptsearch.errors import InputError
 from promptsearch.prompt import schemas
-from promptsearch.prompt.formats.role_marks import split_header
-from promptsearch.prompt.formats.text import split_front_matter
+from promptsearch.prompt.header import header_of, load_settings
 from promptsearch.prompt.prompt import Prompt
-from promptsearch.prompt.strings import json_string
 
 _OWN_KEYS = ("temperature", "max_tokens")  # these stand beside `provider`, and the rest under `options`
 _OTHER_NAMES = {
@@ -146,7 +143,7 @@ def _anthropic_tool(function: dict[str, Any]) -> dict[str, Any]:
 
 
 def _settings(prompt: Prompt) -> Iterator[_Setting]:
-    header, suffix = _header(prompt), prompt.suffix.lower()
+    header, suffix = header_of(prompt), prompt.suffix.lower()
     if suffix == ".prompty":
         yield from _of_prompty(header, prompt)
     elif suffix == ".prompt" and prompt.dialect == "handlebars":
@@ -252,30 +249,7 @@ def _with_files(value: Any, files: dict[str, tuple[str, str]]) -> Any:
     """`value` with each `${file:...}` that was read replaced by what the file holds."""
     if isinstance(value, dict):
         return {key: _with_files(each, files) for key, each in value.items()}
-    return _load(*files[value]) if isinstance(value, str) and value in files else value
-
-
-def _header(prompt: Prompt) -> dict[str, Any]:
-    """The front matter, or the keys beside `messages`."""
-    suffix = prompt.suffix.lower()
-    if suffix in (".json", ".yaml", ".yml"):
-        return _mapping(_load(prompt.text, prompt.path, is_json=suffix == ".json"))
-    is_prompt_file = suffix in (".prompty", ".prompt")
-    split = split_header if is_prompt_file else split_front_matter
-    front_matter = split(prompt.text)[0].rstrip().removesuffix("---")
-    try:
-        return _mapping(_load(front_matter, prompt.path))
-    except InputError:
-        if is_prompt_file:
-            raise
-        return {}  # elsewhere front matter need not be YAML
-
-
-def _load(text: str, path: str, *, is_json: bool = False) -> Any:
-    if is_json or path.endswith(".json"):
-        return json_string.load(text, path)
-    node = yaml_document.compose(text, path)
-    return yaml_document.construct(node, path) if node else None
+    return load_settings(*files[value]) if isinstance(value, str) and value in files else value
 
 
 def _mapping(value: Any) -> dict[str, Any]:

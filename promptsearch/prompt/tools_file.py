@@ -40,6 +40,6 @@ class ToolsFile(Prompt):
 class ToolsLocation(Location):
     """The place of a tools file."""
 
-    def read(self, tree: Tree, path: str | None = None) -> ToolsFile:
+    def read(self, tree: Tree, path: str | None = None, *, draft_of: Prompt | None = None) -> ToolsFile:
         path = path or self.path
         return ToolsFile(read_text(tree, path), ".json", path=path)

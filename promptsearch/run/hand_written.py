@@ -1,13 +1,13 @@
 """`run --candidate`: makes a finalist of what a person wrote, in place of a search."""
 
-import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 from promptsearch.budget.meter import budget_needed
 from promptsearch.budget.plan import Plan
 from promptsearch.constraints import check_constraints
+from promptsearch.drafts import Draft, read_draft
 from promptsearch.errors import InputError
 from promptsearch.files import Overlay
 from promptsearch.prompt.prompt import Prompt
@@ -26,16 +26,16 @@ from promptsearch.variant import Variant
 
 def read_candidate(target: Target, arguments: Sequence[str]) -> Variant:
     """Reads each `FILE` or `NAME=FILE`, and refuses a candidate that could not be proposed."""
-    files = dict(_name_and_file(target, each) for each in arguments)
-    if len(files) < len(arguments):
+    drafts = [read_draft(target, each, "--candidate") for each in arguments]
+    if len({draft.name for draft in drafts}) < len(drafts):
         raise InputError(
             "--candidate gives one text twice. A run proves one candidate: choose with `promptsearch compare`."
         )
     variant = target.live
-    for name, file in files.items():
-        variant = variant.with_prompt(_read(target, name, file), name)
+    for draft in drafts:
+        variant = variant.with_prompt(_in_live_format(draft, target.live.text(draft.name)), draft.name)
     variant = _as_committed(target, variant)
-    named = ", ".join(map(str, files.values()))
+    named = ", ".join(str(draft.file) for draft in drafts)
     if variant == target.live:
         raise InputError(
             f"{named}: this is live already. Keep your edit in a file of its own, and name that."
@@ -47,25 +47,15 @@ def read_candidate(target: Target, arguments: Sequence[str]) -> Variant:
     return variant
 
 
-def _name_and_file(target: Target, argument: str) -> tuple[str, Path]:
-    names = target.live.names
-    name, _, file = argument.partition("=")
-    if not (file and name in names):
-        name, file = names[0], argument
-        if len(names) > 1:
-            raise InputError(
-                f"--candidate {argument}: give NAME=FILE, where NAME is one of {', '.join(names)}."
-            )
-    if not Path(file).is_file():
-        raise InputError(f"{file}: no such file. Give --candidate the file that holds your prompt.")
-    return name, Path(file)
-
-
-def _read(target: Target, name: str, file: Path) -> Prompt:
-    """Reads a draft in the format of the text that it would replace, whatever the draft's file is called."""
-    path = os.path.relpath(file.absolute().parent.resolve() / file.name, target.project.on_disk("."))
-    draft = target.places.by_name[name].read(target.project.tree, target.project.path(Path(path).as_posix()))
-    return replace(target.live.text(name), text=draft.text, path=draft.path)
+def _in_live_format(draft: Draft, live: Prompt) -> Prompt:
+    """The draft as the live file would hold it. Refuses one that would say something else there."""
+    with suppress(InputError):
+        text = replace(draft.text, suffix=live.suffix, syntax=live.syntax)
+        if text.content == draft.text.content:
+            return text
+    raise InputError(
+        f"{draft.file}: it is not in the format of {live.path}, whose place it would take. Write it in that format."
+    )
 
 
 def _as_committed(target: Target, variant: Variant) -> Variant:

@@ -9,6 +9,15 @@ from promptsearch.prompt.formats.role_marks import ROLE_LINE, ROLE_TAG, Dotpromp
 from promptsearch.prompt.formats.text import PlainText, split_front_matter
 
 _LISTS: dict[str, type[MessageList]] = {".json": JsonMessages, ".yaml": YamlMessages, ".yml": YamlMessages}
+_NAMING_SUFFIXES = (*_LISTS, ".prompty", ".prompt", ".j2", ".jinja", ".jinja2")
+_LIST_KEY = re.compile(r"""\b(?:role|content|messages)["']?\s*:""")
+
+
+def draft_suffix(suffix: str, text: str, live_suffix: str) -> str:
+    """The suffix to read a draft by: the live text's, unless the draft is plainly in another format."""
+    if suffix.lower() in _NAMING_SUFFIXES:
+        return suffix
+    return suffix if live_suffix.lower() in _LISTS and not _LIST_KEY.search(text) else live_suffix
 
 
 def format_of(suffix: str, text: str, dialect: Syntax, *, calls_tools: bool = False) -> PromptFormat:
