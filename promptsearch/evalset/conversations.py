@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from promptsearch.evalset.case import Case, normalise
+from promptsearch.evalset.excerpts import FEWEST_WORDS
 from promptsearch.evalset.names import cells_named
-from promptsearch.evalset.quotes import FEWEST_WORDS
 from promptsearch.evalset.words import words
 
 MOST_CONTINUATIONS = 3

@@ -1,10 +1,8 @@
 """Reads a target's evalset and splits it."""
 
-import gc
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
@@ -14,6 +12,7 @@ from promptsearch.config.project import Project
 from promptsearch.config.target import TargetConfig
 from promptsearch.dependencies import Dependencies, names_column, text_of
 from promptsearch.errors import InputError
+from promptsearch.evalset.bulk import without_cycle_collection
 from promptsearch.evalset.case import Case, Split
 from promptsearch.evalset.columns import CaseBuilder
 from promptsearch.evalset.doubts import (
@@ -56,19 +55,7 @@ def rows_of(project: Project, settings: TargetConfig, path: str) -> Iterator[Fil
     return within_limits(PromptfooTests(project, path, _options(project, settings), Omissions()).rows())
 
 
-@contextmanager
-def _without_cycle_collection() -> Iterator[None]:
-    """Python would go over all the cases again and again as they are made, which takes a tenth of the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_without_cycle_collection()
+@without_cycle_collection()
 def load_evalset(project: Project, settings: TargetConfig, prompts: Collection[Prompt]) -> Evalset:
     """Reads every file of a target's evalset, and splits the cases."""
     loader = _Loader(project, settings, prompts)

@@ -9,7 +9,7 @@ from promptsearch.digests import digest_data, digest_text
 from promptsearch.evalset.case import Case, normalise, short_hash
 from promptsearch.evalset.grouping import Grouping, group_cases
 from promptsearch.evalset.identity import aliases, identified
-from promptsearch.evalset.quotes import shown_beside
+from promptsearch.evalset.quotes import QuoteFinder, shown_beside
 from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.evalset.splits import Evalset
 
@@ -56,9 +56,9 @@ def with_pool(
     drawn = [cases[case.key] for case in pool]
     kept = [case for case in drawn if not is_seen(case)][:most]
     left_out = (*evalset.holdout.left_out, *(case.hash for case in drawn if is_seen(case)))
-    holdout = SealedHoldout([*held, *kept], left_out, templates, grouping.template_by_text).without(
-        set(left_out)
-    )
+    quotes = QuoteFinder([*held, *kept], evalset.seen)
+    whole = SealedHoldout([*held, *kept], left_out, templates, grouping.template_by_text, quotes)
+    holdout = whole.without(set(left_out))
     return replace(evalset, digest=digest_data([evalset.digest, holdout.digest]), holdout=holdout)
 
 

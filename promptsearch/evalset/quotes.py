@@ -1,16 +1,17 @@
-"""Finds the cases whose text stands whole in another text, in time linear in that text."""
+"""Finds the cases that a text quotes, whole or in part, in time linear in that text."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate
 
-from promptsearch.evalset.case import Case
+from promptsearch.evalset.bulk import without_cycle_collection
+from promptsearch.evalset.case import Case, normalise
+from promptsearch.evalset.excerpts import FEWEST_WORDS, Excerpts, Words
 from promptsearch.evalset.words import words
 
-FEWEST_WORDS = 5
-"""A shorter text is an ordinary phrase, which anything may hold."""
 NEAR, LONGEST_LINE = 12, 100
 """The words on each side of a case among which its label is looked for: at a fixed distance, and on its line."""
 MOSTLY = 0.8
@@ -19,23 +20,43 @@ MOSTLY = 0.8
 _ESCAPED_SPACE = re.compile(r"\\[nrt]")
 """How JSON and Python write a line break inside a list of texts."""
 
-Words = tuple[str, ...]
-
 
 class QuoteFinder:
     """Knows some cases by their words, whatever the letter case and punctuation."""
 
-    def __init__(self, cases: Iterable[Case]) -> None:
-        self._hashes: dict[Words, set[str]] = defaultdict(set)
-        self._lengths: dict[Words, set[int]] = defaultdict(set)
-        for case in cases:
-            if len(own := _words(case.subject or case.input)) >= FEWEST_WORDS:
-                self._hashes[own].add(case.hash)
-                self._lengths[own[:FEWEST_WORDS]].add(len(own))
+    def __init__(self, cases: Iterable[Case], seen: Sequence[Case] = ()) -> None:
+        """A passage that one of the `seen` cases has too is no quote of a case."""
+        self._cases, self._seen = tuple(cases), seen
 
-    def quoted_in(self, text: str) -> set[str]:
-        """The hashes of the cases that stand whole in `text`."""
+    def whole_in(self, text: str) -> set[str]:
+        """The hashes of the cases that stand whole in `text`, and are longer than an ordinary phrase."""
         return {hash_ for hash_, _, _ in self._quotes(_words(text))}
+
+    @without_cycle_collection()
+    def quoted_in(self, text: str) -> set[str]:
+        """As `whole_in`, with the cases of which `text` has an excerpt."""
+        return self.whole_in(text) | self._excerpts.found_in(_words(text))
+
+    def short_ones_in(self, text: str, *, keywords: bool) -> set[str]:
+        """The hashes of the cases whose subject is an ordinary phrase, and all of whose columns stand in `text`.
+
+        One that is so short with all its columns is a keyword, which a general rule may well name.
+        """
+        given = _words(text)
+        known, joined, plain = set(given), f" {' '.join(given)} ", normalise(text)
+
+        def stands(passage: str) -> bool:
+            if not (own := _words(passage)):  # only signs or emoji
+                return normalise(passage) in plain
+            return known.issuperset(own) and f" {' '.join(own)} " in joined
+
+        return {
+            case.hash
+            for case, own in self._subjects
+            if len(own) < FEWEST_WORDS
+            and all(map(stands, case.passages or (case.input,)))
+            and (keywords or len(_words(case.input)) >= FEWEST_WORDS)
+        }
 
     def surroundings(self, text: str) -> dict[str, set[tuple[int, str]]]:
         """By the hash of each case in `text`, the words near it after their distances. 0 is anywhere on its line."""
@@ -60,12 +81,33 @@ class QuoteFinder:
             }
         return found
 
+    @cached_property
+    def _subjects(self) -> list[tuple[Case, Words]]:
+        return [(case, _words(case.subject or case.input)) for case in self._cases]
+
+    @cached_property
+    def _wholes(self) -> tuple[dict[Words, set[str]], dict[Words, set[int]]]:
+        """The hashes of the cases by their words, and their lengths by their first words."""
+        hashes: dict[Words, set[str]] = defaultdict(set)
+        lengths: dict[Words, set[int]] = defaultdict(set)
+        for case, own in self._subjects:
+            if len(own) >= FEWEST_WORDS:
+                hashes[own].add(case.hash)
+                lengths[own[:FEWEST_WORDS]].add(len(own))
+        return hashes, lengths
+
+    @cached_property
+    def _excerpts(self) -> Excerpts:
+        shown = (text for case in self._seen for text in (case.input, *case.expected))
+        return Excerpts(self._subjects, map(_words, shown))
+
     def _quotes(self, given: Words) -> Iterator[tuple[str, int, int]]:
         """Yields the hash of each case among the words, with where it starts and ends."""
+        hashes, lengths = self._wholes
         openings = zip(*(given[skip:] for skip in range(FEWEST_WORDS)), strict=False)
         for start, opening in enumerate(openings):
-            for length in self._lengths.get(opening, ()):
-                for hash_ in self._hashes.get(given[start : start + length], ()):
+            for length in lengths.get(opening, ()):
+                for hash_ in hashes.get(given[start : start + length], ()):
                     yield hash_, start, start + length
 
 
@@ -89,7 +131,7 @@ def shown_beside(seen: Iterable[Case], holdout: Iterable[Case]) -> set[str]:
     texts = {text for case in seen if case.subject for text in case.passages if text != case.subject}
     if not texts:
         return set()
-    return set[str]().union(*map(QuoteFinder(holdout).quoted_in, texts))
+    return set[str]().union(*map(QuoteFinder(holdout).whole_in, texts))
 
 
 def _words(text: str) -> Words:

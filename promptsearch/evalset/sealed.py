@@ -6,19 +6,13 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
 
 from promptsearch.digests import digest_data
-from promptsearch.evalset.case import Case, label_positions, normalise
+from promptsearch.evalset.case import Case, label_positions
 from promptsearch.evalset.identity import aliases
 from promptsearch.evalset.quotes import QuoteFinder, has_code_for
 from promptsearch.evalset.sketch import Sketcher
 from promptsearch.evalset.words import words
-
-_WORD = re.compile(r"[a-z0-9]+|\S")
-
-KEYWORD_LENGTH = 4
-"""An input of up to so many words is a keyword, which a general rule may well name."""
 
 
 class SealedHoldout:
@@ -28,10 +22,15 @@ class SealedHoldout:
         left_out: Iterable[str] = (),
         templates: Mapping[Case, str] | None = None,
         template_by_text: Mapping[str, str] | None = None,
+        quotes: QuoteFinder | None = None,
     ) -> None:
-        """Seals `cases`. `templates` has the hash of a case's template, and `template_by_text` is the grouping's."""
+        """Seals `cases`. `templates` has the hash of a case's template, and `template_by_text` is the grouping's.
+
+        `quotes` knows the whole holdout, so that what counts as a quote does not depend on what is left out.
+        """
         self._cases, self._templates = tuple(cases), templates or {}
         self._template_by_text = template_by_text or {}
+        self._quotes = quotes or QuoteFinder(self._cases)
         self.left_out = tuple(sorted(left_out))
         """The hashes of holdout cases that are not unseen, and so are not scored."""
 
@@ -107,18 +106,20 @@ class SealedHoldout:
     def with_templates(self, template_hashes: Collection[str]) -> set[str]:
         return self.where(lambda case: self._templates.get(case) in template_hashes)
 
-    def quoted_in(self, text: str) -> set[str]:
-        """The hashes of the cases whose whole input stands in `text`."""
-        return self.where(_quoted_in(text))
+    def quoted_in(self, prompt: str, *, keywords: bool = True) -> set[str]:
+        """The hashes of the cases that a prompt quotes, whole or in part."""
+        found = self._quotes.quoted_in(prompt) | self._quotes.short_ones_in(prompt, keywords=keywords)
+        return found & self._hashes
 
-    def shown_by(self, text: str, about: Case) -> set[str]:
+    def shown_by(self, text: str, about: Case, *, whole: bool = False) -> set[str]:
         """The hashes of the holdout cases that a `text` about a case quotes, and the case itself does not."""
-        quoted = self._quotes.quoted_in(text)
-        return quoted and quoted - self._quotes.quoted_in(about.input)
+        find = self._quotes.whole_in if whole else self._quotes.quoted_in
+        found = find(text) & self._hashes
+        return found and found - self._quotes.whole_in(about.input)
 
     def answered_in(self, text: str) -> int:
         """How many of the cases a text quotes with their expected answers, or with a code for those."""
-        if not (near := self._quotes.surroundings(text)):
+        if self._hashes.isdisjoint(near := self._quotes.surroundings(text)):
             return 0
         quoted, known = [case for case in self._cases if case.hash in near], set(words(text))
         if has_code_for([case.label or "" for case in quoted], [near[case.hash] for case in quoted]):
@@ -126,17 +127,13 @@ class SealedHoldout:
         return sum(known.issuperset(words(case.answer or "")) for case in quoted)
 
     @cached_property
-    def _quotes(self) -> QuoteFinder:
-        return QuoteFinder(self._cases)
+    def _hashes(self) -> frozenset[str]:
+        return frozenset(self.hashes)
 
     def copied_into(self, text: str, *, by_hand: bool) -> tuple[int, ...]:
-        """The positions of the cases that stand whole in `text`. Only a person can have copied a keyword."""
-        is_quoted = _quoted_in(text)
-        return tuple(
-            position
-            for position, case in enumerate(self._cases)
-            if is_quoted(case) and (by_hand or len(_WORD.findall(normalise(case.input))) > KEYWORD_LENGTH)
-        )
+        """The positions of the cases that a candidate quotes. Only a person can have copied a keyword."""
+        quoted = self.quoted_in(text, keywords=by_hand)
+        return tuple(position for position, case in enumerate(self._cases) if case.hash in quoted)
 
     def unquoted_by(self, baseline: str) -> SealedHoldout:
         """The holdout less the cases that the baseline was written with. A guarded case always stays."""
@@ -149,26 +146,10 @@ class SealedHoldout:
             (*self.left_out, *(case.hash for case in self._cases if case.hash in hashes)),
             self._templates,
             self._template_by_text,
+            self._quotes,
         )
 
     def without_clusters_of(self, hashes: Collection[str]) -> SealedHoldout:
         """The holdout less these cases and all that share a cluster with one."""
         clusters = {case.cluster for case in self._cases if case.hash in hashes}
         return self.without(self.where(lambda case: case.cluster in clusters))
-
-
-def _quoted_in(text: str) -> Callable[[Case], bool]:
-    """Makes the test of whether a case's whole input stands in `text`."""
-    text = normalise(text)
-    # Neighbouring words rule nearly every case out without a pass over the text.
-    pairs = set(pairwise(_WORD.findall(text)))
-
-    def is_quoted(passage: str) -> bool:
-        phrase = normalise(passage)
-        return (
-            all(pair in pairs for pair in pairwise(word[0] for word in _WORD.finditer(phrase)))
-            and phrase in text
-            and re.search(rf"(?<![a-z0-9]){re.escape(phrase)}(?![a-z0-9])", text) is not None
-        )
-
-    return lambda case: all(map(is_quoted, case.passages or (case.input,)))

@@ -14,7 +14,7 @@ from promptsearch.evalset.case import Case, Split, short_hash
 from promptsearch.evalset.grouping import Grouping, group_cases
 from promptsearch.evalset.identity import identified
 from promptsearch.evalset.labels import closed_labels, labels_to_guard
-from promptsearch.evalset.quotes import shown_beside
+from promptsearch.evalset.quotes import QuoteFinder, shown_beside
 from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.evalset.sketch import Sketcher
 
@@ -142,7 +142,8 @@ def _evalset(
     seen_hashes = {hash_ for case in seen for hash_ in (case.hash, case.cluster)}
     leaked = {case.hash for case in by_split["holdout"] if {case.hash, case.cluster} & seen_hashes}
     leaked |= shown_beside(seen, by_split["holdout"])
-    holdout = SealedHoldout(by_split["holdout"], (), templates, grouping.template_by_text)
+    quotes = QuoteFinder(by_split["holdout"], seen)
+    holdout = SealedHoldout(by_split["holdout"], (), templates, grouping.template_by_text, quotes)
     return Evalset(
         digest=digest_data([case.key for case in cases]),
         tuning=tuple(by_split["tuning"]),

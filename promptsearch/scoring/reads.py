@@ -69,9 +69,10 @@ class ReadGuard:
         """The output, less a trace that quotes a holdout case. Raises Unpinned once traces have quoted many."""
         if not output.trace or terminal.is_hushed():
             return output
-        if not (shown := self._holdout.shown_by(output.trace, case)):
+        if not self._holdout.shown_by(output.trace, case):
             return output
-        self._traced |= shown
+        # A question may share a passage with the document that answers it, which is no cause to stop.
+        self._traced |= self._holdout.shown_by(output.trace, case, whole=True)
         if is_enough_for_a_gain(len(self._traced), len(self._holdout)):
             raise self._sees_holdout("retrieved texts that are holdout cases", "an index")
         return output._replace(trace="(left out, because it quotes a holdout case)")

@@ -216,3 +216,13 @@ def test_todays_verdict_overrules_that_of_the_release(released, server):
     run(released, "finished")
     assert released.json("out/finished/manifest.json")["verdict"] == "tie"
     assert "under today's rules, and its verdict is `tie`" in verify(released, "finished", code=1)
+
+
+def test_an_open_candidate_is_not_held_to_quotes_that_the_release_did_not_look_for(released, monkeypatch):
+    # The stored prompts quote no case, and their digests are in the ledger.
+    monkeypatch.setattr(
+        "promptsearch.evalset.excerpts.Excerpts.found_in",
+        lambda *_: {hash_ for entry in openings for hash_ in entry["cases"]["holdout"].split()},
+    )
+    openings = [entry for entry in released.ledger() if entry["kind"] == "open"]
+    assert "Verified" in verify(released, "saving")

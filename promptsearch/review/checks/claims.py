@@ -3,6 +3,7 @@
 from promptsearch.config.evals import FIELD_MARK
 from promptsearch.config.migration import migrated_config
 from promptsearch.config.project import read_project
+from promptsearch.evalset.case import normalise
 from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.evalset.splits import Evalset
 from promptsearch.files import decode, read_text
@@ -163,13 +164,23 @@ def holdout_was_unseen(trace: Trace) -> Faults:
     seen = {
         "also stand in another split": {*cases.tuning.split(), *cases.validation.split()},
         "were used in an earlier search": _used_earlier(trace, evalset),
-        "are quoted in the live prompt": set(holdout.unquoted_by(target.live.content).left_out),
+        "are quoted in the live prompt": _quoted_by_live(trace, holdout),
     }
     for how, hashes in seen.items():
         if count := len(scored & hashes):
             yield f"{count} of the scored cases {how}."
     if len(holdout) < target.settings.min_cases.holdout:
         yield f"Only {len(holdout)} cases were scored; the least is {target.settings.min_cases.holdout}."
+
+
+def _quoted_by_live(trace: Trace, holdout: SealedHoldout) -> set[str]:
+    """Version 1 left out only the cases that stand whole in the prompt, with their punctuation."""
+    content = trace.candidate.target.live.content
+    quoted = set(holdout.unquoted_by(content).left_out)
+    if trace.scoring.opening.schema_version > 1:
+        return quoted
+    text = normalise(content)
+    return quoted - holdout.where(lambda case: any(normalise(each) not in text for each in case.passages))
 
 
 def _used_earlier(trace: Trace, evalset: Evalset) -> set[str]:
