@@ -27,7 +27,7 @@ def rehearse_evals(target: Target) -> None:
     rehearsed = 0
 
     def grade(reference: str, case: Case) -> None:
-        each = PythonEval(eval_process.load(target.project, reference), reference)
+        each = PythonEval.of(target, reference)
         asyncio.run(each.grade(case.answer or seen[0].answer or "", case, Tab(None, "rehearsal")))
 
     @cache

@@ -1,5 +1,6 @@
 """Turns an evalset file into rows, by its suffix."""
 
+import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
@@ -26,3 +27,9 @@ def read_rows(tree: Tree, path: str, options: ReadOptions | None = None) -> Iter
     if reader is None:
         raise InputError(f"{path}: unknown kind of evalset. Save it as one of: {', '.join(_BY_SUFFIX)}.")
     return within_limits(reader(data, path, options or ReadOptions()))
+
+
+def is_in_table(place: str) -> bool:
+    """Whether the row at this place is a table's, whose cells are all text."""
+    found = re.search(r"(\.\w+)(?:\[.*\])?:\d+$", place)
+    return found is not None and _BY_SUFFIX.get(found[1].lower()) in (read_delimited, read_workbook)

@@ -10,7 +10,6 @@ from promptsearch.files import read_text
 from promptsearch.json_text import NotJson, parse
 from promptsearch.models.tab import Tab
 from promptsearch.prompt.template import TemplateEngine
-from promptsearch.scoring.evals import eval_process
 from promptsearch.scoring.evals.extraction import answer_in, with_bare_answers
 from promptsearch.scoring.evals.interface import BuiltIn, Grade, NoAnswer, Unfit
 from promptsearch.scoring.evals.json_match import JsonMatch
@@ -56,7 +55,7 @@ def build_eval(config: EvalConfig, target: Target, labels: Labels) -> BuiltIn:
 
 def _plain(config: EvalConfig, target: Target, labels: Labels) -> BuiltIn:
     if config.kind == "python":
-        return PythonEval(eval_process.load(target.project, config.function), config.function)
+        return PythonEval.of(target, config.function)
     if config.files:
         config = config.model_copy(update={"value": _read_value(target.project, config.files[0])})
     if config.judged:

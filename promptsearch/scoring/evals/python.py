@@ -6,13 +6,17 @@ import copy
 import inspect
 import json
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, SupportsFloat
+from typing import Any, Self, SupportsFloat
 
 from promptsearch.concurrency import in_thread
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
+from promptsearch.evalset.readers import is_in_table
 from promptsearch.models.tab import Tab
+from promptsearch.scoring.evals import eval_process
 from promptsearch.scoring.evals.interface import Grade, Unfit, clipped
+from promptsearch.scoring.evals.table_cells import TableCells
+from promptsearch.target import Target
 from promptsearch.user_code import describe, takes_trace
 
 SECONDS = 300
@@ -20,13 +24,24 @@ SECONDS = 300
 AT_ONCE = 8
 """Each call takes a thread, and may load a service of the user's."""
 
+_TEXT_CELLS = (
+    " A table's cell is text, unless the eval's code plainly uses it as a list, an object, a number or a boolean."
+    " Convert it, as with json.loads or float, or keep the cases as JSONL."
+)
+
 
 class PythonEval:
-    def __init__(self, function: Callable[..., Any], name: str) -> None:
+    def __init__(self, function: Callable[..., Any], name: str, cells: TableCells | None = None) -> None:
         self._function = function
+        self._cells = cells
         self._name = name
         self._slots = asyncio.Semaphore(AT_ONCE)
         self.reads_trace = takes_trace(function)
+
+    @classmethod
+    def of(cls, target: Target, reference: str) -> Self:
+        """Starts the eval that a `file.py:name` reference names."""
+        return cls(eval_process.load(target.project, reference), reference, TableCells(target, reference))
 
     def check(self, case: Case) -> None:
         try:
@@ -37,9 +52,9 @@ class PythonEval:
             ) from None
 
     async def grade(self, output: str, case: Case, tab: Tab) -> Grade:
-        row = copy.deepcopy(dict(case.row))
+        row = self._given(case.row, case)
         if self._name.endswith(":get_assert"):  # written for promptfoo, which passes the variables so
-            row = {"vars": {**row, **copy.deepcopy(dict(case.variables))}, **row}
+            row = {"vars": {**row, **self._given(case.variables, case)}, **row}
         try:
             async with self._slots, asyncio.timeout(SECONDS):
                 returned = await self._call(output, row, self._keywords(tab.trace_json), case.place)
@@ -48,6 +63,10 @@ class PythonEval:
                 f"{case.place}: the eval {self._name} ran for over {SECONDS} s. Make it return."
             ) from None
         return as_grade(returned, self._name)
+
+    def _given(self, cells: Mapping[str, Any], case: Case) -> dict[str, Any]:
+        copied = copy.deepcopy(dict(cells))
+        return self._cells.typed(copied, case) if self._cells else copied
 
     def _keywords(self, trace_json: str) -> dict[str, Any]:
         return {"trace": json.loads(trace_json)} if self.reads_trace else {}
@@ -67,8 +86,12 @@ class PythonEval:
         try:
             yield
         except (Exception, SystemExit) as error:
+            said = describe(error)
+            cause = (
+                _TEXT_CELLS if is_in_table(place) and said.startswith(("TypeError", "AttributeError")) else ""
+            )
             raise InputError(
-                f"{place}: the eval {self._name} crashed, which is no score. Fix it.", describe(error)
+                f"{place}: the eval {self._name} crashed, which is no score. Fix it.{cause}", said
             ) from None
 
 
