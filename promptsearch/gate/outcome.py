@@ -86,10 +86,10 @@ class Outcome:
             return [], []
         base, ((_, difference),) = code(self.comparison.rows[0].name), self.comparison.differences
         faults = [f"it is worse than {base}"] if difference.finding == "worse" else []
+        if difference.fallen_labels and not faults:
+            faults.append(f"it loses recall on {count(len(difference.fallen_labels), 'label')}")
         if broken := sum(case.breaks_guard for case in difference.cases):
             faults.append(f"it breaks {count(broken, 'guarded case')}")
-        if fallen := len(difference.fallen_labels):
-            faults.append(f"it loses recall on {count(fallen, 'label')}")
         standing = "better" if difference.finding == "better" else "not shown to be worse"
         return faults, [f"it is {standing} than {base}"]
 

@@ -74,10 +74,17 @@ def test_one_guarded_case_fails_it_in_either_seen_split(workspace, good):
 
 def test_a_change_cannot_grant_itself_a_tolerance(workspace, good):
     workspace.configure({"targets.triage.objective": "cost", "targets.triage.tolerance": 0.3})
-    workspace.write(LIVE, parity.BASELINE)
-    gated(workspace, code=1)
+    # Both labels share this loss. No tolerance lets one be given up.
+    good.answer = lambda call: (
+        "no" if "Be brief" in call.text and int(call.text.split()[-3]) % 4 < 2 else parity.answer(call)
+    )
+    workspace.write(LIVE, parity.BETTER + "Be brief.\n")
+    result = gated(workspace, code=1)
+    assert (result["reason"], scores(result)) == ("it is worse than `main`", [1, 0.5])
     workspace.git("commit", "-qm", "Accept a loss", "search.yaml")
     gated(workspace)
+    workspace.write(LIVE, parity.BASELINE)
+    assert gated(workspace, code=1)["reason"] == "it loses recall on 1 label"
 
 
 def test_a_retired_model_can_be_replaced_but_an_outage_passes_nothing(workspace, good):
