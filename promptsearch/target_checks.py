@@ -2,14 +2,17 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 
+from promptsearch.config.evals import TEMPLATE_TAG
+from promptsearch.dependencies import names_column, text_of
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.loading import evalset_paths
 from promptsearch.evalset.names import plain
 from promptsearch.evalset.reading import check_reading
+from promptsearch.evalset.scenarios import untold_facts
 from promptsearch.prompt.blocks import fold
 from promptsearch.prompt.checks import check_placeholders, check_sendable
 from promptsearch.prompt.prompt import Prompt
@@ -39,6 +42,8 @@ def check_target(target: Target) -> None:
         for case in (*target.evalset.tuning, *target.evalset.validation):
             _check_renders(prompt, case)
         target.evalset.holdout.check_each(partial(_check_renders, prompt))
+    if settings.conversation and (doubt := untold_facts(target.evalset.seen, _reader_of_columns(target))):
+        raise InputError(doubt)
     if target.rule.disagreements and target.judged:
         raise InputError(
             f"{place}.unlabelled: either a judge grades the pool or a person labels it. Keep the evals of one."
@@ -50,6 +55,15 @@ def check_target(target: Target) -> None:
     for path in settings.pipeline:
         if not target.project.tree.files(target.project.path(path)):
             raise InputError(f"{place}.pipeline: `{path}` holds no files. Name a file or a folder.")
+
+
+def _reader_of_columns(target: Target) -> Callable[[str], bool]:
+    """Gives the test of whether a prompt, an eval or the user's code reads a column."""
+    project, code = target.project, target.code_text()
+    files = text_of(project.tree, (project.path(file) for each in target.evals for file in each.files))
+    tags = TEMPLATE_TAG.findall("\n".join([files, *(str(each.value) for each in target.evals)]))
+    read = set(map(plain, (*target.live.variables, *re.findall(r"\w+", " ".join(tags)))))
+    return lambda column: plain(column) in read or names_column(code, column)
 
 
 def _can_fail_to_render(prompt: Prompt) -> bool:

@@ -70,7 +70,7 @@ class ConversationConfig(Section):
 
 
 Objective = Literal["quality", "cost"]
-Intended = Literal["answer_form", "one_answer", "copying", "blanks"]
+Intended = Literal["answer_form", "one_answer", "copying", "blanks", "blind_judge"]
 Syntax = Literal["jinja", "format", "dollar", "handlebars", "mustache"]
 
 

@@ -21,7 +21,7 @@ MOST_VERSIONS = 10
 NAME_WORDS = 2
 """So few words of a system message's own may be the user's name, and no fact."""
 
-_STAMP = re.compile(r"\d{4}-\d\d-\d\dT?|\d+/\d+/\d+|\d\d?:\d\d[\d:.+Z-]*|\b[0-9a-f]{8}[0-9a-f-]{8,}")
+STAMP = re.compile(r"\d{4}-\d\d-\d\dT?|\d+/\d+/\d+|\d\d?:\d\d[\d:.+Z-]*|\b[0-9a-f]{8}[0-9a-f-]{8,}")
 """A date, a time or a request's id."""
 _CURE = "If it is not meant to be sent, name the column that is the input as `columns.input`."
 
@@ -72,12 +72,12 @@ def logged_prompts(cases: Iterable[Case], path: str) -> Iterator[str]:
 def _signs_of_need(column: str, cases: Sequence[Case], layout: Layout, prompts: str) -> int:
     """Counts these: the prompt speaks of the column, it is named as a document, and only it has the answers."""
     texts = _texts(cases, column)
-    if column in NOTES or len(set(texts)) == 1 or not _is_prose(texts):
+    if column in NOTES or len(set(texts)) == 1 or not is_prose(texts):
         return 0
     if 2 * sum(_has(case.input, text) for case, text in zip(cases, texts, strict=True)) > len(cases):
         return 0  # It is sent as part of another column.
     is_document = DOCUMENT_COLUMN.fullmatch(column) is not None
-    if not (is_document or _mostly_differ(texts)):
+    if not (is_document or mostly_differ(texts)):
         return 0
     noun = "".join(words(layout.names[column])[-1:]).removesuffix("s")
     # A prompt also speaks of what it is to write, and an eval holds that against the column.
@@ -96,14 +96,14 @@ def _signs_of_need(column: str, cases: Sequence[Case], layout: Layout, prompts: 
 def _is_main_text(column: str, cases: Sequence[Case], layout: Layout) -> bool:
     """Whether it looks more like the case's text than anything that is sent."""
     texts = _texts(cases, column)
-    if column in NOTES or not (_is_prose(texts) and _mostly_differ(texts)):
+    if column in NOTES or not (is_prose(texts) and mostly_differ(texts)):
         return False
     return _length(texts) > max(_length(_texts(cases, sent)) for sent in layout.identity)
 
 
 def _logs_facts(cases: Sequence[Case]) -> bool:
     """Whether many system messages have words of their own, which nothing else of their case sends."""
-    logged = {case: set(words(_STAMP.sub(" ", text))) for case in cases if (text := _system_message(case))}
+    logged = {case: set(words(STAMP.sub(" ", text))) for case in cases if (text := _system_message(case))}
     counts = Counter(word for each in logged.values() for word in each)
     facts = set()
     for case, each in logged.items():
@@ -127,13 +127,13 @@ def _differs(cases: Sequence[Case], column: str) -> bool:
     return len(set(filter(None, _texts(cases, column)))) > 1
 
 
-def _is_prose(texts: Sequence[str]) -> bool:
+def is_prose(texts: Sequence[str]) -> bool:
     """Whether most texts are words, and not a code. Some scripts put no space between words."""
     wordy = sum(" " in text or not text.isascii() for text in texts)
     return 2 * wordy > len(texts) and _length(texts) > SHORTEST_TEXT
 
 
-def _mostly_differ(texts: Sequence[str]) -> bool:
+def mostly_differ(texts: Sequence[str]) -> bool:
     return 2 * len(set(texts)) > len(texts)
 
 

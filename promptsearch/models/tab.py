@@ -19,6 +19,8 @@ class Tab:
         self._answers: list[tuple[str, Answer]] = []
         self.trace_json = "[]"
         """The steps that the application reported for the output that is being graded."""
+        self.outdates_grades = False
+        """A judge has shown, for the first time, that it grades on a scale of its own."""
 
     async def ask(
         self, role: str, messages: Sequence[AnyMessage], attempt: int = 0, tools: Sequence[Tool] = ()

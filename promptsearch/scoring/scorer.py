@@ -26,10 +26,14 @@ class Scorer:
         self._task = task
         self._grader = grader
         self._guard = guard
+        self._outdatings = 0
 
     async def score(self, jobs: Iterable[Job]) -> list[ScoredCase]:
         """Returns a result for each job. Calls start in the order of `jobs`."""
-        outcomes = await together(self._try(*job) for job in jobs)
+        listed, before = list(jobs), self._outdatings
+        outcomes = await together(self._try(*job) for job in listed)
+        if self._outdatings > before:  # The replies are kept, so only the doubtful grades are paid for again.
+            outcomes = await together(self._try(*job) for job in listed)
         if exhausted := next((each for each in outcomes if isinstance(each, OutOfBudget)), None):
             raise exhausted
         return [each for each in outcomes if isinstance(each, ScoredCase)]
@@ -46,6 +50,7 @@ class Scorer:
             score, grades = await self._grader.grade(output, case, tab)
         except OutOfBudget as exhausted:
             return exhausted
+        self._outdatings += tab.outdates_grades
         if self._guard:
             self._guard.check()
             output = self._guard.screened(output, case)

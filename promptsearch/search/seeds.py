@@ -15,6 +15,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.records.record import UNCHANGED, rounded, seed_name
 from promptsearch.records.run import SeedOutcome
 from promptsearch.scoring.baseline_checks import check_baseline
+from promptsearch.scoring.blind_judge import check_judge_can_see
 from promptsearch.scoring.new_model import check_new_model_answers
 from promptsearch.scoring.nothing_to_lose import check_baseline_can_lose
 from promptsearch.scoring.result import billed_share
@@ -43,6 +44,7 @@ async def search_seeds(
     """Validates the live variant, lets every seed search from it, and returns their winners."""
     baseline = await validate(plan.target.live, plan, scorer)
     check_baseline(baseline.results, plan.target)
+    await check_judge_can_see(plan.target, scorer)
     references = plan.reference_cost
     if plan.target.migrate_to and plan.mode == "whole":
         # The choice needs these scores anyway, and they may show that a search would be wasted.

@@ -56,17 +56,32 @@ def build_eval(config: EvalConfig, target: Target, labels: Labels) -> BuiltIn:
 def _plain(config: EvalConfig, target: Target, labels: Labels) -> BuiltIn:
     if config.kind == "python":
         return PythonEval.of(target, config.function)
-    if config.files:
-        config = config.model_copy(update={"value": _read_value(target.project, config.files[0])})
     if config.judged:
-        scenario = ("persona", "goal") if target.settings.conversation else ()
-        return Rubric(config, {*target.live.variables, *scenario}, target.prompt.engine)
+        return build_rubric(config, target)
+    config = _with_value(config, target)
     if config.kind in _COMPARISONS:
         return _COMPARISONS[config.kind](config, labels, target.prompt.engine)
 
     from promptsearch.scoring.evals.json_schema import IsJson  # jsonschema is slow to import
 
     return IsJson(config)
+
+
+def build_rubric(config: EvalConfig, target: Target) -> Rubric:
+    """Makes a judged eval, without its `extract`, `threshold` and `not-`."""
+    scenario = ("persona", "goal") if target.settings.conversation else ()
+    return Rubric(
+        _with_value(config, target),
+        {*target.live.variables, *scenario},
+        target.prompt.engine,
+        may_be_blind="blind_judge" in target.settings.intended,
+    )
+
+
+def _with_value(config: EvalConfig, target: Target) -> EvalConfig:
+    if not config.files:
+        return config
+    return config.model_copy(update={"value": _read_value(target.project, config.files[0])})
 
 
 def _read_value(project: Project, file: str) -> object:

@@ -1,6 +1,6 @@
 """`llm-rubric`: a judge model grades the output against criteria in plain words.
 
-A change to what the judge is sent needs a new `calibration.JUDGE_REQUEST_VERSION`.
+A change to what the judge is first sent needs a new `calibration.JUDGE_REQUEST_VERSION`.
 """
 
 import contextlib
@@ -11,14 +11,19 @@ from typing import Any
 
 from promptsearch.config.evals import EvalConfig
 from promptsearch.errors import ServiceError
-from promptsearch.evalset.case import Case
+from promptsearch.evalset.case import Case, normalise
+from promptsearch.evalset.cells import as_structure, as_word
+from promptsearch.evalset.names import plain
 from promptsearch.json_text import NotJson, embedded, parse
 from promptsearch.models.provider import Reply
 from promptsearch.models.tab import Tab
 from promptsearch.prompt.message import Message
+from promptsearch.prompt.prompt import as_text
 from promptsearch.prompt.template import TemplateEngine
 from promptsearch.scoring.evals.filling import fill
-from promptsearch.scoring.evals.interface import Grade, NoAnswer, clipped
+from promptsearch.scoring.evals.interface import Grade, NoAnswer, Unfit, clipped
+from promptsearch.scoring.evals.named_columns import columns_named, names_in_tags
+from promptsearch.scoring.evals.own_scale import CONVERT, ON_ANY_SCALE, may_state_a_scale
 from promptsearch.scoring.sending import with_images
 
 ATTEMPTS = 3
@@ -49,37 +54,73 @@ _STATED = re.compile(
 
 
 class Rubric:
-    def __init__(self, config: EvalConfig, variables: Collection[str], engine: TemplateEngine) -> None:
+    def __init__(
+        self, config: EvalConfig, variables: Collection[str], engine: TemplateEngine, *, may_be_blind: bool
+    ) -> None:
         """Shows the judge the `variables`, which are the columns that the task saw, never the prompt."""
         self._config = config
         self._engine = engine
         self._variables = {"input", *variables}
+        self._may_be_blind = may_be_blind
+        self._has_left_the_scale = False
 
     def check(self, case: Case) -> None:
-        fill(str(self._config.value), case, self._engine)
+        criteria = str(self._config.value)
+        fill(criteria, case, self._engine)
+        named = () if self._may_be_blind else columns_named(criteria, case)
+        if named and (unsent := [column for column in self.unsent_columns(case) if column in named]):
+            raise Unfit(
+                f"names the column `{unsent[0]}`, which the judge is not given. Write `{{{{{unsent[0]}}}}}` where "
+                "its text belongs. If the judge does not need it, set `intended: blind_judge` on the target."
+            )
 
-    async def grade(self, output: str, case: Case, tab: Tab) -> Grade:
+    def unsent_columns(self, case: Case) -> list[str]:
+        """The columns that the criteria do not read, and whose cells stand nowhere in what the judge is sent."""
+        data, read = self.request("", case, "[]"), names_in_tags(str(self._config.value))
+        sent = normalise("\n".join([data["criteria"], *map(as_text, data["case"].values()), *case.expected]))
+        return [
+            column
+            for column, cell in case.row.items()
+            if column not in self._variables and plain(column) not in read
+            if not all(normalise(text) in sent for text in _texts(cell))
+        ]
+
+    def request(self, output: str, case: Case, trace_json: str) -> dict[str, Any]:
+        """All that the judge is given."""
         given = {name: value for name, value in case.variables.items() if name in self._variables}
-        data = {
+        return {
             "criteria": fill(str(self._config.value), case, self._engine),
             "case": given or {"input": case.input},
             **({"expected": case.expected} if case.expected else {}),
-            **({"trace": json.loads(tab.trace_json)} if self._config.trace else {}),
+            **({"trace": json.loads(trace_json)} if self._config.trace else {}),
             "output": output,
         }
+
+    async def grade(self, output: str, case: Case, tab: Tab) -> Grade:
+        data = self.request(output, case, tab.trace_json)
         instructions = f"{INSTRUCTIONS}\n\n{ABOUT_THE_TRACE}" if self._config.trace else INSTRUCTIONS
         request = json.dumps(data, ensure_ascii=False, default=str)
+        reminder = ""
         for attempt in range(ATTEMPTS):
-            # A judge at temperature 0 would answer the same words with the same fault.
-            reminder = f"\n\nYour last reply could not be read. {FORM}" if attempt else ""
             messages = (Message("system", instructions + reminder), Message("user", request))
             reply = await tab.ask("judge", with_images(messages, case), attempt)
-            if grade := read_grade(reply, output):
+            grade = read_grade(reply, output)
+            if not (grade or self._has_left_the_scale) and any(
+                each.score > 1 for each in _in_text(reply.text)
+            ):
+                self._has_left_the_scale = tab.outdates_grades = True
+            has_own_scale = self._has_left_the_scale or may_state_a_scale(data["criteria"])
+            # There a 1 may be the worst grade, so it counts only from a judge that was told to convert.
+            if grade and not (has_own_scale and grade.score in ON_ANY_SCALE and CONVERT not in reminder):
                 return grade
+            # A judge at temperature 0 would answer the same words with the same fault.
+            reminder = f"\n\nYour last reply could not be read. {f'{CONVERT} ' * has_own_scale}{FORM}"
         if reply.finish == "refusal":  # a filter that blocks one case must not end the run
             raise NoAnswer(REFUSED)
         tab.forget("judge", ATTEMPTS)
         cure = "Try again, or use a stronger judge."
+        if self._has_left_the_scale:
+            cure = "Write the rubric without a scale of its own, or use a stronger judge."
         if reply.finish == "length":
             cure = "Raise models.judge.max_tokens."
         raise ServiceError(
@@ -87,6 +128,15 @@ class Rubric:
             f"in {ATTEMPTS} attempts. {cure}",
             clipped(reply.text),
         )
+
+
+def _texts(cell: Any) -> list[str]:
+    """The values in a cell. A list of answers, or a chat, is sent in another form than the file's."""
+    if isinstance(cell := as_structure(cell), dict):
+        cell = list(cell.values())
+    return (
+        [text for item in cell for text in _texts(item)] if isinstance(cell, list) else [as_word(cell) or ""]
+    )
 
 
 def read_grade(reply: Reply, output: str) -> Grade | None:

@@ -126,3 +126,25 @@ def test_the_simulated_users_words_pass_no_text_eval(workspace, desk):
     assert evaluated(workspace)[0]["score"] == 0
     workspace.configure({"targets.triage.evals": [{"type": "equals", "value": "Sorry to hear that."}]})
     assert evaluated(workspace)[0]["score"] == 1
+
+
+def with_cells(workspace, cells):
+    workspace.write_cases(each | cells(n) for n, each in enumerate(scenarios(4, 3, 0), 100))
+
+
+@pytest.mark.parametrize("known", ["My postcode is B{}", "B{}", "I paid by card last week"])
+def test_a_fact_that_no_model_would_be_told_is_refused(workspace, desk, known):
+    with_cells(workspace, lambda n: {"user_knows": known.format(n)})
+    assert "`user_knows` looks like part" in workspace.cli("run", "--search-only", code=2).stderr
+    assert not desk.calls
+
+
+def test_columns_that_are_read_or_only_sort_the_scenarios_are_allowed(workspace, desk):
+    def cells(n):
+        sorting = {"scenario_id": f"s{n}", "level": "hard", "created": f"2026-05-{n - 90}", "__x": f"B{n}"}
+        return sorting | {"order": f"A{n}", "account": f"Has {n} orders", "outcome": f"A refund of {n} euros"}
+
+    with_cells(workspace, cells)
+    workspace.write("prompts/triage/v1.txt", BASELINE + "{{account}}")
+    workspace.configure({"targets.triage.evals": [{"type": "contains", "value": "{{outcome}}"}]})
+    workspace.cli("run", "--search-only")
