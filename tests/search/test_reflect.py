@@ -320,19 +320,61 @@ def test_a_small_budget_is_not_spent_on_one_set_of_examples_after_another(worksp
     refinements = [
         t for t in trials.values() if t["parents"] == [winner["trial"]] and t["origin"] == "proposal"
     ]
-    assert [len(each["results"]) <= 48 for each in refinements] == [True]
+    reminder, other_examples = refinements
+    assert reminder["reason"] == "duplicate" and 0 < len(other_examples["results"]) <= 48
     assert len(model.calls) < 350
 
 
-def test_a_message_list_that_fixes_nothing_meets_only_the_winners_failures(workspace, model):
+@pytest.mark.parametrize(
+    ("fixes", "breaks", "is_kept", "requests"),
+    [("7", "", True, 1), ("7", "246", False, 1), ("3579", "", True, 2)],
+)
+def test_a_reminder_follows_the_examples_and_only_a_clear_gain_buys_another_round(
+    workspace, model, fixes, breaks, is_kept, requests
+):
+    closing, reminder = "Do not explain.\n", "Mind the last digit. "
+
+    def answer(call):
+        if call.model == "proposer" and "begin the last paragraph" in call.text:
+            return f"```\n{parity.BASELINE}\n{reminder}{closing}```"
+        if call.model == "proposer":
+            return with_examples(f"{parity.BASELINE}\n{closing}", EXAMPLES)
+        number = call.messages[-1]["content"].split()[1]
+        wrong = breaks if reminder in call.text else fixes
+        if EXAMPLES[0][0] not in call.text or number[-1] in wrong or number[-2:] == "01":
+            return "even" if number[-1] in "13579" or number[-1] == "0" else "odd"
+        return parity_of(call)
+
+    workspace.write_cases(parity.cases(tuning=96))
+    model.answer = answer
+    search(workspace, {"search.budget.calls": 450})
+    assert workspace.read("out/winner.txt").endswith(f"</examples>\n\n{reminder * is_kept}{closing}")
+    mending = [call.text for call in model.calls_to("proposer") if "Fix the commonest" in call.text]
+    assert "<written_examples>" not in mending[0] and min(len(mending), 2) == requests
+
+
+def test_other_examples_for_a_prompt_that_has_some_bring_no_second_closing(workspace, model):
+    live = f"{parity.BASELINE}\n<examples>\nuser\nA box of 2\nassistant\neven\n</examples>\n\nOne word.\n"
+    workspace.write("prompts/triage/v1.txt", live)
+    proposing(model, with_examples("Is it odd or even?\n\nDo not explain.\n", EXAMPLES), taught_by_examples)
+    search(workspace)
+    (alone,) = {
+        t["prompt"] for t in workspace.json_lines("out/trials.jsonl") if t["origin"] == "examples alone"
+    }
+    assert alone.endswith("odd\n</examples>\n\nOne word.\n") and "Do not explain." not in alone
+
+
+@pytest.mark.parametrize(("failing", "calls"), [(("3", "7"), range(5, 13)), (("107", "117"), [0])])
+def test_a_message_list_that_fixes_nothing_meets_only_the_winners_failures(workspace, model, failing, calls):
     def task(call):
-        return "unsure" if call.messages[-1]["content"].split()[1].endswith("7") else taught_by_examples(call)
+        is_hard = call.messages[-1]["content"].split()[1].endswith(failing)
+        return "unsure" if is_hard else taught_by_examples(call)
 
     workspace.write_cases(parity.cases(tuning=48))
     proposing(model, with_examples(parity.BASELINE, EXAMPLES), task)
     search(workspace)
     met = [call.messages[-1]["content"] for call in model.calls_to("task") if len(call.messages) > 2]
-    assert met and all(each.split()[1].endswith("7") for each in met)
+    assert len(met) in calls and all(each.split()[1].endswith(failing) for each in met)
 
 
 @pytest.mark.parametrize(

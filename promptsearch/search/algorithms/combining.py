@@ -31,7 +31,8 @@ def _with_closing(prompt: Prompt, rewrite: Prompt) -> str:
     """The prompt's instructions, and the rewrite's last words on what to output, which examples make necessary."""
     closing = rewrite.instructions.rpartition("\n\n")[2]
     is_new = ends_in_prose(rewrite.instructions) and closing not in prompt.instructions
-    if is_new and not prompt.engine.tags(prompt.instructions):  # a template's last words lead up to its case
+    # A prompt with examples has a closing already, and a template's last words lead up to its case.
+    if is_new and not prompt.examples and not prompt.engine.tags(prompt.instructions):
         return f"{prompt.instructions}\n\n{closing}"
     return prompt.instructions
 

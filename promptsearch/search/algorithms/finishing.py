@@ -14,6 +14,7 @@ from promptsearch.search.algorithms.racing import (
     race,
     race_order,
     replace_if_no_worse,
+    z_of,
 )
 from promptsearch.search.harness import Search
 from promptsearch.search.proposal_request import Ask
@@ -70,13 +71,15 @@ async def try_as_messages(search: Search, cases: Sequence[Case]) -> None:
     )
     if not (is_one_text and prompt.examples and search.trials_left and search.affordable(leader) >= BATCH):
         return
+    sample = met[: 2 * BATCH]
+    # The other cases can only lower its lead, so these few often settle it.
+    failures = [case for case in sample if leader.score(case) < 1][: BATCH // 2]
+    if z_of([1 - score for score in leader.scores(failures)]) < CLEAR:
+        return
     turns = [{"role": "system", "content": "Instructions"}, {"role": "user", "content": "{{input}}"}]
     blank = Prompt(json.dumps(turns, indent=2), ".json")
     messages = blank.revise(blank.engine.escape(prompt.engine.unescape(prompt.instructions)), prompt.examples)
     trial = search.aside(leader, "message list", messages)
-    sample = met[: 2 * BATCH]
-    # The other cases can only lower its lead, so these few often settle it.
-    failures = [case for case in sample if leader.score(case) < 1]
     await search.score(trial, failures)
     if lead_of(trial, leader, failures).z < CLEAR:
         search.drop(trial, f"it fixes too few of {len(failures)} failures to be clearly better")

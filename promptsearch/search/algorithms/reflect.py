@@ -8,8 +8,10 @@ from promptsearch.search.algorithms.examples import choose_examples
 from promptsearch.search.algorithms.finishing import shorten, spare_cases, try_as_messages
 from promptsearch.search.algorithms.racing import (
     BATCH,
+    CLEAR,
     SHORTEST_RACE,
     challenge,
+    lead_of,
     race_length,
     race_order,
 )
@@ -80,33 +82,39 @@ async def _improve(search: Search, cases: Sequence[Case]) -> str:
     when_stuck: Iterator[Aim] = itertools.cycle(
         ["refine", others[0], "refine", "define", "refine", others[1]]
     )
-    rounds, idle = Rounds(search, cases), 0
+    rounds, idle, is_reminded = Rounds(search, cases), 0, False
     while idle < PATIENCE:
         if spare_cases(search, search.leader) < BATCH:
             return "its share of the budget is spent"
         leader, trials_before = search.leader, len(search.trials)
         await rounds.play(aims)
         await _try_last_winner(search, cases)
-        if search.leader is not leader:
-            aims, idle = ["refine"], 0
-            continue
         # An unusable reply says nothing of what is left to gain. The proposer has its own limit on those.
-        losers = [trial for trial in search.trials[trials_before:] if trial.results]
-        if _has_exhausted_examples(search, losers):
-            return "other examples gained nothing, and its share is too small to see a slight gain"
-        aims, idle = [next(when_stuck)], idle + bool(losers)
+        has_raced = any(trial.results for trial in search.trials[trials_before:])
+        if has_raced and is_reminded and _is_past_clear_gains(search, leader):
+            return "its last change gained nothing clear, and its share is too small to see a slight gain"
+        if not is_reminded and _has_found_examples(search):
+            aims, idle, is_reminded = ["remind"], 0, True
+        elif search.leader is not leader:
+            aims, idle = ["refine"], 0
+        else:
+            aims, idle = [next(when_stuck)], idle + has_raced
     return f"{PATIENCE} rounds in a row gained nothing"
 
 
-def _has_exhausted_examples(search: Search, losers: Sequence[SeedTrial]) -> bool:
-    """Whether the examples that the seed found have beaten others, and only short races are left to judge more.
+def _has_found_examples(search: Search) -> bool:
+    return search.leader.prompt.examples not in (search.baseline.prompt.examples, ())
 
-    Examples make every call dear, and one good set is within a few points of another.
+
+def _is_past_clear_gains(search: Search, last_leader: SeedTrial) -> bool:
+    """Whether the last round brought no clear gain, and only short races of a prompt with examples are left.
+
+    Examples make every call dear, and a slight lead on a few cases that the proposer has read is mostly none.
     """
-    examples = search.leader.prompt.examples
-    has_found_some = examples != search.baseline.prompt.examples and bool(examples)
-    has_tried_others = any(trial.prompt.examples not in (examples, ()) for trial in losers)
-    return has_found_some and has_tried_others and race_length(search, search.leader) == SHORTEST_RACE
+    leader = search.leader
+    common = [case for case in leader.results if case in last_leader.results]
+    is_clear = lead_of(leader, last_leader, common).z >= CLEAR
+    return _has_found_examples(search) and not is_clear and race_length(search, leader) == SHORTEST_RACE
 
 
 async def _try_last_winner(search: Search, cases: Sequence[Case]) -> None:
