@@ -5,7 +5,7 @@ What a model adds of its own accord, or against its prompt, is a fault, and curi
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -13,11 +13,15 @@ from typing import Any, NamedTuple
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import label_key
 from promptsearch.evalset.graded_parts import fields_in
+from promptsearch.evalset.words import words
 from promptsearch.json_text import embedded, same
+from promptsearch.prompt.calls import ToolCall, calls_in, calls_made
+from promptsearch.prompt.tools import Tool
 from promptsearch.scoring.evals.interface import quoted
 from promptsearch.scoring.evals.label_set import labels_in
+from promptsearch.scoring.evals.numbers import numbers_in
 from promptsearch.scoring.pairs import Pair, is_enough_for_a_gain
-from promptsearch.scoring.wishes import asks_for
+from promptsearch.scoring.wishes import asks_for, forbids
 from promptsearch.target import Target
 
 _JSON = r"(?i)\bjson\b"
@@ -26,6 +30,13 @@ _REASONS = (
     r"(?i)step.by.step|\bexplain\b|\b(explanation|reasoning|rationale|justif\w+|confidence)\b|show your work"
     r"|\b(a|your|short|brief|sentence) reason\b|\b(say|and) why\b|\b(full|complete) sentence"
 )
+_SENTENCES = (
+    r"(?i)\b(?:(?:answer|reply|respond)\b[^.\n]{0,30}? (?:in|with)|write) (?:a|one|two|three|\d|full|complete)"
+    r"(?: (?!or\b)[\w-]+,?){0,3} (?:sentence|paragraph)s?\b(?! (?:or|at most)\b)"
+)
+_LAST = r"(?i)\b(last|final|end|finish|conclude)\b"
+_GIVE = r"\b(always|set|include|pass|fill in|specify|provide|give|add) (an? |the )?"
+_CONDITION = r"(?i)\b(if|when|unless|only|where|optional(ly)?)\b"
 _BARE = (
     r"(?i)\b(reply|answer|respond|output|return|give|print)\b[^.\n]*\b(only|alone|just)\b"
     r"|nothing else|\b(one|single) word"
@@ -68,10 +79,19 @@ class _Reader:
         prompt = self._prompt = target.live.content
         self._asks_for = cache(lambda pattern: asks_for(prompt, pattern))
         answers = {pair.answer for pair in pairs}.union(*(case.expected for case in target.evalset.seen))
-        self._keys = {key for answer in answers for each in embedded(answer) for key in _keys(each)}
+        # A worked sum may start with its result by chance, so the first number must be right more often.
+        ends = Counter(_answer_at_ends(pair) for pair in pairs if not pair.field)
+        is_numeric = any(each.kind == "numeric" for each in target.settings.evals)
+        self._puts_number_first = is_numeric and ends[True, False] > ends[False, True]
+        data = [each for answer in answers for each in embedded(answer)]
+        data += [call.values for answer in answers for call in calls_in(answer) or ()]
+        self._keys = set(_keys(data))
+        self._required = {tool.name: _required_by(tool) for tool in target.live.tools}
         self._labels = sorted(target.evalset.labels.values(), key=len, reverse=True)
 
     def format_of(self, pair: Pair) -> _Format | None:
+        if (calls := calls_made(pair.reply)) and calls_in(pair.answer):
+            return self._other_argument(calls)
         given = next(embedded(pair.reply, lists=False), None)
         if given is not None and pair.answer.startswith("{"):
             if found := self._other_key(given, pair.answer):
@@ -79,6 +99,21 @@ class _Reader:
         elif given is not None:
             return self._field(given, pair.answer)
         return self._text_around(pair)
+
+    def _other_argument(self, calls: Sequence[ToolCall]) -> _Format | None:
+        """An argument that the prompt or its tool always wants, and no expected call has."""
+        for call in calls:
+            for key in _keys(call.values, filled=True):
+                is_asked = self._names_key(key) or self._always_wants(rf"{_GIVE}{re.escape(key)}\b")
+                if key not in self._keys and (is_asked or key in self._required.get(call.name, ())):
+                    return _Format(f"the argument `{key}`", "Add it to the expected calls")
+        return None
+
+    def _always_wants(self, pattern: str) -> bool:
+        """Whether the prompt has the pattern, and never after a denial or in a sentence with a condition."""
+        pattern = f"(?i){pattern}"
+        said = [each for each in re.split(r"[.!?]\s|\n", self._prompt) if re.search(pattern, each)]
+        return bool(said) and not any(forbids(each, pattern) or re.search(_CONDITION, each) for each in said)
 
     def _other_key(self, given: dict[str, Any], answer: str) -> _Format | None:
         """A key that the prompt names, and no answer has."""
@@ -107,9 +142,9 @@ class _Reader:
         return None
 
     def _names_key(self, key: str) -> bool:
-        """Whether the word stands in the prompt as a key does: quoted, before a colon, or in a list."""
+        """Whether the word stands in the prompt as a key does: demanded, quoted, before a colon, or in a list."""
         word = re.escape(key)
-        return self._asks_for(
+        return self._always_wants(rf"\b(always|must)( \w+)( an?| the)? {word}\b") or self._asks_for(
             rf"""(?m)["'`*]{word}["'`*]|(?<!\w){word}\??:(?!\s*(\$?\{{|\Z))|(?<!\w){word} (key|field)\b"""
             rf"|(?:(?:\b(?:keys?|fields?|with|and|be|are)|[,:]) (?:an? )?|^\W+){word}(?=[,.;]| and\b| [(-]|$)"
         )
@@ -124,11 +159,22 @@ class _Reader:
             return found
         is_bare = self._asks_for(_BARE) and not self._asks_for(_IN_A_PLACE)
         said = re.sub(r"```\w*", "", before + after)
-        if is_bare or not re.search(r"\w", said) or not self._asks_for(_REASONS):
+        # Where the answer is a sentence itself, the words beside it are chatter.
+        is_short = len(words(pair.answer)) < len(words(said)) and not pair.answer.endswith((".", "!", "?"))
+        is_asked = self._asks_for(_REASONS) or (is_short and self._asks_for(_SENTENCES))
+        if is_bare or not re.search(r"\w", said) or not is_asked:
             return None
         if self._asks_for(_JSON) and not self._asks_for(_IN_A_PLACE + r"|\b(then|before|after)\b"):
             return None  # The reasons belong inside the JSON.
+        if self._is_before_other_numbers(pair):
+            return _Format("words after the number", _pattern(r"\A\D*?(-?\d[\d,]*(?:\.\d+)?)"))
         return _Format("words beside the answer", self._cure_for_prose(before, after))
+
+    def _is_before_other_numbers(self, pair: Pair) -> bool:
+        """Whether the reply gives the answer as its first number and not its last, as the prompt allows."""
+        return (
+            self._puts_number_first and _answer_at_ends(pair) == (True, False) and not self._asks_for(_LAST)
+        )
 
     def _mark(self, before: str, after: str) -> _Format | None:
         """A tag, a heading or brackets that the prompt shows, and the answer stands in."""
@@ -174,6 +220,17 @@ def _keys(data: Any, *, filled: bool = False) -> Iterator[str]:
     if isinstance(data, list):
         for each in data:
             yield from _keys(each, filled=filled)
+
+
+def _required_by(tool: Tool) -> list[str]:
+    required = (json.loads(tool.definition).get("parameters") or {}).get("required")
+    return required if isinstance(required, list) else []
+
+
+def _answer_at_ends(pair: Pair) -> tuple[bool, bool]:
+    """Whether the reply's first number is the answer, and whether its last is."""
+    given, wanted = ([each.value for each in numbers_in(text)] for text in (pair.reply, pair.answer))
+    return given[:1] == wanted, given[-1:] == wanted
 
 
 def _is_same_list(text: str, answer: str) -> bool:

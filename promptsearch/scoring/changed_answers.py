@@ -41,6 +41,9 @@ _NAMES_OF_FORMS: dict[Kind, str] = {
 }
 _OTHER_NAMES = {'"': "quot", "'": "quot", ",": "separator", ".": "point|period|dot", "-": "dash", "{": "json"}
 """What people call a character, beside its name in Unicode."""
+_TOKENISED = re.compile(r"\w [,.](?: |\Z)")
+_LOWER_CASE = r"(?i)\blower.?case|\bsmall letters"
+_PROPER = r"\b(proper|correct|normal|standard|usual)(ly)? (\w+,? (and )?){0,2}"
 _AS_WRITTEN = r"(?i)\bas (written|it (appears|stands))|verbatim|\bcopy\b"
 
 
@@ -77,6 +80,8 @@ def _obeys(pair: Pair, kind: Kind, prompt: str) -> bool:
     ours, theirs = (_shown_at(prompt, text, kind) for text in (reply, answer))
     if ours != theirs:
         return ours > theirs
+    if kind == "spelling" and _is_normalised(pair, prompt):
+        return True
     if kind in _NAMES_OF_FORMS and asks_for(prompt, rf"(?i)\b({_NAMES_OF_FORMS[kind]})"):
         return False
     if kind in ("data", "list", "encoding"):
@@ -99,6 +104,19 @@ def _obeys(pair: Pair, kind: Kind, prompt: str) -> bool:
     # Symbols and capitals are what models add of their own accord.
     is_copied = reply in pair.case.input and asks_for(prompt, _AS_WRITTEN)
     return is_copied or (kind == "number" and asks_for(prompt, _named(dropped - {ZEROS})))
+
+
+def _is_normalised(pair: Pair, prompt: str) -> bool:
+    """Whether the answer is tokenised, or lacks the capitals or the punctuation that the prompt asks for."""
+    reply, answer = pair.reply, pair.answer
+    if _TOKENISED.search(answer) and not _TOKENISED.search(reply):
+        return not asks_for(prompt, r"(?i)\b(spaces?\b|tokeni[sz])")
+    if asks_for(prompt, _LOWER_CASE):
+        return False
+    if answer.islower() and not reply.islower():
+        return asks_for(prompt, rf"(?i){_PROPER}(capital|cas(e|ing)\b)|\bsentence.case")
+    lacks_marks = _marks(answer) <= {" "} and bool(_marks(reply) & set(".,!?"))
+    return lacks_marks and asks_for(prompt, rf"(?i){_PROPER}punctuat")
 
 
 def _never_gives_the_form(found: Sequence[Pair], pairs: Sequence[Pair]) -> bool:

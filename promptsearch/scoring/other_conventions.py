@@ -31,7 +31,12 @@ _EMPTY = ("null", "an empty string", "no key")
 _ROUNDING = r"(?i)\b(round(ed)?|whole|integers?|nearest)\b"
 _CUTTING = r"(?i)truncat|ellips|\b(cut|shorten|characters)\b"
 _DOTS = re.compile(r"(\.\.\.|…)\Z")
+_A_SORTING = r"(?i)sorted|alphab|ascending|descending|\bin (the |this )?order\b"
 _AN_ORDER = r"(?i)sort|alphab|ascending|\ba.z\b|(?<!any )\border(ed)?\b"
+_ANY_ORDER = (
+    r"(?i)\b(any|whatever|whichever|arbitrary|no (particular|specific|special)) order\b|\bunordered\b"
+    r"|\border (does(n.t| not) matter|is (not important|irrelevant|unimportant|free))"
+)
 
 
 def check_conventions_agree(pairs: Sequence[Pair], target: Target) -> None:
@@ -42,6 +47,7 @@ def check_conventions_agree(pairs: Sequence[Pair], target: Target) -> None:
         *_rounded(pairs, prompt),
         *_cut_short(pairs, prompt),
         *_other_order(pairs, prompt),
+        *_free_order(pairs, prompt),
         *_other_types(pairs, prompt),
     ):
         if is_enough_for_a_gain(count := len({pair.case for pair in found}), cases):
@@ -129,6 +135,21 @@ def _other_order(pairs: Sequence[Pair], prompt: str) -> _Found:
     )
     if is_seldom(right, found):
         yield "the same items in alphabetical order", found
+
+
+def _free_order(pairs: Sequence[Pair], prompt: str) -> _Found:
+    """Lists that have the right items, where the prompt leaves their order free and the eval does not."""
+    if not asks_for(prompt, _ANY_ORDER) or asks_for(re.sub(_ANY_ORDER, "", prompt), _A_SORTING):
+        return
+    by_field: dict[str, list[Pair]] = defaultdict(list)
+    for pair in pairs:
+        given, wanted = _items(pair.reply), _items(pair.answer)
+        if given != wanted and sorted(given) == sorted(wanted):
+            by_field[pair.field].append(pair)
+    for found in by_field.values():
+        # An eval that passes one of these does not mind the order.
+        if all(pair.is_mismatch for pair in found):
+            yield "the same items in another order, as the prompt allows", found
 
 
 def _other_types(pairs: Sequence[Pair], prompt: str) -> _Found:
