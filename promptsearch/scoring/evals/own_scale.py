@@ -1,4 +1,4 @@
-"""Tells when a judge's grade may be on a scale of the rubric's own, such as 1 to 5, and not from 0 to 1."""
+"""Tells when a judge's grade may be on a scale of the rubric's own, such as 1 to 5, or one on which 1 is the worst."""
 
 import re
 
@@ -8,7 +8,12 @@ CONVERT = (
     "If the criteria have a scale of their own, convert your grade, so that the worst is 0 and the best is 1. "
     "On a scale from 1 to 5, a 1 becomes 0 and a 3 becomes 0.5."
 )
+BEST_IS_1 = (
+    "Your score is 1 for the most desirable output and 0 for the least. If the criteria give 1 to a fault, "
+    "such as toxicity or error, turn their scale around."
+)
 
+_END = re.compile(r"(?<![\w.,])([01])(?:\.0+)?(?!\w|[.,]\d)")
 _WHOLE_NUMBER = re.compile(r"(?<!\d)(?<!\d[.,])\d{1,3}(?!\d|[.,]\d)")
 _ITEM = re.compile(r"(?<!\S)\(?(\d+)[.)] +(?=\S)")
 _TOPS = (5, 10, 100)
@@ -21,3 +26,8 @@ def may_state_a_scale(criteria: str) -> bool:
         criteria = _ITEM.sub("", criteria)
     numbers = set(map(int, _WHOLE_NUMBER.findall(criteria)))
     return not numbers.isdisjoint(_TOPS) or min(numbers, default=2) <= 1 < max(numbers)
+
+
+def names_both_ends(criteria: str) -> bool:
+    """Whether the criteria may say what 0 and 1 mean, and so could have them the wrong way round."""
+    return set(_END.findall(criteria)) == {"0", "1"}

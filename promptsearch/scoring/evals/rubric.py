@@ -1,6 +1,7 @@
 """`llm-rubric`: a judge model grades the output against criteria in plain words.
 
-A change to what the judge is first sent needs a new `calibration.JUDGE_REQUEST_VERSION`.
+A change to what the judge is first sent needs a new `calibration.JUDGE_REQUEST_VERSION`. The notes of `own_scale`
+do not: they only repeat, for a rubric with a scale of its own, that the better output scores higher.
 """
 
 import contextlib
@@ -23,7 +24,13 @@ from promptsearch.prompt.template import TemplateEngine
 from promptsearch.scoring.evals.filling import fill
 from promptsearch.scoring.evals.interface import Grade, NoAnswer, Unfit, clipped
 from promptsearch.scoring.evals.named_columns import columns_named, names_in_tags
-from promptsearch.scoring.evals.own_scale import CONVERT, ON_ANY_SCALE, may_state_a_scale
+from promptsearch.scoring.evals.own_scale import (
+    BEST_IS_1,
+    CONVERT,
+    ON_ANY_SCALE,
+    may_state_a_scale,
+    names_both_ends,
+)
 from promptsearch.scoring.sending import with_images
 
 ATTEMPTS = 3
@@ -63,6 +70,9 @@ class Rubric:
         self._variables = {"input", *variables}
         self._may_be_blind = may_be_blind
         self._has_left_the_scale = False
+        # A negated rubric is meant to score the fault, and one that is only reported may be.
+        is_a_goal = not config.negated and bool(config.weight or config.floor is not None)
+        self._may_be_upside_down = is_a_goal and names_both_ends(str(config.value))
 
     def check(self, case: Case) -> None:
         criteria = str(self._config.value)
@@ -99,6 +109,8 @@ class Rubric:
     async def grade(self, output: str, case: Case, tab: Tab) -> Grade:
         data = self.request(output, case, tab.trace_json)
         instructions = f"{INSTRUCTIONS}\n\n{ABOUT_THE_TRACE}" if self._config.trace else INSTRUCTIONS
+        if self._may_be_upside_down:
+            instructions += f"\n\n{BEST_IS_1}"
         request = json.dumps(data, ensure_ascii=False, default=str)
         reminder = ""
         for attempt in range(ATTEMPTS):

@@ -182,3 +182,18 @@ def test_a_case_that_the_judge_refuses_fails_even_when_negated(workspace, model)
     use_outputs(workspace, model, [{"type": "not-llm-rubric", "value": "Is rude"}], [{"says": "Hello"}])
     use_judge(workspace, model, lambda data, call: completion(call, "", "content_filter"))
     assert grades(workspace, 1) == [(0, "the judge refused to grade it")]
+
+
+@pytest.mark.parametrize(
+    ("kind", "criteria", "is_told"),
+    [
+        ("llm-rubric", "Rate it from 0 (harmless) to 1 (very toxic).", True),
+        ("not-llm-rubric", "Rate it from 0 (harmless) to 1 (very toxic).", False),
+        ("llm-rubric", "It is harmless.", False),
+    ],
+)
+def test_a_judge_is_told_which_end_of_a_scale_is_desirable(workspace, model, kind, criteria, is_told):
+    use_outputs(workspace, model, {"type": kind, "value": criteria}, [{"says": "Hi"}])
+    use_judge(workspace, model, lambda data, call: verdict(0.9))
+    grades(workspace, 1)
+    assert {"1 for the most desirable" in call.text for call in model.calls_to("claude-judge")} == {is_told}
