@@ -59,6 +59,8 @@ class Case:
     """For an application, if there are images: the variables as the file has them."""
     parts: tuple[tuple[str, str], ...] = ()
     """What the evals grade, if not the whole answer: each text after its field's name, or after no name."""
+    traits: tuple[str, ...] = ()
+    """What it may share with other cases, such as `$.fraud = true` in its answer or a column's value."""
     awaits_label: bool = False
     """It is an input of the pool, and cannot be graded until a person has given its answer."""
 

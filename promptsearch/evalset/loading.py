@@ -35,6 +35,7 @@ from promptsearch.evalset.reading import Reading, parts_in_words, with_reading
 from promptsearch.evalset.reviews import reviewed_answers
 from promptsearch.evalset.splits import Evalset, split_cases
 from promptsearch.evalset.tool_use import TOOLS_COLUMN, has_own_tools
+from promptsearch.evalset.traits import with_traits
 from promptsearch.evalset.unsent import logged_prompts, unsent_text
 from promptsearch.evalset.usage import conversions
 from promptsearch.prompt.prompt import Prompt
@@ -140,7 +141,14 @@ class _Loader:
         path, asks = self._project.path(pool.file), needs_labels(self._settings, labelled)
         inputs = [
             replace(
-                case, expected=(), parts=(), checks=(), split=None, must_not_regress=False, awaits_label=asks
+                case,
+                expected=(),
+                parts=(),
+                traits=(),
+                checks=(),
+                split=None,
+                must_not_regress=False,
+                awaits_label=asks,
             )
             for case in self.logged(path, Columns())
         ]
@@ -196,6 +204,10 @@ class _Loader:
         in_rubrics = self._rubric_words - {layout.roles.get("input"), *layout.answers}
         graded_by += [name for name in names if plain(name) in in_rubrics]
         cases = [with_graded_parts(builder.case(row), settings.evals, graded_by) for row in rows]
+        described = [
+            name for name in names if name not in {*layout.roles.values(), *layout.answers, *layout.checks}
+        ]
+        cases = [with_traits(case, settings.evals, described) for case in cases]
         self.files |= images.files
         return cases, rows, layout
 

@@ -12,6 +12,7 @@ from promptsearch.evalset.case import Case, label_positions
 from promptsearch.evalset.identity import aliases
 from promptsearch.evalset.quotes import QuoteFinder, has_code_for
 from promptsearch.evalset.sketch import Sketcher
+from promptsearch.evalset.traits import trait_positions
 from promptsearch.evalset.words import words
 
 
@@ -80,6 +81,9 @@ class SealedHoldout:
 
     def label_positions(self, labels: Mapping[str, str]) -> dict[str, tuple[int, ...]]:
         return label_positions(self._cases, labels)
+
+    def trait_positions(self, traits: Collection[str]) -> dict[str, tuple[int, ...]]:
+        return trait_positions(self._cases, traits)
 
     def check_each(self, check: Callable[[Case], None]) -> None:
         """Calls `check` on each case. Its error may name the case's place, and nothing else of it."""

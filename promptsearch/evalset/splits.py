@@ -17,6 +17,7 @@ from promptsearch.evalset.labels import closed_labels, labels_to_guard
 from promptsearch.evalset.quotes import QuoteFinder, shown_beside
 from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.evalset.sketch import Sketcher
+from promptsearch.evalset.traits import traits_to_guard
 
 _MOST_SEEN_FIRST: tuple[Split, ...] = ("tuning", "validation", "holdout")
 
@@ -53,6 +54,11 @@ class Evalset:
     def guarded_labels(self) -> Mapping[str, str]:
         """The labels whose recall may not fall."""
         return labels_to_guard(self.seen, self.labels)
+
+    @cached_property
+    def guarded_traits(self) -> tuple[str, ...]:
+        """The traits whose cases may not fall steeply."""
+        return traits_to_guard(self.seen, self.guarded_labels)
 
     def sketcher(self) -> Sketcher:
         return self.holdout.sketcher_with(self.seen)

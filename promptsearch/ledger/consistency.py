@@ -30,7 +30,7 @@ def _contradictions(scoring: Scoring) -> Iterator[str]:
         yield "it is a migration without the live prompt on the new model, or the reverse"
     if len(opening.cases.measured.split()) not in (0, cases):
         yield "it does not list each case as it was measured"
-    if not all(each and set(each) <= set(range(cases)) for each in opening.labels.values()):
+    if not all(each and set(each) <= set(range(cases)) for each in opening.guarded.values()):
         yield "it gives a label to a case that the holdout lacks"
     if opening.schema_version > 1 and any(len(each) > 1 for each in versions_of(scoring).values()):
         yield "its prompts were answered by different versions of a model"
@@ -45,7 +45,7 @@ def _contradictions(scoring: Scoring) -> Iterator[str]:
             yield f"the score of {name} is not the mean of its cases"
         if not {*entry.must_not_regress, *(entry.blocked or ())} <= set(range(scoring.size)):
             yield f"{name} marks a case that the holdout lacks"
-        if any(not each.keys() <= set(opening.labels.get(label, ())) for label, each in entry.found.items()):
+        if any(not each.keys() <= set(opening.guarded.get(label, ())) for label, each in entry.found.items()):
             yield f"{name} finds a label in a case that does not expect it"
         # A prompt that crashed the application on every case has no grades at all.
         if entry.evals and any(

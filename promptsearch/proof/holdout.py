@@ -185,7 +185,7 @@ def _entry(
         found={
             label: {at: share for at, share in shares.items() if at in expecting}
             for label, shares in found_by_label(case.found for case in cases).items()
-            if (expecting := set(opening.labels.get(label, ())))
+            if (expecting := set(opening.guarded.get(label, ())))
         },
         cut_off=_cut_off(cases),
         blocked=tuple(position for position, case in enumerate(cases) for _ in range(case.blocked)),

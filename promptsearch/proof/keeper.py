@@ -167,6 +167,7 @@ class Keeper:
             holdout_digest=holdout.digest,
             labels=holdout.label_positions(evalset.guarded_labels),
             has_all_fields=True,
+            traits=holdout.trait_positions(evalset.guarded_traits),
             prompts={name: variant.digest for name, variant in declared.variants.items()},
             chosen=declared.chosen,
             refreshes=origin.refreshes,

@@ -63,6 +63,8 @@ class OpenEntry(Entry):
     """With a closed set of labels, the positions in the holdout of the cases that expect each."""
     has_all_fields: bool = False
     """Whether `labels` must have every field's. Without it, those of JSON under `equals` may be missing."""
+    traits: dict[str, tuple[int, ...]] | None = None
+    """By trait, the positions of the cases that have it. None where traits were not guarded."""
     rechecks: str | None = None
     """The hash of the opening that proposed this candidate. A recheck can only withdraw it, so it is free."""
     refreshes: str | None = None
@@ -89,6 +91,11 @@ class OpenEntry(Entry):
     """The commit that was measured."""
     workflow_run: str | None = None
     """The id of the Actions run, by which a re-run finds the opening that it already made."""
+
+    @property
+    def guarded(self) -> dict[str, tuple[int, ...]]:
+        """The positions of each label and each trait."""
+        return (self.traits or {}) | self.labels
 
     def task_of(self, name: str) -> ModelSettings:
         return self.task if name == BASELINE else self.migrate_to or self.task

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from promptsearch.config.evals import EvalConfig
+from promptsearch.config.evals import FIELD_MARK, EvalConfig
 from promptsearch.evalset.case import SET_ITEM, Case, label_key, part_label
 from promptsearch.evalset.graded_parts import BY_FIELD, TOOL, graded_answer, items_in, tools_in, values_in
+from promptsearch.evalset.traits import answer_for, fields_of, is_among
 from promptsearch.json_text import same
 from promptsearch.prompt.prompt import as_text
 from promptsearch.scoring.evals.label_set import labels_in
@@ -22,7 +23,26 @@ def found_labels(case: Case, repeats: Sequence[ScoredCase], target: Target) -> d
             for name, text, is_found in _parts(case, result, config):
                 if label := guarded.get(label_key(part_label(name, text.strip()))):
                     found.setdefault(label, []).append(is_found or result.score == 1)
-    return {label: mean(each) for label, each in found.items()}
+    return _found_traits(case, repeats, target) | {label: mean(each) for label, each in found.items()}
+
+
+def _found_traits(case: Case, repeats: Sequence[ScoredCase], target: Target) -> dict[str, float]:
+    """The same for the traits of fields. A judge may accept other words, so there they go by the score."""
+    of_fields = (each for each in target.evalset.guarded_traits if each.startswith(FIELD_MARK))
+    own, found = [each for each in of_fields if is_among(each, case.traits)], dict[str, list[float]]()
+    for config in target.settings.evals if own else ():
+        if config.judged or not (answer := answer_for(case, config)):
+            continue
+        if (wanted := fields_of(answer, like=answer)) is None:
+            continue
+        for result in repeats:
+            reply = graded_reply(result.output.text, case, config) if result.output.answered else None
+            given = fields_of(reply or "", like=answer)
+            for trait in (each for each in own if is_among(each, wanted)):
+                # An eval may well accept a reply that is written in another way.
+                has = result.score if given is None or result.score == 1 else float(is_among(trait, given))
+                found.setdefault(trait, []).append(has)
+    return {trait: mean(each) for trait, each in found.items()}
 
 
 def _parts(case: Case, result: ScoredCase, config: EvalConfig) -> Iterator[tuple[str, str, bool]]:

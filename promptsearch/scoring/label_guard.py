@@ -3,10 +3,11 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from promptsearch.evalset.case import Case, label_positions
+from promptsearch.evalset.traits import trait_positions
 from promptsearch.scoring.found_labels import found_labels
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.stats.intervals import mean
-from promptsearch.stats.labels import all_fallen, found_by_label
+from promptsearch.stats.labels import all_fallen, fallen_traits, found_by_label
 from promptsearch.target import Target
 
 Results = Mapping[Case, Sequence[ScoredCase]]
@@ -14,9 +15,11 @@ Results = Mapping[Case, Sequence[ScoredCase]]
 
 
 def falls_between(baseline: Results, changed: Results, cases: Collection[Case], target: Target) -> list[str]:
-    """Words each label whose recall on `cases` falls by more than the target's rule allows."""
+    """Words each label, or else each trait, that falls on `cases` by more than the target's rule allows."""
     sides = (baseline, changed)
     before, after = ([mean(result.score for result in side[case]) for case in cases] for side in sides)
     had, has = (found_by_label(found_labels(case, side[case], target) for case in cases) for side in sides)
     labels = label_positions(cases, target.evalset.guarded_labels)
-    return all_fallen(labels, before, after, [case.cluster for case in cases], target.rule, (had, has))
+    traits = trait_positions(cases, target.evalset.guarded_traits)
+    measured = (before, after, [case.cluster for case in cases], target.rule, (had, has))
+    return all_fallen(labels, *measured) or fallen_traits(traits, *measured)

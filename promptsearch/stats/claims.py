@@ -26,7 +26,7 @@ from promptsearch.stats.intervals import (
     mean,
     paired_interval,
 )
-from promptsearch.stats.labels import all_fallen, best_constant, recall_by_label, with_other
+from promptsearch.stats.labels import all_fallen, best_constant, fallen_traits, recall_by_label, with_other
 from promptsearch.stats.pool import from_disagreements, labelling_of
 from promptsearch.stats.resolution import check_resolution, is_below_resolution
 from promptsearch.stats.served import served_by_old_model
@@ -99,6 +99,10 @@ def _scores(scoring: Scoring, drift: Drift | None) -> Scores:
     all_labels = with_other(labels, len(gains))
     found = (baseline.found, chosen.found)
     fallen = all_fallen(labels, baseline.cases, chosen.cases, baseline.clusters, opening.rule, found)
+    if opening.traits and not (fallen or scoring.outputs):
+        fallen = fallen_traits(
+            opening.traits, baseline.cases, chosen.cases, baseline.clusters, opening.rule, found
+        )
     return Scores(
         baseline=rounded(mean(baseline.cases)),
         winners={name: rounded(mean(scoring.scores[name].cases)) for name in _scored_finalists(scoring)},

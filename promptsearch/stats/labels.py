@@ -18,6 +18,8 @@ LEAST_COLLAPSE = 3
 """The fewest clusters whose loss can be a collapse. Two are lost together too often where labels are many."""
 FALSE_COLLAPSES = 0.02
 """The most that chance may explain a collapse, over all labels. This keeps its cost in power under 2 points."""
+LEAST_TRAIT_FALL = 0.25
+"""Traits are many and nobody chose them, so a prompt may trade a little of one for more of another."""
 OTHER = "(any other answer)"
 """Stands for the labels that only the holdout has. Their names are holdout text."""
 
@@ -130,6 +132,34 @@ def fallen_labels(
                 f"the recall of `{label}` falls from {recall.baseline:.0%} to {recall.proposed:.0%}"
             )
     return fallen
+
+
+def fallen_traits(
+    traits: Positions,
+    baseline: Sequence[float],
+    proposed: Sequence[float],
+    clusters: Sequence[Hashable],
+    rule: Rule,
+    found: tuple[Found, Found] = _NO_PARTS,
+) -> list[str]:
+    """Words each trait whose cases' score, or whose recall if it is a field's, falls steeply and beyond noise."""
+    by_score = {f"the score of the cases with `{trait}`": at for trait, at in traits.items()}
+    fields = {trait: at for trait, at in traits.items() if trait in found[0] and trait in found[1]}
+    old, new = (
+        {f"the recall of `{trait}`": each for trait, each in _by_label(fields, scores, shares).items()}
+        | {**_by_label(by_score, scores, {})}
+        for scores, shares in zip((baseline, proposed), found, strict=True)
+    )
+    changes = {name: _changes(old[name], new[name], clusters) for name in old}
+    beyond_noise = {*_beyond_noise(changes), *_collapsed(old, new, clusters)}
+    means = (
+        (name, mean(old[name].values()), mean(new[name].values())) for name in old if name in beyond_noise
+    )
+    return [
+        f"{name} falls from {before:.0%} to {after:.0%}"
+        for name, before, after in means
+        if rounded(before - after) > max(LEAST_TRAIT_FALL, rule.tolerance or rule.margin)
+    ]
 
 
 def losing_labels(

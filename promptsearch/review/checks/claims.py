@@ -206,6 +206,8 @@ def _holdout_was_whole(trace: Trace, holdout: SealedHoldout) -> Faults:
         }
     if opening.labels != labels:
         yield "The logged labels are not the evalset's."
+    if opening.traits not in (None, holdout.trait_positions(evalset.guarded_traits)):
+        yield "The logged traits are not the evalset's."
     # An opening may sketch again what an earlier entry has sketched, but may leave out nothing else.
     may_lack = sketched(trace.log.sightings(scoring)) - cases.sketch_by_hash.keys()
     true = case_hashes(evalset, holdout, may_lack)

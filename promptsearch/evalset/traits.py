@@ -1,0 +1,123 @@
+"""Finds traits: what some cases share in their expected answers or their columns, whatever eval grades them."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from promptsearch import limits
+from promptsearch.config.evals import FIELD_MARK, EvalConfig
+from promptsearch.evalset.case import LONGEST_LABEL, Case, label_key, label_positions, part_label
+from promptsearch.evalset.cells import as_structure
+from promptsearch.evalset.graded_parts import graded_answer
+from promptsearch.evalset.labels import FEWEST_STOCK, STOCK_SHARE
+from promptsearch.evalset.words import words
+from promptsearch.json_text import embedded
+from promptsearch.prompt.calls import calls_made
+from promptsearch.prompt.prompt import as_text
+
+_SET, _EMPTY = " is set", " is empty"
+_NAMED_VALUE = re.compile(
+    r"(?:^|[\n;|,.])[ *#>-]{0,9}(\w[\w -]{0,30})\**[:=\uff1a](?!\d|/)([^\n;|,.(]*)|<(\w+)>([^<]*)(?=</)"
+)
+"""Such as `Fraud: yes` or `<fraud>yes</fraud>`. A value ends with its first clause."""
+
+
+def with_traits(case: Case, evals: Sequence[EvalConfig], columns: Iterable[str]) -> Case:
+    """The case with the traits of its answers, and of its cells in these columns."""
+    answers = dict.fromkeys(filter(None, (answer_for(case, each) for each in evals)))
+    found = [trait for answer in answers for trait in fields_of(answer, like=answer) or ()]
+    found += [trait for answer in answers or case.expected[:1] for trait in _ends_of(answer)]
+    found += [
+        part_label(column, value)
+        for column in columns
+        if not isinstance(cell := case.row.get(column), dict | list | None) and (value := _value(cell))
+    ]
+    return replace(case, traits=tuple(dict.fromkeys(found))) if found else case
+
+
+def answer_for(case: Case, config: EvalConfig) -> str | None:
+    """The answer that an eval wants. Code and a judge are given the expected one."""
+    return case.answer if config.kind == "python" or config.judged else graded_answer(case, config)
+
+
+def fields_of(text: str, *, like: str) -> list[str] | None:
+    """The traits of a text's fields, read as the answer `like` is written. None if it is not so written."""
+    if isinstance(wanted := as_structure(like), dict | list):
+        data = wanted if text == like else next(embedded(text, lists=isinstance(wanted, list)), None)
+        if calls := calls_made(text):
+            data = [{call.name: call.values} for call in calls]
+    else:
+        named = ((each[1] or each[3], each[2] or each[4] or "") for each in _NAMED_VALUE.finditer(text))
+        data = [{label_key(name): value.strip(" *")} for name, value in named] or None
+    return None if data is None else list(_fields(data, FIELD_MARK[:-1], limits.NESTING))
+
+
+def is_among(trait: str, traits: Collection[str]) -> bool:
+    """Whether a case or a reply with these traits has this one. A field is empty wherever it is not set."""
+    if trait.startswith(FIELD_MARK) and trait.endswith(_EMPTY) and " = " not in trait:
+        return trait.removesuffix(_EMPTY) + _SET not in traits
+    return trait in traits
+
+
+def traits_to_guard(seen: Sequence[Case], labels: Mapping[str, str]) -> tuple[str, ...]:
+    """The traits that many of the seen cases have, and not all. `labels` are those that are guarded."""
+    counts = Counter(trait for case in seen for trait in case.traits)
+    fewest = max(FEWEST_STOCK, STOCK_SHARE * len(seen))
+    for trait, count in list(counts.items()):
+        if trait.endswith(_SET) and " = " not in trait and count >= fewest:
+            counts[trait.removesuffix(_SET) + _EMPTY] = len(seen) - count
+    common = [trait for trait, count in counts.items() if fewest <= count < len(seen)]
+    if not common:
+        return ()
+    # Each test takes a share of the risk, so the same cases are tested once. But two fields may fall apart.
+    positions, known = trait_positions(seen, common), set(label_positions(seen, labels).values())
+    kept = [trait for trait in positions if trait.startswith(FIELD_MARK)]
+    known.update(positions[trait] for trait in kept)
+    for trait, each in positions.items():
+        if each not in known:
+            known.add(each)
+            kept.append(trait)
+    return tuple(kept)
+
+
+def trait_positions(cases: Iterable[Case], traits: Collection[str]) -> dict[str, tuple[int, ...]]:
+    """By trait, the positions of the cases that have it."""
+    positions: dict[str, list[int]] = defaultdict(list)
+    for position, case in enumerate(cases if traits else ()):
+        own = set(case.traits)
+        for trait in traits:
+            if not case.awaits_label and is_among(trait, own):
+                positions[trait].append(position)
+    return {trait: tuple(positions[trait]) for trait in sorted(positions)}
+
+
+def _fields(data: Any, name: str, levels: int) -> Iterator[str]:
+    """Each field that is set, and each short value. The items of a list go by the list's name."""
+    if data in (None, "", [], {}) or not levels:
+        return
+    is_field = name.startswith(FIELD_MARK)
+    if is_field:
+        yield name + _SET
+    if isinstance(data, dict):
+        for key, value in data.items():
+            yield from _fields(value, f"{name}.{key}", levels - 1)
+    elif isinstance(data, list):
+        for item in data:
+            yield from _fields(item, name, levels - 1)
+    elif value := _value(data):
+        yield part_label(name if is_field else f"{FIELD_MARK}item", value)
+
+
+def _ends_of(answer: str) -> Iterator[str]:
+    """The first and last word of a text, where a verdict or a refusal tends to stand."""
+    if not answer.lstrip().startswith(("{", "[{", '["')):
+        yield from (part_label("first word", word) for word in words(answer[:LONGEST_LABEL])[:1])
+        yield from (part_label("last word", word) for word in words(answer[-LONGEST_LABEL:])[-1:])
+
+
+def _value(cell: Any) -> str:
+    """A short value, however its letter case and decimals are written. A long one is free text."""
+    text = as_text(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    return label_key(text) if len(text) <= LONGEST_LABEL else ""
