@@ -39,6 +39,8 @@ def with_traits(case: Case, evals: Sequence[EvalConfig], columns: Iterable[str])
 
 def answer_for(case: Case, config: EvalConfig) -> str | None:
     """The answer that an eval wants. Code and a judge are given the expected one."""
+    if config.kind == "label-set":  # Its items are labels already.
+        return None
     return case.answer if config.kind == "python" or config.judged else graded_answer(case, config)
 
 

@@ -34,7 +34,8 @@ _SENTENCES = (
     r"(?i)\b(?:(?:answer|reply|respond)\b[^.\n]{0,30}? (?:in|with)|write) (?:a|one|two|three|\d|full|complete)"
     r"(?: (?!or\b)[\w-]+,?){0,3} (?:sentence|paragraph)s?\b(?! (?:or|at most)\b)"
 )
-_LAST = r"(?i)\b(last|final|end|finish|conclude)\b"
+_LAST = r"(?i)\b(last|final|end|finish|conclude)\b|\A(?:(?!\bthen\b)[\s\S])*(step.by.step|show your work)"
+"""Asks for the answer at the end, as steps do unless they are to follow something."""
 _GIVE = r"\b(always|set|include|pass|fill in|specify|provide|give|add) (an? |the )?"
 _CONDITION = r"(?i)\b(if|when|unless|only|where|optional(ly)?)\b"
 _BARE = (
