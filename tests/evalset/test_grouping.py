@@ -455,3 +455,32 @@ def test_a_column_ties_cases_only_where_it_names_their_thread_or_template(load, 
 def test_any_id_ties_the_cases_that_share_it_and_their_answer(load, column, answer, clusters):
     rows = [{"input": sentence(n), column: f"q{n // 4}", "expected": answer(n)} for n in range(48)]
     assert len({case.cluster for case in load.cases(rows)}) == clusters
+
+
+def by_entity(n):
+    return "abcd"[n // 6 % 4]
+
+
+@pytest.mark.parametrize(
+    ("cells", "clusters"),
+    [
+        (lambda n: {"source_file": f"calls/{n // 6}.txt", "expected": by_entity(n)}, 40),
+        (lambda n: {"thread": sentence(999 + n // 6, 4), "expected": by_entity(n + (n % 17 == 0) * 6)}, 40),
+        (lambda n: {"metadata": {"url": f"/t/{n // 6}"}, "expected": by_entity(n)}, 40),
+        (
+            lambda n: {
+                "from": f"u{n // 6}@example.invalid",
+                "input": sentence(n) + " " + sentence(999 + n // 6, 1),
+            },
+            40,
+        ),
+        (lambda n: {"agent": f"agent {n % 39}", "expected": "abcd"[n * 7 // 5 % 4]}, 240),
+        (lambda n: {"area": sentence(999 + n // 24, 1), "expected": "abcd"[n // 24 % 4]}, 240),
+        (lambda n: {"tongue": "abcdefgh"[n // 6 % 8] + "vwxyz"[n // 48], "expected": by_entity(n)}, 240),
+        (lambda n: {"queue": f"Q{n // 6}", "expected": f"queue {n // 6}"}, 240),
+        (lambda n: {"age": n // 6, "input": f"{sentence(n)} {n // 6}", "expected": "ab"[n < 120]}, 240),
+    ],
+    ids=["file", "noisy thread", "nested", "words", "unrelated", "category", "language", "code", "number"],
+)
+def test_a_column_of_any_name_ties_cases_if_its_data_are_an_entitys(load, cells, clusters):
+    assert count_clusters(load, [{"input": sentence(n), **cells(n)} for n in range(240)]) == clusters

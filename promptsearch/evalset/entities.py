@@ -1,0 +1,109 @@
+"""Finds the columns that tie cases to one entity, such as a sender or a file, by their data."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from itertools import chain, islice
+
+from promptsearch.evalset.case import Case, short_hash
+from promptsearch.evalset.names import ANSWERS, OUTPUTS, plain
+from promptsearch.evalset.shared_ids import AGREEING, LARGEST_PART, MANY_FAMILIES, SMALL_FAMILY
+from promptsearch.evalset.words import words
+
+FEWEST_ENTITIES, MOST_ROWS = 20, 12
+"""Fewer values, or more rows to a value, are those of a category. Addresses and codes may have more rows."""
+LONGEST_VALUE = 200
+"""A longer cell is a document, which has rules of its own."""
+SAMPLE = 200
+"""So many values show what a column is, however large the file."""
+BEYOND_CHANCE = 0.5
+"""Rows belong together when they go this part of the way from chance to full agreement."""
+FEWEST_BY_CHANCE = 8
+"""Agreement shows nothing unless chance would have divided so many values."""
+
+KIND_NAMES = r"label|intent|categor|class|topic|type"
+"""A fine category has the same data as an entity, and only its name tells them apart."""
+_KIND_COLUMN = re.compile(rf"^__|{KIND_NAMES}|lang|locale")
+_LANGUAGE_CODE = re.compile(r"[a-z]{2,3}([-_][a-z]{2,4})?")
+_ADDRESS_OR_CODE = re.compile(r"[\d@/\\]")
+_NUMBER = re.compile(r"[\W\d]+")
+
+Families = Sequence[Sequence[Case]]
+
+
+def may_name_entities(column: str, cells: Sequence[object]) -> bool:
+    """A quick look, which rules out most columns before their values are compared."""
+    name = plain(column)
+    if name in ANSWERS | OUTPUTS or _KIND_COLUMN.search(name):
+        return False
+    try:
+        return FEWEST_ENTITIES <= len(set(cells)) <= len(cells) - FEWEST_ENTITIES
+    except TypeError:  # lists, such as chats
+        return False
+
+
+def entities(cases: Sequence[Case], by_value: dict[str, list[int]]) -> list[list[int]]:
+    """The positions that share a value, if there are many values, each on a few rows that belong together."""
+    most = max(SMALL_FAMILY, LARGEST_PART * len(cases))
+    shared = {
+        value: each
+        for value, each in by_value.items()
+        if 1 < len(each) <= most and len(value) < LONGEST_VALUE
+    }
+    if len(shared) < FEWEST_ENTITIES or all(map(_LANGUAGE_CODE.fullmatch, shared)):
+        return []
+    are_codes = len(shared) >= MANY_FAMILIES and all(map(_ADDRESS_OR_CODE.search, shared))
+    if not are_codes and sum(map(len, shared.values())) > MOST_ROWS * len(shared):
+        return []
+    sample = {
+        value: sorted((cases[i] for i in shared[value]), key=lambda case: case.key)[:MOST_ROWS]
+        for value in sorted(shared, key=short_hash)[:SAMPLE]
+    }
+    # A number that the model is shown, such as an age, may decide the answer by a general rule.
+    if all(_NUMBER.fullmatch(value) and value in words(each[0].input) for value, each in sample.items()):
+        return []
+    # Rows that are a cluster already say nothing about the column.
+    families = [each for each in sample.values() if len({case.hash for case in each}) > 1]
+    if len(families) < FEWEST_ENTITIES or _is_code_for_answer(families):
+        return []
+    return list(shared.values()) if _share_answers(families) or _share_words(families) else []
+
+
+def _answer(case: Case) -> Hashable:
+    return case.expected or case.answer
+
+
+def _is_code_for_answer(families: Families) -> bool:
+    """Whether each value stands for an answer of its own, as a label's number or its stock reply does."""
+    usual = [Counter(map(_answer, each)).most_common(1)[0] for each in families]
+    return len({answer for answer, count in usual if count > 1}) >= AGREEING * len(families)
+
+
+def _share_answers(families: Families) -> bool:
+    """Whether two rows of one value expect the same answer far more often than any two rows do."""
+    answered = [each for family in families if len(each := list(filter(None, map(_answer, family)))) > 1]
+    if not answered:
+        return False
+    by_chance = len(answered) * _differing([*chain.from_iterable(answered)])
+    return by_chance >= FEWEST_BY_CHANCE and sum(map(_differing, answered)) <= (1 - BEYOND_CHANCE) * by_chance
+
+
+def _differing(answers: Sequence[Hashable]) -> float:
+    """The part of all pairs that differ."""
+    equal = sum(count * (count - 1) for count in Counter(answers).values())
+    return 1 - equal / (len(answers) * (len(answers) - 1))
+
+
+def _share_words(families: Families) -> bool:
+    """Whether all rows of a value have a word that few others have, far more often than rows dealt at random."""
+    known = {case: set(words(case.subject or case.input)) for case in chain.from_iterable(families)}
+    uses = Counter(chain.from_iterable(known.values()))
+
+    def has_own_word(family: Sequence[Case]) -> bool:
+        return any(
+            uses[word] <= 2 * len(family) for word in set.intersection(*map(known.__getitem__, family))
+        )
+
+    shuffled = iter(sorted(known, key=lambda case: case.key))
+    by_chance = sum(has_own_word([*islice(shuffled, len(each))]) for each in families)
+    return sum(map(has_own_word, families)) - by_chance >= BEYOND_CHANCE * len(families)
