@@ -119,6 +119,15 @@ class Target:
     def judges(self) -> Judges:
         return judges_of(self.settings.evals, self.evalset.checks)
 
+    @cached_property
+    def rubrics(self) -> str:
+        """The criteria of the target's judged evals, which the proposer reads, or hears of from the judge."""
+        judged = [each for each in self.settings.evals if each.judged]
+        files = text_of(
+            self.project.tree, (self.project.path(file) for each in judged for file in each.files)
+        )
+        return "\n".join([*(str(each.value) for each in judged), files]).strip()
+
     @property
     def judged(self) -> bool:
         return bool(self.judges)

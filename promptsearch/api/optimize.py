@@ -129,5 +129,5 @@ optimize = blocking(aoptimize, "optimize")
 
 def _keeper(target: Target, finalists: Finalists) -> Keeper | None:
     """Makes a keeper with a ledger in memory, unless too few independent cases are unseen to confirm anything."""
-    unseen = target.evalset.holdout.unquoted_by(finalists.baseline.variant.content)
+    unseen = target.evalset.holdout.unquoted_by(finalists.baseline.variant.content, target.rubrics)
     return Keeper(target, MemoryLedger()) if len(set(unseen.clusters)) >= LEAST_HELD_OUT else None

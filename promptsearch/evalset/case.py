@@ -63,6 +63,8 @@ class Case:
     """What it may share with other cases, such as `$.fraud = true` in its answer or a column's value."""
     awaits_label: bool = False
     """It is an input of the pool, and cannot be graded until a person has given its answer."""
+    weight: float = 1.0
+    """What a column such as `weight` says of this one row. `Evalset.weights` has the sum over equal rows."""
 
     @property
     def cluster(self) -> str:

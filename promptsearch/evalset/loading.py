@@ -38,6 +38,7 @@ from promptsearch.evalset.tool_use import TOOLS_COLUMN, has_own_tools
 from promptsearch.evalset.traits import with_traits
 from promptsearch.evalset.unsent import logged_prompts, unsent_text
 from promptsearch.evalset.usage import conversions
+from promptsearch.evalset.weights import weight_column, weighted, weights_by_key
 from promptsearch.prompt.prompt import Prompt
 
 
@@ -70,13 +71,17 @@ def load_evalset(project: Project, settings: TargetConfig, prompts: Collection[P
         cases += loader.logged(added, Columns(expected="expected", split="split"))
     loader.omissions.refuse_unless(settings.evalset.leave_out)
     evalset = split_cases(cases, settings.splits)
+    repeats = len(cases) - len({case.key for case in cases})
+    if repeats or loader.has_weights:
+        evalset = replace(evalset, weights=weights_by_key(cases))
     loader.look_for_giveaways(evalset)
     if pool:
         evalset = loader.with_pool(evalset, cases, pool)
     lines = [f"{', '.join(paths)}: {parts}" for parts, paths in loader.paths_by_parts.items()]
-    if repeats := len(cases) - len({case.key for case in cases}):
+    if repeats:
         lines.append(
-            f"Rows that equal another count once: {repeats:,} of {len(cases):,} add nothing to a score."
+            f"Rows that equal another count once: {repeats:,} of {len(cases):,} add nothing to a score. "
+            "A prompt that is worse over all rows is not proposed."
         )
     if evalset.origin_columns:
         lines.append(f"Cases with the same original in {listed(evalset.origin_columns)} are one cluster.")
@@ -98,6 +103,7 @@ class _Loader:
         self._prompts = "\n".join(prompt.content for prompt in prompts)
         self._compared: Layout | None = None
         self.omissions = Omissions()
+        self.has_weights = False
         self.files: dict[str, None] = {}
         self.paths_by_parts: dict[str, list[str]] = {}
         self.notes: list[str] = []
@@ -208,6 +214,12 @@ class _Loader:
             name for name in names if name not in {*layout.roles.values(), *layout.answers, *layout.checks}
         ]
         cases = [with_traits(case, settings.evals, described) for case in cases]
+
+        if column := weight_column(layout, cases):
+            cases, self.has_weights = weighted(cases, column), True
+            self.notes.append(
+                f"{path}: `{column}` changes no score, but a prompt that is worse by those weights is not proposed."
+            )
         self.files |= images.files
         return cases, rows, layout
 

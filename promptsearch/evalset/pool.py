@@ -1,5 +1,6 @@
-"""Adds a pool of unlabelled inputs to the holdout, in an order that their text alone decides."""
+"""Adds a pool of unlabelled inputs to the holdout: the commonest first, then in an order that their text decides."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from statistics import median
@@ -12,6 +13,7 @@ from promptsearch.evalset.identity import aliases, identified
 from promptsearch.evalset.quotes import QuoteFinder, shown_beside
 from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.evalset.splits import Evalset
+from promptsearch.evalset.weights import commonest
 
 MOST_COMPARED, MOST_GRADED = 5000, 100
 """The inputs that are used, unless the config says. The first holds 60 disagreements if one output in 80
@@ -40,7 +42,11 @@ def with_pool(
 ) -> Evalset:
     """The evalset whose holdout has its labelled cases first, then the inputs that are near no seen case."""
     most = most or (MOST_COMPARED if any(case.awaits_label for case in inputs) else MOST_GRADED)
-    pool = in_order(inputs, labelled)[: SPARE * most]
+    ordered = in_order(inputs, labelled)
+    weights = _weights(evalset, [*labelled, *ordered], inputs)
+    # A comparison stops early, and could miss the few inputs that are most of the traffic.
+    common = [ordered[at] for at in commonest([weights.get(case.key, 1) for case in ordered])]
+    pool = [*dict.fromkeys([*common, *ordered])][: SPARE * most]
     grouping = group_cases(identified([*{case.key: case for case in labelled}.values(), *pool]))
     cases, templates = _joined(grouping)
     seen_hashes = {case.hash for case in evalset.seen}
@@ -59,7 +65,17 @@ def with_pool(
     quotes = QuoteFinder([*held, *kept], evalset.seen)
     whole = SealedHoldout([*held, *kept], left_out, templates, grouping.template_by_text, quotes)
     holdout = whole.without(set(left_out))
-    return replace(evalset, digest=digest_data([evalset.digest, holdout.digest]), holdout=holdout)
+    digest = digest_data([evalset.digest, holdout.digest])
+    return replace(evalset, digest=digest, holdout=holdout, weights=weights)
+
+
+def _weights(evalset: Evalset, cases: Iterable[Case], inputs: Iterable[Case]) -> dict[str, float]:
+    """The evalset's weights, with the rows that the pool has of each of these cases where that is not one."""
+    rows: dict[str, float] = defaultdict(float)
+    for case in inputs:
+        rows[normalise(case.input)] += case.weight
+    logged = {case.key: count for case in cases if (count := rows.pop(normalise(case.input), 1)) != 1}
+    return {**evalset.weights, **logged}
 
 
 def _joined(grouping: Grouping) -> tuple[dict[str, Case], dict[Case, str]]:

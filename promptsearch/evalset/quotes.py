@@ -10,7 +10,9 @@ from itertools import accumulate
 from promptsearch.evalset.bulk import without_cycle_collection
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.excerpts import FEWEST_WORDS, Excerpts, Words
+from promptsearch.evalset.own_parts import own_parts
 from promptsearch.evalset.words import words
+from promptsearch.prompt.prompt import as_text
 
 NEAR, LONGEST_LINE = 12, 100
 """The words on each side of a case among which its label is looked for: at a fixed distance, and on its line."""
@@ -19,6 +21,26 @@ MOSTLY = 0.8
 
 _ESCAPED_SPACE = re.compile(r"\\[nrt]")
 """How JSON and Python write a line break inside a list of texts."""
+
+
+class _Wholes:
+    """Knows texts of cases that are longer than an ordinary phrase."""
+
+    def __init__(self, texts: Iterable[tuple[Case, Words]]) -> None:
+        self._hashes: dict[Words, set[str]] = defaultdict(set)
+        self._lengths: dict[Words, set[int]] = defaultdict(set)
+        for case, own in texts:
+            if len(own) >= FEWEST_WORDS:
+                self._hashes[own].add(case.hash)
+                self._lengths[own[:FEWEST_WORDS]].add(len(own))
+
+    def among(self, given: Words) -> Iterator[tuple[str, int, int]]:
+        """Yields the hash of each case among the words, with where it starts and ends."""
+        openings = zip(*(given[skip:] for skip in range(FEWEST_WORDS)), strict=False)
+        for start, opening in enumerate(openings):
+            for length in self._lengths.get(opening, ()):
+                for hash_ in self._hashes.get(given[start : start + length], ()):
+                    yield hash_, start, start + length
 
 
 class QuoteFinder:
@@ -30,12 +52,31 @@ class QuoteFinder:
 
     def whole_in(self, text: str) -> set[str]:
         """The hashes of the cases that stand whole in `text`, and are longer than an ordinary phrase."""
-        return {hash_ for hash_, _, _ in self._quotes(_words(text))}
+        return {hash_ for hash_, _, _ in self._wholes.among(_words(text))}
 
     @without_cycle_collection()
     def quoted_in(self, text: str) -> set[str]:
         """As `whole_in`, with the cases of which `text` has an excerpt."""
         return self.whole_in(text) | self._excerpts.found_in(_words(text))
+
+    def asked_in(self, text: str) -> set[str]:
+        """As `whole_in`, with the cases of which `text` has just the part that they themselves ask."""
+        return {hash_ for hash_, _, _ in self._questions.among(_words(text))}
+
+    @cached_property
+    def asked_in_seen(self) -> frozenset[str]:
+        """The same for every part of the seen cases. It reads them all, so loading does not ask for it."""
+        checks = {id(check): check for case in self._seen for check in case.checks}.values()
+        texts = {text for case in self._seen for text in (case.input, *case.expected)}
+        texts |= {as_text(check.value) for check in checks}
+        return frozenset(hash_ for text in texts for hash_ in self.asked_in(text))
+
+    def lines_asking(self, lines: Sequence[str], hashes: Collection[str]) -> set[int]:
+        """The positions of the lines in which one of these cases stands, as `asked_in` finds it."""
+        split = list(map(_words, lines))
+        line_of = [at for at, line in enumerate(split) for _ in line]
+        found = self._questions.among(tuple(word for line in split for word in line))
+        return {at for hash_, start, end in found if hash_ in hashes for at in line_of[start:end]}
 
     def short_ones_in(self, text: str, *, keywords: bool) -> set[str]:
         """The hashes of the cases whose subject is an ordinary phrase, and all of whose columns stand in `text`.
@@ -64,7 +105,7 @@ class QuoteFinder:
         given = tuple(word for line in lines for word in line)
         line_starts = [0, *accumulate(map(len, lines))]
         found: dict[str, set[tuple[int, str]]] = {}
-        for hash_, start, end in self._quotes(given):
+        for hash_, start, end in self._wholes.among(given):
             first, last = (
                 line_starts[bisect_right(line_starts, start) - 1],
                 line_starts[bisect_left(line_starts, end)],
@@ -86,29 +127,20 @@ class QuoteFinder:
         return [(case, _words(case.subject or case.input)) for case in self._cases]
 
     @cached_property
-    def _wholes(self) -> tuple[dict[Words, set[str]], dict[Words, set[int]]]:
-        """The hashes of the cases by their words, and their lengths by their first words."""
-        hashes: dict[Words, set[str]] = defaultdict(set)
-        lengths: dict[Words, set[int]] = defaultdict(set)
-        for case, own in self._subjects:
-            if len(own) >= FEWEST_WORDS:
-                hashes[own].add(case.hash)
-                lengths[own[:FEWEST_WORDS]].add(len(own))
-        return hashes, lengths
+    def _wholes(self) -> _Wholes:
+        return _Wholes(self._subjects)
+
+    @cached_property
+    def _questions(self) -> _Wholes:
+        """What the cases ask: each one whole, and its own part where it has more."""
+        known = set(self._cases)
+        parts = own_parts([*self._cases, *self._seen], _words)
+        return _Wholes([*self._subjects, *(each for each in parts if each[0] in known)])
 
     @cached_property
     def _excerpts(self) -> Excerpts:
         shown = (text for case in self._seen for text in (case.input, *case.expected))
         return Excerpts(self._subjects, map(_words, shown))
-
-    def _quotes(self, given: Words) -> Iterator[tuple[str, int, int]]:
-        """Yields the hash of each case among the words, with where it starts and ends."""
-        hashes, lengths = self._wholes
-        openings = zip(*(given[skip:] for skip in range(FEWEST_WORDS)), strict=False)
-        for start, opening in enumerate(openings):
-            for length in lengths.get(opening, ()):
-                for hash_ in hashes.get(given[start : start + length], ()):
-                    yield hash_, start, start + length
 
 
 def has_code_for(answers: Sequence[str], surroundings: Sequence[Collection[object]]) -> bool:

@@ -15,6 +15,8 @@ from promptsearch.evalset.sketch import Sketcher
 from promptsearch.evalset.traits import trait_positions
 from promptsearch.evalset.words import words
 
+HIDDEN_LINE = "[a line is left out]"
+
 
 class SealedHoldout:
     def __init__(
@@ -139,9 +141,21 @@ class SealedHoldout:
         quoted = self.quoted_in(text, keywords=by_hand)
         return tuple(position for position, case in enumerate(self._cases) if case.hash in quoted)
 
-    def unquoted_by(self, baseline: str) -> SealedHoldout:
-        """The holdout less the cases that the baseline was written with. A guarded case always stays."""
-        return self.without(self.quoted_in(baseline) - self.where(lambda case: case.must_not_regress))
+    def unquoted_by(self, baseline: str, rubrics: str = "") -> SealedHoldout:
+        """The holdout less what a search can read in the baseline, the rubrics and the seen cases.
+
+        A guarded case always stays.
+        """
+        quoted = self.quoted_in(baseline) | self._quotes.asked_in(baseline) | self._quotes.asked_in_seen
+        if rubrics:
+            quoted |= self.quoted_in(rubrics, keywords=False) | self._quotes.asked_in(rubrics)
+        return self.without(quoted - self.where(lambda case: case.must_not_regress))
+
+    def hidden_in(self, text: str, known: str) -> str:
+        """The text less its lines that hold a case, unless the reader has that case from the `known` text."""
+        lines = text.split("\n")
+        asking = self._quotes.lines_asking(lines, self._hashes - self._quotes.asked_in(known))
+        return "\n".join(HIDDEN_LINE if at in asking else line for at, line in enumerate(lines))
 
     def without(self, hashes: Collection[str]) -> SealedHoldout:
         """The holdout less these cases, which are counted as left out."""

@@ -45,6 +45,8 @@ class Evalset:
     """The columns that tie cases to an original."""
     as_version_1: Callable[[], Evalset] = field(repr=False, compare=False)
     """Splits the same cases as openings of version 1 had them: by their own hashes, with no grouping."""
+    weights: Mapping[str, float] = field(default_factory=dict, repr=False)
+    """By key, how many rows a case stands for, where that is not 1."""
 
     @property
     def seen(self) -> tuple[Case, ...]:
@@ -59,6 +61,11 @@ class Evalset:
     def guarded_traits(self) -> tuple[str, ...]:
         """The traits whose cases may not fall steeply."""
         return traits_to_guard(self.seen, self.guarded_labels)
+
+    def weights_of(self, holdout: SealedHoldout) -> tuple[float, ...]:
+        """The weight of each case, in the order of scoring. Empty if all cases of the evalset have 1."""
+        keys = holdout.hash_each(lambda case: case.key) if self.weights else ()
+        return tuple(self.weights.get(key, 1.0) for key in keys)
 
     def sketcher(self) -> Sketcher:
         return self.holdout.sketcher_with(self.seen)

@@ -140,7 +140,7 @@ class Log:
 
     def unseen_by(self, target: Target) -> SealedHoldout:
         """The holdout that the target's next scoring would have."""
-        return self.unseen(target.evalset).unquoted_by(target.live.content)
+        return self.unseen(target.evalset).unquoted_by(target.live.content, target.rubrics)
 
     def same_as(self, opening: OpenEntry, versions: Versions | None = None) -> list[Scoring]:
         """Finds the scorings of the same pair on the same cases: as they finished, then the unfinished."""

@@ -99,7 +99,8 @@ class Keeper:
         wanted: list[OpenEntry] = []
 
         def make(log: Log) -> list[OpenEntry]:
-            holdout = log.unseen(self.target.evalset).unquoted_by(declared.variants[BASELINE].content)
+            baseline = declared.variants[BASELINE].content
+            holdout = log.unseen(self.target.evalset).unquoted_by(baseline, self.target.rubrics)
             entry = self._entry(declared, holdout, log)
             entry = entry.model_copy(update={"rechecks": log.proposal_rechecked_by(entry)})
             if earlier := self._earlier(log, entry, declared, versions):
@@ -166,6 +167,7 @@ class Keeper:
             cases=cases.model_copy(update={"formerly": log.former_hashes(holdout), "measured": measured}),
             holdout_digest=holdout.digest,
             labels=holdout.label_positions(evalset.guarded_labels),
+            weights=evalset.weights_of(holdout),
             has_all_fields=True,
             traits=holdout.trait_positions(evalset.guarded_traits),
             prompts={name: variant.digest for name, variant in declared.variants.items()},
@@ -193,8 +195,8 @@ class Keeper:
             raise InputError(
                 f"The holdout of `{self.target.name}` has {len(holdout)} unseen cases and needs {least}: "
                 f"{len(holdout.left_out)} more are left out because they or their near-duplicates were "
-                "tuned or validated on, or the live prompt quotes them. "
-                f"Add at least {least - len(holdout)} new holdout cases."
+                "tuned or validated on, or the live prompt quotes them, or a rubric or another case does. "
+                f"Add at least {least - len(holdout)} new holdout cases, or use examples that are not cases."
             )
 
     def _check_budget(self, log: Log, holdout: SealedHoldout) -> None:

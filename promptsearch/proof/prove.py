@@ -9,6 +9,7 @@ from promptsearch.budget.plan import Plan
 from promptsearch.concurrency import in_thread
 from promptsearch.errors import InputError
 from promptsearch.proof.choice import Choice, choose_among
+from promptsearch.proof.common_cases import held_to_common_cases
 from promptsearch.proof.holdout import score_on_holdout
 from promptsearch.proof.keeper import Declaration, Keeper, Origin
 from promptsearch.proof.pool import awaiting, score_on_pool
@@ -48,6 +49,7 @@ async def prove(
     """Chooses a finalist and has the holdout judge it. Without a `keeper` the holdout stays closed."""
     check_new_model_answers({*origin.answered_by, *scorer.gateway.versions}, plan.target)
     choice = await _timed_on_its_model(choose_among(finalists, plan.target), plan, scorer)
+    choice = await held_to_common_cases(choice, plan.target, scorer)
     if keeper is None or choice.chosen is None:
         return Proof(choice, _unscored_claims(choice, origin, plan.target, keeper, scorer))
     worth = await block_worth(plan, scorer, choice) if measures_worth else ()

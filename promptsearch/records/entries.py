@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, Field, JsonValue, NonNegativeInt
+from pydantic import AwareDatetime, Field, JsonValue, NonNegativeFloat, NonNegativeInt
 
 from promptsearch.records.record import BASELINE, VERSION, Record, Version
 from promptsearch.records.terms import Convergent, Finalist, Fingerprint, Rule
@@ -61,6 +61,8 @@ class OpenEntry(Entry):
     holdout_digest: str
     labels: dict[str, tuple[int, ...]] = {}
     """With a closed set of labels, the positions in the holdout of the cases that expect each."""
+    weights: tuple[NonNegativeFloat, ...] = ()
+    """How many rows each holdout case stands for. Empty if the evalset has no equal rows and no weights."""
     has_all_fields: bool = False
     """Whether `labels` must have every field's. Without it, those of JSON under `equals` may be missing."""
     traits: dict[str, tuple[int, ...]] | None = None

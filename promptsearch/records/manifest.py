@@ -54,6 +54,8 @@ class Scores(Record):
     """The baseline's and the proposed prompt's replies that ended at `max_tokens`. None is not recorded."""
     blocked: tuple[int, int] | None = None
     """The same for the replies that were refused, filtered or empty, or on which the application crashed."""
+    gain_over_rows: float | None = None
+    """With each case counted as often as it occurs. None if the evalset has no equal rows and no weights."""
     opening_version: Version = 1
     """The ledger's version when the holdout was opened. It tells whose rules split and graded the cases."""
 

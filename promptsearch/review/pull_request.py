@@ -44,13 +44,14 @@ def title(manifest: Manifest) -> str:
 def body(manifest: Manifest, baseline: Variant, proposed: Variant) -> str:
     """Writes the body in Markdown. `proposed` is the run's best prompt: the baseline when it found none."""
     view = describe(manifest, quote=code)
-    drift = dict(view.remarks).get("drift")
+    drift, rows = map(dict(view.remarks).get, ("drift", "rows"))
     above = paragraphs(
         _headline(manifest, view),
         form_warning(view),
         _risks(view),
         _lifted_stops(manifest),
         _comparison(manifest, view),
+        sentence(rows) if rows else "",
         f"{sentence(drift)} The tolerance holds for this too." if drift else "",
         _labels(manifest),
         _new_model(manifest),

@@ -107,7 +107,7 @@ class ReadGuard:
 
     @cached_property
     def _holdout(self) -> SealedHoldout:
-        return self._target.evalset.holdout.unquoted_by(self._target.live.content)
+        return self._target.evalset.holdout.unquoted_by(self._target.live.content, self._target.rubrics)
 
     @cached_property
     def _case_files(self) -> dict[str | None, str]:

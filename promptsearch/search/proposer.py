@@ -49,6 +49,7 @@ class Proposer:
     ) -> None:
         self._gateway, self._share, self._target, self._seed = gateway, share, target, seed
         self._briefing = Briefing(tuning)
+        self._holdout = target.evalset.holdout.unquoted_by(target.live.content, target.rubrics)
         self._asked = 0
         self._least_room = LEAST_ROOM
         self._lessons: list[str] = []
@@ -122,6 +123,7 @@ class Proposer:
                 f"the proposer's last {len(self._unusable)} replies were unusable, "
                 f"the last because {self._unusable[-1].detail}"
             )
+        requests = [(ask, self._without_holdout(messages, parent)) for ask, messages in requests]
         length = max(count_tokens(parent.variant.text(ask.text).instructions) for ask, _ in requests)
         max_tokens = self._reply_tokens([count_message_tokens(each) for _, each in requests], length)
         first_try = self._gateway.models["proposer"].stated_max_tokens or length * 5 // 4 + FIRST_ROOM
@@ -138,6 +140,11 @@ class Proposer:
             self._draft(each.reply, parent.variant, ask)
             for each, (ask, _) in zip(answers, requests, strict=True)
         ]
+
+    def _without_holdout(self, messages: Sequence[Message], parent: SeedTrial) -> list[Message]:
+        """The last check on every request: an output, too, can hold a case. The texts to edit stay whole."""
+        hide, known = self._holdout.hidden_in, parent.variant.content
+        return [each._replace(content=hide(each.content, known)) for each in messages]
 
     def _wants_examples(self, ask: Ask) -> bool:
         """An example is a case with its answer. A transcript is none, and one step of a pipeline has other inputs."""

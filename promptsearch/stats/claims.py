@@ -29,6 +29,7 @@ from promptsearch.stats.intervals import (
 from promptsearch.stats.labels import all_fallen, best_constant, fallen_traits, recall_by_label, with_other
 from promptsearch.stats.pool import from_disagreements, labelling_of
 from promptsearch.stats.resolution import check_resolution, is_below_resolution
+from promptsearch.stats.rows import gain_over_rows, loss_over_rows
 from promptsearch.stats.served import served_by_old_model
 
 
@@ -103,6 +104,9 @@ def _scores(scoring: Scoring, drift: Drift | None) -> Scores:
         fallen = fallen_traits(
             opening.traits, baseline.cases, chosen.cases, baseline.clusters, opening.rule, found
         )
+
+    over_rows = gain_over_rows(opening.weights, dict(enumerate(gains)))
+    losses = (*fallen, *loss_over_rows(over_rows, opening.rule.bar))
     return Scores(
         baseline=rounded(mean(baseline.cases)),
         winners={name: rounded(mean(scoring.scores[name].cases)) for name in _scored_finalists(scoring)},
@@ -116,11 +120,12 @@ def _scores(scoring: Scoring, drift: Drift | None) -> Scores:
         disagreement=rounded(mean(gain**2 for gain in gains)),
         detectable_gain=detectable_gain(effective_clusters(baseline.clusters)),
         evals={name: (score, chosen.evals.get(name, 0.0)) for name, score in baseline.evals.items()},
-        breaches=(*_breaches(baseline, chosen, opening.rule, drift), *fallen, *_groundless(scoring)),
+        breaches=(*_breaches(baseline, chosen, opening.rule, drift), *losses, *_groundless(scoring)),
         labels=recall_by_label(all_labels, baseline.cases, chosen.cases, found),
         constant=best_constant(labels, len(gains)),
         cut_off=_counts(baseline.cut_off, chosen.cut_off),
         blocked=_counts(baseline.blocked, chosen.blocked),
+        gain_over_rows=over_rows,
         opening_version=opening.schema_version,
     )
 

@@ -39,6 +39,7 @@ _FAULTS_IN_RESULTS = {
     "guesses": "gained by listing several guesses",
     "echo": "gained by repeating the input",
     "unfinished": "had many replies cut off at `max_tokens`",
+    "common_cases": "did worse with each case counted as often as it occurs",
     "floor": "fell below an eval's floor",
     "cost": "cost more than the cap",
     "latency": "were slower than the cap allows",
@@ -166,6 +167,9 @@ def _remarks(manifest: Manifest) -> Iterator[tuple[str, str]]:
     scores = manifest.scores
     if scores and scores.constant is not None:
         yield "constant", f"always answering the commonest label would score {percent(scores.constant)}"
+    if scores and scores.gain_over_rows is not None:
+        over_rows = f"counted as often as they occur, the change is {points(scores.gain_over_rows)} points"
+        yield "rows", f"equal rows counted once, and weights not at all; {over_rows}"
     if scores and scores.cut_off and any(scores.cut_off):
         yield "cut off", f"{_replies(scores, *scores.cut_off)} ended at `max_tokens`"
     if scores and scores.blocked and any(scores.blocked):

@@ -17,6 +17,8 @@ from promptsearch.review.checks.check import Check, Faults, Skip, mismatches
 from promptsearch.review.checks.trace import Trace
 from promptsearch.review.winner import edited_texts
 from promptsearch.stats.decision import choose
+from promptsearch.stats.intervals import differences
+from promptsearch.stats.rows import gain_over_rows, loss_over_rows
 from promptsearch.stats.unearned import more_cut_off, unearned_gains
 from promptsearch.terminal import shorten
 from promptsearch.verdict.phrases import blocked_as
@@ -164,7 +166,7 @@ def holdout_was_unseen(trace: Trace) -> Faults:
     seen = {
         "also stand in another split": {*cases.tuning.split(), *cases.validation.split()},
         "were used in an earlier search": _used_earlier(trace, evalset),
-        "are quoted in the live prompt": _quoted_by_live(trace, holdout),
+        "are quoted in the live prompt, a rubric or a seen case": _quoted(trace, holdout),
     }
     for how, hashes in seen.items():
         if count := len(scored & hashes):
@@ -173,10 +175,10 @@ def holdout_was_unseen(trace: Trace) -> Faults:
         yield f"Only {len(holdout)} cases were scored; the least is {target.settings.min_cases.holdout}."
 
 
-def _quoted_by_live(trace: Trace, holdout: SealedHoldout) -> set[str]:
+def _quoted(trace: Trace, holdout: SealedHoldout) -> set[str]:
     """Version 1 left out only the cases that stand whole in the prompt, with their punctuation."""
     content = trace.candidate.target.live.content
-    quoted = set(holdout.unquoted_by(content).left_out)
+    quoted = set(holdout.unquoted_by(content, trace.candidate.target.rubrics).left_out)
     if trace.scoring.opening.schema_version > 1:
         return quoted
     text = normalise(content)
@@ -194,7 +196,7 @@ def _holdout_was_whole(trace: Trace, holdout: SealedHoldout) -> Faults:
     """No case was dropped without cause, and what later runs and the label guard rely on is true."""
     target, scoring, opening = trace.candidate.target, trace.scoring, trace.scoring.opening
     evalset, cases = target.evalset, opening.cases
-    due = trace.log.unseen(evalset, scoring).unquoted_by(target.live.content)
+    due = trace.log.unseen(evalset, scoring).unquoted_by(target.live.content, target.rubrics)
     if dropped := len(set(due.hashes) - set(holdout.hashes)):
         yield f"{dropped} unseen cases were left out."
     labels = holdout.label_positions(evalset.guarded_labels)
@@ -223,6 +225,10 @@ def _holdout_was_whole(trace: Trace, holdout: SealedHoldout) -> Faults:
     quoted = holdout.copied_into(trace.candidate.variant.content, by_hand=not opening.seeds)
     if copied := len(unearned_gains(new, old, quoted=quoted)):
         yield f"The prompt gains on {copied} cases that it quotes."
+    # Repeating a case makes no candidate stale, so today's weights may not be the logged ones.
+    over_rows = gain_over_rows(evalset.weights_of(holdout), dict(enumerate(differences(new, old))))
+    for loss in loss_over_rows(over_rows, opening.rule.bar):
+        yield f"On the base branch's rows, {loss}."
 
 
 def convergence_holds(trace: Trace) -> Faults:
