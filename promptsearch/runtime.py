@@ -59,7 +59,9 @@ class Runtime:
         """Made on first use, since `calibrate` and `doctor` may have no task model."""
         target, gateway = self.target, self.gateway
         application, conversation = target.settings.application, target.settings.conversation
-        assistant = ApplicationTask(target, application, gateway) if application else ModelTask()
+        assistant = (
+            ApplicationTask(target, application, gateway) if application else ModelTask(target.settings.evals)
+        )
         task = ConversationTask(assistant, conversation.turns) if conversation else assistant
         return Scorer(gateway, RowNamingTask(task), self._grader or Grader(target), self._guard)
 

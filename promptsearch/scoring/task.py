@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from promptsearch.config.evals import EvalConfig
 from promptsearch.evalset.case import Case
 from promptsearch.models.provider import Finish, Reply
 from promptsearch.models.tab import Tab
 from promptsearch.prompt.calls import calls_made
 from promptsearch.prompt.message import Message
+from promptsearch.scoring.prefill import whole_reply
 from promptsearch.scoring.sending import tools_for, with_images
 from promptsearch.variant import Variant
 
@@ -67,13 +69,18 @@ class Assistant(Protocol):
 class ModelTask:
     """One call to the task model. A refusal or a cut-off answer is that prompt's result."""
 
+    def __init__(self, evals: Sequence[EvalConfig] = ()) -> None:
+        self._evals = evals
+
     async def perform(self, variant: Variant, case: Case, tab: Tab) -> Output:
-        tools = tools_for(variant, case)
-        reply = await tab.ask("task", with_images(variant.prompt.render(case.variables), case), tools=tools)
+        tools, sent = tools_for(variant, case), variant.prompt.render(case.variables)
+        reply = await tab.ask("task", with_images(sent, case), tools=tools)
         if tools and not reply.calls_tools and calls_made(reply.text):
             # It would read like a real call, though no application would run it.
             return _output(reply)._replace(text=f"(text, not a tool call) {reply.text}")
-        return _output(reply)
+        if reply.calls_tools or reply.finish == "refusal":
+            return _output(reply)
+        return _output(reply)._replace(text=whole_reply(sent, reply.text, case, self._evals))
 
     async def respond(self, variant: Variant, case: Case, turns: Sequence[Message], tab: Tab) -> Output:
         # The prompt's messages already end with the opening line, or show it.
