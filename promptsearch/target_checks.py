@@ -14,7 +14,7 @@ from promptsearch.evalset.names import plain
 from promptsearch.evalset.reading import check_reading
 from promptsearch.evalset.scenarios import untold_facts
 from promptsearch.prompt.blocks import fold
-from promptsearch.prompt.checks import check_placeholders, check_sendable
+from promptsearch.prompt.checks import check_placeholders, check_sendable, check_whole
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.settings import with_file_settings
 from promptsearch.target import Target
@@ -30,6 +30,7 @@ def check_target(target: Target) -> None:
         check_placeholders(target.live.text(name), lambda variable: plain(variable) in columns)
     if not settings.application:
         check_sendable(prompt, target.location, target.project.config_path)
+        check_whole(target.project.tree, target.location)
         if model := target.project.config.models_of(settings).task:
             with_file_settings(model, prompt, target.project.config_path)
     if settings.max_examples and target.no_examples:

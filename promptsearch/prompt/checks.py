@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Callable
+from pathlib import PurePosixPath
 
 from promptsearch.config.target import Syntax
 from promptsearch.errors import InputError
+from promptsearch.files import Tree, read_text
 from promptsearch.prompt.blanks import own_text, place_in
 from promptsearch.prompt.location import Location
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.prompt.strings import python_uses, script_string, script_uses
+from promptsearch.prompt.unsent_keys import unsent_key
 
 # How each syntax writes a variable. Python's `string.Template` also has `$name`.
 _PLACEHOLDERS: list[tuple[Syntax | None, str]] = [
@@ -18,6 +22,7 @@ _PLACEHOLDERS: list[tuple[Syntax | None, str]] = [
 ]
 _WRITTEN = {"format": "{%s}", "dollar": "${%s}"}
 _TOOL_DESCRIPTION = re.compile(r"(tool|function|propert|parameters|schema).*[.:]description$", re.IGNORECASE)
+_JOINED_AT = {".py": python_uses.joined_at, **dict.fromkeys(script_string.SUFFIXES, script_uses.joined_at)}
 _MESSAGE_ELEMENT = re.compile(r"<message\s+role=")
 
 
@@ -50,4 +55,22 @@ def check_sendable(prompt: Prompt, location: Location, config_path: str) -> None
         raise InputError(
             f"{place_in(prompt, found[0])}: `<message>` elements would be sent as text, in one message. "
             "Write a list of messages, or give the target an `application`."
+        )
+    if key := unsent_key(prompt):
+        written = re.search(rf"""\b{re.escape(key)}["']?\s*:""", prompt.text)
+        raise InputError(
+            f"{place_in(prompt, written[0] if written else key)}: the text of `{key[:80]}` would not be sent. "
+            "Move it into a message, or under `metadata` if it is not for the model."
+        )
+
+
+def check_whole(tree: Tree, location: Location) -> None:
+    """Refuses a string that its own file sends only together with more text."""
+    joined_at = _JOINED_AT.get(PurePosixPath(location.path).suffix.lower())
+    if not (location.key and joined_at):
+        return
+    if line := joined_at(read_text(tree, location.path), location.key.rpartition(".")[2], location.path):
+        raise InputError(
+            f"{location.path}:{line}: the code joins `{location.key}` to more text, which would not be sent. "
+            "Make them one string, or give the target an `application`."
         )

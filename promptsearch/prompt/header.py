@@ -6,6 +6,7 @@ from typing import Any
 
 from promptsearch import yaml_document
 from promptsearch.errors import InputError
+from promptsearch.prompt.formats.message_list import system_key
 from promptsearch.prompt.formats.role_marks import split_header
 from promptsearch.prompt.formats.text import split_front_matter
 from promptsearch.prompt.prompt import Prompt
@@ -51,8 +52,16 @@ def changed_settings(text: Prompt, original: Prompt) -> dict[str, Any]:
     """By dotted key, the new value of each key that differs and may change a reply. A removed one has None."""
     old, new = _stated(original), _stated(text)
     return {
-        key: new.get(key) for key in old | new if old.get(key) != new.get(key) and not _is_descriptive(key)
+        key: new.get(key) for key in old | new if old.get(key) != new.get(key) and not is_descriptive(key)
     }
+
+
+def stated_beside(prompt: Prompt) -> dict[str, Any]:
+    """The header, less the messages that are sent and any test data."""
+    # Front matter that is no YAML is taken line by line.
+    header = header_of(prompt) or dict(re.findall(r"(?m)^\s*([\w.-]+) *:(.*)", _front_matter(prompt)))
+    sent = ("messages", "system") if system_key(header) else ("messages",)
+    return {key: value for key, value in header.items() if key not in (*sent, *_TEST_DATA)}
 
 
 def names_model(key: str) -> bool:
@@ -71,10 +80,7 @@ def _front_matter(prompt: Prompt) -> str:
 
 
 def _stated(prompt: Prompt) -> dict[str, Any]:
-    # Front matter that is no YAML is taken line by line.
-    header = header_of(prompt) or dict(re.findall(r"(?m)^\s*([\w.-]+) *:(.*)", _front_matter(prompt)))
-    kept = {key: value for key, value in header.items() if key not in ("messages", *_TEST_DATA)}
-    return dict(_leaves(kept, ""))
+    return dict(_leaves(stated_beside(prompt), ""))
 
 
 def _leaves(section: dict[Any, Any], prefix: str) -> Iterator[tuple[str, Any]]:
@@ -85,6 +91,7 @@ def _leaves(section: dict[Any, Any], prefix: str) -> Iterator[tuple[str, Any]]:
             yield f"{prefix}{key}", value
 
 
-def _is_descriptive(key: str) -> bool:
+def is_descriptive(key: str) -> bool:
+    """Whether a dotted key only tells people about the prompt."""
     top, _, rest = key.partition(".")
     return _DESCRIPTIVE.fullmatch(top) is not None and not _SETTING_WORD.search(rest)

@@ -140,7 +140,7 @@ class Prompt:
         given = variables.get("input")
         chat = given.turns if isinstance(given, ChatInput) else ()
         messages: list[AnyMessage] = []
-        for message in self._filled(self.parts.messages, variables):
+        for message in self.filled(self.parts.messages, variables):
             is_chat = (
                 chat
                 and message.role == "user"
@@ -173,7 +173,7 @@ class Prompt:
             and (turn := self.parts.question)
             and self.engine.variables(turn) == self.variables == set(names)
         ):
-            return "\n\n".join(each.content for each in self._filled([Message("user", turn)], variables))
+            return "\n\n".join(each.content for each in self.filled([Message("user", turn)], variables))
         if len(names) == 1:
             return as_text(variables[names[0]])
         return "\n".join(f"{name}: {as_text(variables[name])}" for name in names or variables)
@@ -197,9 +197,16 @@ class Prompt:
             " For such tags, set `template: handlebars` or `mustache` on the target." if is_handlebars else ""
         )
 
-    def _filled(self, messages: Sequence[AnyMessage], variables: Mapping[str, Any]) -> list[AnyMessage]:
+    def filled(self, messages: Sequence[AnyMessage], variables: Mapping[str, Any]) -> list[AnyMessage]:
+        """These templates, filled in as the prompt's own are."""
+        defaults = self.parts.defaults
+        values = {
+            **variables,
+            **{name: defaults[name] for name in defaults if _is_blank(variables.get(name))},
+        }
+
         def fill(template: str) -> str:
-            return self.engine.render(template, variables)
+            return self.engine.render(template, values)
 
         filled: list[AnyMessage] = []
         try:
@@ -219,6 +226,10 @@ def _jinja_with(includes: tuple[Include, ...], trim_blocks: bool) -> Jinja:
     return Jinja(
         {include.name: include.text for include in includes if include.is_template}, trim_blocks=trim_blocks
     )
+
+
+def _is_blank(value: object) -> bool:
+    return value is None or not str(value).strip()
 
 
 def _without_logged_prompt(variables: Mapping[str, Any]) -> Mapping[str, Any]:

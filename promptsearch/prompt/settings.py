@@ -66,6 +66,11 @@ def stated_names(prompt: Prompt) -> set[str]:
     return {setting.name for setting in _settings(prompt)}
 
 
+def setting_keys(prompt: Prompt) -> set[str]:
+    """The keys that hold the file's settings, as it writes them."""
+    return {"model", "modelParameters", "jsonSchema", *(setting.key for setting in _settings(prompt))}
+
+
 def with_file_settings(model: ModelConfig, prompt: Prompt, config_path: str) -> ModelConfig:
     """The task model with the prompt file's settings. One that the config states otherwise is an InputError."""
     for setting in _settings(prompt):

@@ -1,8 +1,8 @@
 """What a prompt format must do."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from promptsearch.prompt.message import AnyMessage, Example, Message
 from promptsearch.prompt.template import TemplateEngine
@@ -27,6 +27,8 @@ class PromptParts:
     """False for bare text, whose role depends on whether it holds the case."""
     holds_calls: bool = False
     """Whether an example can be written as a tool call and its result."""
+    defaults: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """By variable, the value that takes the place of an empty cell."""
     fill: Callable[[Message, Callable[[str], str]], list[Message]] = field(default=_fill_whole, compare=False)
     """What one of `messages` becomes, given a function that fills in a template. A loop may yield several."""
 

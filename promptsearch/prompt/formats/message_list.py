@@ -1,4 +1,7 @@
-"""A JSON or YAML list of messages, alone or under `messages`. Edits are spliced in, so the layout stays."""
+"""A JSON or YAML list of messages, alone or under `messages`. Edits are spliced in, so the layout stays.
+
+A `system` beside `messages`, as in Anthropic's requests, is the first message.
+"""
 
 import json
 import re
@@ -16,8 +19,8 @@ from promptsearch.prompt.formats.call_turns import answer_turns, called_in, read
 from promptsearch.prompt.formats.interface import PromptParts, respace
 from promptsearch.prompt.formats.text import PlainText
 from promptsearch.prompt.message import ROLES, AnyMessage, Example, Message, as_dict, words_of
-from promptsearch.prompt.strings import json_string
-from promptsearch.prompt.strings.yaml_string import replace_scalar
+from promptsearch.prompt.strings import json_string, yaml_string
+from promptsearch.prompt.strings.interface import StringHolder
 from promptsearch.prompt.template import TemplateEngine, TemplateError
 
 # JSON may hold these as they are, but YAML refuses them or reads them as line breaks.
@@ -51,8 +54,16 @@ class MessageList(ABC):
     def with_turns(self, text: str, old: range, new: Sequence[AnyMessage]) -> str:
         """`text` with `new` in place of the messages at the positions `old`."""
 
+    def system_turns(self, text: str, path: str) -> list[Turn]:
+        """The system message that stands beside the list, if the format has one."""
+        return []
+
+    def with_system(self, text: str, content: str) -> str:
+        """`text` with other content in that message."""
+        raise NotImplementedError
+
     def parse(self, text: str, engine: TemplateEngine, path: str) -> PromptParts:
-        turns = self.turns(text, path)
+        turns = [*self.system_turns(text, path), *self.turns(text, path)]
         for turn in turns:
             try:
                 engine.variables(turn.message.content)
@@ -83,7 +94,8 @@ class MessageList(ABC):
     def revise(
         self, text: str, engine: TemplateEngine, instructions: str, examples: Sequence[Example]
     ) -> str:
-        messages = [turn.message for turn in self.turns(text, "")]
+        beside = self.system_turns(text, "")
+        messages = [turn.message for turn in (*beside, *self.turns(text, ""))]
         editable, shown = _find_editable(messages, engine)
         old = messages[editable].content
         if _holds_examples_inside(messages, engine):
@@ -91,7 +103,8 @@ class MessageList(ABC):
         else:
             content = respace(old, instructions)
         if content != old:
-            text = self.with_content(text, editable, content)
+            # A system message beside the list comes first, so it holds the instructions.
+            text = self.with_system(text, content) if beside else self.with_content(text, editable, content)
         if tuple(examples) == self._examples([messages[i] for i in shown], engine):
             return text
         calls_tools = self._calls_tools or any(messages[i].role == "tool" for i in shown)
@@ -100,7 +113,7 @@ class MessageList(ABC):
             calls = answer_turns(output, number) if calls_tools else []
             turns.append(Message("user", engine.escape(given)))
             turns += calls or [Message("assistant", engine.escape(output))]
-        return self.with_turns(text, shown, turns)
+        return self.with_turns(text, range(shown.start - len(beside), shown.stop - len(beside)), turns)
 
     def _examples(self, shown: Sequence[AnyMessage], engine: TemplateEngine) -> tuple[Example, ...]:
         def text_of(message: AnyMessage) -> str:
@@ -190,7 +203,39 @@ def splice_turns(text: str, turns: Sequence[Turn], old: range, new: Sequence[str
     return text[:start] + separator.join([*before, *new, *after]) + text[end:]
 
 
-class JsonMessages(MessageList):
+def system_key(document: object) -> str | None:
+    """The dotted key of the text of a `system` beside `messages`: a string, or one block of text."""
+    system = document.get("system") if isinstance(document, dict) and document.get("messages") else None
+    key = "system"
+    if isinstance(system, list) and len(system) == 1 and isinstance(system[0], dict):
+        key, system = "system.0.text", system[0].get("text")
+    return key if isinstance(system, str) and system.strip() else None
+
+
+class _Document(MessageList):
+    """A list of messages in a file that may have other keys."""
+
+    holder: StringHolder
+
+    @abstractmethod
+    def load(self, text: str, path: str) -> object: ...
+
+    def system_turns(self, text: str, path: str) -> list[Turn]:
+        written = re.search(r"""\bsystem["']?\s*:""", text)
+        if not (written and (key := system_key(self.load(text, path)))):
+            return []
+        return [Turn(Message("system", self.holder.read(text, key, path).text), written.start(), len(text))]
+
+    def with_system(self, text: str, content: str) -> str:
+        return self.holder.replace(text, str(system_key(self.load(text, ""))), "", content)
+
+
+class JsonMessages(_Document):
+    holder = json_string
+
+    def load(self, text: str, path: str) -> object:
+        return json_string.load(text, path)
+
     def turns(self, text: str, path: str) -> list[Turn]:
         items = json_string.load(text, path)
         if not isinstance(items.get("messages") if isinstance(items, dict) else items, list):
@@ -218,7 +263,13 @@ class _BlockDumper(yaml.SafeDumper):
         return super().represent_scalar(tag, value, "|" if is_block else style)
 
 
-class YamlMessages(MessageList):
+class YamlMessages(_Document):
+    holder = yaml_string
+
+    def load(self, text: str, path: str) -> object:
+        node = yaml_document.compose(text, path)
+        return yaml_document.construct(node, path) if node and yaml_document.child(node, "system") else None
+
     def turns(self, text: str, path: str) -> list[Turn]:
         turns = []
         for item in self._list(text, path).value:
@@ -233,7 +284,7 @@ class YamlMessages(MessageList):
         return turns
 
     def with_content(self, text: str, index: int, content: str) -> str:
-        return replace_scalar(text, self._list(text, "").value[index], "content", content)
+        return yaml_string.replace_scalar(text, self._list(text, "").value[index], "content", content)
 
     def with_turns(self, text: str, old: range, new: Sequence[AnyMessage]) -> str:
         turns, items = self.turns(text, ""), self._list(text, "")

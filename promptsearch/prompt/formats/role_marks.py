@@ -12,6 +12,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from promptsearch.errors import InputError
+from promptsearch.prompt.formats.defaults import defaults_in
 from promptsearch.prompt.formats.interface import PromptParts
 from promptsearch.prompt.formats.message_list import MessageList, Turn, splice_turns
 from promptsearch.prompt.formats.text import split_front_matter
@@ -70,7 +71,7 @@ class MarkedMessages(MessageList):
                 raise InputError(
                     f"{path}: `{min(shared)}` is set in one message and used in another. Set it in both."
                 )
-        return replace(parts, fill=self._fill)
+        return replace(parts, fill=self._fill, defaults=defaults_in(split_header(text)[0]))
 
     def turns(self, text: str, path: str) -> list[Turn]:
         top = len(split_header(text)[0])

@@ -144,21 +144,24 @@ def _write(meanings: list[str], old: _Literal) -> str:
     return "".join(written)
 
 
-def _find(source: str, key: str, path: str) -> _Literal:
+def parse(source: str, path: str) -> Node:
     # TypeScript's grammar reads JavaScript too. Only in a `.ts` file is `<T>x` a cast and not an element.
     is_plain = path.lower().endswith("ts")
     grammar = (
         tree_sitter_typescript.language_typescript() if is_plain else tree_sitter_typescript.language_tsx()
     )
-    data = source.encode()
-    node = Parser(Language(grammar)).parse(data).root_node
+    return Parser(Language(grammar)).parse(source.encode()).root_node
+
+
+def _find(source: str, key: str, path: str) -> _Literal:
+    data, node = source.encode(), parse(source, path)
     scopes = [node]
     try:
         for name in key.split("."):
-            members = [(each, value, _line(value)) for each, value in _members(node)]
+            members = [(each, value, line_of(value)) for each, value in _members(node)]
             if node.has_error and all(each != name for each, _, _ in members):
                 raise _invalid(node, path)
-            node = _unwrap(only_member(name, members, path, _line(node)))
+            node = _unwrap(only_member(name, members, path, line_of(node)))
             scopes += [node] if node.type in _FUNCTIONS else []
         return _literal(node, scopes, data, key, path)
     except RecursionError:
@@ -175,17 +178,17 @@ def _literal(node: Node, scopes: list[Node], data: bytes, key: str, path: str) -
         followed.add(node.id)
         node = _unwrap(node)
         method = node.child_by_field_name("function") if node.type == "call_expression" else None
-        if method and _text(method.child_by_field_name("property")) in ("trim", "trimStart", "trimEnd"):
-            trims.append(_text(method.child_by_field_name("property")))
+        if method and text_of(method.child_by_field_name("property")) in ("trim", "trimStart", "trimEnd"):
+            trims.append(text_of(method.child_by_field_name("property")))
             node = method.named_children[0]
         elif node.type in _FUNCTIONS:
             scopes, node = [*scopes, node], _returned(node) or node
         elif node.type in ("identifier", "shorthand_property_identifier"):
-            node = _declared(_text(node), scopes, path) or node
+            node = _declared(text_of(node), scopes, path) or node
     parts = _joined(node)
     if any(part.type not in _LITERALS for part in parts):
         raise InputError(
-            f"{path}:{_line(node)}: `{key}` is computed, or is not a string. Assign the plain text to a name of its "
+            f"{path}:{line_of(node)}: `{key}` is computed, or is not a string. Assign the plain text to a name of its "
             "own, and name that."
         )
     if node.has_error:
@@ -194,7 +197,7 @@ def _literal(node: Node, scopes: list[Node], data: bytes, key: str, path: str) -
     units = _units(parts[0], data, path)
     for joint, part in zip(joints, parts[1:], strict=True):
         units += [_Unit(joint, ""), *_units(part, data, path)]
-    quote = "`" if any(len(unit.meaning) > 1 for unit in units) else _text(parts[0])[0]
+    quote = "`" if any(len(unit.meaning) > 1 for unit in units) else text_of(parts[0])[0]
     gap = re.sub(r"\s*//.*|/\*[\s\S]*?\*/", "", joints[0][1:-1]) if joints else ""
     return _Literal(parts[0].start_byte, parts[-1].end_byte, quote, units, gap and quote + gap + quote, trims)
 
@@ -202,7 +205,7 @@ def _literal(node: Node, scopes: list[Node], data: bytes, key: str, path: str) -
 def _joined(node: Node) -> list[Node]:
     """The operands of a chain of `+`."""
     parts = []
-    while node.type == "binary_expression" and _text(node.child_by_field_name("operator")) == "+":
+    while node.type == "binary_expression" and text_of(node.child_by_field_name("operator")) == "+":
         parts.append(node.named_children[-1])
         node = node.named_children[0]
     return [node, *reversed(parts)]
@@ -219,12 +222,12 @@ def _units(literal: Node, data: bytes, path: str) -> list[_Unit]:
 
     units, done = [], literal.start_byte + 1
     for field in (child for child in literal.named_children if child.type == "template_substitution"):
-        if not Dollar.FIELD.fullmatch(_text(field)):
+        if not Dollar.FIELD.fullmatch(text_of(field)):
             raise InputError(
-                f"{path}:{_line(field)}: only running the code can fill `{_text(field)[:40]}`. Give that value a "
+                f"{path}:{line_of(field)}: only running the code can fill `{text_of(field)[:40]}`. Give that value a "
                 "name above the prompt, and write `${name}`."
             )
-        units += [*characters(done, field.start_byte), _Unit(_text(field), _text(field))]
+        units += [*characters(done, field.start_byte), _Unit(text_of(field), text_of(field))]
         done = field.end_byte
     return [*units, *characters(done, literal.end_byte - 1)]
 
@@ -249,12 +252,12 @@ def _members(node: Node) -> Iterator[tuple[str, Node]]:
         yield from _bindings(body)
     elif node.type in _CLASSES and (body := node.child_by_field_name("body")):
         for member in body.named_children:
-            yield _text(member.child_by_field_name("name")), member.child_by_field_name("value") or member
+            yield text_of(member.child_by_field_name("name")), member.child_by_field_name("value") or member
     elif node.type == "object":
         for member in node.named_children:
             name = member.child_by_field_name("key") or member.child_by_field_name("name") or member
             if member.type not in ("comment", "spread_element"):
-                yield _text(name).strip("\"'"), member.child_by_field_name("value") or member
+                yield text_of(name).strip("\"'"), member.child_by_field_name("value") or member
     elif node.type == "array":
         items = (item for item in node.named_children if item.type != "comment")
         yield from ((str(position), item) for position, item in enumerate(items))
@@ -268,11 +271,11 @@ def _bindings(node: Node) -> Iterator[tuple[str, Node]]:
     for child in node.named_children:
         name, value = child.child_by_field_name("name"), child.child_by_field_name("value")
         if child.type in _FUNCTIONS | _CLASSES:
-            yield from [(_text(name), child)] if name else []
+            yield from [(text_of(name), child)] if name else []
         elif value and child.type in ("variable_declarator", "export_statement"):
-            yield _text(name) or "default", value
+            yield text_of(name) or "default", value
         elif child.type in ("assignment_expression", "augmented_assignment_expression"):
-            target = re.sub(r"^(module\.)?(exports\.)?", "", _text(child.child_by_field_name("left")))
+            target = re.sub(r"^(module\.)?(exports\.)?", "", text_of(child.child_by_field_name("left")))
             yield target, child.named_children[-1] if child.type == "assignment_expression" else child
         else:
             yield from _bindings(child)
@@ -282,10 +285,10 @@ def _declared(name: str, scopes: list[Node], path: str) -> Node | None:
     """The value of a name in the nearest scope that has it. A parameter has none."""
     for scope in reversed(scopes):
         parameters = scope.child_by_field_name("parameters") or scope.child_by_field_name("parameter")
-        if name in re.findall(r"[\w$]+", _text(parameters)):
+        if name in re.findall(r"[\w$]+", text_of(parameters)):
             return None
-        if members := [(each, value, _line(value)) for each, value in _members(scope) if each == name]:
-            return only_member(name, members, path, _line(scope))
+        if members := [(each, value, line_of(value)) for each, value in _members(scope) if each == name]:
+            return only_member(name, members, path, line_of(scope))
     return None
 
 
@@ -311,12 +314,12 @@ def _unwrap(node: Node) -> Node:
 def _invalid(node: Node, path: str) -> InputError:
     while faulty := next((child for child in node.children if child.has_error), None):
         node = faulty
-    return InputError(f"{path}:{_line(node)}: not valid JavaScript or TypeScript. Correct this line.")
+    return InputError(f"{path}:{line_of(node)}: not valid JavaScript or TypeScript. Correct this line.")
 
 
-def _text(node: Node | None) -> str:
+def text_of(node: Node | None) -> str:
     return node.text.decode() if node and node.text else ""
 
 
-def _line(node: Node) -> int:
+def line_of(node: Node) -> int:
     return node.start_point[0] + 1
