@@ -21,8 +21,11 @@ from promptsearch.evalset.doubts import (
     output_as_answer,
     stray_labels,
 )
+from promptsearch.evalset.empty_tags import empty_tag
+from promptsearch.evalset.file_names import named_file
 from promptsearch.evalset.giveaways import answer_in_input, without_copies_of_answers
 from promptsearch.evalset.graded_parts import with_graded_parts
+from promptsearch.evalset.hidden_marks import hidden_mark
 from promptsearch.evalset.images import Images
 from promptsearch.evalset.layout import Layout, Recipient, find_layout
 from promptsearch.evalset.names import KNOWN_NAMES, SPLIT_NAMES, listed, plain
@@ -70,6 +73,7 @@ def load_evalset(project: Project, settings: TargetConfig, prompts: Collection[P
     if added and project.tree.size(added) is not None:
         cases += loader.logged(added, Columns(expected="expected", split="split"))
     loader.omissions.refuse_unless(settings.evalset.leave_out)
+    loader.look_for_empty_tags(cases, prompts)
     evalset = split_cases(cases, settings.splits)
     repeats = len(cases) - len({case.key for case in cases})
     if repeats or loader.has_weights:
@@ -102,6 +106,7 @@ class _Loader:
         self._conversions = {name: how for prompt in prompts for name, how in conversions(prompt).items()}
         self._prompts = "\n".join(prompt.content for prompt in prompts)
         self._compared: Layout | None = None
+        self._first_cases: set[Case] = set()
         self.omissions = Omissions()
         self.has_weights = False
         self.files: dict[str, None] = {}
@@ -119,8 +124,15 @@ class _Loader:
             self.notes += logged_prompts(cases, path)
 
         doubts = [
-            unsent_text(cases, layout, self._prompts, path, input_is_named=bool(settings.columns.input))
+            unsent_text(cases, layout, self._prompts, path, input_is_named=bool(settings.columns.input)),
+            hidden_mark(cases, layout),
         ]
+        if layout.recipient != "application":
+            has_tools = bool(settings.tools or cases[0].tools)
+            doubts.append(
+                named_file(cases, layout, self._prompts, self._project.tree, path, has_tools=has_tools)
+            )
+        self._first_cases.add(cases[0])
         checks = {id(check): check for case in cases for check in case.checks}.values()
         compares = any(each.needs_expected for each in settings.evals)
         if not _lists(settings) and any(
@@ -136,6 +148,11 @@ class _Loader:
                 doubts.append(output_as_answer(rows, layout, path))
         self.doubts += filter(None, doubts)
         return self._gradable(cases, path)
+
+    def look_for_empty_tags(self, cases: list[Case], prompts: Iterable[Prompt]) -> None:
+        """Adds a doubt if the cases leave a tag empty. An application may fill it itself."""
+        if not self._settings.application and "blanks" not in self._settings.intended:
+            self.doubts += filter(None, (empty_tag(each, cases, self._first_cases) for each in prompts))
 
     def look_for_giveaways(self, evalset: Evalset) -> None:
         """Adds a doubt if the seen cases' inputs hold the answers that an eval compares replies with."""

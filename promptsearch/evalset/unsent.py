@@ -20,6 +20,8 @@ MOST_VERSIONS = 10
 """A log may span so many versions of a prompt. More system messages differ by their cases."""
 NAME_WORDS = 2
 """So few words of a system message's own may be the user's name, and no fact."""
+REWORDED = 0.25
+"""The share of a logged message's words that a later version of the same text may lack."""
 
 STAMP = re.compile(r"\d{4}-\d\d-\d\dT?|\d+/\d+/\d+|\d\d?:\d\d[\d:.+Z-]*|\b[0-9a-f]{8}[0-9a-f-]{8,}")
 """A date, a time or a request's id."""
@@ -32,7 +34,7 @@ def unsent_text(
     """Asks about a text of each case that the model would not see. Naming the input settles all but a sure one."""
     if layout.recipient != "model" or not cases:
         return None
-    sample = cases[:: max(1, len(cases) // SAMPLE)]
+    sample = sample_of(cases)
     for column in layout.unused:
         name, signs = layout.listed([column]), _signs_of_need(column, sample, layout, prompts)
         if column in ("instruction", "instructions") and not input_is_named and _differs(cases, column):
@@ -57,7 +59,17 @@ def unsent_text(
             "the prompt takes their place. Put the facts in a column, and add its variable to the prompt. If no "
             "answer needs them, name the chat's column as `columns.input`."
         )
+    if not input_is_named and (case := _with_further_instructions(sample, prompts)):
+        return (
+            f"{case.place}: the chat has a further system message, and the model would not see it, since the "
+            "prompt takes the place of all. Add its text to the prompt, or to a column with a variable. If no "
+            "answer needs it, name the chat's column as `columns.input`."
+        )
     return None
+
+
+def sample_of(cases: Sequence[Case]) -> Sequence[Case]:
+    return cases[:: max(1, len(cases) // SAMPLE)]
 
 
 def logged_prompts(cases: Iterable[Case], path: str) -> Iterator[str]:
@@ -113,10 +125,28 @@ def _logs_facts(cases: Sequence[Case]) -> bool:
     return len(facts) > MOST_VERSIONS
 
 
+def _with_further_instructions(cases: Sequence[Case], prompts: str) -> Case | None:
+    """The first case with a system message that is not sent in other words, beside the one most like the prompt."""
+    in_prompt = set(words(prompts))
+    for case in cases:
+        if len(texts := _system_messages(case)) < 2:
+            continue
+        logged = [set(words(STAMP.sub(" ", text))) for text in texts]
+        logged.remove(max(logged, key=lambda each: len(each & in_prompt) / (len(each | in_prompt) or 1)))
+        sent = in_prompt.union(words(case.input))
+        if any(len(each - sent) > max(NAME_WORDS, len(each) * REWORDED) for each in logged):
+            return case
+    return None
+
+
 def _system_message(case: Case) -> str:
+    return "\n".join(_system_messages(case))
+
+
+def _system_messages(case: Case) -> list[str]:
     if not isinstance(chat := case.variables.get("input"), ChatInput):
-        return ""
-    return "\n".join(turn.content for turn in chat.turns if turn.role in INSTRUCTING_ROLES)
+        return []
+    return [turn["content"] for turn in chat if turn["role"] in INSTRUCTING_ROLES]
 
 
 def _has(text: str, part: str) -> bool:

@@ -5,7 +5,9 @@ import io
 import re
 import warnings
 import zipfile
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any
 
 from promptsearch import limits
@@ -13,6 +15,8 @@ from promptsearch.errors import InputError
 from promptsearch.evalset.names import SPLIT_NAMES, plain
 from promptsearch.evalset.readers.interface import FileRow, ReadOptions
 from promptsearch.evalset.readers.table import Line, find_header, table_rows, top_of
+
+_MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)""")
 
 
 def read_workbook(data: bytes, path: str, options: ReadOptions) -> Iterator[FileRow]:
@@ -55,8 +59,26 @@ def _sheets(data: bytes, path: str) -> dict[str, list[Line]]:
         # The empty last cell tells a row that ends early from a line that has no separator.
         lines = (Line(n, [*map(_shown, cells), ""]) for n, cells in enumerate(sheet.iter_rows(), 1))
         if sheet.sheet_state == "visible" and (filled := [line for line in lines if line.filled]):
+            with sheet._get_source() as source:  # a sheet that is only read does not list its merged cells
+                _fill_merged(filled, source.read())
             sheets[sheet.title] = filled
     return sheets
+
+
+def _fill_merged(lines: list[Line], sheet_xml: bytes) -> None:
+    """Gives a merged cell's text to each line that it spans. Across columns it stays one cell, as a title is."""
+    from openpyxl.utils import column_index_from_string
+
+    number = attrgetter("number")
+    for letters, top, bottom in _MERGED.findall(sheet_xml):
+        column = column_index_from_string(letters.decode()) - 1
+        spanned = lines[
+            bisect_left(lines, int(top), key=number) : bisect_right(lines, int(bottom), key=number)
+        ]
+        if spanned and spanned[0].number == int(top) and column < len(spanned[0].cells):
+            for line in spanned[1:]:
+                line.cells.extend([""] * (column + 2 - len(line.cells)))
+                line.cells[column] = spanned[0].cells[column]
 
 
 def _chosen(sheets: dict[str, list[Line]], path: str, options: ReadOptions) -> dict[str, str | None]:
