@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import chain, islice
+from operator import attrgetter
 
 from promptsearch.evalset.case import Case, short_hash
 from promptsearch.evalset.names import ANSWERS, OUTPUTS, plain
@@ -14,8 +15,8 @@ FEWEST_ENTITIES, MOST_ROWS = 20, 12
 """Fewer values, or more rows to a value, are those of a category. Addresses and codes may have more rows."""
 LONGEST_VALUE = 200
 """A longer cell is a document, which has rules of its own."""
-SAMPLE = 200
-"""So many values show what a column is, however large the file."""
+ROWS_LOOKED_AT, SAMPLE = 3000, 200
+"""So many rows and values show what a column is, however large the file."""
 BEYOND_CHANCE = 0.5
 """Rows belong together when they go this part of the way from chance to full agreement."""
 FEWEST_BY_CHANCE = 8
@@ -28,18 +29,44 @@ _LANGUAGE_CODE = re.compile(r"[a-z]{2,3}([-_][a-z]{2,4})?")
 _ADDRESS_OR_CODE = re.compile(r"[\d@/\\]")
 _NUMBER = re.compile(r"[\W\d]+")
 
+Path = tuple[str, ...]
+"""A column's name, and then that of a field if it holds objects, as `metadata` does."""
 Families = Sequence[Sequence[Case]]
 
 
-def may_name_entities(column: str, cells: Sequence[object]) -> bool:
-    """A quick look, which rules out most columns before their values are compared."""
-    name = plain(column)
-    if name in ANSWERS | OUTPUTS or _KIND_COLUMN.search(name):
-        return False
-    try:
-        return FEWEST_ENTITIES <= len(set(cells)) <= len(cells) - FEWEST_ENTITIES
-    except TypeError:  # lists, such as chats
-        return False
+def entity_columns(cases: Sequence[Case]) -> list[Path]:
+    """The columns that may name entities, by a quick look at some rows: they have many values, and some recur."""
+    sample = sorted(cases, key=attrgetter("key"))[:ROWS_LOOKED_AT]
+    paths = {
+        path
+        for case in sample
+        for name, cell in case.row.items()
+        for path in ([(name, field) for field in cell] if isinstance(cell, dict) else [(name,)])
+    }
+    found = []
+    for path in sorted(each for each in paths if all(map(_may_be_entity, each))):
+        cells = [cell for _, cell in cells_at(path, sample)]
+        if FEWEST_ENTITIES <= len(set(cells)) < len(cells):
+            found.append(path)
+    return found
+
+
+def cells_at(path: Path, cases: Sequence[Case]) -> Iterator[tuple[int, object]]:
+    """Yields each text or number in a column, after its case's position."""
+    for position, case in enumerate(cases):
+        cell: object = case.row
+        for name in path:
+            cell = cell.get(name) if isinstance(cell, Mapping) else None
+        if isinstance(cell, str | int | float):
+            yield position, cell
+
+
+def _may_be_entity(name: object) -> bool:
+    return (
+        isinstance(name, str)
+        and plain(name) not in ANSWERS | OUTPUTS
+        and not _KIND_COLUMN.search(plain(name))
+    )
 
 
 def entities(cases: Sequence[Case], by_value: dict[str, list[int]]) -> list[list[int]]:

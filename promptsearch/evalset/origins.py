@@ -1,13 +1,12 @@
 """Finds the cases that were made from one original, such as paraphrases, by a column that points at it."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 from promptsearch.evalset.case import Case, normalise
-from promptsearch.evalset.entities import FEWEST_ENTITIES, KIND_NAMES, entities, may_name_entities
-from promptsearch.evalset.names import ANSWERS, OUTPUTS, cells_named, plain
+from promptsearch.evalset.entities import KIND_NAMES, cells_at, entities, entity_columns
+from promptsearch.evalset.names import cells_named, plain
 from promptsearch.evalset.shared_ids import with_one_answer
 from promptsearch.evalset.words import words
 
@@ -57,27 +56,10 @@ def origins(cases: Sequence[Case]) -> dict[str, list[list[int]]]:
             families[written[name]] = with_one_answer(cases, _positions(cells[name]).values(), name)
     for column in map(written.__getitem__, filter(_TEMPLATE_COLUMN.fullmatch, columns)):
         families[column] = [each for each in families[column] if _share_words([cases[i] for i in each])]
-    for column, values in _columns(cases):
-        is_open = not families.get(column) and not _TEMPLATE_COLUMN.fullmatch(plain(column))
-        if is_open and may_name_entities(column, values):
-            filled = ((at, cell) for at, cell in enumerate(values) if isinstance(cell, str | int | float))
-            families[column] = entities(cases, _positions(filled))
+    for path in entity_columns(cases):
+        if not families.get(column := path[-1]) and not _TEMPLATE_COLUMN.fullmatch(plain(column)):
+            families[column] = entities(cases, _positions(cells_at(path, cases)))
     return {column: each for column, each in sorted(families.items()) if each}
-
-
-def _columns(cases: Sequence[Case]) -> Iterator[tuple[str, list[object]]]:
-    """Yields each column with a cell for every case, and so each field of an object such as `metadata`."""
-    rows = [case.row for case in cases]
-    for name in sorted(set[str]().union(*rows), key=str):
-        cells = [row.get(name) for row in rows]
-        if dict not in set(map(type, cells)):
-            yield str(name), cells
-            continue
-        objects = [cell if isinstance(cell, dict) else {} for cell in cells]
-        uses = Counter(chain.from_iterable(objects))
-        for field in (field for field, count in uses.items() if count > FEWEST_ENTITIES):
-            if plain(str(name)) not in ANSWERS | OUTPUTS:
-                yield str(field), [each.get(field) for each in objects]
 
 
 def _share_words(cases: Sequence[Case]) -> bool:
