@@ -43,7 +43,7 @@ def entity_columns(cases: Sequence[Case]) -> list[Path]:
         for name, cell in case.row.items()
         for path in ([(name, field) for field in cell] if isinstance(cell, dict) else [(name,)])
     }
-    found = []
+    found: list[Path] = []
     for path in sorted(each for each in paths if all(map(_may_be_entity, each))):
         cells = [cell for _, cell in cells_at(path, sample)]
         if FEWEST_ENTITIES <= len(set(cells)) < len(cells):
