@@ -13,10 +13,8 @@ from promptsearch.search.briefing import excerpt
 from promptsearch.target import Target
 from promptsearch.variant import TOOLS, Variant
 
-Aim = Literal["define", "method", "format", "remind", "refine", "shorten"]
+Aim = Literal["define", "method", "format", "refine", "shorten"]
 """The kind of change that a request asks for."""
-MENDING: tuple[Aim, ...] = ("remind", "refine")
-"""The aims that mend a few failures of a prompt that is otherwise kept."""
 
 
 class Ask(NamedTuple):
@@ -59,9 +57,6 @@ _AIMS: dict[Aim, str] = {
     f"for that first. It must still output only the answer. {_CLOSING}",
     "format": "Change only how the output is asked for, so that it has exactly the form of the expected answers. "
     + _CLOSING,
-    "remind": "Fix the commonest kinds of failure, and break no success. The task model heeds the end most. So begin "
-    "the last paragraph with one short, blunt sentence for each of the two or three commonest kinds: what marks such "
-    "an input, and what to answer. Correct any text that misleads, and keep the rest word for word.",
     "refine": "Fix the commonest kinds of failure, and break no success. Correct the text that misleads, and do not "
     "add a rule that contradicts it. Keep the rest word for word.",
     "shorten": "Make the instructions much shorter, so that the answers stay the same. Remove generic advice and "

@@ -20,7 +20,7 @@ from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.tokens import count_message_tokens, count_tokens
 from promptsearch.search.briefing import BROKEN_SHOWN, Briefing
 from promptsearch.search.proposal_reply import Draft, read_reply
-from promptsearch.search.proposal_request import MENDING, Ask, proposal_request
+from promptsearch.search.proposal_request import Ask, proposal_request
 from promptsearch.search.trial import SeedTrial
 from promptsearch.search.written_examples import ExampleCheck
 from promptsearch.target import Target
@@ -104,8 +104,8 @@ class Proposer:
         findings, examples = [], None
         if ask.cases:
             findings = [
-                # To be mended, a trial meets mostly hard cases, so its score and counts would mislead.
-                "" if ask.aim in MENDING else self._briefing.overview(parent),
+                # To refine, a trial meets mostly hard cases, so its score and counts would mislead.
+                "" if ask.aim == "refine" else self._briefing.overview(parent),
                 *self._briefing.cases(parent, ask.cases),
                 self._briefing.solved(parent, ask.solved),
                 self._damage,

@@ -320,37 +320,32 @@ def test_a_small_budget_is_not_spent_on_one_set_of_examples_after_another(worksp
     refinements = [
         t for t in trials.values() if t["parents"] == [winner["trial"]] and t["origin"] == "proposal"
     ]
-    reminder, other_examples = refinements
-    assert reminder["reason"] == "duplicate" and 0 < len(other_examples["results"]) <= 48
+    assert [len(each["results"]) <= 48 for each in refinements] == [True]
     assert len(model.calls) < 350
 
 
-@pytest.mark.parametrize(
-    ("fixes", "breaks", "is_kept", "requests"),
-    [("7", "", True, 1), ("7", "246", False, 1), ("3579", "", True, 2)],
-)
-def test_a_reminder_follows_the_examples_and_only_a_clear_gain_buys_another_round(
-    workspace, model, fixes, breaks, is_kept, requests
+@pytest.mark.parametrize(("fixed", "refinements"), [(("07", "17"), 1), (("7", "9"), 2)])
+def test_on_a_small_budget_only_more_than_a_slight_gain_buys_another_round(
+    workspace, model, fixed, refinements
 ):
-    closing, reminder = "Do not explain.\n", "Mind the last digit. "
+    further = ("We count 31 crates", "odd")
 
     def answer(call):
-        if call.model == "proposer" and "begin the last paragraph" in call.text:
-            return f"```\n{parity.BASELINE}\n{reminder}{closing}```"
         if call.model == "proposer":
-            return with_examples(f"{parity.BASELINE}\n{closing}", EXAMPLES)
-        number = call.messages[-1]["content"].split()[1]
-        wrong = breaks if reminder in call.text else fixes
-        if EXAMPLES[0][0] not in call.text or number[-1] in wrong or number[-2:] == "01":
-            return "even" if number[-1] in "13579" or number[-1] == "0" else "odd"
-        return parity_of(call)
+            return with_examples(
+                parity.BASELINE, [*EXAMPLES, further] if "Fix the" in call.text else EXAMPLES
+            )
+        failing = ("01", "11") if further[0] in call.text else ("01", "11", *fixed)
+        return (
+            "even" if call.messages[-1]["content"].split()[1].endswith(failing) else taught_by_examples(call)
+        )
 
-    workspace.write_cases(parity.cases(tuning=96))
+    workspace.write_cases(parity.cases(tuning=48))
     model.answer = answer
-    search(workspace, {"search.budget.calls": 450})
-    assert workspace.read("out/winner.txt").endswith(f"</examples>\n\n{reminder * is_kept}{closing}")
-    mending = [call.text for call in model.calls_to("proposer") if "Fix the commonest" in call.text]
-    assert "<written_examples>" not in mending[0] and min(len(mending), 2) == requests
+    search(workspace, {"search.budget.calls": 420})
+    assert further[0] in workspace.read("out/winner.txt")
+    asked = sum("Fix the commonest" in call.text for call in model.calls_to("proposer"))
+    assert min(asked, 2) == refinements
 
 
 def test_other_examples_for_a_prompt_that_has_some_bring_no_second_closing(workspace, model):

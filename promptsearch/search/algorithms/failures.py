@@ -9,7 +9,7 @@ from promptsearch.search.algorithms.racing import BATCH, SHORTEST_RACE
 from promptsearch.search.algorithms.topics import Topics
 from promptsearch.search.briefing import size_of
 from promptsearch.search.harness import Search
-from promptsearch.search.proposal_request import MENDING, Aim, Ask
+from promptsearch.search.proposal_request import Aim, Ask
 from promptsearch.search.trial import SeedTrial
 from promptsearch.stats.intervals import mean
 
@@ -80,7 +80,7 @@ class Failures:
         """How many failures fit in `room` characters, with a success for every two."""
         sizes = [size_of(case, trial) for case in self._cases if case in trial.results]
         count = max(LEAST_SHOWN, int(room / (1.5 * mean(sizes)))) if sizes else LEAST_SHOWN
-        return min(count, MOST_TO_REFINE) if aim in MENDING else count
+        return min(count, MOST_TO_REFINE) if aim == "refine" else count
 
     async def _confirmed(self, trial: SeedTrial, count: int) -> list[Case]:
         """Finds up to `count` cases that this very trial fails."""

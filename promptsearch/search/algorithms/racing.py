@@ -36,7 +36,7 @@ class Bars(NamedTuple):
 NEW = Bars(CLEAR, CONVINCING)
 """For a change that has no other evidence."""
 NO_WORSE = Bars(1.0, 0.0)
-"""For one that is shorter, has already paid on its own cases, or is a reminder. It need only show no net loss."""
+"""For one that is shorter, or has already paid on its own cases. It need only show no net loss."""
 
 
 class Lead(NamedTuple):

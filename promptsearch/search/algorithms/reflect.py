@@ -8,7 +8,6 @@ from promptsearch.search.algorithms.examples import choose_examples
 from promptsearch.search.algorithms.finishing import shorten, spare_cases, try_as_messages
 from promptsearch.search.algorithms.racing import (
     BATCH,
-    CLEAR,
     SHORTEST_RACE,
     challenge,
     lead_of,
@@ -30,6 +29,8 @@ FAILURES_WANTED = 24
 """The first look goes on until this many cases have failed: enough to show each common kind twice."""
 LOOK_SHARE = 0.125
 """It also goes on while it has taken less than this part of the budget, since more cases show what is common."""
+SLIGHT_GAIN = 0.05
+"""A refinement that gains nothing leads by about this much in a short race, since its writer read some of the cases."""
 PATIENCE = 6
 """Rounds in a row without a gain, after which the seed stops."""
 
@@ -82,7 +83,7 @@ async def _improve(search: Search, cases: Sequence[Case]) -> str:
     when_stuck: Iterator[Aim] = itertools.cycle(
         ["refine", others[0], "refine", "define", "refine", others[1]]
     )
-    rounds, idle, is_reminded = Rounds(search, cases), 0, False
+    rounds, idle = Rounds(search, cases), 0
     while idle < PATIENCE:
         if spare_cases(search, search.leader) < BATCH:
             return "its share of the budget is spent"
@@ -90,31 +91,27 @@ async def _improve(search: Search, cases: Sequence[Case]) -> str:
         await rounds.play(aims)
         await _try_last_winner(search, cases)
         # An unusable reply says nothing of what is left to gain. The proposer has its own limit on those.
-        has_raced = any(trial.results for trial in search.trials[trials_before:])
-        if has_raced and is_reminded and _is_past_clear_gains(search, leader):
-            return "its last change gained nothing clear, and its share is too small to see a slight gain"
-        if not is_reminded and _has_found_examples(search):
-            aims, idle, is_reminded = ["remind"], 0, True
-        elif search.leader is not leader:
+        raced = [trial for trial in search.trials[trials_before:] if trial.results]
+        if _has_exhausted_examples(search, leader, raced):
+            return "other examples gained little or nothing, and its share is too small to see a slight gain"
+        if search.leader is not leader:
             aims, idle = ["refine"], 0
         else:
-            aims, idle = [next(when_stuck)], idle + has_raced
+            aims, idle = [next(when_stuck)], idle + bool(raced)
     return f"{PATIENCE} rounds in a row gained nothing"
 
 
-def _has_found_examples(search: Search) -> bool:
-    return search.leader.prompt.examples not in (search.baseline.prompt.examples, ())
+def _has_exhausted_examples(search: Search, last_leader: SeedTrial, raced: Sequence[SeedTrial]) -> bool:
+    """Whether other examples gained little on those that the seed had found, and only short races are left.
 
-
-def _is_past_clear_gains(search: Search, last_leader: SeedTrial) -> bool:
-    """Whether the last round brought no clear gain, and only short races of a prompt with examples are left.
-
-    Examples make every call dear, and a slight lead on a few cases that the proposer has read is mostly none.
+    Examples make every call dear, and one good set is within a few points of another.
     """
-    leader = search.leader
+    leader, examples = search.leader, last_leader.prompt.examples
+    has_found_some = examples != search.baseline.prompt.examples and bool(examples)
+    has_tried_others = any(trial.prompt.examples not in (examples, ()) for trial in raced)
     common = [case for case in leader.results if case in last_leader.results]
-    is_clear = lead_of(leader, last_leader, common).z >= CLEAR
-    return _has_found_examples(search) and not is_clear and race_length(search, leader) == SHORTEST_RACE
+    is_slight = lead_of(leader, last_leader, common).gain < SLIGHT_GAIN
+    return has_found_some and has_tried_others and is_slight and race_length(search, leader) == SHORTEST_RACE
 
 
 async def _try_last_winner(search: Search, cases: Sequence[Case]) -> None:

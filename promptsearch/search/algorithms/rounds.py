@@ -21,7 +21,7 @@ from promptsearch.search.algorithms.racing import (
 )
 from promptsearch.search.algorithms.single_edits import has_missed, salvaged, trimmed, with_paying_edits
 from promptsearch.search.harness import Search
-from promptsearch.search.proposal_request import MENDING, Aim
+from promptsearch.search.proposal_request import Aim
 from promptsearch.search.proposer import Stop
 from promptsearch.search.trial import SeedTrial
 
@@ -47,12 +47,10 @@ class Rounds:
         search, parent = self._search, self._search.leader
         self._failures.return_to_leader()
         room = int(max(1, min(search.affordable(parent) / CALLS_PER_RIVAL, search.trials_left, MOST_RIVALS)))
-        is_reminder = aims[0] == "remind"
         # A leader without examples has won against them, or its proposer writes none.
-        with_examples = aims[0] == "define" or (bool(parent.prompt.examples) and not is_reminder)
+        with_examples = aims[0] == "define" or bool(parent.prompt.examples)
         proposals = await self._proposals(parent, aims[0], with_examples)
-        # A reminder stands last, and changes replies far from the cases that it speaks of. So it is raced whole.
-        if len(proposals) == 1 and not is_reminder and (draft := await self._draft_from(proposals[0])):
+        if len(proposals) == 1 and (draft := await self._draft_from(proposals[0])):
             await self._put_forward(draft, race_order(search, self._cases)[:DRAFT_CASES], NO_WORSE)
             return
         if len(parent.variant.texts) == 1:
@@ -64,11 +62,9 @@ class Rounds:
             order = list(dict.fromkeys([*unread, *race_order(search, self._cases)]))
             order = order[: race_length(search, proposals[0])]
             # A refinement's parts were written for each other, so only a new start is taken apart.
-            most = room - len(proposals) if aims[0] not in MENDING or len(proposals) > 1 else 0
+            most = room - len(proposals) if aims[0] != "refine" or len(proposals) > 1 else 0
             rivals = [*proposals, *await combinations(search, proposals, parent, most, order)]
-            await self._put_forward(
-                await best_of(search, rivals, order), order, NO_WORSE if is_reminder else NEW
-            )
+            await self._put_forward(await best_of(search, rivals, order), order, NEW)
 
     async def _proposals(self, parent: SeedTrial, aim: Aim, with_examples: bool = False) -> list[SeedTrial]:
         """Asks for a change to each of the parent's texts, and returns those that can be scored."""
@@ -113,7 +109,7 @@ class Rounds:
         search.proposer.teach_damage(rival, parent, "was kept" if has_won else "was not kept")
         if has_won:
             await restore_idle_texts(search, parent, order)
-            if bars is NO_WORSE:  # a draft or a reminder, which is not taken apart
+            if bars is NO_WORSE:  # a draft, each of whose edits has been seen to pay
                 return
         if lighter := await trimmed(search, rival, parent):
             await (replace_if_no_worse if has_won else challenge)(search, lighter, order)
