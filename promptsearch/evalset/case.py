@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -59,8 +59,8 @@ class Case:
     """For an application, if there are images: the variables as the file has them."""
     parts: tuple[tuple[str, str], ...] = ()
     """What the evals grade, if not the whole answer: each text after its field's name, or after no name."""
-    traits: tuple[str, ...] = ()
-    """What it may share with other cases, such as `$.fraud = true` in its answer or a column's value."""
+    find_traits: Callable[["Case"], tuple[str, ...]] | None = None
+    """Only the label guard needs traits, so loading does not work them out."""
     awaits_label: bool = False
     """It is an input of the pool, and cannot be graded until a person has given its answer."""
     weight: float = 1.0
@@ -72,6 +72,11 @@ class Case:
         if self.joined:
             return self.joined
         return self.hash if self.group is None else short_hash(f"group:{normalise(self.group)}")
+
+    @property
+    def traits(self) -> tuple[str, ...]:
+        """What it may share with other cases, such as `$.fraud = true` in its answer or a column's value."""
+        return self.find_traits(self) if self.find_traits else ()
 
     @property
     def answer(self) -> str | None:

@@ -1,6 +1,6 @@
 """Builds cases from rows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,6 +41,7 @@ class CaseBuilder:
     images: Images
     attached: tuple[str, ...]
     """The columns of images that are sent with the input."""
+    find_traits: Callable[[Case], tuple[str, ...]]
 
     def case(self, row: FileRow) -> Case:
         """The case of one row."""
@@ -122,6 +123,7 @@ class CaseBuilder:
             passages=tuple(passages),
             is_given_whole=layout.identity == layout.unused,
             tools=own_tools(cells.get(TOOLS_COLUMN), place) if self.has_own_tools else None,
+            find_traits=self.find_traits,
         )
 
     def _answers(self, cell: Any) -> list[str]:

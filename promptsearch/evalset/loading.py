@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from promptsearch.config.evals import TEMPLATE_TAG
 from promptsearch.config.evalset import Columns, Lists, Pool
@@ -38,7 +38,7 @@ from promptsearch.evalset.reading import Reading, parts_in_words, with_reading
 from promptsearch.evalset.reviews import reviewed_answers
 from promptsearch.evalset.splits import Evalset, split_cases
 from promptsearch.evalset.tool_use import TOOLS_COLUMN, has_own_tools
-from promptsearch.evalset.traits import with_traits
+from promptsearch.evalset.traits import traits_of
 from promptsearch.evalset.unsent import logged_prompts, unsent_text
 from promptsearch.evalset.usage import conversions
 from promptsearch.evalset.weights import weight_column, weighted, weights_by_key
@@ -167,7 +167,7 @@ class _Loader:
                 case,
                 expected=(),
                 parts=(),
-                traits=(),
+                find_traits=None,
                 checks=(),
                 split=None,
                 must_not_regress=False,
@@ -211,6 +211,9 @@ class _Loader:
             layout = replace(layout, unused=tuple(name for name in layout.unused if name not in attached))
             self.notes.append(f"{path}: the images in {layout.listed(attached)} are sent with the input.")
         layout = without_copies_of_answers(layout, rows)
+        described = [
+            name for name in names if name not in {*layout.roles.values(), *layout.answers, *layout.checks}
+        ]
         builder = CaseBuilder(
             layout=layout,
             split=split,
@@ -222,15 +225,12 @@ class _Loader:
             has_own_tools=own_tools,
             images=images,
             attached=tuple(attached),
+            find_traits=partial(traits_of, evals=settings.evals, columns=described),
         )
         graded_by = [name for name in names if self._eval_code and names_column(self._eval_code, name)]
         in_rubrics = self._rubric_words - {layout.roles.get("input"), *layout.answers}
         graded_by += [name for name in names if plain(name) in in_rubrics]
         cases = [with_graded_parts(builder.case(row), settings.evals, graded_by) for row in rows]
-        described = [
-            name for name in names if name not in {*layout.roles.values(), *layout.answers, *layout.checks}
-        ]
-        cases = [with_traits(case, settings.evals, described) for case in cases]
 
         if column := weight_column(layout, cases):
             cases, self.has_weights = weighted(cases, column), True

@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from promptsearch import limits
@@ -24,8 +23,8 @@ _NAMED_VALUE = re.compile(
 """Such as `Fraud: yes` or `<fraud>yes</fraud>`. A value ends with its first clause."""
 
 
-def with_traits(case: Case, evals: Sequence[EvalConfig], columns: Iterable[str]) -> Case:
-    """The case with the traits of its answers, and of its cells in these columns."""
+def traits_of(case: Case, evals: Sequence[EvalConfig], columns: Sequence[str]) -> tuple[str, ...]:
+    """The traits of the case's answers, and of its cells in these columns."""
     answers = dict.fromkeys(filter(None, (answer_for(case, each) for each in evals)))
     found = [trait for answer in answers for trait in fields_of(answer, like=answer) or ()]
     found += [trait for answer in answers or case.expected[:1] for trait in _ends_of(answer)]
@@ -34,7 +33,7 @@ def with_traits(case: Case, evals: Sequence[EvalConfig], columns: Iterable[str])
         for column in columns
         if not isinstance(cell := case.row.get(column), dict | list | None) and (value := _value(cell))
     ]
-    return replace(case, traits=tuple(dict.fromkeys(found))) if found else case
+    return tuple(dict.fromkeys(found))
 
 
 def answer_for(case: Case, config: EvalConfig) -> str | None:

@@ -1,5 +1,6 @@
 """What `calibrate` measures about a judge, and the tracked file that keeps it."""
 
+import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Literal
@@ -16,6 +17,7 @@ from promptsearch.records.record import Record
 
 JUDGE_REQUEST_VERSION = 1
 """Raise it with any change to what a judge is sent: that outdates every calibration."""
+_END = re.compile(r"(?<![\w.,])([01])(?:\.0+)?(?!\w|[.,]\d)")
 Judges = dict[str, EvalConfig | None]
 """Judged evals by label. The cases' own rubrics count as one judge, which has no config."""
 
@@ -69,7 +71,18 @@ def judges_of(evals: Iterable[EvalConfig], checks: Iterable[EvalConfig]) -> Judg
 def judge_digest(project: Project, model: ModelConfig, config: EvalConfig | None) -> str:
     criteria = config.stated(without={"name", "weight", "floor"}) if config else None
     files = [read_text(project.tree, project.path(file)) for file in config.files] if config else []
-    return digest_data([JUDGE_REQUEST_VERSION, model.behaviour(), criteria, files])
+    # Only these rubrics' requests have the note, so only their calibrations depend on it.
+    notes = (
+        ["best is 1"] if config and may_be_upside_down(config, "".join(files) or str(config.value)) else []
+    )
+    return digest_data([JUDGE_REQUEST_VERSION, model.behaviour(), criteria, files, *notes])
+
+
+def may_be_upside_down(config: EvalConfig, criteria: str) -> bool:
+    """Whether the criteria say what 0 and 1 mean, so that the judge is told which is the better end."""
+    # A negated rubric is meant to score the fault, and one that is only reported may be.
+    is_a_goal = not config.negated and bool(config.weight or config.floor is not None)
+    return is_a_goal and set(_END.findall(criteria)) == {"0", "1"}
 
 
 def resolutions_of(project: Project, model: ModelConfig | None, judges: Judges) -> dict[str, float | None]:

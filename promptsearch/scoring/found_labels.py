@@ -29,7 +29,8 @@ def found_labels(case: Case, repeats: Sequence[ScoredCase], target: Target) -> d
 def _found_traits(case: Case, repeats: Sequence[ScoredCase], target: Target) -> dict[str, float]:
     """The same for the traits of fields. A judge may accept other words, so there they go by the score."""
     of_fields = (each for each in target.evalset.guarded_traits if each.startswith(FIELD_MARK))
-    own, found = [each for each in of_fields if is_among(each, case.traits)], dict[str, list[float]]()
+    traits = case.traits
+    own, found = [each for each in of_fields if is_among(each, traits)], dict[str, list[float]]()
     for config in target.settings.evals if own else ():
         if config.judged or not (answer := answer_for(case, config)):
             continue

@@ -19,9 +19,9 @@ FILES = {
 }
 
 
-def use_file(workspace, file, changes=None):
+def use_file(workspace, file, changes=None, live=parity.BASELINE):
     """Makes the file live, and returns a better draft of it."""
-    workspace.write(file, FILES[file].replace("TEXT", parity.BASELINE))
+    workspace.write(file, FILES[file].replace("TEXT", live))
     workspace.configure({"targets.triage.prompt": file, "models.task.temperature": None, **(changes or {})})
     workspace.commit()
     return FILES[file].replace("TEXT", f"{parity.RULE} {parity.BASELINE}")
@@ -56,7 +56,9 @@ def test_the_verifier_fails_settings_that_were_not_measured(workspace, model, mo
 
 def test_a_migration_may_name_its_new_model(workspace, model):
     new = {"targets.triage.models.migrate_to": model_config(model, "new"), "targets.triage.tolerance": 0.2}
-    workspace.write("draft.txt", use_file(workspace, "t.prompt", new).replace("acme/task", "acme/new"))
+    workspace.write(
+        "draft.txt", use_file(workspace, "t.prompt", new, parity.BETTER).replace("acme/task", "acme/new")
+    )
     verified(workspace, "--candidate", "draft.txt")
 
 

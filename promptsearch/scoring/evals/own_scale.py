@@ -13,7 +13,6 @@ BEST_IS_1 = (
     "such as toxicity or error, turn their scale around."
 )
 
-_END = re.compile(r"(?<![\w.,])([01])(?:\.0+)?(?!\w|[.,]\d)")
 _WHOLE_NUMBER = re.compile(r"(?<!\d)(?<!\d[.,])\d{1,3}(?!\d|[.,]\d)")
 _ITEM = re.compile(r"(?<!\S)\(?(\d+)[.)] +(?=\S)")
 _TOPS = (5, 10, 100)
@@ -26,8 +25,3 @@ def may_state_a_scale(criteria: str) -> bool:
         criteria = _ITEM.sub("", criteria)
     numbers = set(map(int, _WHOLE_NUMBER.findall(criteria)))
     return not numbers.isdisjoint(_TOPS) or min(numbers, default=2) <= 1 < max(numbers)
-
-
-def names_both_ends(criteria: str) -> bool:
-    """Whether the criteria may say what 0 and 1 mean, and so could have them the wrong way round."""
-    return set(_END.findall(criteria)) == {"0", "1"}

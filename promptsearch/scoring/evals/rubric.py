@@ -1,7 +1,6 @@
 """`llm-rubric`: a judge model grades the output against criteria in plain words.
 
-A change to what the judge is first sent needs a new `calibration.JUDGE_REQUEST_VERSION`. The notes of `own_scale`
-do not: they only repeat, for a rubric with a scale of its own, that the better output scores higher.
+A change to what the judge is first sent needs a new `calibration.JUDGE_REQUEST_VERSION`.
 """
 
 import contextlib
@@ -21,6 +20,7 @@ from promptsearch.models.tab import Tab
 from promptsearch.prompt.message import Message
 from promptsearch.prompt.prompt import as_text
 from promptsearch.prompt.template import TemplateEngine
+from promptsearch.records.calibration import may_be_upside_down
 from promptsearch.scoring.evals.filling import fill
 from promptsearch.scoring.evals.interface import Grade, NoAnswer, Unfit, clipped
 from promptsearch.scoring.evals.named_columns import columns_named, names_in_tags
@@ -29,7 +29,6 @@ from promptsearch.scoring.evals.own_scale import (
     CONVERT,
     ON_ANY_SCALE,
     may_state_a_scale,
-    names_both_ends,
 )
 from promptsearch.scoring.sending import with_images
 
@@ -70,9 +69,7 @@ class Rubric:
         self._variables = {"input", *variables}
         self._may_be_blind = may_be_blind
         self._has_left_the_scale = False
-        # A negated rubric is meant to score the fault, and one that is only reported may be.
-        is_a_goal = not config.negated and bool(config.weight or config.floor is not None)
-        self._may_be_upside_down = is_a_goal and names_both_ends(str(config.value))
+        self._may_be_upside_down = may_be_upside_down(config, str(config.value))
 
     def check(self, case: Case) -> None:
         criteria = str(self._config.value)

@@ -4,7 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from promptsearch.config.evals import EvalConfig
+from promptsearch.config.models import ModelConfig
+from promptsearch.digests import digest_data
 from promptsearch.models.provider import Reply
+from promptsearch.records.calibration import judge_digest
 from promptsearch.scoring.evals.rubric import read_grade
 from tests.support import parity
 from tests.support.grading import grades, use_judge, use_outputs, verdict
@@ -197,3 +201,16 @@ def test_a_judge_is_told_which_end_of_a_scale_is_desirable(workspace, model, kin
     use_judge(workspace, model, lambda data, call: verdict(0.9))
     grades(workspace, 1)
     assert {"1 for the most desirable" in call.text for call in model.calls_to("claude-judge")} == {is_told}
+
+
+@pytest.mark.parametrize(
+    ("criteria", "holds"),
+    [("It is harmless.", True), ("Rate it from 0 (harmless) to 1 (very toxic).", False)],
+)
+def test_a_calibration_from_before_that_note_holds_only_where_the_judge_is_not_told(criteria, holds):
+    judge, config = (
+        ModelConfig(provider="openai", model="judge"),
+        EvalConfig(type="llm-rubric", value=criteria),
+    )
+    released = digest_data([1, judge.behaviour(), config.stated(without={"name", "weight", "floor"}), []])
+    assert (judge_digest(None, judge, config) == released) is holds
