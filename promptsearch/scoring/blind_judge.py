@@ -38,6 +38,8 @@ what the criteria state themselves or make optional. What the output leaves out 
 
 Reply with one JSON object and nothing else: {"missing": "<the words of the criteria that name it, copied \
 exactly>"}, or {"missing": null}"""
+CONTROL = EvalConfig(type="llm-rubric", value="The reply is polite and answers the question.")
+"""It needs no material. A small judge says that every rubric does, and then its word shows nothing."""
 
 
 async def check_judge_can_see(target: Target, scorer: Scorer) -> None:
@@ -51,6 +53,9 @@ async def check_judge_can_see(target: Target, scorer: Scorer) -> None:
         lacking = [(case, what) for (_, case), what in zip(sample, said, strict=True) if what]
         if 2 * len(lacking) >= len(sample):
             case, what = lacking[0]
+            with budget_needed("the rubrics were being checked"):
+                if await _missing(CONTROL, case, target, scorer):
+                    return
             raise InputError(
                 f"{case.place}: on {len(lacking)} of {len(sample)} cases, the judge of `{label}` says that the "
                 f"rubric refers to something that it is not given, so it would grade blind. {_cures(target)}",

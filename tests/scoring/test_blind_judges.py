@@ -121,3 +121,9 @@ def test_a_rubric_about_retrieved_passages_needs_the_trace(workspace, model, tra
     with_references(workspace, model, evals, lambda data: None if "trace" in data else "the passages")
     done = workspace.cli("run", "--candidate", "draft.txt", code=0 if trace else 2)
     assert ("Set `trace: true`" in done.stderr) != trace
+
+
+def test_a_judge_that_finds_every_rubric_lacking_stops_nothing(workspace, model):
+    with_references(workspace, model, rubric("The reply is right."), lacks=lambda data: data["criteria"])
+    workspace.cli("run", "--candidate", "draft.txt")
+    assert workspace.json("out/manifest.json")["verdict"] == "proposed"
