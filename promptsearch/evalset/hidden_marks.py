@@ -27,7 +27,9 @@ def hidden_mark(cases: Sequence[Case], layout: Layout) -> str | None:
 
 def _holds_mark(cell: object) -> bool:
     if isinstance(cell, str):
-        cell = as_structure(cell) if "egress" in cell else None
+        cell = (
+            as_structure(cell) if "regress" in cell.casefold() else None
+        )  # parsing every cell would be slow
     return isinstance(cell, dict) and any(
         _is_set(field) if plain(str(name)) == _MARK else isinstance(field, dict) and _holds_mark(field)
         for name, field in cell.items()

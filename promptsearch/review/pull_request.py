@@ -23,6 +23,7 @@ LIFTED = {
     "one_answer": "giving every case one answer",
     "copying": "copying from the input",
     "blanks": "a blank that nothing fills",
+    "blind_judge": "a judge that lacks what its rubric refers to",
 }
 """What a gain may come from, for each value of `intended`."""
 

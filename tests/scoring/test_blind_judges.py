@@ -101,6 +101,13 @@ def test_a_judge_that_seldom_says_so_or_is_overruled_goes_on(workspace, model):
     workspace.cli("run", "--search-only")
 
 
+def test_the_pull_request_says_when_the_check_was_lifted(workspace, model):
+    workspace.configure({"targets.triage.intended": "blind_judge"})
+    with_references(workspace, model, rubric("Is like agent_reply"))
+    workspace.cli("run", "--candidate", "draft.txt")
+    assert "The target has `intended: blind_judge`" in workspace.read("out/pr_body.md")
+
+
 def test_a_refresh_under_a_blind_rubric_stops(workspace, model):
     with_references(workspace, model, rubric("Is right"), lambda data: "the policy")
     workspace.cli("run", "--candidate", "draft.txt")
