@@ -93,7 +93,10 @@ def entities(cases: Sequence[Case], by_value: dict[str, list[int]]) -> list[list
     families = [each for each in sample.values() if len({case.hash for case in each}) > 1]
     if len(families) < FEWEST_ENTITIES or _is_code_for_answer(families):
         return []
-    return list(shared.values()) if _share_answers(families) or _share_words(families) else []
+    # A prompt can learn an entity by heart only if the input shows which it is, and that decides the answer.
+    has_answers = any(_answer(case) for case in chain.from_iterable(families))
+    is_learnable = _share_words(families) and (_share_answers(families) or not has_answers)
+    return list(shared.values()) if is_learnable else []
 
 
 def _answer(case: Case) -> Hashable:
@@ -123,7 +126,7 @@ def _differing(answers: Sequence[Hashable]) -> float:
 
 def _share_words(families: Families) -> bool:
     """Whether all rows of a value have a word that few others have, far more often than rows dealt at random."""
-    known = {case: set(words(case.subject or case.input)) for case in chain.from_iterable(families)}
+    known = {case: set(words(case.input)) for case in chain.from_iterable(families)}
     uses = Counter(chain.from_iterable(known.values()))
 
     def has_own_word(family: Sequence[Case]) -> bool:

@@ -15,6 +15,9 @@ from promptsearch.files import Tree
 
 _PATH = re.compile(r"[^\n\0]+\.[A-Za-z]\w{0,7}")
 _NAMES_A_PLACE = re.compile(r"(?:path|name|url|uri|link|source|id)s?$")
+_LISTS_FILES = re.compile(r"file|.*files")
+_HOLDS_TEXT = re.compile(r"code|diff|patch|snippet|contexts?|passages?|chunks?")
+"""Beside one of these, a path says where that text is from."""
 _SPEAKS_OF_PATHS = re.compile(r"\b(?:path|file ?name)s?\b", re.IGNORECASE)
 
 
@@ -48,7 +51,8 @@ def named_file(
         is_meant = (
             has_tools
             or _NAMES_A_PLACE.search(column)
-            or (column == "file" and len(layout.identity) > 1)
+            or (_LISTS_FILES.fullmatch(column) and len(layout.identity) > 1)
+            or any(_HOLDS_TEXT.fullmatch(other) for other in layout.identity if other != column)
             or (_SPEAKS_OF_PATHS.search(prompts) and mostly_differ(texts))
         )
         if not is_meant and 2 * sum(map(is_file, texts)) > len(texts):

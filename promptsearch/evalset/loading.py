@@ -88,7 +88,10 @@ def load_evalset(project: Project, settings: TargetConfig, prompts: Collection[P
             "A prompt that is worse over all rows is not proposed."
         )
     if evalset.origin_columns:
-        lines.append(f"Cases with the same original in {listed(evalset.origin_columns)} are one cluster.")
+        lines.append(
+            f"Cases with the same value in {listed(evalset.origin_columns)} are one cluster. "
+            "If it only sorts them, put `category` in its name."
+        )
     if counts := loader.omissions.counts:
         left_out = ", ".join(f"`{name}` ({count:,})" for name, count in counts.items())
         lines.append(f"Left out, as `evalset.leave_out` asks: {left_out}.")

@@ -23,6 +23,8 @@ NAME_WORDS = 2
 REWORDED = 0.25
 """The share of a logged message's words that a later version of the same text may lack."""
 
+_ORDER = re.compile(r"(?i)\b(?:reply|answer) (?:with|in|only)\b")
+"""There the word is a verb, and speaks of no column such as `agent_reply`."""
 STAMP = re.compile(r"\d{4}-\d\d-\d\dT?|\d+/\d+/\d+|\d\d?:\d\d[\d:.+Z-]*|\b[0-9a-f]{8}[0-9a-f-]{8,}")
 """A date, a time or a request's id."""
 _CURE = "If it is not meant to be sent, name the column that is the input as `columns.input`."
@@ -94,7 +96,7 @@ def _signs_of_need(column: str, cases: Sequence[Case], layout: Layout, prompts: 
     noun = "".join(words(layout.names[column])[-1:]).removesuffix("s")
     # A prompt also speaks of what it is to write, and an eval holds that against the column.
     is_graded_by = any(text in dict(case.parts).values() for case, text in zip(cases, texts, strict=True))
-    is_spoken_of = not (is_graded_by or {noun, f"{noun}s"}.isdisjoint(words(prompts)))
+    is_spoken_of = not (is_graded_by or {noun, f"{noun}s"}.isdisjoint(words(_ORDER.sub("", prompts))))
     # A label may stand in any remark on a case, and an answer of a few words is its own copy.
     found = {
         case.answer

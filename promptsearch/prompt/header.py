@@ -70,7 +70,7 @@ def names_model(key: str) -> bool:
 
 
 def is_model(stated: object, model: str) -> bool:
-    """Whether a file names this model, with or without its provider, as in `openai/gpt-4.1`."""
+    """Whether a file names this model, with or without its provider, as in `openai/gpt-6-luna`."""
     return f"/{stated}".endswith(f"/{model}")
 
 

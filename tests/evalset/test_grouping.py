@@ -237,7 +237,7 @@ def test_a_run_names_the_column_that_points_at_the_original(workspace, model):
     workspace.write_cases(case | {"parent_id": f"s{n // 2}"} for n, case in enumerate(parity.cases()))
     workspace.commit()
     said = workspace.cli("run", "--search-only").output
-    assert "Cases with the same original in `parent_id` are one cluster." in said
+    assert "Cases with the same value in `parent_id` are one cluster." in said
 
 
 def test_the_splits_of_version_1_know_no_original(load):
@@ -467,20 +467,27 @@ def by_entity(n):
         (lambda n: {"source_file": f"calls/{n // 6}.txt", "expected": by_entity(n)}, 40),
         (lambda n: {"thread": sentence(999 + n // 6, 4), "expected": by_entity(n + (n % 17 == 0) * 6)}, 40),
         (lambda n: {"metadata": {"url": f"/t/{n // 6}"}, "expected": by_entity(n)}, 40),
-        (
-            lambda n: {
-                "from": f"u{n // 6}@example.invalid",
-                "input": sentence(n) + " " + sentence(999 + n // 6, 1),
-            },
-            40,
-        ),
+        (lambda n: {"from": f"u{n // 6}@example.invalid"}, 40),
+        (lambda n: {"assignee": f"agent {n // 6}", "input": sentence(n), "expected": by_entity(n)}, 240),
         (lambda n: {"agent": f"agent {n % 39}", "expected": "abcd"[n * 7 // 5 % 4]}, 240),
         (lambda n: {"area": sentence(999 + n // 24, 1), "expected": "abcd"[n // 24 % 4]}, 240),
         (lambda n: {"tongue": "abcdefgh"[n // 6 % 8] + "vwxyz"[n // 48], "expected": by_entity(n)}, 240),
         (lambda n: {"queue": f"Q{n // 6}", "expected": f"queue {n // 6}"}, 240),
         (lambda n: {"age": n // 6, "input": f"{sentence(n)} {n // 6}", "expected": "ab"[n < 120]}, 240),
     ],
-    ids=["file", "noisy thread", "nested", "words", "unrelated", "category", "language", "code", "number"],
+    ids=[
+        "file",
+        "noisy thread",
+        "nested",
+        "words",
+        "not shown",
+        "unrelated",
+        "category",
+        "language",
+        "code",
+        "number",
+    ],
 )
 def test_a_column_of_any_name_ties_cases_if_its_data_are_an_entitys(load, cells, clusters):
-    assert count_clusters(load, [{"input": sentence(n), **cells(n)} for n in range(240)]) == clusters
+    rows = [{"input": f"{sentence(n)} {sentence(999 + n // 6, 1)}", **cells(n)} for n in range(240)]
+    assert count_clusters(load, rows) == clusters

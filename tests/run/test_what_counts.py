@@ -194,3 +194,20 @@ def test_rows_of_one_sender_share_a_split_and_rows_of_one_topic_do_not(workspace
     sizes = Counter(workspace.ledger()[-1]["clusters"]).values()
     assert set(sizes) == ({6} if clusters else {1})
     assert_verifies(workspace)
+
+
+@pytest.mark.parametrize("shares", ["answer", "word"])
+def test_a_column_whose_values_cannot_be_learned_by_heart_ties_nothing(workspace, model, shares):
+    def number(n):
+        return 2 * n + n // 6 % 2 if shares == "answer" else n
+
+    rows = [
+        {
+            "input": f"{sentence(n)}{f' in town{n // 6}' * (shares == 'word')} Parcel {number(n)}",
+            "desk": sentence(n // 6, 2),
+            "expected": ("even", "odd")[number(n) % 2],
+        }
+        for n in range(600)
+    ]
+    assert "are one cluster" not in run(workspace, rows).output
+    assert set(Counter(workspace.ledger()[-1]["clusters"]).values()) == {1}

@@ -189,12 +189,36 @@ def test_a_file_s_name_in_place_of_its_text_is_refused(workspace, model, cell, s
 
 @pytest.mark.parametrize(
     ("column", "cell"),
-    [("source", "docs/policy.md"), ("policy", "report.pdf"), ("policy", "file:///home/sam/notes.txt")],
+    [
+        ("source", "docs/policy.md"),
+        ("changed_files", "docs/policy.md"),
+        ("policy", "report.pdf"),
+        ("policy", "file:///home/sam/notes.txt"),
+    ],
 )
 def test_a_path_that_is_meant_as_one_is_sent(workspace, model, column, cell):
     workspace.write("docs/policy.md", POLICY)
     use(workspace, "p.txt", WITH_POLICY.replace("policy", column), with_cells(column, lambda n: cell))
     assert cell in sent(workspace, model).text
+
+
+def test_a_path_beside_its_text_is_sent(workspace, model):
+    workspace.write("docs/policy.md", POLICY)
+    cases = [case | {"doc": "docs/policy.md", "context": POLICY} for case in parity.cases()]
+    use(workspace, "p.txt", "From {{doc}}: {{context}}\n{{input}}\n", cases)
+    assert "From docs/policy.md" in sent(workspace, model).text
+
+
+@pytest.mark.parametrize(("prompt", "code"), [("Reply with odd or even.", 0), ("Does the reply fit?", 2)])
+def test_an_order_to_reply_does_not_ask_for_a_column_of_replies(workspace, model, prompt, code):
+    replies = ({"agent_reply": f"We will look into number {n} for you today."} for n in range(64))
+    use(
+        workspace,
+        "p.txt",
+        prompt,
+        [case | reply for case, reply in zip(parity.cases(), replies, strict=True)],
+    )
+    assert ("`agent_reply` looks like" in workspace.cli("run", "--dry-run", code=code).stderr) == bool(code)
 
 
 def chats(*turns):
