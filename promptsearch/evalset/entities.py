@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from operator import attrgetter
+from typing import NamedTuple
 
 from promptsearch.evalset.case import Case, short_hash
 from promptsearch.evalset.names import ANSWERS, OUTPUTS, plain
@@ -28,39 +30,62 @@ _KIND_COLUMN = re.compile(rf"^__|{KIND_NAMES}|lang|locale")
 _LANGUAGE_CODE = re.compile(r"[a-z]{2,3}([-_][a-z]{2,4})?")
 _ADDRESS_OR_CODE = re.compile(r"[\d@/\\]")
 _NUMBER = re.compile(r"[\W\d]+")
+_LAST_PART = re.compile(r"(\S+)[-_/#:.][^\W_]+/?")
+"""A value such as `doc12-3` or `call.txt#chunk3`, whose last part tells one entity's rows apart."""
+DEEPEST_FIELD = 3
 
-Path = tuple[str, ...]
-"""A column's name, and then that of a field if it holds objects, as `metadata` does."""
 Families = Sequence[Sequence[Case]]
 
 
-def entity_columns(cases: Sequence[Case]) -> list[Path]:
-    """The columns that may name entities, by a quick look at some rows: they have many values, and some recur."""
+class Key(NamedTuple):
+    """Where a row may name its entity."""
+
+    path: tuple[str, ...]
+    """A column's name, and then those of fields if it holds objects, as `metadata` does."""
+    is_stem: bool
+    """Whether the value's last part is left off."""
+
+
+def entity_keys(cases: Sequence[Case]) -> list[Key]:
+    """The places that may name entities, by a quick look at some rows: they have many values, and some recur."""
     sample = sorted(cases, key=attrgetter("key"))[:ROWS_LOOKED_AT]
-    paths = {
-        path
-        for case in sample
-        for name, cell in case.row.items()
-        for path in ([(name, field) for field in cell] if isinstance(cell, dict) else [(name,)])
-    }
-    found: list[Path] = []
-    for path in sorted(each for each in paths if all(map(_may_be_entity, each))):
-        cells = [cell for _, cell in cells_at(path, sample)]
+    paths = {path for case in sample for path in _paths_in(case.row, DEEPEST_FIELD)}
+    found = []
+    for key in (Key(path, is_stem) for path in sorted(paths) for is_stem in (False, True)):
+        cells = [cell for _, cell in cells_at(key, sample)]
         if FEWEST_ENTITIES <= len(set(cells)) < len(cells):
-            found.append(path)
+            found.append(key)
     return found
 
 
-def cells_at(path: Path, cases: Sequence[Case]) -> Iterator[tuple[int, object]]:
-    """Yields each text or number in a column, after its case's position."""
+def cells_at(key: Key, cases: Sequence[Case]) -> Iterator[tuple[int, object]]:
+    """Yields each text or number at a place, also in a list of tags, after its case's position."""
     for position, case in enumerate(cases):
         cell: object = case.row
-        for name in path:
+        for name in key.path:
             cell = cell.get(name) if isinstance(cell, Mapping) else None
-        if isinstance(cell, str | int | float):
-            yield position, cell
+        for value in cell if isinstance(cell, list) else [cell]:
+            if not key.is_stem and isinstance(value, str | int | float):
+                yield position, value
+            elif (
+                isinstance(value, str)
+                and len(value) < LONGEST_VALUE
+                and (parts := _LAST_PART.fullmatch(value))
+            ):
+                yield position, parts[1]
 
 
+def _paths_in(cells: Mapping[str, object], levels: int) -> Iterator[tuple[str, ...]]:
+    for name, cell in cells.items():
+        if not _may_be_entity(name):
+            continue
+        if not isinstance(cell, Mapping):
+            yield (name,)
+        elif levels > 1:
+            yield from ((name, *path) for path in _paths_in(cell, levels - 1))
+
+
+@lru_cache(maxsize=1024)
 def _may_be_entity(name: object) -> bool:
     return (
         isinstance(name, str)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from promptsearch.evalset.case import Case, normalise
-from promptsearch.evalset.entities import KIND_NAMES, cells_at, entities, entity_columns
+from promptsearch.evalset.entities import KIND_NAMES, cells_at, entities, entity_keys
 from promptsearch.evalset.names import cells_named, plain
 from promptsearch.evalset.shared_ids import with_one_answer
 from promptsearch.evalset.words import words
@@ -56,9 +56,9 @@ def origins(cases: Sequence[Case]) -> dict[str, list[list[int]]]:
             families[written[name]] = with_one_answer(cases, _positions(cells[name]).values(), name)
     for column in map(written.__getitem__, filter(_TEMPLATE_COLUMN.fullmatch, columns)):
         families[column] = [each for each in families[column] if _share_words([cases[i] for i in each])]
-    for path in entity_columns(cases):
-        if not families.get(column := path[-1]) and not _TEMPLATE_COLUMN.fullmatch(plain(column)):
-            families[column] = entities(cases, _positions(cells_at(path, cases)))
+    for key in entity_keys(cases):
+        if not families.get(column := key.path[-1]) and not _TEMPLATE_COLUMN.fullmatch(plain(column)):
+            families[column] = entities(cases, _positions(cells_at(key, cases)))
     return {column: each for column, each in sorted(families.items()) if each}
 
 

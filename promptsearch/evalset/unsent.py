@@ -7,6 +7,7 @@ from statistics import median
 
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.cells import as_word
+from promptsearch.evalset.entities import KIND_NAMES
 from promptsearch.evalset.layout import Layout
 from promptsearch.evalset.names import DOCUMENT_COLUMN, NOTES, plain
 from promptsearch.evalset.words import words
@@ -27,6 +28,7 @@ _ORDER = re.compile(r"(?i)\b(?:reply|answer) (?:with|in|only)\b")
 """There the word is a verb, and speaks of no column such as `agent_reply`."""
 STAMP = re.compile(r"\d{4}-\d\d-\d\dT?|\d+/\d+/\d+|\d\d?:\d\d[\d:.+Z-]*|\b[0-9a-f]{8}[0-9a-f-]{8,}")
 """A date, a time or a request's id."""
+_KIND = re.compile(rf"{KIND_NAMES}|reason")
 _CURE = "If it is not meant to be sent, name the column that is the input as `columns.input`."
 
 
@@ -39,7 +41,10 @@ def unsent_text(
     sample = sample_of(cases)
     for column in layout.unused:
         name, signs = layout.listed([column]), _signs_of_need(column, sample, layout, prompts)
-        if column in ("instruction", "instructions") and not input_is_named and _differs(cases, column):
+        is_needed = column in ("instruction", "instructions") or _is_named_setting(
+            column, sample, layout, prompts
+        )
+        if is_needed and not input_is_named and _differs(cases, column):
             return (
                 f"{path}: {name} differs between cases, and the model would not see it. Add it to the "
                 f"prompt. {_CURE}"
@@ -105,6 +110,17 @@ def _signs_of_need(column: str, cases: Sequence[Case], layout: Layout, prompts: 
         if _has(text, case.answer) and not _has(case.input, case.answer)
     }
     return is_spoken_of + is_document + (2 * len(found) > len(cases))
+
+
+def _is_named_setting(column: str, cases: Sequence[Case], layout: Layout, prompts: str) -> bool:
+    """Whether the prompt has the whole name of a column such as `target_language`, whose value no input has."""
+    name = layout.names[column]
+    # One word is in a prompt by chance, and a kind of case is what the prompt asks for.
+    if len(words(name)) < 2 or name.startswith("__") or _KIND.search(column) or not _has(prompts, name):
+        return False
+    texts = _texts(cases, column)
+    is_given = [_has(f"{case.input} {case.answer}", text) for case, text in zip(cases, texts, strict=True)]
+    return not is_prose(texts) and not mostly_differ(texts) and 2 * sum(is_given) < len(cases)
 
 
 def _is_main_text(column: str, cases: Sequence[Case], layout: Layout) -> bool:

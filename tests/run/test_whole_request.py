@@ -221,6 +221,26 @@ def test_an_order_to_reply_does_not_ask_for_a_column_of_replies(workspace, model
     assert ("`agent_reply` looks like" in workspace.cli("run", "--dry-run", code=code).stderr) == bool(code)
 
 
+@pytest.mark.parametrize(
+    ("column", "prompt", "code"),
+    [
+        ("target_language", "Say odd or even in the target language.", 2),
+        ("target_language", "Say odd or even.", 0),
+        ("language", "Say odd or even, whatever the language.", 0),
+        ("parcel_type", "Give the parcel type: odd or even.", 0),
+    ],
+)
+def test_a_setting_that_the_prompt_names_must_be_sent(workspace, model, column, prompt, code):
+    use(
+        workspace,
+        "p.txt",
+        prompt,
+        [case | {column: ("French", "German")[n % 3 == 0]} for n, case in enumerate(parity.cases())],
+    )
+    said = workspace.cli("run", "--dry-run", code=code).stderr
+    assert (f"`{column}` differs between cases" in said) == bool(code)
+
+
 def chats(*turns):
     def chat(case):
         return [{"role": role, "content": text or case["input"]} for role, text in turns]
