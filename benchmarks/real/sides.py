@@ -51,7 +51,7 @@ class Trial:
         target, grader = self._grading
         cases = (*target.evalset.tuning, *target.evalset.validation)
         case = next(each for each in cases if each.row["input"] == row["input"])
-        score, grades = asyncio.run(grader.grade(Output(output), case, Tab(None, "")))
+        score, grades, _ = asyncio.run(grader.grade(Output(output), case, Tab(None, "")))
         return score, "; ".join(grade.reason for grade in grades.values())
 
     @cached_property

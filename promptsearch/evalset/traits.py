@@ -1,4 +1,4 @@
-"""Finds traits: what some cases share in their expected answers or their columns, whatever eval grades them."""
+"""Finds traits: what some cases share in their expected answers, columns or checks, whatever eval grades them."""
 
 import re
 from collections import Counter, defaultdict
@@ -16,7 +16,7 @@ from promptsearch.json_text import embedded
 from promptsearch.prompt.calls import calls_made
 from promptsearch.prompt.prompt import as_text
 
-_SET, _EMPTY = " is set", " is empty"
+SET, _EMPTY, _CHECK = " is set", " is empty", "check"
 _NAMED_VALUE = re.compile(
     r"(?:^|[\n;|,.])[ *#>-]{0,9}(\w[\w -]{0,30})\**[:=\uff1a](?!\d|/)([^\n;|,.(]*)|<(\w+)>([^<]*)(?=</)"
 )
@@ -24,7 +24,7 @@ _NAMED_VALUE = re.compile(
 
 
 def traits_of(case: Case, evals: Sequence[EvalConfig], columns: Sequence[str]) -> tuple[str, ...]:
-    """The traits of the case's answers, and of its cells in these columns."""
+    """The traits of the case's answers, of its cells in these columns, and of its own checks."""
     answers = dict.fromkeys(filter(None, (answer_for(case, each) for each in evals)))
     found = [trait for answer in answers for trait in fields_of(answer, like=answer) or ()]
     found += [trait for answer in answers or case.expected[:1] for trait in _ends_of(answer)]
@@ -33,7 +33,14 @@ def traits_of(case: Case, evals: Sequence[EvalConfig], columns: Sequence[str]) -
         for column in columns
         if not isinstance(cell := case.row.get(column), dict | list | None) and (value := _value(cell))
     ]
+    found += [check_trait(check) for check in case.checks if check.weight]
     return tuple(dict.fromkeys(found))
+
+
+def check_trait(check: EvalConfig) -> str:
+    """The trait of the cases that have this check, such as `check = not-icontains: guarantee`."""
+    value = "" if check.value is None else f": {label_key(as_text(check.value)[:LONGEST_LABEL])}"
+    return part_label(_CHECK, check.label + value)
 
 
 def answer_for(case: Case, config: EvalConfig) -> str | None:
@@ -58,23 +65,29 @@ def fields_of(text: str, *, like: str) -> list[str] | None:
 def is_among(trait: str, traits: Collection[str]) -> bool:
     """Whether a case or a reply with these traits has this one. A field is empty wherever it is not set."""
     if trait.startswith(FIELD_MARK) and trait.endswith(_EMPTY) and " = " not in trait:
-        return trait.removesuffix(_EMPTY) + _SET not in traits
+        return trait.removesuffix(_EMPTY) + SET not in traits
     return trait in traits
 
 
 def traits_to_guard(seen: Sequence[Case], labels: Mapping[str, str]) -> tuple[str, ...]:
-    """The traits that many of the seen cases have, and not all. `labels` are those that are guarded."""
+    """The traits that many of the seen cases have. `labels` are those that are guarded."""
     counts = Counter(trait for case in seen for trait in case.traits)
     fewest = max(FEWEST_STOCK, STOCK_SHARE * len(seen))
     for trait, count in list(counts.items()):
-        if trait.endswith(_SET) and " = " not in trait and count >= fewest:
-            counts[trait.removesuffix(_SET) + _EMPTY] = len(seen) - count
-    common = [trait for trait, count in counts.items() if fewest <= count < len(seen)]
+        if trait.endswith(SET) and " = " not in trait and count >= fewest:
+            counts[trait.removesuffix(SET) + _EMPTY] = len(seen) - count
+    # A trait of every case says no more than the mean, unless it is graded by itself.
+    graded = {name + SET for case in seen for name, _ in case.parts}
+    graded.update(trait for trait in counts if trait.startswith(part_label(_CHECK, "")))
+    common = [
+        trait for trait, count in counts.items() if count >= fewest and (count < len(seen) or trait in graded)
+    ]
     if not common:
         return ()
-    # Each test takes a share of the risk, so the same cases are tested once. But two fields may fall apart.
+    # Each test takes a share of the risk, so the same cases are tested once.
+    # But two fields or two checks may fall apart.
     positions, known = trait_positions(seen, common), set(label_positions(seen, labels).values())
-    kept = [trait for trait in positions if trait.startswith(FIELD_MARK)]
+    kept = [trait for trait in positions if trait.startswith(FIELD_MARK) or trait in graded]
     known.update(positions[trait] for trait in kept)
     for trait, each in positions.items():
         if each not in known:
@@ -100,7 +113,7 @@ def _fields(data: Any, name: str, levels: int) -> Iterator[str]:
         return
     is_field = name.startswith(FIELD_MARK)
     if is_field:
-        yield name + _SET
+        yield name + SET
     if isinstance(data, dict):
         for key, value in data.items():
             yield from _fields(value, f"{name}.{key}", levels - 1)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from promptsearch.config.evals import FIELD_MARK, EvalConfig
 from promptsearch.evalset.case import SET_ITEM, Case, label_key, part_label
 from promptsearch.evalset.graded_parts import BY_FIELD, TOOL, graded_answer, items_in, tools_in, values_in
-from promptsearch.evalset.traits import answer_for, fields_of, is_among
+from promptsearch.evalset.traits import SET, answer_for, check_trait, fields_of, is_among
 from promptsearch.json_text import same
 from promptsearch.prompt.prompt import as_text
 from promptsearch.scoring.evals.label_set import labels_in
@@ -27,10 +27,14 @@ def found_labels(case: Case, repeats: Sequence[ScoredCase], target: Target) -> d
 
 
 def _found_traits(case: Case, repeats: Sequence[ScoredCase], target: Target) -> dict[str, float]:
-    """The same for the traits of fields. A judge may accept other words, so there they go by the score."""
+    """The same for the traits of fields and checks. A judge may accept other words, so its fields go by the score."""
     of_fields = (each for each in target.evalset.guarded_traits if each.startswith(FIELD_MARK))
     traits = case.traits
     own, found = [each for each in of_fields if is_among(each, traits)], dict[str, list[float]]()
+    for result in repeats:
+        for check, score in zip(case.checks, result.checks, strict=False):
+            if check.weight and (trait := check_trait(check)) in target.evalset.guarded_traits:
+                found.setdefault(trait, []).append(score)
     for config in target.settings.evals if own else ():
         if config.judged or not (answer := answer_for(case, config)):
             continue
@@ -39,11 +43,19 @@ def _found_traits(case: Case, repeats: Sequence[ScoredCase], target: Target) -> 
         for result in repeats:
             reply = graded_reply(result.output.text, case, config) if result.output.answered else None
             given = fields_of(reply or "", like=answer)
+            wrong = _wrong_fields(reply or "", answer) if config.kind in BY_FIELD else set()
             for trait in (each for each in own if is_among(each, wanted)):
+                is_found = is_among(trait, given or ()) and trait not in wrong
                 # An eval may well accept a reply that is written in another way.
-                has = result.score if given is None or result.score == 1 else float(is_among(trait, given))
+                has = result.score if given is None or result.score == 1 else float(is_found)
                 found.setdefault(trait, []).append(has)
     return {trait: mean(each) for trait, each in found.items()}
+
+
+def _wrong_fields(reply: str, answer: str) -> set[str]:
+    """The traits such as `$.amount is set` of the fields whose value is not the answer's."""
+    given = values_in(reply)
+    return {name + SET for name, value in values_in(answer).items() if not same(given.get(name), value)}
 
 
 def _parts(case: Case, result: ScoredCase, config: EvalConfig) -> Iterator[tuple[str, str, bool]]:

@@ -44,19 +44,23 @@ class Grader:
             self.check(case)
         target.evalset.holdout.check_each(self.check)
 
-    async def grade(self, output: Output, case: Case, tab: Tab) -> tuple[float, dict[str, Grade]]:
-        """The case's score, and the grades by label."""
+    async def grade(
+        self, output: Output, case: Case, tab: Tab
+    ) -> tuple[float, dict[str, Grade], tuple[float, ...]]:
+        """The case's score, the grades by label, and the score on each of the case's own checks."""
         if case.awaits_label:
-            return 0.0, {}
+            return 0.0, {}, ()
         steps = self._steps(case)
         if not output.answered:
             # Silence holds no forbidden word, so it would pass every `not-` eval and keep their floors.
-            return 0.0, {step.label: Grade(0.0, output.why_unanswered) for step in steps}
+            grades = {step.label: Grade(0.0, output.why_unanswered) for step in steps}
+            return 0.0, grades, (0.0,) * len(case.checks)
         tab.trace_json = output.trace_json
         graded = [(step, await self._graded(step, output, case, tab)) for step in steps]
         labels = dict.fromkeys(step.label for step, _ in graded)
         grades = {label: _merged([pair for pair in graded if pair[0].label == label]) for label in labels}
-        return _weighted(graded), grades
+        checks = tuple(grade.score for step, grade in graded if step.label in (CASE_CHECKS, CASE_RUBRICS))
+        return _weighted(graded), grades, checks
 
     async def _graded(self, step: _Step, output: Output, case: Case, tab: Tab) -> Grade:
         grade = await step.eval.grade(_shown(output, step.config), case, tab)

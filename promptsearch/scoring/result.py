@@ -26,6 +26,8 @@ class ScoredCase:
     versions: frozenset[str]
     cache_discount: float = 0.0
     """What the prompt cache took off `task_usd`."""
+    checks: tuple[float, ...] = ()
+    """The score on each of the case's own checks, which `grades` has only as one mean."""
 
     @property
     def reason(self) -> str:

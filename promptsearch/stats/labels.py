@@ -142,7 +142,7 @@ def fallen_traits(
     rule: Rule,
     found: tuple[Found, Found] = _NO_PARTS,
 ) -> list[str]:
-    """Words each trait whose cases' score, or whose recall if it is a field's, falls steeply and beyond noise."""
+    """Words each trait whose cases' score, or whose own recall if it has one, falls steeply and beyond noise."""
     by_score = {f"the score of the cases with `{trait}`": at for trait, at in traits.items()}
     fields = {trait: at for trait, at in traits.items() if trait in found[0] and trait in found[1]}
     old, new = (

@@ -138,3 +138,62 @@ def test_an_opening_that_logs_traits_must_log_the_true_ones(
     )
     said = verified(workspace, run(workspace, model, "a line", lambda n: True))
     assert (bool(said.code), "The logged traits are not" in said.output) == (is_refused, is_refused)
+
+
+def run_with_part(workspace, model, part, keeps):
+    """The draft gets the rest of each answer right, and a part that the baseline never fails where `keeps`."""
+
+    def answer(call):
+        n = int(re.findall(r"Parcel (\d+)", call.text)[-1])
+        is_draft = "Draft" in call.text
+        ref, is_kept = n if is_draft or n % 5 == 0 else 0, not is_draft or keeps(n)
+        if "check" in part:
+            return f"See r{ref}." + ("" if is_kept else " I guarantee it.")
+        return json.dumps({"ref": ref, "again": ref, "amount": 7 * n + (not is_kept)})
+
+    def graded(n):
+        if "check" not in part:
+            return {"expected": {"ref": n, "again": n, "amount": 7 * n}}
+        is_shared = part == "a check of every case" or n % 2
+        return {"checks": [f"icontains:r{n}", *(["not-icontains:guarantee"] if is_shared else [])]}
+
+    model.answer = answer
+    workspace.write("draft.txt", f"Draft. {parity.BASELINE}")
+    workspace.write_cases(
+        {"input": row["input"], "split": row["split"]} | graded(n)
+        for n, row in enumerate(parity.cases(20, 40, 60), 100)
+    )
+    if "check" not in part:
+        workspace.configure({"targets.triage.evals": "json-match"})
+    workspace.commit()
+    said = workspace.cli("run", "--candidate", "draft.txt")
+    return workspace.json("out/manifest.json"), " ".join(said.output.split())
+
+
+PARTS = {
+    "a check of every case": "check = not-icontains: guarantee",
+    "a check of some cases": "check = not-icontains: guarantee",
+    "a field of many values": "$.amount is set",
+}
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_a_check_or_a_field_that_falls_is_a_regression(workspace, model, part):
+    manifest, _ = run_with_part(workspace, model, part, lambda n: n < FIRST_HELD_OUT or n % 4 < 2)
+    assert manifest["scores"]["gain"] > 0
+    assert manifest["verdict"] == "regression"
+    assert manifest["scores"]["breaches"] == [f"the recall of `{PARTS[part]}` falls from 100% to 50%"]
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_a_gain_that_costs_a_check_or_a_field_little_is_proposed_and_verifies(workspace, model, part):
+    manifest, _ = run_with_part(workspace, model, part, lambda n: n % 10 != 1)
+    assert manifest["verdict"] == "proposed"
+    assert not verified(workspace, manifest).code
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_a_check_or_a_field_that_falls_on_validation_keeps_the_holdout_closed(workspace, model, part):
+    manifest, said = run_with_part(workspace, model, part, lambda n: n % 4 < 2)
+    assert manifest["verdict"] == "no_candidate"
+    assert "lost much on one label, field, check or kind of case" in said

@@ -56,7 +56,7 @@ def graded(target, reply):
         grader = Grader(target)
         for case in target.evalset.validation:
             output = Output(filled(reply, int(case.id)))
-            score, grades = await grader.grade(output, case, SimpleNamespace())
+            score, grades, _ = await grader.grade(output, case, SimpleNamespace())
             trial.results[case] = [ScoredCase(output, score, grades, Cost(), 0, 0, frozenset())]
 
     trial = SeedTrial(0, target.live)
@@ -295,5 +295,9 @@ def test_nor_does_it_win_by_its_overlap_with_the_answer(target_of):
 def test_the_recall_of_a_part_is_that_parts_alone(target_of, evals, answer, reply, found):
     target = target_of(ROUTE, answer, evals=evals)
     for case, repeats in graded(target, reply).results.items():
-        ((label, share),) = found_labels(case, repeats, target).items()
+        shares = found_labels(case, repeats, target)
+        if "queue" in answer:
+            assert shares.pop("$.queue is set") == found
+            assert shares.pop("$.n is set" if '"n"' in answer else "$.lang is set") == (evals == "json-match")
+        ((label, share),) = shares.items()
         assert (label.endswith(f" = {QUEUES[int(case.id) % 4]}"), share) == (True, found)

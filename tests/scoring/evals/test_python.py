@@ -83,7 +83,7 @@ def test_an_extra_eval_replaces_the_one_of_its_label_or_is_added(workspace, mode
     use_outputs(workspace, model, [{"type": "equals", "name": "metric", "weight": 3}], [{}])
     target = load_target(open_project(workspace.root / "search.yaml"), "triage")
     extra = {"metric": PythonEval(lambda *_: 1, "metric"), "more": PythonEval(lambda *_: 0, "more")}
-    score, by_label = asyncio.run(
+    score, by_label, _ = asyncio.run(
         Grader(target, extra).grade(Output("x"), target.evalset.validation[0], Tab(None, "draw"))
     )
     assert (score, list(by_label)) == (0.75, ["metric", "more"])
