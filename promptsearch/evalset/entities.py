@@ -104,8 +104,11 @@ def entities(cases: Sequence[Case], by_value: dict[str, list[int]]) -> list[list
     }
     if len(shared) < FEWEST_ENTITIES or all(map(_LANGUAGE_CODE.fullmatch, shared)):
         return []
+    positions = [*chain.from_iterable(shared.values())]
+    if len(set(positions)) < len(positions):  # A row belongs to one entity, so this list holds other things.
+        return []
     are_codes = len(shared) >= MANY_FAMILIES and all(map(_ADDRESS_OR_CODE.search, shared))
-    if not are_codes and sum(map(len, shared.values())) > MOST_ROWS * len(shared):
+    if not are_codes and len(positions) > MOST_ROWS * len(shared):
         return []
     sample = {
         value: sorted((cases[i] for i in shared[value]), key=lambda case: case.key)[:MOST_ROWS]
