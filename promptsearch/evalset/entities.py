@@ -111,7 +111,7 @@ def entities(cases: Sequence[Case], by_value: dict[str, list[int]]) -> list[list
     if not are_codes and len(positions) > MOST_ROWS * len(shared):
         return []
     sample = {
-        value: sorted((cases[i] for i in shared[value]), key=lambda case: case.key)[:MOST_ROWS]
+        value: sorted((cases[i] for i in shared[value]), key=attrgetter("key"))[:MOST_ROWS]
         for value in sorted(shared, key=short_hash)[:SAMPLE]
     }
     # A number that the model is shown, such as an age, may decide the answer by a general rule.
@@ -162,6 +162,6 @@ def _share_words(families: Families) -> bool:
             uses[word] <= 2 * len(family) for word in set.intersection(*map(known.__getitem__, family))
         )
 
-    shuffled = iter(sorted(known, key=lambda case: case.key))
+    shuffled = iter(sorted(known, key=attrgetter("key")))
     by_chance = sum(has_own_word([*islice(shuffled, len(each))]) for each in families)
     return sum(map(has_own_word, families)) - by_chance >= BEYOND_CHANCE * len(families)

@@ -76,6 +76,7 @@ def unsent_text(
 
 
 def sample_of(cases: Sequence[Case]) -> Sequence[Case]:
+    """Evenly spaced cases, so that a check takes no longer on a large file."""
     return cases[:: max(1, len(cases) // SAMPLE)]
 
 
