@@ -12,11 +12,12 @@ from promptsearch.evalset.layout import Layout
 from promptsearch.evalset.named_labels import names_label, names_labels
 from promptsearch.evalset.names import ANSWERS, OUTPUTS, USUAL_NAMES, plain
 from promptsearch.evalset.readers.interface import FileRow
+from promptsearch.evalset.unsent import sample_of
 from promptsearch.evalset.words import words
 
 ALWAYS = 0.98
 """What holds the answer this often is a copy of it. An earlier model's guess, which may be an input, is less right."""
-FEWEST_CASES, SAMPLE = 20, 200
+FEWEST_CASES = 20
 """With fewer cases a match may be chance, and more tell nothing new."""
 CASES_A_CODE = 5
 """Values that recur less often, such as ids, pair off with any answers."""
@@ -63,7 +64,7 @@ def without_copies_of_answers(layout: Layout, rows: Sequence[FileRow]) -> Layout
 
 def answer_in_input(seen: Sequence[Case], layout: Layout, prompts: str) -> str | None:
     """Asks for inputs without their answers, when a fixed place in the `seen` cases gives them away."""
-    sample = [case for case in seen[:: max(1, len(seen) // SAMPLE)] if case.answer]
+    sample = [case for case in sample_of(seen) if case.answer]
     sample.sort(key=lambda case: (len(case.place), case.place))  # The error names the earliest line.
     if not (found := next(_giveaways(sample, layout, prompts), None)):
         return None
