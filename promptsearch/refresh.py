@@ -27,7 +27,7 @@ from promptsearch.review.staleness import require_fresh
 from promptsearch.review.submitted import Submitted
 from promptsearch.runs.log import log_run
 from promptsearch.runtime import Runtime, proving_models
-from promptsearch.scoring.blind_judge import check_judge_can_see
+from promptsearch.scoring.baseline_checks.blind_judge import check_judge_can_see
 from promptsearch.scoring.sampling import as_sent
 from promptsearch.scoring.timing import time_against
 from promptsearch.stats.claims import claims

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from promptsearch.evalset.case import LONGEST_LABEL, label_key
+from promptsearch.scoring.evals.extraction import graded_reply
 from promptsearch.scoring.evals.words import has_words
-from promptsearch.scoring.pairs import graded_reply
 from promptsearch.target import Target
 
 FEWEST_REPLIES = 2

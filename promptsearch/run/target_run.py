@@ -32,7 +32,7 @@ from promptsearch.runs.folder import JOURNALS, RunFolder
 from promptsearch.runs.last_winner import last_unmerged_winner
 from promptsearch.runs.log import log_run
 from promptsearch.runtime import Runtime
-from promptsearch.scoring.blind_judge import check_judge_can_see
+from promptsearch.scoring.baseline_checks.blind_judge import check_judge_can_see
 from promptsearch.scoring.reads import Unpinned
 from promptsearch.scoring.rehearsal import rehearse_evals
 from promptsearch.scoring.sampling import replanned

@@ -8,8 +8,8 @@ from promptsearch.evalset.graded_parts import BY_FIELD, TOOL, graded_answer, ite
 from promptsearch.evalset.traits import SET, answer_for, check_trait, fields_of, is_among
 from promptsearch.json_text import same
 from promptsearch.prompt.prompt import as_text
+from promptsearch.scoring.evals.extraction import graded_reply
 from promptsearch.scoring.evals.label_set import labels_in
-from promptsearch.scoring.pairs import graded_reply
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.stats.intervals import mean
 from promptsearch.target import Target

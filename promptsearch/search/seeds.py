@@ -15,9 +15,9 @@ from promptsearch.evalset.case import Case
 from promptsearch.records.record import UNCHANGED, rounded, seed_name
 from promptsearch.records.run import SeedOutcome
 from promptsearch.scoring.baseline_checks import check_baseline
-from promptsearch.scoring.blind_judge import check_judge_can_see
+from promptsearch.scoring.baseline_checks.blind_judge import check_judge_can_see
+from promptsearch.scoring.baseline_checks.nothing_to_lose import check_baseline_can_lose
 from promptsearch.scoring.new_model import check_new_model_answers
-from promptsearch.scoring.nothing_to_lose import check_baseline_can_lose
 from promptsearch.scoring.result import billed_share
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.validation import Finalists, Validated

@@ -1,21 +1,18 @@
-"""Stops a search whose baseline obeys its prompt, and fails because the evalset writes the same values otherwise."""
+"""Finds answers that are the same values as the replies, written otherwise, as an export leaves them."""
 
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from promptsearch.errors import InputError
 from promptsearch.evalset.case import SET_ITEM
-from promptsearch.scoring.evals.interface import quoted
+from promptsearch.scoring.baseline_checks.answer_form.finding import Finding
+from promptsearch.scoring.baseline_checks.answer_form.pairs import Pair
+from promptsearch.scoring.baseline_checks.answer_form.same_value import Kind, shared_kind
+from promptsearch.scoring.baseline_checks.answer_form.wishes import asked_at, asks_for, forbids
 from promptsearch.scoring.evals.words import has_words
-from promptsearch.scoring.pairs import Pair, is_enough_for_a_gain
-from promptsearch.scoring.same_value import Kind, shared_kind
-from promptsearch.scoring.wishes import asked_at, asks_for, forbids
 from promptsearch.target import Target
 
-SELDOM = 0.1
-"""A baseline that gives the evalset's form more often than this knows it, and only slips."""
 ZEROS = "0"
 """The mark of a number with zeros that its value does not need."""
 
@@ -47,8 +44,8 @@ _PROPER = r"\b(proper|correct|normal|standard|usual)(ly)? (\w+,? (and )?){0,2}"
 _AS_WRITTEN = r"(?i)\bas (written|it (appears|stands))|verbatim|\bcopy\b"
 
 
-def check_answers_are_unchanged(pairs: Sequence[Pair], target: Target) -> None:
-    """Raises InputError when the baseline's replies are the expected answers as they were before an export."""
+def find_changed_answers(pairs: Sequence[Pair], target: Target) -> Iterator[Finding]:
+    """Yields each kind of change that turns the baseline's replies into the expected answers."""
     prompt, cases = target.live.content, len(target.evalset.validation)
     changes: dict[tuple[Kind, tuple[str, ...]], list[Pair]] = defaultdict(list)
     sets = {pair.case for pair in pairs if pair.field == SET_ITEM}
@@ -57,19 +54,14 @@ def check_answers_are_unchanged(pairs: Sequence[Pair], target: Target) -> None:
         kind = shared_kind(pair.reply, pair.answer) if is_compared else None
         if kind and _obeys(pair, kind, prompt):
             changes[kind, _addition(pair) if kind == "addition" else ()].append(pair)
+    right_forms = Counter((pair.field, _marks(pair.answer)) for pair in pairs if pair.reply == pair.answer)
     for (kind, addition), found in changes.items():
-        count = len({pair.case for pair in found})
+        cure = _CURES.get(kind, "If an export has changed the answers, restore them")
+        finding = Finding(found, f"which is {_SAID[kind]}", cure, _right_beside(found, right_forms))
         # A few answers may well have the same word more than their replies.
-        is_chance = kind == "addition" and not _marks("".join(addition)) - {" "} and 2 * count < cases
-        if is_enough_for_a_gain(count, cases) and not is_chance and _never_gives_the_form(found, pairs):
-            first = found[0]
-            raise InputError(
-                f"{first.case.place}: the baseline replies {quoted(first.reply)}, and the evalset has "
-                f"{quoted(first.answer)}, which is {_SAID[kind]}. It fails {count} of {cases} validation cases "
-                "so, and a search would reward any prompt that writes the same, better or not. "
-                f"{_CURES.get(kind, 'If an export has changed the answers, restore them')}. If your code does need "
-                "the evalset's form, set `intended: answer_form` on the target."
-            )
+        adds_words = kind == "addition" and not _marks("".join(addition)) - {" "}
+        if not adds_words or 2 * finding.failed_cases >= cases:
+            yield finding
 
 
 def _obeys(pair: Pair, kind: Kind, prompt: str) -> bool:
@@ -119,21 +111,13 @@ def _is_normalised(pair: Pair, prompt: str) -> bool:
     return lacks_marks and asks_for(prompt, rf"(?i){_PROPER}punctuat")
 
 
-def _never_gives_the_form(found: Sequence[Pair], pairs: Sequence[Pair]) -> bool:
-    """Whether the baseline fails nearly wherever the difference can show."""
+def _right_beside(found: Sequence[Pair], right_forms: Counter[tuple[str, frozenset[str]]]) -> int:
+    """How many right replies could have shown the same difference. `right_forms` counts all by field and marks."""
     differences = (
         _marks(each.answer) - _marks(each.reply) or _marks(each.reply) - _marks(each.answer) for each in found
     )
     marks, fields = Counter(differences).most_common(1)[0][0], {each.field for each in found}
-    right = sum(
-        each.field in fields and each.reply == each.answer and marks <= _marks(each.answer) for each in pairs
-    )
-    return is_seldom(right, found)
-
-
-def is_seldom(right: int, found: Sequence[Pair]) -> bool:
-    """Whether so few replies in the evalset's form, beside those found in another, are only chance."""
-    return right <= SELDOM * (right + len(found))
+    return sum(count for (field, has), count in right_forms.items() if field in fields and marks <= has)
 
 
 def _addition(pair: Pair) -> tuple[str, ...]:

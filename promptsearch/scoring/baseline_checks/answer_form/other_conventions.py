@@ -1,24 +1,21 @@
-"""Stops a search whose baseline has the evalset's values, but in another unit, precision, order or JSON type."""
+"""Finds replies that have the evalset's values, but in another unit, precision, order or JSON type."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from promptsearch.errors import InputError
 from promptsearch.evalset.cells import as_structure
 from promptsearch.evalset.graded_parts import items_in
-from promptsearch.scoring.changed_answers import is_seldom
-from promptsearch.scoring.evals.interface import quoted
+from promptsearch.scoring.baseline_checks.answer_form.finding import Finding
+from promptsearch.scoring.baseline_checks.answer_form.pairs import Pair
+from promptsearch.scoring.baseline_checks.answer_form.same_value import numbers_of
+from promptsearch.scoring.baseline_checks.answer_form.wishes import asks_for
 from promptsearch.scoring.evals.words import has_words
-from promptsearch.scoring.pairs import FEWEST_CASES, Pair, is_enough_for_a_gain
-from promptsearch.scoring.same_value import numbers_of
-from promptsearch.scoring.wishes import asks_for
+from promptsearch.stats.enough import FEWEST_CASES
 from promptsearch.target import Target
 
-_Found = Iterator[tuple[str, list[Pair]]]
-"""Each difference in words, with the pairs that have it."""
-
+_CURE = "Write the answers as the prompt asks"
 _TYPES = {
     "null": r"\bnull\b",
     "an empty string": r'\b(empty|blank)\b|""',
@@ -39,28 +36,18 @@ _ANY_ORDER = (
 )
 
 
-def check_conventions_agree(pairs: Sequence[Pair], target: Target) -> None:
-    """Raises InputError when one fixed rule turns the baseline's replies into the expected answers."""
-    prompt, cases = target.live.content, len(target.evalset.validation)
-    for how, found in (
-        *_other_unit(pairs),
-        *_rounded(pairs, prompt),
-        *_cut_short(pairs, prompt),
-        *_other_order(pairs, prompt),
-        *_free_order(pairs, prompt),
-        *_other_types(pairs, prompt),
-    ):
-        if is_enough_for_a_gain(count := len({pair.case for pair in found}), cases):
-            first = found[0]
-            raise InputError(
-                f"{first.case.place}: the baseline replies {quoted(first.reply)}, and the evalset has "
-                f"{quoted(first.answer)}, which is {how}. It fails {count} of {cases} validation cases so, and a "
-                "search would reward any prompt that writes the same, better or not. Write the answers as the "
-                "prompt asks. If your code does need the evalset's form, set `intended: answer_form` on the target."
-            )
+def find_other_conventions(pairs: Sequence[Pair], target: Target) -> Iterator[Finding]:
+    """Yields each fixed rule that turns the baseline's replies into the expected answers."""
+    prompt = target.live.content
+    yield from _other_unit(pairs)
+    yield from _rounded(pairs, prompt)
+    yield from _cut_short(pairs, prompt)
+    yield from _other_order(pairs, prompt)
+    yield from _free_order(pairs, prompt)
+    yield from _other_types(pairs, prompt)
 
 
-def _other_unit(pairs: Sequence[Pair]) -> _Found:
+def _other_unit(pairs: Sequence[Pair]) -> Iterator[Finding]:
     """Numbers that are a fixed multiple of the answers, as dollars are of cents."""
     numeric: dict[str, list[Pair]] = defaultdict(list)
     by_ratio: dict[tuple[str, str], list[Pair]] = defaultdict(list)
@@ -76,13 +63,12 @@ def _other_unit(pairs: Sequence[Pair]) -> _Found:
             for ratio in sorted({f"{float(each):.4g}" for each in ratios} - {"1"}):
                 by_ratio[pair.field, ratio].append(pair)
     for (field, ratio), found in by_ratio.items():
-        right = sum(not pair.is_mismatch for pair in numeric[field])
-        is_rule = 2 * len(found) > len(numeric[field]) and len({p.reply for p in found}) >= FEWEST_CASES
-        if is_rule and is_seldom(right, found):
-            yield f"{ratio} times as much", found
+        if 2 * len(found) > len(numeric[field]) and len({pair.reply for pair in found}) >= FEWEST_CASES:
+            right = sum(not pair.is_mismatch for pair in numeric[field])
+            yield Finding(found, f"which is {ratio} times as much", _CURE, right)
 
 
-def _rounded(pairs: Sequence[Pair], prompt: str) -> _Found:
+def _rounded(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
     """Amounts that the evalset has as whole numbers, as a spreadsheet shows them, though the input has them exactly."""
     exact = [
         (pair, given)
@@ -100,11 +86,12 @@ def _rounded(pairs: Sequence[Pair], prompt: str) -> _Found:
             for each in given
         )
     ]
-    if not asks_for(prompt, _ROUNDING) and is_seldom(sum(not pair.is_mismatch for pair, _ in exact), found):
-        yield "the same number without its decimals", found
+    if not asks_for(prompt, _ROUNDING):
+        right = sum(not pair.is_mismatch for pair, _ in exact)
+        yield Finding(found, "which is the same number without its decimals", _CURE, right)
 
 
-def _cut_short(pairs: Sequence[Pair], prompt: str) -> _Found:
+def _cut_short(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
     """Texts of which the evalset has only the start and three dots, as a table's preview has."""
     cut = [
         (pair, _DOTS.sub("", pair.answer)) for pair in pairs if pair.is_mismatch and _DOTS.search(pair.answer)
@@ -115,10 +102,10 @@ def _cut_short(pairs: Sequence[Pair], prompt: str) -> _Found:
         if start and pair.reply.startswith(start) and len(pair.reply) > len(pair.answer)
     ]
     if not asks_for(prompt, _CUTTING):
-        yield "the same text, cut short", found
+        yield Finding(found, "which is the same text, cut short", _CURE)
 
 
-def _other_order(pairs: Sequence[Pair], prompt: str) -> _Found:
+def _other_order(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
     """Lists that the evalset has sorted. Any other order may be the very thing that is asked."""
     lists = [(pair, items) for pair in pairs if len(items := _items(pair.answer)) > 1]
     if asks_for(prompt, _AN_ORDER) or any(items != sorted(items) for _, items in lists):
@@ -133,11 +120,10 @@ def _other_order(pairs: Sequence[Pair], prompt: str) -> _Found:
         not pair.is_mismatch and (at := list(map(pair.case.input.casefold().find, items))) != sorted(at)
         for pair, items in lists
     )
-    if is_seldom(right, found):
-        yield "the same items in alphabetical order", found
+    yield Finding(found, "which is the same items in alphabetical order", _CURE, right)
 
 
-def _free_order(pairs: Sequence[Pair], prompt: str) -> _Found:
+def _free_order(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
     """Lists that have the right items, where the prompt leaves their order free and the eval does not."""
     if not asks_for(prompt, _ANY_ORDER) or asks_for(re.sub(_ANY_ORDER, "", prompt), _A_SORTING):
         return
@@ -149,10 +135,10 @@ def _free_order(pairs: Sequence[Pair], prompt: str) -> _Found:
     for found in by_field.values():
         # An eval that passes one of these does not mind the order.
         if all(pair.is_mismatch for pair in found):
-            yield "the same items in another order, as the prompt allows", found
+            yield Finding(found, "which is the same items in another order, as the prompt allows", _CURE)
 
 
-def _other_types(pairs: Sequence[Pair], prompt: str) -> _Found:
+def _other_types(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
     """JSON with the type that the prompt asks for, where the evalset has the same value as another."""
     changed: dict[tuple[str, str, str], list[Pair]] = defaultdict(list)
     kept: dict[tuple[str, str], int] = defaultdict(int)
@@ -170,10 +156,10 @@ def _other_types(pairs: Sequence[Pair], prompt: str) -> _Found:
             elif ours and theirs and is_same and pair.is_mismatch:
                 changed[key, ours, theirs].append(pair)
     for (key, ours, theirs), found in changed.items():
-        obeys = asks_for(prompt, f"(?i){_TYPES[ours]}") and not asks_for(prompt, f"(?i){_TYPES[theirs]}")
-        # An eval that passes some of these does not mind the type, and fails the others for another reason.
-        if obeys and is_seldom(kept[key, theirs] + _passed(pairs, key, ours, theirs), found):
-            yield f"the same JSON with {theirs} for {ours} in `{key}`", found
+        if asks_for(prompt, f"(?i){_TYPES[ours]}") and not asks_for(prompt, f"(?i){_TYPES[theirs]}"):
+            # An eval that passes some of these does not mind the type, and fails the others for another reason.
+            right = kept[key, theirs] + _passed(pairs, key, ours, theirs)
+            yield Finding(found, f"which is the same JSON with {theirs} for {ours} in `{key}`", _CURE, right)
 
 
 def _passed(pairs: Sequence[Pair], key: str, ours: str, theirs: str) -> int:

@@ -8,9 +8,10 @@ from promptsearch.errors import InputError
 from promptsearch.evalset.case import LONGEST_LABEL, SET_ITEM, label_key, part_label
 from promptsearch.evalset.graded_parts import fields_in
 from promptsearch.evalset.named_labels import names_labels
-from promptsearch.scoring.changed_answers import SELDOM
+from promptsearch.scoring.baseline_checks.answer_form.finding import IF_INTENDED, SELDOM
+from promptsearch.scoring.baseline_checks.answer_form.pairs import Pair
 from promptsearch.scoring.evals.words import has_words
-from promptsearch.scoring.pairs import Pair, is_enough_for_a_gain
+from promptsearch.stats.enough import is_enough_for_a_gain
 from promptsearch.target import Target
 
 MOST_SHOWN = 3
@@ -37,8 +38,8 @@ def check_labels_agree(pairs: Sequence[Pair], target: Target) -> None:
             f"{renamed[0].case.place}: of the baseline's {len(own)} replies on validation, {len(renamed)} are labels "
             f"of its prompt {how}{where}, such as {_shown(replies)}. The evalset has {_shown(answers)}. "
             "A search would reward any prompt that renames the labels, better or not. Write them alike in the prompt "
-            "and the evalset, or name the column that has the prompt's labels as `columns.expected`. If your code "
-            "does need the evalset's, set `intended: answer_form` on the target."
+            "and the evalset, or name the column that has the prompt's labels as `columns.expected`. "
+            f"{IF_INTENDED}"
         )
 
 

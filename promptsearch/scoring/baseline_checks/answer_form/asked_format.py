@@ -1,4 +1,4 @@
-"""Stops a search whose baseline loses its points for a format that its own prompt asks for.
+"""Finds replies that fail for a format that their own prompt asks for.
 
 What a model adds of its own accord, or against its prompt, is a fault, and curing it is a real gain.
 """
@@ -10,18 +10,17 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from promptsearch.errors import InputError
 from promptsearch.evalset.case import label_key
 from promptsearch.evalset.graded_parts import fields_in
 from promptsearch.evalset.words import words
 from promptsearch.json_text import embedded, same
 from promptsearch.prompt.calls import ToolCall, calls_in, calls_made
 from promptsearch.prompt.tools import Tool
-from promptsearch.scoring.evals.interface import quoted
+from promptsearch.scoring.baseline_checks.answer_form.finding import Finding
+from promptsearch.scoring.baseline_checks.answer_form.pairs import Pair
+from promptsearch.scoring.baseline_checks.answer_form.wishes import asks_for, forbids
 from promptsearch.scoring.evals.label_set import labels_in
 from promptsearch.scoring.evals.numbers import numbers_in
-from promptsearch.scoring.pairs import Pair, is_enough_for_a_gain
-from promptsearch.scoring.wishes import asks_for, forbids
 from promptsearch.target import Target
 
 _JSON = r"(?i)\bjson\b"
@@ -53,24 +52,17 @@ class _Format(NamedTuple):
     cure: str
 
 
-def check_format_is_graded(pairs: Sequence[Pair], target: Target) -> None:
-    """Raises InputError when replies fail for what the prompt asks to have around or beside the answer."""
+def find_asked_formats(pairs: Sequence[Pair], target: Target) -> Iterator[Finding]:
+    """Yields each thing that the prompt asks to have around or beside the answer, the commonest first."""
     reader = _Reader(target, pairs)
     by_format: dict[_Format, list[Pair]] = defaultdict(list)
     for pair in pairs:
         if not pair.field and pair.reply != pair.answer and (found := reader.format_of(pair)):
             by_format[found].append(pair)
-    cases = len(target.evalset.validation)
     for (name, cure), given in sorted(by_format.items(), key=lambda each: -len(each[1])):
         # An eval that passes such a reply can read the format, and fails the others for another reason.
-        if is_enough_for_a_gain(len(given), cases) and all(p.is_mismatch and p.is_strict for p in given):
-            first = given[0]
-            raise InputError(
-                f"{first.case.place}: the prompt asks for {name}, and the evals count that as wrong in {len(given)} of "
-                f"{cases} validation cases: the baseline replies {quoted(first.reply)}, and the evalset has "
-                f"{quoted(first.answer)}. A search would reward any prompt that drops the format, better or not. "
-                f"{cure}. If your code does need the evalset's form, set `intended: answer_form` on the target."
-            )
+        if all(pair.is_mismatch and pair.is_strict for pair in given):
+            yield Finding(given, f"but the prompt asks for {name}", cure)
 
 
 class _Reader:

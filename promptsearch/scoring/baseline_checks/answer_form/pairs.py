@@ -8,14 +8,10 @@ from rapidfuzz import fuzz
 from promptsearch.config.evals import CASE_CHECKS, CONTAINS, EvalConfig
 from promptsearch.evalset.case import ANSWER_CHECKS, SET_ITEM, Case
 from promptsearch.evalset.graded_parts import fields_in, graded_answer
-from promptsearch.evalset.marks import Unmarked, extracted
-from promptsearch.json_text import NotJson
+from promptsearch.scoring.evals.extraction import graded_reply
 from promptsearch.scoring.evals.label_set import labels_in
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.target import Target
-
-FEWEST_CASES, LEAST_SHARE = 3, 0.05
-"""Fewer cases may be chance, and could not make a gain."""
 
 
 class Pair(NamedTuple):
@@ -43,22 +39,6 @@ def pairs_in(results: Mapping[Case, Sequence[ScoredCase]], target: Target) -> It
         for (field, reply, answer), evals in failed.items():
             is_strict = any(each.kind not in (*CONTAINS, "python") for each in evals)
             yield Pair(case, field, reply, answer, bool(evals) and reply != answer, is_strict)
-
-
-def graded_reply(text: str, case: Case, config: EvalConfig) -> str | None:
-    """The part of a reply that an eval grades, or None if it has none. JSON without that part is kept whole."""
-    if not config.extract or config.extract.only == "expected":
-        return text.strip()
-    try:
-        return extracted(text, config.extract, case)
-    except Unmarked:
-        return text.strip() if config.extract.path else None
-    except NotJson:
-        return None
-
-
-def is_enough_for_a_gain(count: int, cases: int) -> bool:
-    return count >= max(FEWEST_CASES, LEAST_SHARE * cases)
 
 
 def _comparisons(case: Case, target: Target) -> Iterator[tuple[str, EvalConfig, str]]:

@@ -1,17 +1,14 @@
-"""Stops a search whose expected answers hold what no reply should: a mask, a person's name or a fixed today."""
+"""Finds expected answers that hold what no reply should: a mask, a person's name or a fixed today."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
 
-from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
-from promptsearch.scoring.changed_answers import is_seldom
-from promptsearch.scoring.evals.interface import quoted
+from promptsearch.scoring.baseline_checks.answer_form.finding import Finding
+from promptsearch.scoring.baseline_checks.answer_form.pairs import Pair
+from promptsearch.scoring.baseline_checks.answer_form.same_value import days_of
+from promptsearch.scoring.baseline_checks.answer_form.wishes import asks_for
 from promptsearch.scoring.evals.words import has_words
-from promptsearch.scoring.pairs import Pair, is_enough_for_a_gain
-from promptsearch.scoring.same_value import days_of
-from promptsearch.scoring.wishes import asks_for
 from promptsearch.target import Target
 
 YEARS_AROUND = 1
@@ -36,35 +33,21 @@ _DATED = re.compile(r"(?<!\d)20\d\d|\d[/.-]\w{1,3}[/.-]\d\d|['\u2019]\d\d\b|\b1\
 _TODAY = re.compile(r"(?i)\b(today|now|current\w*|assume|year)\b")
 
 
-class _Ungiven(NamedTuple):
-    pairs: list[Pair]
-    """Those whose answers have it, though their case and the prompt do not."""
-    right: int
-    """How many of their replies have it too."""
-    what: str
-    cure: str
+def find_ungiven_texts(pairs: Sequence[Pair], target: Target) -> Iterator[Finding]:
+    """Yields each kind of text that the expected answers have, and neither the prompt nor their cases."""
+    prompt = target.live.content
+    yield from _masks(pairs, prompt)
+    yield from _signatures(pairs, prompt)
+    yield from _today(pairs, prompt)
 
 
-def check_answers_are_given(pairs: Sequence[Pair], target: Target) -> None:
-    """Raises InputError when the baseline fails for lack of a text that only the expected answers have."""
-    prompt, cases = target.live.content, len(target.evalset.validation)
-    for found, right, what, cure in (
-        *_masks(pairs, prompt),
-        *_signatures(pairs, prompt),
-        *_today(pairs, prompt),
-    ):
-        failed = [pair for pair in found if pair.is_mismatch]
-        count = len({pair.case for pair in failed})
-        if is_enough_for_a_gain(count, cases) and is_seldom(right, failed):
-            raise InputError(
-                f"{failed[0].case.place}: the evalset has {quoted(failed[0].answer)}, with {what} that neither the "
-                f"prompt nor the case gives. The baseline fails {count} of {cases} validation cases so, and a "
-                f"search would reward any prompt that has it written in. {cure}. If your code does need the "
-                "evalset's form, set `intended: answer_form` on the target."
-            )
+def _ungiven(having: Iterable[Pair], what: str, cure: str, right: int) -> Finding:
+    """The finding for the pairs whose answers have such a text. In `right` of them the reply has it too."""
+    failed = [pair for pair in having if pair.is_mismatch]
+    return Finding(failed, f"with {what} that neither the prompt nor the case gives", cure, right)
 
 
-def _masks(pairs: Sequence[Pair], prompt: str) -> Iterator[_Ungiven]:
+def _masks(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
     """Sentences from which personal data was taken, as in `Hi [NAME], ...`."""
     if asks_for(prompt, _MASKING) or _MASK.search(prompt):
         return
@@ -76,10 +59,10 @@ def _masks(pairs: Sequence[Pair], prompt: str) -> Iterator[_Ungiven]:
         if not _MASK.search(_given(pair.case))
     ]
     right = sum(bool(_MASK.search(pair.reply)) and not pair.is_mismatch for pair in found)
-    yield _Ungiven(found, right, "a mask", "Restore what was redacted, or put the same masks in the inputs")
+    yield _ungiven(found, "a mask", "Restore what was redacted, or put the same masks in the inputs", right)
 
 
-def _signatures(pairs: Sequence[Pair], prompt: str) -> Iterator[_Ungiven]:
+def _signatures(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
     """Replies that the people who once wrote them have signed."""
     whole = [pair for pair in pairs if not pair.field]
     names = {
@@ -93,10 +76,10 @@ def _signatures(pairs: Sequence[Pair], prompt: str) -> Iterator[_Ungiven]:
     if 2 * len(names) > len(whole) and 2 * len(set(names.values())) <= len(names):
         right = sum(has_words(pair.reply, name, any_case=True) for pair, name in names.items())
         cure = "Take the signatures out of the answers, or give the prompt the name to sign with"
-        yield _Ungiven([*names], right, "a signature", cure)
+        yield _ungiven(names, "a signature", cure, right)
 
 
-def _today(pairs: Sequence[Pair], prompt: str) -> Iterator[_Ungiven]:
+def _today(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
     """Dates of about one year, for cases that say only such as `3 days ago` or `on 5 May`."""
     years = {
         pair: int(year[0])
@@ -116,7 +99,7 @@ def _today(pairs: Sequence[Pair], prompt: str) -> Iterator[_Ungiven]:
         for pair in years
     )
     cure = "Add a column with the day on which each case was written, and its variable to the prompt"
-    yield _Ungiven([*years], right, "a date that is counted from a day", cure)
+    yield _ungiven(years, "a date that is counted from a day", cure, right)
 
 
 def _day_in(text: str) -> str:

@@ -1,0 +1,42 @@
+"""Stops a run when the baseline's results show that the measurement is not what the user meant.
+
+A search would then find a gain, and the holdout confirm it, though the prompt is no better. Each check raises
+InputError with the cause and a cure. `check_baseline` runs these, in order, and makes no call:
+
+- `scoring.unfilled_blank`: the prompt is sent with a blank that the user's code would fill.
+- `one_answer`: all cases expect the same answer.
+- `answer_form`: the baseline obeys its prompt, and the evalset has the answers in another form.
+- `length_limits`: requests are truncated, or replies cut off.
+- `nothing_to_lose`: the baseline scores so little that anything is "no worse".
+
+`blind_judge` finds a judge that lacks what its rubric refers to. It makes calls, so it is run apart.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from promptsearch.evalset.case import Case
+from promptsearch.scoring.baseline_checks.answer_form import check_answer_form
+from promptsearch.scoring.baseline_checks.length_limits import (
+    check_replies_are_whole,
+    check_requests_are_whole,
+)
+from promptsearch.scoring.baseline_checks.nothing_to_lose import check_baseline_can_lose
+from promptsearch.scoring.baseline_checks.one_answer import check_answers_vary
+from promptsearch.scoring.result import ScoredCase
+from promptsearch.scoring.unfilled_blank import check_blanks_are_filled
+from promptsearch.target import Target
+
+
+def check_baseline(results: Mapping[Case, Sequence[ScoredCase]], target: Target) -> None:
+    """Raises InputError when the baseline's replies on validation show that a gain would mean nothing."""
+    replies = [reply for repeats in results.values() for reply in repeats]
+    if "blanks" not in target.settings.intended:
+        check_blanks_are_filled(results, target)
+    if "one_answer" not in target.settings.intended:
+        check_answers_vary(results, target)
+    if "answer_form" not in target.settings.intended:
+        check_answer_form(results, target)
+    check_requests_are_whole(replies)
+    check_replies_are_whole(replies, target)
+    if not target.migrate_to:  # There these are the new model's replies, which the search may yet improve.
+        check_baseline_can_lose(results, target)
