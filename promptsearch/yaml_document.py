@@ -27,6 +27,11 @@ def construct(node: yaml.Node, path: str) -> Any:
         raise _invalid(error, path) from None
 
 
+def as_mapping(value: Any) -> dict[str, Any]:
+    """A value that should be a mapping, or an empty one if it is anything else."""
+    return value if isinstance(value, dict) else {}
+
+
 def child(node: yaml.Node | None, key: str | int) -> yaml.Node | None:
     """The node under a key or at a list position, if there is one."""
     if isinstance(node, yaml.MappingNode):

@@ -37,7 +37,7 @@ def header_of(prompt: Prompt) -> dict[str, Any]:
             if is_prompt_file:
                 raise
             return {}  # elsewhere front matter need not be YAML
-    return header if isinstance(header, dict) else {}
+    return yaml_document.as_mapping(header)
 
 
 def load_settings(text: str, path: str, *, is_json: bool = False) -> Any:

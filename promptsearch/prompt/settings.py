@@ -18,6 +18,7 @@ from promptsearch.errors import InputError
 from promptsearch.prompt import schemas
 from promptsearch.prompt.header import header_of, load_settings
 from promptsearch.prompt.prompt import Prompt
+from promptsearch.yaml_document import as_mapping
 
 _OWN_KEYS = ("temperature", "max_tokens")  # these stand beside `provider`, and the rest under `options`
 _OTHER_NAMES = {
@@ -178,12 +179,12 @@ def _github_format(header: dict[str, Any]) -> dict[str, Any]:
 
 def _of_prompty(header: dict[str, Any], prompt: Prompt) -> Iterator[_Setting]:
     header = _with_files(header, {include.name: (include.text, include.path) for include in prompt.includes})
-    model = _mapping(header.get("model"))
+    model = as_mapping(header.get("model"))
     if model.get("api", model.get("apiType", "chat")) not in ("chat", "responses"):
         raise InputError(
             f"{prompt.path}: only a Prompty with `api: chat` can be sent. Use an `application` for it."
         )
-    options = dict(_mapping(model.get("options")))
+    options = dict(as_mapping(model.get("options")))
     for section in (model.get("parameters"), options.pop("additionalProperties", None), options):
         yield from _parameters(section)
     if header.get("tools"):
@@ -244,7 +245,7 @@ def _dotprompt_format(output: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def _parameters(section: Any) -> Iterator[_Setting]:
-    for key, value in _mapping(section).items():
+    for key, value in as_mapping(section).items():
         name = re.sub(r"(?<=[a-z])[A-Z]", r"_\g<0>", str(key)).lower()
         if name != "stream":  # it changes how a reply arrives, and not what it says
             yield _Setting(_OTHER_NAMES.get(name, name), str(key), partial(copy.deepcopy, value))
@@ -255,7 +256,3 @@ def _with_files(value: Any, files: dict[str, tuple[str, str]]) -> Any:
     if isinstance(value, dict):
         return {key: _with_files(each, files) for key, each in value.items()}
     return load_settings(*files[value]) if isinstance(value, str) and value in files else value
-
-
-def _mapping(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}

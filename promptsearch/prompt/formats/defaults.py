@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from promptsearch import yaml_document
 from promptsearch.errors import InputError
+from promptsearch.yaml_document import as_mapping, compose, construct
 
 
 def defaults_in(front_matter: str) -> dict[str, Any]:
@@ -11,17 +11,13 @@ def defaults_in(front_matter: str) -> dict[str, Any]:
     if "default" not in front_matter:
         return {}
     try:
-        node = yaml_document.compose(front_matter.rstrip().removesuffix("---"), "")
-        header = _mapping(yaml_document.construct(node, "") if node else None)
+        node = compose(front_matter.rstrip().removesuffix("---"), "")
+        header = as_mapping(construct(node, "") if node else None)
     except InputError:
         return {}  # Where front matter must be YAML, reading its settings says so.
     inputs = header.get("inputs")
     if isinstance(inputs, list):
-        inputs = {str(_mapping(each).get("name")): each for each in inputs}
-    found = {name: _mapping(each).get("default") for name, each in _mapping(inputs).items()}
-    found |= _mapping(_mapping(header.get("input")).get("default"))
+        inputs = {str(as_mapping(each).get("name")): each for each in inputs}
+    found = {name: as_mapping(each).get("default") for name, each in as_mapping(inputs).items()}
+    found |= as_mapping(as_mapping(header.get("input")).get("default"))
     return {name: value for name, value in found.items() if value is not None}
-
-
-def _mapping(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
