@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from promptsearch.config.evals import FIELD_MARK
 from promptsearch.records.manifest import Recall
@@ -30,6 +31,22 @@ Found = Mapping[str, Mapping[int, float]]
 _NO_PARTS: tuple[Found, Found] = ({}, {})
 _Scores = Mapping[str, Mapping[int, float]]
 """By label and position, what counts towards the label's recall."""
+
+
+class _Change(NamedTuple):
+    """What became of the cases of one label or trait."""
+
+    before: float
+    after: float
+    lost: int
+    """How many of their clusters got worse."""
+    is_beyond_noise: bool
+
+    def falls_by_more_than(self, least: float) -> bool:
+        return rounded(self.before - self.after) > least
+
+    def in_words(self, subject: str) -> str:
+        return f"{subject} falls from {self.before:.0%} to {self.after:.0%}"
 
 
 def recall_by_label(
@@ -115,22 +132,18 @@ def fallen_labels(
     found: tuple[Found, Found] = _NO_PARTS,
 ) -> list[str]:
     """Words each label whose recall falls beyond noise, and by more than the margin or the tolerance."""
-    recalls = recall_by_label(labels, baseline, proposed, found)
     old, new = _by_label(labels, baseline, found[0]), _by_label(labels, proposed, found[1])
-    changes = {label: _changes(old[label], new[label], clusters) for label in labels}
-    beyond_noise = {*_beyond_noise(changes), *_collapsed(old, new, clusters)}
+    changes = _tested(old, new, clusters)
     # A prompt that finds one label and no other has given up the rest, however few their cases are.
     answers = _whole(labels) if _whole(labels).keys() - {OTHER} else labels
-    is_constant = sum(recalls[label].proposed > 0 for label in answers) == 1
-    given_up = sum(changes[label][0] for label in answers if not recalls[label].proposed)
+    is_constant = sum(changes[label].after > 0 for label in answers) == 1
+    given_up = sum(changes[label].lost for label in answers if not changes[label].after)
     fallen = []
-    for label, recall in recalls.items():
-        is_abandoned = is_constant and given_up >= LEAST_GIVEN_UP and not recall.proposed
-        matters = rounded(recall.baseline - recall.proposed) > (rule.tolerance or rule.margin)
-        if matters and (is_abandoned or label in beyond_noise):
-            fallen.append(
-                f"the recall of `{label}` falls from {recall.baseline:.0%} to {recall.proposed:.0%}"
-            )
+    for label, change in changes.items():
+        is_abandoned = is_constant and given_up >= LEAST_GIVEN_UP and not change.after
+        matters = change.falls_by_more_than(rule.tolerance or rule.margin)
+        if matters and (is_abandoned or change.is_beyond_noise):
+            fallen.append(change.in_words(f"the recall of `{label}`"))
     return fallen
 
 
@@ -150,15 +163,11 @@ def fallen_traits(
         | {**_by_label(by_score, scores, {})}
         for scores, shares in zip((baseline, proposed), found, strict=True)
     )
-    changes = {name: _changes(old[name], new[name], clusters) for name in old}
-    beyond_noise = {*_beyond_noise(changes), *_collapsed(old, new, clusters)}
-    means = (
-        (name, mean(old[name].values()), mean(new[name].values())) for name in old if name in beyond_noise
-    )
+    least = max(LEAST_TRAIT_FALL, rule.tolerance or rule.margin)
     return [
-        f"{name} falls from {before:.0%} to {after:.0%}"
-        for name, before, after in means
-        if rounded(before - after) > max(LEAST_TRAIT_FALL, rule.tolerance or rule.margin)
+        change.in_words(subject)
+        for subject, change in _tested(old, new, clusters).items()
+        if change.is_beyond_noise and change.falls_by_more_than(least)
     ]
 
 
@@ -167,11 +176,26 @@ def losing_labels(
 ) -> list[str]:
     """Words each label that loses beyond noise, where only the disagreements have labels and recall is unknown."""
     old, new = _by_label(labels, baseline, {}), _by_label(labels, proposed, {})
-    changes = {label: _changes(old[label], new[label], clusters) for label in labels}
+    changes = {label: _lost_and_won(old[label], new[label], clusters) for label in labels}
     return [
         f"on inputs labelled `{label}` it loses {changes[label][0]} disagreements and wins {changes[label][1]}"
         for label in _beyond_noise(changes)
     ]
+
+
+def _tested(baseline: _Scores, proposed: _Scores, clusters: Sequence[Hashable]) -> dict[str, _Change]:
+    """The change of each label or trait, under tests whose risk they all share."""
+    counts = {name: _lost_and_won(baseline[name], proposed[name], clusters) for name in baseline}
+    beyond_noise = {*_beyond_noise(counts), *_collapsed(baseline, proposed, clusters)}
+    return {
+        name: _Change(
+            before=rounded(mean(baseline[name].values())),
+            after=rounded(mean(proposed[name].values())),
+            lost=lost,
+            is_beyond_noise=name in beyond_noise,
+        )
+        for name, (lost, _) in counts.items()
+    }
 
 
 def _beyond_noise(changes: Mapping[str, tuple[int, int]]) -> list[str]:
@@ -204,7 +228,7 @@ def _collapsed(baseline: _Scores, proposed: _Scores, clusters: Sequence[Hashable
     return [label for label in gone if chance(len(found[label])) <= FALSE_COLLAPSES]
 
 
-def _changes(
+def _lost_and_won(
     baseline: Mapping[int, float], proposed: Mapping[int, float], clusters: Sequence[Hashable]
 ) -> tuple[int, int]:
     """How many clusters of these cases got worse, and how many better."""
