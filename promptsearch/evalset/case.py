@@ -3,7 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from promptsearch.config.evals import FIELD_MARK, EvalConfig
@@ -65,6 +65,8 @@ class Case:
     """It is an input of the pool, and cannot be graded until a person has given its answer."""
     weight: float = 1.0
     """What a column such as `weight` says of this one row. `Evalset.weights` has the sum over equal rows."""
+    _traits: tuple[str, ...] | None = field(default=None, init=False, repr=False)
+    """Kept from their first use. `replace` does not copy it, so a changed case works out its own."""
 
     @property
     def cluster(self) -> str:
@@ -76,7 +78,10 @@ class Case:
     @property
     def traits(self) -> tuple[str, ...]:
         """What it may share with other cases, such as `$.fraud = true` in its answer or a column's value."""
-        return self.find_traits(self) if self.find_traits else ()
+        # `cached_property` needs a `__dict__`, which slots do without.
+        if self._traits is None and self.find_traits:
+            object.__setattr__(self, "_traits", self.find_traits(self))
+        return self._traits or ()
 
     @property
     def answer(self) -> str | None:

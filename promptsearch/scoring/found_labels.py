@@ -29,8 +29,7 @@ def found_labels(case: Case, repeats: Sequence[ScoredCase], target: Target) -> d
 def _found_traits(case: Case, repeats: Sequence[ScoredCase], target: Target) -> dict[str, float]:
     """The same for the traits of fields and checks. A judge may accept other words, so its fields go by the score."""
     of_fields = (each for each in target.evalset.guarded_traits if each.startswith(FIELD_MARK))
-    traits = case.traits
-    own, found = [each for each in of_fields if is_among(each, traits)], dict[str, list[float]]()
+    own, found = [each for each in of_fields if is_among(each, case.traits)], dict[str, list[float]]()
     for result in repeats:
         for check, score in zip(case.checks, result.checks, strict=False):
             if check.weight and (trait := check_trait(check)) in target.evalset.guarded_traits:
