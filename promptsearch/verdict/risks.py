@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
-from promptsearch.records.manifest import Claims, Labelling, Scores
+from promptsearch.records.manifest import Claims, Labelling, Recall, Scores
 from promptsearch.terminal import percent
 from promptsearch.verdict.phrases import blocked_as, count
 
 FIRST_RELEASE = "promptsearch 0.1.0"
 """The release that wrote version 1 of the ledger."""
 STEEP_FALL = 0.5
-"""A label that loses so much recall is worth a look, however few its cases are."""
+"""A label that loses so much recall is worth a look, even on too few cases for the guard."""
 EVAL_FALL = 0.1
 """An eval that loses so much while the mean gains was traded for another, which a reviewer should know."""
 FEWEST_LOST = 2
@@ -80,5 +80,12 @@ def _steep_falls(scores: Scores, pool: Labelling | None, quote: Callable[[str], 
         f"the recall of {quote(label)} falls from {each.baseline:.0%} to {each.proposed:.0%} "
         f"on {count(each.cases, 'case')}"
         for label, each in sorted(scores.labels.items(), key=lambda item: -item[1].cases)
-        if each.baseline > each.proposed == 0 or round(each.baseline - each.proposed, 2) >= STEEP_FALL
+        if _is_steep(each)
     ]
+
+
+def _is_steep(recall: Recall) -> bool:
+    fall = recall.baseline - recall.proposed
+    # One miss halves the recall of a label with two cases, and almost any new prompt has one somewhere.
+    is_more_than_a_miss = round(fall * recall.cases, 2) > 1
+    return is_more_than_a_miss and (recall.proposed == 0 or round(fall, 2) >= STEEP_FALL)

@@ -228,6 +228,25 @@ def test_a_rare_label_that_collapses_is_a_regression_or_else_flagged(workspace, 
     assert ("A label may have collapsed" in body) == (verdict == "proposed")
 
 
+@pytest.mark.parametrize(("rare", "missed", "is_flagged"), [(1, 1, False), (2, 1, False), (4, 2, True)])
+def test_one_miss_is_not_flagged_as_a_collapse(workspace, model, rare, missed, is_flagged):
+    held_out = range(FIRST_HELD_OUT, FIRST_HELD_OUT + rare)
+    labelled = (100, 102, *held_out)
+
+    def answer(call):
+        is_missed = number(call) in held_out[:missed] and parity.RULE in call.text
+        return "lost" if number(call) in labelled and not is_missed else parity.answer(call)
+
+    model.answer = answer
+    cases = [
+        case | {"expected": "lost"} if n in labelled else case for n, case in enumerate(parity.cases(), 100)
+    ]
+    manifest, _ = run(workspace, model, cases)
+    assert manifest["verdict"] == "proposed"
+    assert manifest["scores"]["labels"]["lost"]["proposed"] == 1 - missed / rare
+    assert ("A label may have collapsed" in workspace.read("out/pr_body.md")) == is_flagged
+
+
 def test_versions_that_stay_mixed_end_in_a_message(workspace, model):
     def answer(call):
         is_routed = number(call) >= FIRST_HELD_OUT and parity.RULE in call.text
