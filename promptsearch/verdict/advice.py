@@ -1,17 +1,20 @@
 """What to do after a verdict."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 
 from promptsearch.records.manifest import Manifest, Scores
 from promptsearch.records.record import HAND_WRITTEN
 from promptsearch.records.terms import Rule
-from promptsearch.stats.intervals import cases_needed
+from promptsearch.stats.intervals import cases_needed, detectable_gain
 from promptsearch.terminal import percent, points
 from promptsearch.verdict.phrases import count
 
 MANY_CASES = 20_000
 """Beyond this, collecting more cases is no practical advice."""
+LEAST_GROWTH = 1.1
+"""The estimate of the cases needed is too rough to name a smaller step."""
 
 _MORE_OF_POOL = {
     "disagreements": "raise `unlabelled.disagreements` and run again: the labels given so far are kept",
@@ -71,20 +74,37 @@ def _after_holdout(verdict: str, scores: Scores, rule: Rule, run: RunFacts) -> l
 
 def _more_holdout(scores: Scores, rule: Rule, run: RunFacts) -> list[str]:
     """How many cases it would take to tell this gain from noise."""
-    needed = cases_needed(scores.gain, scores.disagreement, rule.bar)
-    add = f"add about {needed - scores.cases:,} holdout cases"
+    needed, independent = cases_needed(scores.gain, scores.disagreement, rule.bar), _independent_cases(scores)
+    # New cases are taken to come in clusters like those that are there.
+    total = math.ceil(needed * scores.cases / independent)
+    is_clustered = independent < scores.cases
+    is_countable = LEAST_GROWTH * scores.cases <= total <= MANY_CASES
+    add = f"add about {total - scores.cases:,} holdout cases" if is_countable else "add holdout cases"
+    if is_clustered:
+        add += " from new groups"
     if rule.tolerance:
-        if not scores.cases < needed <= MANY_CASES:
-            add = "add holdout cases"
         change = f"a true change of {points(scores.gain)} points"
         return [f"{add}: these {scores.cases:,} cannot show that {change} is within the tolerance"]
     gain = f"a true gain of {points(scores.gain)} points"
-    if needed > MANY_CASES:
+    if total > MANY_CASES:
         return [f"look for a larger gain: {gain} would take over {MANY_CASES:,} holdout cases to show"]
-    if needed <= scores.cases:
-        return ["add holdout cases from new groups: the cases of one group count as one"]
+    if not is_countable:
+        return [f"{add}: the cases of one group count as one" if is_clustered else add]
     why = f"{gain} takes about {needed:,} independent ones to show four times in five"
-    return [f"{add}: {why}, and there are {scores.cases:,}", *_more_budget(run)]
+    have = f"there are {scores.cases:,}"
+    if is_clustered:
+        have = f"these {scores.cases:,} count as about {independent:,}"
+    return [f"{add}: {why}, and {have}", *_more_budget(run)]
+
+
+def _independent_cases(scores: Scores) -> int:
+    """About how many independent cases the holdout is worth.
+
+    A manifest does not count the clusters, but its detectable gain was worked out from them.
+    """
+    if scores.detectable_gain <= detectable_gain(scores.cases):
+        return scores.cases
+    return cases_needed(scores.detectable_gain)
 
 
 def _after_no_candidate(manifest: Manifest, run: RunFacts) -> list[str]:

@@ -24,6 +24,24 @@ def test_a_gain_within_noise_says_how_many_more_cases_it_needs(workspace, model)
     assert "cannot be told from noise" in workspace.read("out/report.html")
 
 
+def test_the_cases_of_one_group_count_as_one_in_that_advice(workspace, model):
+    def helps_two_groups(call):
+        return "even" if call.model == "task" and number_in(call) > 139 else parity.answer(call)
+
+    model.answer = helps_two_groups
+    workspace.write_cases(
+        case | {"group": f"g{n // 4}" if case["split"] == "holdout" else f"own{n}"}
+        for n, case in enumerate(parity.cases(holdout=128), 100)
+    )
+    workspace.commit()
+    said = " ".join(workspace.cli("run").stdout.split())
+    scores = workspace.json("out/manifest.json")["scores"]
+    needed = cases_needed(scores["gain"], scores["disagreement"])
+    assert "triage: within_noise" in said
+    assert f"add about {4 * needed - 128:,} holdout cases from new groups" in said
+    assert "these 128 count as about 32" in said
+
+
 def test_with_no_candidate_it_says_why_each_seed_stopped_and_names_the_best_variation(workspace, model):
     def only_worse(call):
         if call.model == "proposer":

@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from promptsearch.stats.intervals import cases_needed, detectable_gain
 from promptsearch.verdict import describe
 from promptsearch.verdict.advice import RunFacts
 from tests.support.sample_manifest import manifest
@@ -27,6 +28,18 @@ def test_the_advice_draws_on_how_the_search_went():
     budget, proposer = describe(manifest(verdict="no_candidate", scores=None), run).next_steps
     assert budget == "raise `search.budget`: it ended 2 of 3 seeds"
     assert "repeats itself" in proposer
+
+
+@pytest.mark.parametrize("tolerance", [None, 0.02])
+@pytest.mark.parametrize(
+    ("per_group", "step"), [(1, "add holdout cases"), (3, "holdout cases from new groups")]
+)
+def test_the_advice_never_asks_for_a_handful_of_cases(tolerance, per_group, step):
+    cases = cases_needed(0.05, 0.1, -(tolerance or 0)) - 1
+    changes = {"gain": 0.05, "cases": cases, "detectable_gain": detectable_gain(cases // per_group)}
+    scores, rule = manifest().scores.model_dump() | changes, {"margin": 0.01, "tolerance": tolerance}
+    (advice,) = describe(manifest(verdict="within_noise", scores=scores, rule=rule)).next_steps
+    assert step in advice and "about 1 " not in advice
 
 
 def test_a_renderer_escapes_the_new_models_name():
