@@ -7,7 +7,7 @@ from promptsearch.compare.measure import Bench, SideResults
 from promptsearch.evalset.case import Case, Split
 from promptsearch.records.record import rounded
 from promptsearch.scoring.application.process import without_secrets
-from promptsearch.scoring.label_guard import falls_between
+from promptsearch.scoring.label_guard import falls_by_kind
 from promptsearch.scoring.result import ScoredCase, eval_means
 from promptsearch.stats.change import Finding, breaks_guard, detectable_change, judge_change
 from promptsearch.stats.intervals import mean, p95_ms
@@ -50,6 +50,7 @@ class SideDifference:
     cases: tuple[ComparedCase, ...]
     """Broken guards first, then from the largest loss to the largest gain."""
     fallen_labels: tuple[str, ...]
+    fallen_traits: tuple[str, ...]
     """What the label guard found, in words."""
 
 
@@ -127,6 +128,7 @@ def _difference(
         if case in counted or each.breaks_guard:
             changed.append(each)
     change = judge_change(gains, clusters, tolerance)
+    falls = falls_by_kind(first.results, rival.results, cases, first.side.target)
     return SideDifference(
         gain=change.gain,
         interval=(change.interval.low, change.interval.high),
@@ -135,7 +137,8 @@ def _difference(
         fixed=sum(gain > 0 for gain in gains),
         broken=sum(gain < 0 for gain in gains),
         cases=tuple(sorted(changed, key=lambda each: not each.breaks_guard)),
-        fallen_labels=tuple(falls_between(first.results, rival.results, cases, first.side.target)),
+        fallen_labels=falls.labels,
+        fallen_traits=falls.traits,
     )
 
 

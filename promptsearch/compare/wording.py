@@ -43,7 +43,8 @@ def notes(comparison: Comparison, quote: Quote = str) -> list[str]:
         )
     for row, difference in rivals:
         # A label is a user's text, so the whole clause is escaped.
-        found += [f"With {quote(row.name)}, {quote(fall)}." for fall in difference.fallen_labels]
+        falls = (*difference.fallen_labels, *difference.fallen_traits)
+        found += [f"With {quote(row.name)}, {quote(fall)}." for fall in falls]
     for row in comparison.rows:
         if row.cut_off:
             found.append(f"{quote(row.name)} was cut off at max_tokens {count(row.cut_off, 'time')}.")

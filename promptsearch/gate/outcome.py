@@ -88,6 +88,9 @@ class Outcome:
         faults = [f"it is worse than {base}"] if difference.finding == "worse" else []
         if difference.fallen_labels and not faults:
             faults.append(f"it loses recall on {count(len(difference.fallen_labels), 'label')}")
+        if difference.fallen_traits and not faults:
+            # One trait may fall both in its recall and in its cases' score, so the falls are not counted.
+            faults.append("it loses on cases that share a trait")
         if broken := sum(case.breaks_guard for case in difference.cases):
             faults.append(f"it breaks {count(broken, 'guarded case')}")
         standing = "better" if difference.finding == "better" else "not shown to be worse"

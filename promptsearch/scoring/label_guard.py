@@ -1,6 +1,7 @@
 """Holds one variant's results on seen cases to the label guard, for a search and for the gate."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from promptsearch.evalset.case import Case, label_positions
 from promptsearch.evalset.traits import trait_positions
@@ -14,12 +15,28 @@ Results = Mapping[Case, Sequence[ScoredCase]]
 """Each case's repeats."""
 
 
+class Falls(NamedTuple):
+    """What falls by more than the target's rule allows, in words."""
+
+    labels: tuple[str, ...]
+    traits: tuple[str, ...]
+    """Empty if a label falls, since the traits of its cases would only repeat that."""
+
+
 def falls_between(baseline: Results, changed: Results, cases: Collection[Case], target: Target) -> list[str]:
-    """Words each label, or else each trait, that falls on `cases` by more than the target's rule allows."""
+    """The falls of either kind."""
+    falls = falls_by_kind(baseline, changed, cases, target)
+    return [*falls.labels, *falls.traits]
+
+
+def falls_by_kind(baseline: Results, changed: Results, cases: Collection[Case], target: Target) -> Falls:
+    """Each label, or else each trait, that falls on `cases`."""
     sides = (baseline, changed)
     before, after = ([mean(result.score for result in side[case]) for case in cases] for side in sides)
     had, has = (found_by_label(found_labels(case, side[case], target) for case in cases) for side in sides)
     labels = label_positions(cases, target.evalset.guarded_labels)
     traits = trait_positions(cases, target.evalset.guarded_traits)
     measured = (before, after, [case.cluster for case in cases], target.rule, (had, has))
-    return all_fallen(labels, *measured) or fallen_traits(traits, *measured)
+    if fallen := all_fallen(labels, *measured):
+        return Falls(labels=tuple(fallen), traits=())
+    return Falls(labels=(), traits=tuple(fallen_traits(traits, *measured)))

@@ -244,3 +244,22 @@ def test_a_better_mean_does_not_hide_a_label_that_is_no_longer_found(workspace, 
     for command, code in (("eval", 1), ("compare", 0)):
         said = workspace.cli(command, "--base", "main", code=code).stdout
         assert "the recall of `west` falls from 100% to 0%" in said
+
+
+def test_a_trait_that_falls_fails_and_is_not_called_a_label(workspace, model):
+    def answer(call):
+        n = int(call.text.split()[-3])
+        is_fragile = n % 4 == 0
+        return f"p{n}" if is_fragile != (parity.RULE in call.text) else "unknown"
+
+    model.answer = answer
+    workspace.write_cases(
+        case | {"expected": f"p{n}", "fragile": n % 4 == 0}
+        for n, case in enumerate(parity.cases(validation=52), 100)
+    )
+    workspace.commit(push=False)
+    workspace.write(LIVE, parity.BETTER)
+    result = gated(workspace, code=1)
+    assert (result["reason"], scores(result)) == ("it loses on cases that share a trait", [0.25, 0.75])
+    said = workspace.cli("eval", "--base", "main", code=1).stdout
+    assert "the score of the cases with `fragile = true` falls from 100% to 0%" in " ".join(said.split())
