@@ -1,4 +1,4 @@
-"""Finds the columns that tie cases to one entity, such as a sender or a file, by their data."""
+"""Finds the columns and header lines that tie cases to one entity, such as a sender or a file, by their data."""
 
 import re
 from collections import Counter
@@ -27,12 +27,24 @@ FEWEST_BY_CHANCE = 8
 KIND_NAMES = r"label|intent|categor|class|topic|type"
 """A fine category has the same data as an entity, and only its name tells them apart."""
 _KIND_COLUMN = re.compile(rf"^__|{KIND_NAMES}|lang|locale")
+ENTITY_NAMES = r"account|acct|customer|client|user|member|sender|phone|order|ticket|session|request|id"
+"""A number of such a name says who or which, and not how much."""
+_ENTITY_NAME = re.compile(rf"\b({ENTITY_NAMES}|from) ?(id|number|no|name)?$")
 _LANGUAGE_CODE = re.compile(r"[a-z]{2,3}([-_][a-z]{2,4})?")
 _ADDRESS_OR_CODE = re.compile(r"[\d@/\\]")
 _NUMBER = re.compile(r"[\W\d]+")
 _LAST_PART = re.compile(r"(\S+)[-_/#:.][^\W_]+/?")
 """A value such as `doc12-3` or `call.txt#chunk3`, whose last part tells one entity's rows apart."""
 DEEPEST_FIELD = 3
+_HEADER = re.compile(
+    r"(?:^|[|\[])(?:user: )?[ \t*#>-]{0,9}(?!assistant:)([^\W\d][\w .#-]{0,29})\**[:\uff1a](?!//)[ \t*]*([^\n|\]]+)",
+    re.MULTILINE,
+)
+"""A line such as `From: a@b.example`, also in Markdown, in brackets, between bars or at the start of a chat."""
+_ADDRESS = re.compile(r"<(\S+@\S+)>")
+_QUANTITY = re.compile(r"\W*\d")
+HEADER_REACH, MOST_HEADERS = 1000, 12
+"""Header lines stand within so many characters of an input's start or end. Only the commonest are tried."""
 
 Families = Sequence[Sequence[Case]]
 
@@ -44,14 +56,18 @@ class Key(NamedTuple):
     """A column's name, and then those of fields if it holds objects, as `metadata` does."""
     is_stem: bool
     """Whether the value's last part is left off."""
+    is_header: bool
+    """Whether the path is the name of a line in the input, with its colon."""
 
 
 def entity_keys(cases: Sequence[Case]) -> list[Key]:
     """The places that may name entities, by a quick look at some rows: they have many values, and some recur."""
     sample = sorted(cases, key=attrgetter("key"))[:ROWS_LOOKED_AT]
-    paths = {path for case in sample for path in _paths_in(case.row, DEEPEST_FIELD)}
+    places = {(path, False) for case in sample for path in _paths_in(case.row, DEEPEST_FIELD)}
+    lines = Counter(name for case in sample[:SAMPLE] for name in _headers(case) if _may_be_entity(name[:-1]))
+    places |= {((name,), True) for name, count in lines.most_common(MOST_HEADERS) if count >= FEWEST_ENTITIES}
     found = []
-    for key in (Key(path, is_stem) for path in sorted(paths) for is_stem in (False, True)):
+    for key in (Key(path, stem, header) for path, header in sorted(places) for stem in (False, True)):
         cells = [cell for _, cell in cells_at(key, sample)]
         if FEWEST_ENTITIES <= len(set(cells)) < len(cells):
             found.append(key)
@@ -61,7 +77,7 @@ def entity_keys(cases: Sequence[Case]) -> list[Key]:
 def cells_at(key: Key, cases: Sequence[Case]) -> Iterator[tuple[int, object]]:
     """Yields each text or number at a place, also in a list of tags, after its case's position."""
     for position, case in enumerate(cases):
-        cell: object = case.row
+        cell: object = _headers(case) if key.is_header else case.row
         for name in key.path:
             cell = cell.get(name) if isinstance(cell, Mapping) else None
         for value in cell if isinstance(cell, list) else [cell]:
@@ -73,6 +89,17 @@ def cells_at(key: Key, cases: Sequence[Case]) -> Iterator[tuple[int, object]]:
                 and (parts := _LAST_PART.fullmatch(value))
             ):
                 yield position, parts[1]
+
+
+def _headers(case: Case) -> dict[str, str]:
+    """The first value of each name in the input's header lines. A later one is that of a quoted message."""
+    text = case.input
+    if len(text) > 2 * HEADER_REACH:
+        text = f"{text[:HEADER_REACH]}\n{text[-HEADER_REACH:]}"
+    return {
+        f"{name.casefold()}:": address[1] if (address := _ADDRESS.search(value)) else value.strip()
+        for name, value in reversed(_HEADER.findall(text))
+    }
 
 
 def _paths_in(cells: Mapping[str, object], levels: int) -> Iterator[tuple[str, ...]]:
@@ -94,7 +121,7 @@ def _may_be_entity(name: object) -> bool:
     )
 
 
-def entities(cases: Sequence[Case], by_value: dict[str, list[int]]) -> list[list[int]]:
+def entities(cases: Sequence[Case], key: Key, by_value: dict[str, list[int]]) -> list[list[int]]:
     """The positions that share a value, if there are many values, each on a few rows that belong together."""
     most = max(SMALL_FAMILY, LARGEST_PART * len(cases))
     shared = {
@@ -115,7 +142,13 @@ def entities(cases: Sequence[Case], by_value: dict[str, list[int]]) -> list[list
         for value in sorted(shared, key=short_hash)[:SAMPLE]
     }
     # A number that the model is shown, such as an age, may decide the answer by a general rule.
-    if all(_NUMBER.fullmatch(value) and value in words(each[0].input) for value, each in sample.items()):
+    is_named = _ENTITY_NAME.search(" ".join(words(key.path[-1]))) is not None
+    if not is_named and all(
+        _QUANTITY.match(value)
+        if key.is_header
+        else _NUMBER.fullmatch(value) and value in words(each[0].input)
+        for value, each in sample.items()
+    ):
         return []
     # Rows that are a cluster already say nothing about the column.
     families = [each for each in sample.values() if len({case.hash for case in each}) > 1]
@@ -123,8 +156,9 @@ def entities(cases: Sequence[Case], by_value: dict[str, list[int]]) -> list[list
         return []
     # A prompt can learn an entity by heart only if the input shows which it is, and that decides the answer.
     has_answers = any(_answer(case) for case in chain.from_iterable(families))
-    is_learnable = _share_words(families) and (_share_answers(families) or not has_answers)
-    return list(shared.values()) if is_learnable else []
+    # The input shows every header line, so without answers only a line's name speaks for it.
+    decides = _share_answers(families) if has_answers else is_named or not key.is_header
+    return list(shared.values()) if decides and (key.is_header or _share_words(families)) else []
 
 
 def _answer(case: Case) -> Hashable:

@@ -58,7 +58,7 @@ def origins(cases: Sequence[Case]) -> dict[str, list[list[int]]]:
         families[column] = [each for each in families[column] if _share_words([cases[i] for i in each])]
     for key in entity_keys(cases):
         if not families.get(column := key.path[-1]) and not _TEMPLATE_COLUMN.fullmatch(plain(column)):
-            families[column] = entities(cases, _positions(cells_at(key, cases)))
+            families[column] = entities(cases, key, _positions(cells_at(key, cases)))
     return {column: each for column, each in sorted(families.items()) if each}
 
 

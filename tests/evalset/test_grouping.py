@@ -499,3 +499,50 @@ def by_entity(n):
 def test_a_column_of_any_name_ties_cases_if_its_data_are_an_entitys(load, cells, clusters):
     rows = [{"input": f"{sentence(n)} {sentence(999 + n // 6, 1)}", **cells(n)} for n in range(240)]
     assert count_clusters(load, rows) == clusters
+
+
+@pytest.mark.parametrize(
+    ("text", "answer", "clusters"),
+    [
+        ("From: {name}@b.example\nChannel: email\n\n{text}", by_entity, 40),
+        ("From: {n} <{name}@b.example>\n{text}\n> From: us@b.example", by_entity, 40),
+        ("**Customer:** {name} Ltd\n{text}", by_entity, 40),
+        ("{text}\nChannel: email | Shop: {name}", by_entity, 40),
+        ("[Account: 40{number}] {text}", by_entity, 40),
+        ("From: {name}@b.example\n{text}", None, 40),
+        ("From: {name}@b.example\n{text}", lambda n: "abcd"[n % 4], 240),
+        ("Channel: email\nLanguage: en\n{text}", by_entity, 240),
+        ("Topic: {name}\n{text}", by_entity, 240),
+        ("Age: {number} years\n{text}", by_entity, 240),
+        ("City: {name}\n{text}", None, 240),
+    ],
+)
+def test_so_does_a_header_line_of_the_input(load, text, answer, clusters):
+    rows = [
+        {"input": text.format(text=sentence(n), name=sentence(999 + n // 6, 1), number=n // 6, n=n)}
+        | ({"expected": answer(n)} if answer else {})
+        for n in range(240)
+    ]
+    assert count_clusters(load, rows) == clusters
+    assert len({case.cluster for case in every_case(load.target(rows).evalset.for_version(1))}) == 240
+
+
+def test_a_prompt_that_knows_the_senders_by_heart_is_not_proposed(workspace, model):
+    senders = [f"{sentence(999 + n, 1)}@b.example" for n in range(40)]
+    rows = [
+        {"input": f"From: {senders[n // 6]}\n{sentence(n)}", "expected": by_entity(n)} for n in range(240)
+    ]
+
+    def answer(call):
+        met = {each: by_entity(6 * n) for n, each in enumerate(senders) if each in call.text}
+        if call.model == "proposer":
+            return "```\nSort it.\n" + "".join(f"{each} -> {label}\n" for each, label in met.items()) + "```"
+        sender = call.messages[-1]["content"].split()[1]
+        return met[sender] if f"{sender} ->" in call.text else "a"
+
+    model.answer = answer
+    workspace.write_cases(rows)
+    workspace.commit()
+    said = workspace.cli("run").output
+    assert "Cases with the same value in `from:` are one cluster" in said
+    assert model.calls_to("proposer") and "triage: proposed" not in said
