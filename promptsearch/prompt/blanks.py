@@ -24,6 +24,22 @@ _OPENING = re.compile(r"""[\s"'`*\u201c]*\Z""")
 _CLOSING = re.compile(r"""["'`*\u201d]*[.,]?[ \t]*(?:$|</)|["'`*\u201d]*\. """, re.MULTILINE)
 _HEADING = re.compile(r"([^\n.!?]*[:\uff1a]|<\w+>)\Z")
 _TEXT_BELOW = re.compile(r"[ \t]*\n[^\n\w]*\w")
+_SENTENCE_END = re.compile(r"(?<!e\.g)[.!?]\s|[\u3002\n]")
+_ABOUT_BLANKS = re.compile(r"(?i)\b(placeholder|variable|brace|literal|unchanged|syntax)")
+_SHOWING = re.compile(
+    r"""(?i)(?:^|[\s(:])["'`\u201c\u201e\u00ab][^"'`\u201c\u201d\u00bb]+\Z|[a-z}/\\`]\Z"""
+    r"|\b(?:format|form|template|pattern|such as|e\.g|for example|like)\b.{0,40}\Z"
+)
+"""Ends in a quotation, in code such as `/users/{id}`, or in an example."""
+_FORM_ABOVE = re.compile(
+    r"(?i)\b(?:format|form|template|structure|examples?|like this|as follows)\W{0,3}:\s*\n(?:.+\n)*.*\Z"
+)
+_WRITING = re.compile(
+    r"(?i)(?<!you )\b(?:(?:open|start|begin|end|close|greet|address|reply|respond|answer)\b.*\b(?:with|as)"
+    r"|write|say|output|return|print|keep|leave|replace|use|put|give)\b"
+)
+_GOVERNING = re.compile(r"(?i)\b(?:for|of|at|in|into|from|by|under|to|about|on|is|than|most|an?|the) \W?\Z")
+"""After such a word a blank is part of the order itself, as in `Write in {language}`."""
 _REACH = 200
 
 
@@ -36,6 +52,8 @@ class Blank(NamedTuple):
     """What it is the whole value of, such as `Ticket:` or `<ticket>`. Empty inside a sentence."""
     is_alone: bool
     """It has a line to itself."""
+    is_shown: bool
+    """The prompt shows it as text to write or to know, as in `Open with Dear {name}`."""
 
     @property
     def is_code(self) -> bool:
@@ -61,7 +79,22 @@ def blanks_in(prompt: Prompt) -> Iterator[Blank]:
             may_be_title = is_alone and not heading and kind in ("angles", "brackets")
             if may_be_title and (not lead or _TEXT_BELOW.match(text, found.end())):
                 continue
-            yield Blank(found[0], kind, name, heading[0].strip() if heading else "", is_alone)
+            is_shown = _is_shown(found, before)
+            yield Blank(found[0], kind, name, heading[0].strip() if heading else "", is_alone, is_shown)
+
+
+def _is_shown(blank: re.Match[str], before: str) -> bool:
+    text = blank.string
+    lead = _SENTENCE_END.split(re.sub(r":\s+\Z", ": ", before))[-1]
+    rest = _SENTENCE_END.split(text[blank.end() : blank.end() + _REACH])[0]
+    is_fenced = text.count("```", 0, blank.start()) % 2 == 1
+    if is_fenced or _ABOUT_BLANKS.search(lead + rest) or _SHOWING.search(lead) or _FORM_ABOVE.search(before):
+        return True
+    order = _WRITING.search(lead)
+    if _GOVERNING.search(lead):  # In `Reply with {day} at {time}` the form has begun before.
+        return order is not None and re.search(r"[:{]", lead[order.end() :]) is not None
+    # Query languages and shells have words such as `$match`.
+    return order is not None or re.match(r"\$\w", blank[0]) is not None
 
 
 def changed_blanks(candidate: Prompt, original: Prompt, *, is_in_code: bool) -> list[str]:

@@ -82,14 +82,17 @@ def _shows_reply(blank: Blank, replies: Sequence[str], answers: Collection[str])
 
 
 def _is_for_background(blank: Blank, prompt: Prompt) -> bool:
-    """Whether its name, or its own heading before the case, shows that a text belongs there."""
+    """Whether a text belongs there: by its name, or since the prompt uses it and does not just show it."""
     name = _last_word(blank.name)
     if not name or not (blank.is_code or blank.heading or blank.is_alone):
         return False
     # After the case, `Team: {team}` is the cue for the reply.
     is_before_case = any(tag in own_text(prompt).partition(blank.text)[2] for tag in prompt.tags)
     is_headed = blank.is_code and is_before_case and name == _last_word(blank.heading)
-    return bool(_BACKGROUND.fullmatch(name)) or is_headed
+    is_used = (
+        blank.is_code and not blank.is_shown and (is_before_case or not (blank.heading or blank.is_alone))
+    )
+    return bool(_BACKGROUND.fullmatch(name)) or is_headed or is_used
 
 
 def _is_for_the_case(blank: Blank, replies: Sequence[str], inputs: Collection[str]) -> bool:

@@ -70,6 +70,13 @@ STOPPED = {
     "field": (ROUTE, assigned, guess, "§", "(`assignee:`)"),
     "date": ("Give the date, as in 2026-01-31.", days_ago, GUESSED, COUNTED, "counted from a day"),
     "blank": (ROUTE + "Go by {policy} in this.", "~", guess, "§", "nothing fills `{policy}`"),
+    "blank in a sentence": (
+        "You answer for {company}. " + ROUTE,
+        "~",
+        guess,
+        "§",
+        "nothing fills `{company}`",
+    ),
 }
 VALID = {
     "mask": ("Greet them, and redact names.", from_a_person, greeted, MASKED),
@@ -156,7 +163,21 @@ def test_only_a_text_that_nothing_gives_stops_a_run(target_of, text, reply, answ
 
 @pytest.mark.parametrize(
     "place",
-    ["Ticket: [TICKET]", "Policy: [POLICY]\n\n{{input}}", "Plan: {plan}\n\n{{input}}", "{{input}} {faq}"],
+    [
+        "Ticket: [TICKET]",
+        "Policy: [POLICY]\n\n{{input}}",
+        "Plan: {plan}\n\n{{input}}",
+        "{{input}} {faq}",
+        "Company: {company_name}\n\n{{input}}",
+        "{persona}\n\n{{input}}",
+        "You are {bot}, and polite.",
+        "You write {company}'s mail.",
+        'You work at "${shop}" now.',
+        "You work for $company now.",
+        "Write in {language}, briefly.",
+        "Keep it under %(most)s words.",
+        "Du arbeitest bei {firma} im Dienst.",
+    ],
 )
 def test_a_blank_for_the_case_or_its_background_stops_a_run(target_of, place):  # noqa: F811
     target = target_of(f"{ROUTE}\n{place}", "§")
