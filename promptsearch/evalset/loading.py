@@ -28,6 +28,7 @@ from promptsearch.evalset.graded_parts import with_graded_parts
 from promptsearch.evalset.hidden_marks import hidden_mark
 from promptsearch.evalset.images import Images
 from promptsearch.evalset.layout import Layout, Recipient, find_layout
+from promptsearch.evalset.lost_letters import lost_letters
 from promptsearch.evalset.names import KNOWN_NAMES, SPLIT_NAMES, listed, plain
 from promptsearch.evalset.nesting import with_fields
 from promptsearch.evalset.omissions import Omissions
@@ -78,7 +79,7 @@ def load_evalset(project: Project, settings: TargetConfig, prompts: Collection[P
     repeats = len(cases) - len({case.key for case in cases})
     if repeats or loader.has_weights:
         evalset = replace(evalset, weights=weights_by_key(cases))
-    loader.look_for_giveaways(evalset)
+    loader.look_at_answers(evalset)
     if pool:
         evalset = loader.with_pool(evalset, cases, pool)
     lines = [f"{', '.join(paths)}: {parts}" for parts, paths in loader.paths_by_parts.items()]
@@ -157,8 +158,10 @@ class _Loader:
         if not self._settings.application and "blanks" not in self._settings.intended:
             self.doubts += filter(None, (empty_tag(each, cases, self._first_cases) for each in prompts))
 
-    def look_for_giveaways(self, evalset: Evalset) -> None:
-        """Adds a doubt if the seen cases' inputs hold the answers that an eval compares replies with."""
+    def look_at_answers(self, evalset: Evalset) -> None:
+        """Adds a doubt if the answers that an eval compares replies with are damaged, or stand in the inputs."""
+        if self._compared and "answer_form" not in self._settings.intended:
+            self.doubts += filter(None, [lost_letters(evalset.seen, self._prompts)])
         if self._compared and "copying" not in self._settings.intended:
             self.doubts += filter(None, [answer_in_input(evalset.seen, self._compared, self._prompts)])
 
