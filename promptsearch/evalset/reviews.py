@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.cells import NO, YES, as_word
@@ -11,6 +11,7 @@ from promptsearch.evalset.chat import as_messages
 from promptsearch.evalset.doubts import bare
 from promptsearch.evalset.layout import Layout
 from promptsearch.evalset.names import OUTPUTS, is_name, plain
+from promptsearch.evalset.unsent import mostly_differ
 
 MOST_VERDICTS = 8
 """A column with more values holds something else."""
@@ -38,34 +39,39 @@ class _Scale(NamedTuple):
     """A pattern for the plain values that say so."""
     column: str
     """One for the plain names under which they speak of the answer, and not of the case."""
-    only_in_chats: bool = False
-    """Beside a logged reply it rates that reply. In a table it may be what is to be classified."""
+    beside: Literal["any", "reply", "chat"] = "any"
+    """The answers of which it speaks. A customer rates a reply, and never sees the label of their case."""
 
 
 _ABOUT_THE_ANSWER = r"(is|was|marked|human|user|model|answer|label|reply|response|output|category|as|it)*"
+_RATING = r"eval|grade|feedback|quality|rating|vote|thumb"
 _REVIEW = (
-    r".*(review|qa\b|^qa|audit|annotat|verdict|check|verif|valid|approv|eval|grade|judg|feedback|quality).*"
+    r".*(review|qa\b|^qa|audit|annotat|verdict|judg).*|check(ed)?|eval.*"
+    rf"|(?=.*(label|answer|reply|response|output|category|human|manual)).*(check|verif|valid|approv|{_RATING}).*"
+)
+"""A check or an approval may be one of the customer, as in `verification_status`, unless the name says of what."""
+_THUMBS_DOWN = r"thumbs?down|\U0001f44e.?|dislike|downvoted?"
+_BAD = (
+    r"reject(ed)?|bad|fail(ed)?|invalid|down|disagree|notok|(un|not)helpful|needs(fix|work)\w*|[\u274c\u2717]"
 )
 _APPROVAL = re.compile(r"approv|accept|agree|correct|good|helpful|ok|pass|up$|valid|[\u2705\u2713\u2714]")
 _SCALES = (
-    _Scale(
-        r"thumbs?down|\U0001f44e.?|incorrect|notcorrect|wrong(label|answer)?|mislabell?ed|dislike|downvoted?",
-        ".*",
-    ),
-    _Scale(
-        r"reject(ed)?|bad|fail(ed)?|invalid|down|disagree|notok|(un|not)helpful|needs(fix|work)\w*|[\u274c\u2717]",
-        rf"{_REVIEW}|{_ABOUT_THE_ANSWER}(status|rating|vote|thumbs?)",
-    ),
+    _Scale(r"incorrect|notcorrect|wrong(label|answer)?|mislabell?ed", ".*"),
+    _Scale(f"{_BAD}|{_THUMBS_DOWN}", rf"{_REVIEW}|{_ABOUT_THE_ANSWER}status"),
+    _Scale(_THUMBS_DOWN, ".*", "reply"),
+    _Scale(_BAD, rf".*({_RATING}).*|approv.*", "reply"),
+    _Scale("|".join(map(re.escape, (*NO, "-1"))), rf"{_ABOUT_THE_ANSWER}thumbs?(up)?", "reply"),
+    _Scale("|".join(map(re.escape, YES)), rf"{_ABOUT_THE_ANSWER}thumbs?down", "reply"),
     _Scale(
         "|".join(map(re.escape, (*NO, "-1"))),
-        rf"{_ABOUT_THE_ANSWER}(review(er)?|qa)?(correct|right|accurate|ok|agrees?|pass(ed)?|thumbs?(up)?)"
-        rf"|(answer|label|reply|response|review|qa){_ABOUT_THE_ANSWER}(valid|good|approved|accepted)",
+        rf"{_ABOUT_THE_ANSWER}(review(er)?|qa)?(correct|right|accurate|ok|agrees?|pass(ed)?)"
+        rf"|(answer|label|reply|response|review|qa){_ABOUT_THE_ANSWER}(valid|good|approved|accepted|thumbs?(up)?)",
     ),
-    _Scale("|".join(map(re.escape, YES)), rf"{_ABOUT_THE_ANSWER}(wrong|incorrect|mislabell?ed|thumbs?down)"),
+    _Scale("|".join(map(re.escape, YES)), rf"{_ABOUT_THE_ANSWER}(wrong|incorrect|mislabell?ed)"),
     _Scale(
         "|".join(map(re.escape, (*NO, "-1", "negative"))),
         rf"{_ABOUT_THE_ANSWER}(feedback|rating|score|reward|vote|helpful|good|liked|approved|accepted)(score|value)?",
-        only_in_chats=True,
+        "chat",
     ),
 )
 
@@ -83,9 +89,12 @@ def reviewed_answers(cases: Sequence[Case], layout: Layout) -> Iterator[str]:
     way_on = f"name {ours} as `columns.expected`" if found else "remove the mark"
     # Beside a model's output, a verdict is about that.
     has_output = found and any(name in OUTPUTS or _GUESS.search(name) for name in layout.names)
+    kinds = {"any"} if found else {"any", "reply", "chat"}
+    if mostly_differ([case.expected[0] for case in answered]):
+        kinds.add("reply")
     for column in _free_columns(answered, layout):
         name = f"`{'.'.join(column)}`"
-        if not has_output and (wrong := _marked_wrong(answered, column, is_chat=not found)):
+        if not has_output and (wrong := _marked_wrong(answered, column, kinds)):
             yield (
                 f"{wrong[0].place}: {name} marks {len(wrong):,} of the answers in {ours} as wrong. Correct those, or "
                 f"remove their rows. If they are all right, {way_on}."
@@ -122,7 +131,7 @@ def _free_columns(cases: Sequence[Case], layout: Layout) -> Iterator[_Column]:
             yield (name,)
 
 
-def _marked_wrong(cases: Sequence[Case], column: _Column, *, is_chat: bool) -> list[Case]:
+def _marked_wrong(cases: Sequence[Case], column: _Column, kinds: Collection[str]) -> list[Case]:
     values: set[str] = set()
     for case in cases:
         values.add(_cell(case, column))
@@ -132,14 +141,14 @@ def _marked_wrong(cases: Sequence[Case], column: _Column, *, is_chat: bool) -> l
     wrong = {
         value
         for scale in _SCALES
-        if (is_chat or not scale.only_in_chats) and any(re.fullmatch(scale.column, name) for name in names)
+        if scale.beside in kinds and any(re.fullmatch(scale.column, name) for name in names)
         for value in values
         if re.fullmatch(scale.wrong, plain(value))
     }
     # A name such as `Status` does not say of what. Among open and closed, `rejected` is a state of the case.
     others = values - wrong - {""}
     if names == {"status"} and others and not any(map(_APPROVAL.match, map(plain, others))):
-        wrong = {value for value in wrong if re.fullmatch(_SCALES[0].wrong, plain(value))}
+        wrong = {value for value in wrong if not re.fullmatch(_BAD, plain(value))}
     # A column that gives the same as the answers is a second opinion, where those are verdicts themselves.
     if not wrong or (_is_about_verdicts(cases, wrong) and not wrong <= {*YES, *NO}):
         return []

@@ -68,6 +68,8 @@ def reviewed(column, right, wrong, *, chat=False):
         ("Correct?", "Yes", "No", False),
         ("is_wrong", "", "x", False),
         ("review_status", "approved", "rejected", False),
+        ("label_check", "passed", "failed", False),
+        ("label_feedback", "thumbs_up", "thumbs_down", False),
         ("Anna", "fine", "Incorrect", False),
         ("Should be", "", "odd", False),
         ("Anna", "", "odd", False),
@@ -87,6 +89,12 @@ def test_a_verdict_or_a_correction_is_known_by_its_values(load, column, right, w
     ("column", "right", "wrong"),
     [
         ("claim_status", "approved", "rejected"),
+        ("verification_status", "verified", "failed"),
+        ("credit_check", "passed", "failed"),
+        ("loan_approval", "approved", "rejected"),
+        ("user_feedback", "thumbs_up", "thumbs_down"),
+        ("thumbs", "up", "down"),
+        ("rating", "good", "bad"),
         ("is_vip", "yes", "no"),
         ("reviewed", "yes", "no"),
         ("feedback", "positive", "negative"),
@@ -97,6 +105,21 @@ def test_a_verdict_or_a_correction_is_known_by_its_values(load, column, right, w
 )
 def test_a_fact_about_the_case_is_no_verdict(load, column, right, wrong):
     check_target(load.target(list(reviewed(column, right, wrong))))
+
+
+@pytest.mark.parametrize(("is_reply", "code"), [(False, 0), (True, 2)])
+def test_a_thumb_rates_a_written_reply_and_no_label(workspace, model, is_reply, code):
+    workspace.write_cases(
+        {
+            "input": each["input"],
+            "split": each["split"],
+            "answer": f"It is {each['expected']}, like {n}." if is_reply else each["expected"],
+            "user_feedback": "thumbs_up" if n % 3 else "thumbs_down",
+        }
+        for n, each in enumerate(parity.cases())
+    )
+    workspace.commit()
+    assert ("`user_feedback` marks 22" in workspace.cli("run", "--dry-run", code=code).stderr) == is_reply
 
 
 def test_a_status_is_a_verdict_only_beside_an_approval(load):
