@@ -9,7 +9,7 @@ from promptsearch.prompt.strings.python_code import Code, line_of, name_of
 
 
 def joined_at(source: str, name: str, path: str) -> int | None:
-    """The line of the first use of `name`, if every use joins it to a fixed sentence."""
+    """The line that adds a fixed sentence to `name`, or that of its first use if every use joins it to one."""
     nodes = list(ast.walk(Code(source, path).module))
     parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
     parameters = {node.arg for node in nodes if isinstance(node, ast.arg)}
@@ -19,13 +19,87 @@ def joined_at(source: str, name: str, path: str) -> int | None:
         for each, value in _assigned(node)
         if is_other_constant(str(each), name, parameters)
     }
-    uses = [
-        _whole(node, parents)
+    lists = {
+        _name(arg)
         for node in nodes
-        if _name(node) == name and isinstance(getattr(node, "ctx", None), ast.Load)
-    ]
-    is_joined = uses and all(_has_sentence(use, values) for use in uses)
-    return min(map(line_of, uses)) if is_joined else None
+        if isinstance(node, ast.Call) and name_of(node) == "join"
+        for arg in node.args
+    }
+
+    def uses_in(node: ast.AST, name: object) -> list[ast.AST]:
+        loads = (each for each in ast.walk(node) if isinstance(getattr(each, "ctx", None), ast.Load))
+        return [_whole(each, parents) for each in loads if _name(each) == name]
+
+    def adds_to(name: object, statement: ast.AST) -> bool:
+        """Whether the statement adds a sentence to the variable, whichever way it goes."""
+        if isinstance(statement, ast.If):
+            return all(any(adds_to(name, each) for each in way) for way in (statement.body, statement.orelse))
+        target, parts = _addition(statement)
+        return target == name and any(_has_sentence(part, values) for part in parts)
+
+    def is_joined(use: ast.AST) -> bool:
+        """Whether a sentence is joined to it on the spot, or to the variable that it goes into."""
+        if _has_sentence(use, values):
+            return True
+        statement = use
+        while not isinstance(statement, ast.stmt):
+            statement = parents[statement]
+        variable, parts = _addition(statement)
+        before, after = _around(statement, parents[statement])
+        if use in parts:
+            parts += [value for each in before for target, value in _assigned(each) if target == variable][
+                -1:
+            ]
+        else:
+            variable, value = next(_assigned(statement), (None, use))
+            parts = _items(value) if variable in lists else [value]
+        # What is appended to any other list stays apart, as the prompts of an experiment do.
+        if (
+            variable is None
+            or use not in parts
+            or (isinstance(statement, ast.Expr) and variable not in lists)
+        ):
+            return False
+        if any(_has_sentence(item, values) for part in parts for item in _items(part)):
+            return True
+        found: list[ast.AST] = []
+        for later in after:
+            if adds_to(variable, later):
+                return all(map(is_joined, found))
+            found += [] if _addition(later)[0] == variable else uses_in(later, variable)
+            if variable in dict(_assigned(later)):
+                break
+        return bool(found) and all(map(is_joined, found))
+
+    for node in nodes:
+        if isinstance(node, ast.AugAssign) and adds_to(name, node) and not isinstance(parents[node], ast.If):
+            return line_of(node)
+    uses = uses_in(nodes[0], name)
+    return min(map(line_of, uses)) if uses and all(map(is_joined, uses)) else None
+
+
+def _addition(statement: ast.AST) -> tuple[object, list[ast.AST]]:
+    """The variable and the parts of `a += b` or `a.append(b)`."""
+    if isinstance(statement, ast.AugAssign):
+        return _name(statement.target), _items(statement.value)
+    call = statement.value if isinstance(statement, ast.Expr) else None
+    if (
+        isinstance(call, ast.Call)
+        and isinstance(call.func, ast.Attribute)
+        and call.func.attr in ("append", "extend")
+    ):
+        return _name(call.func.value), [item for arg in call.args for item in _items(arg)]
+    return None, []
+
+
+def _items(node: ast.AST) -> list[ast.AST]:
+    return list(getattr(node, "elts", [node]))
+
+
+def _around(statement: ast.AST, parent: ast.AST) -> tuple[list[ast.AST], list[ast.AST]]:
+    """The statements of its block that come before it, and those that come after."""
+    block = next(each for _, each in ast.iter_fields(parent) if isinstance(each, list) and statement in each)
+    return block[: block.index(statement)], block[block.index(statement) + 1 :]
 
 
 def _name(node: ast.AST) -> object:

@@ -26,9 +26,37 @@ def joined_at(source: str, name: str, path: str) -> int | None:
         for each, value in _assigned(node)
         if is_other_constant(str(each), name, parameters)
     }
-    uses = [_whole(node) for node in nodes if _name(node) == name and not _is_declared(node)]
-    is_joined = uses and all(_has_sentence(use, values) for use in uses)
-    return min(map(line_of, uses)) if is_joined else None
+
+    def uses_in(node: Node, name: str) -> list[Node]:
+        return [_whole(each) for each in _walk(node) if _name(each) == name and not _is_declared(each)]
+
+    def adds_to(name: str, statement: Node) -> bool:
+        return any(
+            _added_to(each) == name and _has_sentence(each, values) for each in statement.named_children
+        )
+
+    def is_joined(use: Node) -> bool:
+        """Whether a sentence is joined to it on the spot, or to the variable that it goes into."""
+        if _has_sentence(use, values):
+            return True
+        if not (use.parent and use.parent.type == "variable_declarator" and (later := use.parent.parent)):
+            return False
+        variable = text_of(use.parent.child_by_field_name("name"))
+        found: list[Node] = []
+        while later := later.next_named_sibling:
+            if adds_to(variable, later):
+                return all(map(is_joined, found))
+            found += [each for each in uses_in(later, variable) if _added_to(each) != variable]
+        return bool(found) and all(map(is_joined, found))
+
+    uses = uses_in(nodes[0], name)
+    return min(map(line_of, uses)) if uses and all(map(is_joined, uses)) else None
+
+
+def _added_to(node: Node) -> str | None:
+    """The `a` of `a += b`."""
+    left = node.child_by_field_name("left")
+    return _name(left) if left and text_of(node.child_by_field_name("operator")) == "+=" else None
 
 
 def _walk(root: Node) -> Iterator[Node]:
@@ -57,7 +85,7 @@ def _assigned(node: Node) -> Iterator[tuple[str | None, Node]]:
 
 def _operands(node: Node) -> list[Node]:
     """The parts whose text is in the text of `node`."""
-    if node.type in _JOINING or text_of(node.child_by_field_name("operator")) == "+":
+    if node.type in _JOINING or text_of(node.child_by_field_name("operator")) in ("+", "+="):
         return node.named_children
     method = node.child_by_field_name("function")
     if method and (owner := method.child_by_field_name("object")):
