@@ -7,7 +7,7 @@ from statistics import median
 
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.cells import as_word
-from promptsearch.evalset.entities import KIND_NAMES
+from promptsearch.evalset.entities import ENTITY_NAMES, KIND_NAMES
 from promptsearch.evalset.layout import Layout
 from promptsearch.evalset.names import DOCUMENT_COLUMN, NOTES, plain
 from promptsearch.evalset.words import words
@@ -28,6 +28,9 @@ _ORDER = re.compile(r"(?i)\b(?:reply|answer) (?:with|in|only)\b")
 """There the word is a verb, and speaks of no column such as `agent_reply`."""
 STAMP = re.compile(r"\d{4}-\d\d-\d\dT?|\d+/\d+/\d+|\d\d?:\d\d[\d:.+Z-]*|\b[0-9a-f]{8}[0-9a-f-]{8,}")
 """A date, a time or a request's id."""
+_ID = re.compile(
+    rf"""(?i)\b(?:{ENTITY_NAMES})[ _-]?(?:id|number|no)?(?: is)?[\s:#=."']{{1,4}}([a-z+-]*\d[\w-]{{2,}}+)(?![.,]\d)"""
+)
 _KIND = re.compile(rf"{KIND_NAMES}|reason")
 _CURE = "If it is not meant to be sent, name the column that is the input as `columns.input`."
 
@@ -100,9 +103,14 @@ def _signs_of_need(column: str, cases: Sequence[Case], layout: Layout, prompts: 
     if not (is_document or mostly_differ(texts)):
         return 0
     noun = "".join(words(layout.names[column])[-1:]).removesuffix("s")
-    # A prompt also speaks of what it is to write, and an eval holds that against the column.
-    is_graded_by = any(text in dict(case.parts).values() for case, text in zip(cases, texts, strict=True))
-    is_spoken_of = not (is_graded_by or {noun, f"{noun}s"}.isdisjoint(words(_ORDER.sub("", prompts))))
+    said = set(words(_ORDER.sub("", prompts)))
+    is_spoken_of = not said.isdisjoint({noun, f"{noun}s"})
+    if _is_graded_by(cases, texts):
+        # It is there for the eval, unless the prompt speaks of it, or of a document that it does not send.
+        wants_document = is_document and any(map(DOCUMENT_COLUMN.fullmatch, said - layout.variables.keys()))
+        if not (is_spoken_of or wants_document):
+            return 0
+        is_spoken_of = False  # A prompt also speaks of what it is to write, so that alone is no sign.
     # A label may stand in any remark on a case, and an answer of a few words is its own copy.
     found = {
         case.answer
@@ -111,6 +119,10 @@ def _signs_of_need(column: str, cases: Sequence[Case], layout: Layout, prompts: 
         if _has(text, case.answer) and not _has(case.input, case.answer)
     }
     return is_spoken_of + is_document + (2 * len(found) > len(cases))
+
+
+def _is_graded_by(cases: Sequence[Case], texts: Sequence[str]) -> bool:
+    return any(text in dict(case.parts).values() for case, text in zip(cases, texts, strict=True))
 
 
 def _is_named_setting(column: str, cases: Sequence[Case], layout: Layout, prompts: str) -> bool:
@@ -129,6 +141,9 @@ def _is_main_text(column: str, cases: Sequence[Case], layout: Layout) -> bool:
     texts = _texts(cases, column)
     if column in NOTES or not (is_prose(texts) and mostly_differ(texts)):
         return False
+    # Beside a sent text, one that an eval reads is a reference.
+    if _is_graded_by(cases, texts) and any(is_prose(_texts(cases, sent)) for sent in layout.identity):
+        return False
     return _length(texts) > max(_length(_texts(cases, sent)) for sent in layout.identity)
 
 
@@ -138,7 +153,10 @@ def _logs_facts(cases: Sequence[Case]) -> bool:
     counts = Counter(word for each in logged.values() for word in each)
     facts = set()
     for case, each in logged.items():
-        own = frozenset(word for word in each - set(words(case.input)) if 2 * counts[word] < len(logged))
+        # An account's number tells the model nothing, unless the answer repeats it.
+        ids = (id_ for id_ in _ID.findall(_system_message(case)) if not _has(" ".join(case.expected), id_))
+        needless = set(words(" ".join([case.input, *ids])))
+        own = frozenset(word for word in each - needless if 2 * counts[word] < len(logged))
         if len(own) > NAME_WORDS or any(map(str.isdigit, own)):
             facts.add(own)
     return len(facts) > MOST_VERSIONS

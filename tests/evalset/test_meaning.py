@@ -97,6 +97,19 @@ def test_any_other_text_is_asked_about_if_the_prompt_or_the_answers_need_it(load
     assert doubt(load, rows, prompt="Write a policy.", evals=rubric) is None
 
 
+@pytest.mark.parametrize("column", ["source_text", "gold_context"])
+def test_a_text_for_the_rubric_is_not_unless_the_prompt_wants_it(load, column):
+    rows = [
+        {"ticket": sentence(n), column: f"{sentence(99 + n, 30)} c{n}", "expected": f"c{n}"}
+        for n in range(30)
+    ]
+    rubric = [{"type": "llm-rubric", "value": f"Agrees with {{{{{column}}}}}"}]
+    assert doubt(load, rows, prompt="Answer {{ticket}}", evals=rubric) is None
+    assert "looks like part" in doubt(
+        load, rows, prompt="Answer {{ticket}} by text and context", evals=rubric
+    )
+
+
 def test_facts_in_logged_system_messages_are_sent_or_asked_about(load):
     def log(system):
         turns = (

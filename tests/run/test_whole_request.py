@@ -312,6 +312,16 @@ def use_code(workspace, name, use_of_it):
         ("app.py", 'ask(f"{PROMPT.strip()} {RULES} {ticket}")'),
         ("app.py", 'FULL = "\\n".join([PROMPT, RULES])'),
         ("app.py", f'ask(PROMPT + "{POLICY}")'),
+        ("app.py", "system = PROMPT; system += RULES; ask(system)"),
+        ("app.py", 'system = PROMPT.strip(); system += "\\n"; system = system + RULES; ask(system)'),
+        ("app.py", "system = PROMPT; ask(system + RULES)"),
+        ("app.py", "system = RULES; system += PROMPT; ask(system)"),
+        ("app.py", "system = PROMPT\nif vip: system += RULES\nelse: system += RULES.strip()\nask(system)"),
+        ("app.py", 'parts = [PROMPT]; parts.append(RULES); ask(" ".join(parts))'),
+        ("app.py", 'parts = [PROMPT, RULES]; ask(" ".join(parts))'),
+        ("app.py", "def start(): global PROMPT; PROMPT += RULES\nask(PROMPT)"),
+        ("app.ts", "let system = PROMPT; system += RULES; ask(system)"),
+        ("app.ts", "const system = PROMPT; ask(system + RULES)"),
         ("app.ts", "ask(PROMPT.trim() + RULES)"),
         ("app.ts", "ask(`${PROMPT} ${RULES}`)"),
         ("app.ts", 'ask([PROMPT, RULES].join(" "))'),
@@ -334,6 +344,48 @@ def test_a_string_that_is_only_sent_with_more_text_is_refused(workspace, model, 
 def test_a_string_may_be_joined_to_the_case_or_be_sent_alone_too(workspace, model, name, code):
     use_code(workspace, name, code)
     sent(workspace, model)
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("app.py", "system = PROMPT; system += ticket; ask(system)"),
+        ("app.py", "system = PROMPT; ask(system); system += RULES; ask(system)"),
+        ("app.py", "system = PROMPT\nif vip: system += RULES\nask(system)"),
+        ("app.py", "tried = [PROMPT]; tried.append(RULES); ask(tried[0])"),
+        ("app.py", "system = RULES; ask(system); system = PROMPT; ask(system)"),
+        ("app.ts", "let system = PROMPT; system += ticket; ask(system)"),
+        ("app.ts", "let system = PROMPT; if (vip) system += RULES; ask(system)"),
+    ],
+)
+def test_so_may_a_variable_that_it_goes_into(workspace, model, name, code):
+    use_code(workspace, name, code)
+    assert sent(workspace, model).messages[0]["content"] == TASK
+
+
+@pytest.mark.parametrize(
+    ("line", "answer", "code"),
+    [
+        ("Customer: Dana Berg{n}, account 40{n}.", "{}", 0),
+        ('{{"customer_id": "C-{n}", "order": {n}1}}', "{}", 0),
+        ("Account: 40{n}.", "{} for 40{n}", 2),
+        ("Account balance: 40{n}.", "{}", 2),
+    ],
+)
+def test_a_logged_account_number_is_a_fact_only_if_the_answer_has_it(workspace, model, line, answer, code):
+    cases = [
+        {
+            "messages": [
+                {"role": "system", "content": f"{TASK} {line.format(n=n)}"},
+                {"role": "user", "content": case["input"]},
+                {"role": "assistant", "content": answer.format(case["expected"], n=n)},
+            ],
+            "split": case["split"],
+        }
+        for n, case in enumerate(parity.cases(), 500)
+    ]
+    use(workspace, "p.txt", TASK, cases)
+    assert ("hold facts of each case" in workspace.cli("run", "--dry-run", code=code).stderr) == bool(code)
 
 
 @pytest.mark.parametrize(("settings", "is_fresh"), [({}, True), ({"pipeline": ["agents.yaml"]}, False)])
