@@ -183,3 +183,44 @@ def test_a_long_cell_is_read_and_a_workbook_that_unzips_past_the_limit_is_not(lo
         archive.writestr("xl/padding.xml", LARGE)
     monkeypatch.setattr(limits, "EVALSET_BYTES", limits.MEGABYTE)
     assert "unzips to over 1 MB" in load.error(data.getvalue(), "c.xlsx")
+
+
+def typed(edits, separator=",", labels=("cards", "refunds", "fees")):
+    """A table as a person types it, with other text for some rows. Without labels, each answer is its own."""
+    rows = [(f"secret {n}", labels[n % 3] if labels else f"reply {n}") for n in range(30)]
+    lines = (edits.get(n, "{},{}").replace(",{", separator + "{").format(*row) for n, row in enumerate(rows))
+    return f"input{separator}expected\n" + "\n".join(lines)
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        *((typed({3: '"{},{}', 9: '{}",{}'}, separator), 11) for separator in (",", "\t", ";", ", ")),
+        (typed({3: '"{},{}', 4: '{}",{}'}), 6),
+        (typed({3: '"Hello, {},{}', 5: "Well, {},{}", 9: '{} 27",{}'}), 11),
+        (typed({3: '"{},rare', 9: '{}",{}'}), 11),
+        (typed({3: '{},"{}', 9: '{},{}"'}), 11),
+        (typed({3: '"{},{}', 29: '{}",{}'}), 31),
+        (typed({3: '"{},{}', 9: '{}",{}'}, labels=()), 11),
+    ],
+)
+def test_rows_between_two_stray_quotes_are_refused_unquoted(load, text, last):
+    error = load.error(text, "c.csv")
+    assert error.startswith(f"c.csv:5: a quote opens here and closes on line {last}")
+    assert "secret" not in error
+
+
+@pytest.mark.parametrize("labels", [("cards", "refunds", "fees"), ("0", "1", "2"), ()])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "Hi Bob,\nabout my loans, cards\nThanks, and bye\nAnna",
+        "def add(a,b):\n    return a + b",
+        "1,0,1\n0,1,1\n1,1,0",
+        "name,age\nBob,1\nAnn,2",
+        "Examples:\nlost it,cards\ntoo dear,fees\nNow this",
+    ],
+)
+def test_a_true_cell_of_several_lines_is_read(load, cell, labels):
+    cases = load.cases(typed({3: f'"{cell}",{{1}}'}, labels=labels), "c.csv")
+    assert cell in [case.row["input"] for case in cases]

@@ -9,6 +9,7 @@ from typing import Any
 from promptsearch import limits
 from promptsearch.errors import InputError
 from promptsearch.evalset.readers.interface import FileRow, ReadOptions, as_unix_text, too_large
+from promptsearch.evalset.readers.merged_rows import refusing_merged_rows
 from promptsearch.evalset.readers.table import Line, find_header, table_rows, top_of
 
 
@@ -23,11 +24,13 @@ def read_delimited(data: bytes, path: str, options: ReadOptions) -> Iterator[Fil
     dialect: dict[str, Any] = {"delimiter": separator, "strict": True}
     if separator == "\t" and not _is_quoted(text, path, dialect):
         dialect["quoting"] = csv.QUOTE_NONE
-    if not _is_padded(text, path, separator, options):
-        return table_rows(_lines(text, path, dialect), path, options.known_names)
-    padded = _lines(text, path, dialect | {"skipinitialspace": True, "strict": False})
-    trimmed = (Line(number, [cell.strip(" ") for cell in cells]) for number, cells in padded)
-    return table_rows(trimmed, path, options.known_names)
+    lines = _lines(text, path, dialect)
+    if is_padded := _is_padded(text, path, separator, options):
+        padded = _lines(text, path, dialect | {"skipinitialspace": True, "strict": False})
+        lines = (Line(number, [cell.strip(" ") for cell in cells]) for number, cells in padded)
+    if '"' in text:
+        lines = refusing_merged_rows(lines, path, separator, is_padded=is_padded)
+    return table_rows(lines, path, options.known_names)
 
 
 def _lines(text: str, path: str, dialect: dict[str, Any]) -> Iterator[Line]:
