@@ -36,7 +36,7 @@ from promptsearch.evalset.pool import needs_labels, pool_notes, with_pool
 from promptsearch.evalset.promptfoo import PromptfooTests, variables_of
 from promptsearch.evalset.readers.interface import FileRow, ReadOptions, within_limits
 from promptsearch.evalset.reading import Reading, parts_in_words, with_reading
-from promptsearch.evalset.reviews import reviewed_answers
+from promptsearch.evalset.reviews import retired_rows, reviewed_answers
 from promptsearch.evalset.splits import Evalset, split_cases
 from promptsearch.evalset.tool_use import TOOLS_COLUMN, has_own_tools
 from promptsearch.evalset.traits import traits_of
@@ -130,6 +130,7 @@ class _Loader:
         doubts = [
             unsent_text(cases, layout, self._prompts, path, input_is_named=bool(settings.columns.input)),
             hidden_mark(cases, layout),
+            *retired_rows(cases, layout, self._is_read_by_code),
         ]
         if layout.recipient != "application":
             has_tools = bool(settings.tools or cases[0].tools)
@@ -245,6 +246,12 @@ class _Loader:
             )
         self.files |= images.files
         return cases, rows, layout
+
+    def _is_read_by_code(self, column: str) -> bool:
+        """Whether a Python eval, or the file of the application's function, names the column."""
+        project, function = self._project, getattr(self._settings.application, "function", None)
+        files = [project.path(function.rpartition(":")[0])] if function else []
+        return names_column(self._eval_code + text_of(project.tree, files), column)
 
     @cached_property
     def _eval_code(self) -> str:

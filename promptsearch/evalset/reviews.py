@@ -1,8 +1,8 @@
-"""Finds where a file itself says that its answers are wrong: by a reviewer's verdict, or by a correction."""
+"""Finds where a file itself says that rows are no truth: by a verdict, a correction or a mark that retires them."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from promptsearch.evalset.case import Case
@@ -11,13 +11,16 @@ from promptsearch.evalset.chat import as_messages
 from promptsearch.evalset.doubts import bare
 from promptsearch.evalset.layout import Layout
 from promptsearch.evalset.names import OUTPUTS, is_name, plain
-from promptsearch.evalset.unsent import mostly_differ
+from promptsearch.evalset.readers.interface import Withdrawn
+from promptsearch.evalset.unsent import mostly_differ, sample_of
 
 MOST_VERDICTS = 8
 """A column with more values holds something else."""
 MOST_FIELDS = 30
 """Of an object whose keys differ from case to case, only the commonest are read."""
 NEARLY_ALL = 0.8
+STANDARD_ERRORS = 3
+"""So far from its share in the whole file, an answer's count among some rows is no chance."""
 
 _SURER_ANSWER = re.compile(
     r"(?!is|pre)(?=.*(label|answer|category|intent|class|sentiment))(?!.*(before|incorrect))"
@@ -75,6 +78,23 @@ _SCALES = (
     ),
 )
 
+_DROPPED = (
+    r"excluded?|skip(ped)?|ignored?|omit(ted)?|discard(ed)?|(soft)?deleted|do(not|n.?t)use"
+    r"|obsolete|outdated|superseded|deprecated"
+)
+_SHELVED = r"archived|inactive|disabled|retired|removed"
+"""These are as often facts of a ticket or a customer, whose label is still right."""
+_ROW = r"(is|to|row|case|example|item|record|dataset|eval|test)*"
+_IN_EVALS = r"((from|in|for)(evals?|evaluation|evalset|tests?|testing|dataset))?"
+_IN_USE = re.compile(rf"active|live|current|published|enabled|draft|keep|include|ready|{_APPROVAL.pattern}")
+_RETIREMENTS = (
+    _Scale("|".join(map(re.escape, YES)), rf"_?{_ROW}({_DROPPED}|{_SHELVED}){_IN_EVALS}"),
+    _Scale(r"\d{4}.+|\d+/.+", rf"({_DROPPED}|{_SHELVED})(at|on)"),
+    _Scale("|".join(map(re.escape, NO)), rf"{_ROW}(included?|keep|use|active|enabled){_IN_EVALS}"),
+    _Scale(f"{_DROPPED}|{_SHELVED}", rf"{_ROW}(status|state)"),
+    _Scale("reject|ignore", "answer"),  # Prodigy's
+)
+
 _Column = tuple[str, ...]
 """A column's name, and that of a field if it holds objects."""
 
@@ -110,6 +130,49 @@ def reviewed_answers(cases: Sequence[Case], layout: Layout) -> Iterator[str]:
             "marks it as no reply to learn from. Correct those, or remove their rows. If they are right, remove that "
             "weight."
         )
+
+
+def retired_rows(cases: Sequence[Case], layout: Layout, is_read: Callable[[str], bool]) -> Iterator[str]:
+    """Asks about the rows that the file has taken out of use. A column that code `is_read` by is the case's own."""
+    if ".xlsx[" in cases[0].place.lower():
+        names = [layout.names[column] for column in (*layout.identity, *layout.answers)]
+        if gone := [each for each in cases if any(isinstance(each.row.get(n), Withdrawn) for n in names)]:
+            yield (
+                f"{gone[0].place}: {len(gone):,} rows are hidden or struck through, and would count as cases. "
+                "Delete them. If they are meant to count, show them as the others are."
+            )
+    for column in _free_columns(sample_of(cases), layout):
+        if (gone := _marked_retired(cases, column)) and not is_read(column[-1]):
+            yield (
+                f"{gone[0].place}: `{'.'.join(column)}` marks {len(gone):,} rows as out of use, and they would "
+                "count as cases. Remove them. If they are meant to count, put `__` before that name."
+            )
+
+
+def _marked_retired(cases: Sequence[Case], column: _Column) -> list[Case]:
+    name = plain(column[-1]).rstrip("?")
+    if not (marks := "|".join(each.wrong for each in _RETIREMENTS if re.fullmatch(each.column, name))):
+        return []
+    cells = [plain(_cell(case, column)) for case in cases]
+    values = {value for value in set(cells) if re.fullmatch(marks, value)}
+    # Among open and closed, `archived` or `deleted` is a state of the case.
+    if name.endswith(("status", "state")) and not all(map(_IN_USE.match, set(cells) - values - {""})):
+        return []
+    gone = [case for case, cell in zip(cases, cells, strict=True) if cell in values]
+    may_be_fact = all(re.search(f"{_SHELVED}|active|enabled", name + value) for value in values)
+    return gone if 0 < len(gone) < len(cases) and (not may_be_fact or _stand_out(gone, cases)) else []
+
+
+def _stand_out(some: Sequence[Case], cases: Sequence[Case]) -> bool:
+    """Whether their answers may follow another rule: they are free texts, or the labels have other shares."""
+    if mostly_differ([case.answer or "" for case in cases]):
+        return True
+    theirs, part = Counter(case.label for case in some), len(some) / len(cases)
+    return any(
+        (theirs[label] - part * count) ** 2
+        > STANDARD_ERRORS**2 * max(1, count * part * (1 - part) * (1 - count / len(cases)))
+        for label, count in Counter(case.label for case in cases).items()
+    )
 
 
 def _free_columns(cases: Sequence[Case], layout: Layout) -> Iterator[_Column]:

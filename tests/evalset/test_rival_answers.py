@@ -1,11 +1,17 @@
 """A column of corrections beside the recognised answers is not ignored in silence."""
 
+import io
 import re
 
+import openpyxl
 import pytest
+from openpyxl.styles import Font
+from openpyxl.worksheet.filters import AutoFilter
+from openpyxl.worksheet.table import Table
 
 from promptsearch.errors import InputError
 from promptsearch.target_checks import check_target
+from tests.evalset.test_meaning import APPLICATION, doubt
 from tests.support import parity
 
 
@@ -128,3 +134,85 @@ def test_a_status_is_a_verdict_only_beside_an_approval(load):
     with pytest.raises(InputError, match=r"name `label` as `columns\.expected`"):
         check_target(load.target(rows))
     check_target(load.target(rows, columns={"expected": "label"}))
+
+
+def retired(column, used, mark, *, by_old_rule=True):
+    """Rows of which every fourth, from the third line, has the `mark`, and by the old rule one label."""
+    for n, row in enumerate(parity.cases()):
+        label = "odd" if by_old_rule and n % 4 == 2 else "even" if n % 3 else "odd"
+        yield {"input": row["input"], "expected": label, column: mark if n % 4 == 2 else used}
+
+
+@pytest.mark.parametrize(
+    ("column", "used", "mark", "may_be_fact"),
+    [
+        ("is_deleted", "false", "true", False),
+        ("deleted_at", None, "2026-03-01", False),
+        ("Exclude from eval?", "", "x", False),
+        ("include", True, False, False),
+        ("metadata", {}, {"skip": True}, False),
+        ("status", "approved", "deprecated", False),
+        ("answer", "accept", "reject", False),
+        ("status", "ACTIVE", "ARCHIVED", True),
+        ("archived", 0, 1, True),
+        ("is_active", "yes", "no", True),
+    ],
+)
+def test_retired_rows_are_asked_about(load, column, used, mark, may_be_fact):
+    with pytest.raises(InputError, match=r"^cases.jsonl:3: .* marks 16 rows as out of use"):
+        check_target(load.target(list(retired(column, used, mark)), columns={"expected": "expected"}))
+    assert (doubt(load, list(retired(column, used, mark, by_old_rule=False))) is None) == may_be_fact
+
+
+@pytest.mark.parametrize(
+    ("column", "used", "mark", "prompt"),
+    [
+        ("status", "open", "archived", "Route it."),
+        ("status", "archived", "archived", "Route it."),
+        ("account_status", "active", "deleted", "Route it."),
+        ("account_deleted", False, True, "Route it."),
+        ("exclude", "", "nuts", "Route it."),
+        ("__exclude", "", "x", "Route it."),
+        ("is_deleted", False, True, "Route it. Deleted: {{is_deleted}}"),
+    ],
+)
+def test_a_state_of_the_case_retires_nothing(load, column, used, mark, prompt):
+    assert doubt(load, list(retired(column, used, mark)), prompt=prompt) is None
+
+
+def test_nor_does_a_column_that_the_application_reads(load):
+    for read, stops in (("input", True), ("is_deleted", False)):
+        load.write("app.py", f"def answer(prompt, case):\n    return case['{read}']\n")
+        assert bool(doubt(load, list(retired("is_deleted", False, True)), **APPLICATION)) == stops
+
+
+@pytest.mark.parametrize(
+    ("how", "stops"),
+    [
+        ("hidden", True),
+        ("hidden arrows", True),
+        ("A3", True),
+        ("B3", True),
+        ("C3", False),
+        ("hidden filter", False),
+        ("hidden table", False),
+        ("hidden outline", False),
+    ],
+)
+def test_a_workbook_retires_a_row_by_hiding_or_striking_it(load, how, stops):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    sheet, cells = book.active, AutoFilter("A1:C65")
+    for row in [("input", "expected", "note"), *(each.values() for each in retired("note", "a", "b"))]:
+        sheet.append(list(row))
+    sheet.row_dimensions[3].hidden = "hidden" in how
+    sheet.row_dimensions[3].outlineLevel = int("outline" in how)
+    if "arrows" not in how:
+        cells.add_filter_column(2, ["a"])
+    if how.endswith(("filter", "arrows")):
+        sheet.auto_filter = cells
+    elif "table" in how:
+        sheet.add_table(Table(displayName="Cases", ref=cells.ref, autoFilter=cells))
+    elif "hidden" not in how:
+        sheet[how].font = Font(strike=True)
+    book.save(data)
+    assert ("c.xlsx[Sheet]:3: 1 rows are hidden" in (doubt(load, data.getvalue(), "c.xlsx") or "")) == stops

@@ -40,6 +40,10 @@ class TypedNumber(float):
         return self._typed
 
 
+class Withdrawn(str):
+    """A workbook's cell that is struck through, or whose row was hidden by hand."""
+
+
 Reader = Callable[[bytes, str, ReadOptions], Iterator[FileRow]]
 
 

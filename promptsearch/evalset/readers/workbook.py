@@ -13,10 +13,15 @@ from typing import Any
 from promptsearch import limits
 from promptsearch.errors import InputError
 from promptsearch.evalset.names import SPLIT_NAMES, plain
-from promptsearch.evalset.readers.interface import FileRow, ReadOptions
+from promptsearch.evalset.readers.interface import FileRow, ReadOptions, Withdrawn
 from promptsearch.evalset.readers.table import Line, find_header, table_rows, top_of
 
 _MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)""")
+_HIDDEN_ROW = re.compile(
+    rb"""<(?:\w+:)?row(?=[^>]*\shidden=["'][1t])(?![^>]*outlineLevel=["'][1-9])[^>]*\sr=["'](\d+)"""
+)
+"""A row of a folded outline is only out of the way."""
+_FILTER = re.compile(rb"""<(?:\w+:)?filterColumn[^>]*[^/]>|filterMode=["'][1t]""")
 
 
 def read_workbook(data: bytes, path: str, options: ReadOptions) -> Iterator[FileRow]:
@@ -52,15 +57,20 @@ def _sheets(data: bytes, path: str) -> dict[str, list[Line]]:
                 f"{path}: the workbook unzips to over {limits.EVALSET_BYTES // limits.MEGABYTE} MB. "
                 "Save the sheet with the cases as CSV."
             )
+        tables = b"".join(archive.read(name) for name in archive.namelist() if name.startswith("xl/tables/"))
     book: Any = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     sheets = {}
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # some programs state them wrongly, which would cut rows off
         # The empty last cell tells a row that ends early from a line that has no separator.
-        lines = (Line(n, [*map(_shown, cells), ""]) for n, cells in enumerate(sheet.iter_rows(), 1))
+        lines = (Line(n, [*map(_cell, cells), ""]) for n, cells in enumerate(sheet.iter_rows(), 1))
         if sheet.sheet_state == "visible" and (filled := [line for line in lines if line.filled]):
             with sheet._get_source() as source:  # a sheet that is only read does not list its merged cells
-                _fill_merged(filled, source.read())
+                xml = source.read()
+            _fill_merged(filled, xml)
+            # Rows that a filter hides are still data.
+            if not (_FILTER.search(xml) or (b"tablePart" in xml and _FILTER.search(tables))):
+                _mark_hidden(filled, xml)
             sheets[sheet.title] = filled
     return sheets
 
@@ -81,6 +91,13 @@ def _fill_merged(lines: list[Line], sheet_xml: bytes) -> None:
                 line.cells[column] = spanned[0].cells[column]
 
 
+def _mark_hidden(lines: list[Line], sheet_xml: bytes) -> None:
+    hidden = set(map(int, _HIDDEN_ROW.findall(sheet_xml))) if b"hidden=" in sheet_xml else ()
+    for number, cells in lines:
+        if number in hidden:
+            cells[:] = [cell if isinstance(cell, _FormulaError) else Withdrawn(cell) for cell in cells]
+
+
 def _chosen(sheets: dict[str, list[Line]], path: str, options: ReadOptions) -> dict[str, str | None]:
     """The sheets that hold cases, each with the split that it is named after."""
     known = {title: find_header(top_of(lines), options.known_names)[1] for title, lines in sheets.items()}
@@ -95,6 +112,11 @@ def _chosen(sheets: dict[str, list[Line]], path: str, options: ReadOptions) -> d
             "`evalset: {file: ..., sheet: ...}`."
         )
     return dict.fromkeys(titles)
+
+
+def _cell(cell: Any) -> str:
+    text = _shown(cell)
+    return Withdrawn(text) if text and cell.data_type != "e" and cell.font.strike else text
 
 
 def _shown(cell: Any) -> str:
