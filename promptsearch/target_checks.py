@@ -13,6 +13,7 @@ from promptsearch.evalset.loading import evalset_paths
 from promptsearch.evalset.names import plain
 from promptsearch.evalset.reading import check_reading
 from promptsearch.evalset.scenarios import untold_facts
+from promptsearch.evalset.unsent import unread_criteria
 from promptsearch.prompt.blocks import fold
 from promptsearch.prompt.checks import check_placeholders, check_sendable, check_whole
 from promptsearch.prompt.prompt import Prompt
@@ -44,6 +45,9 @@ def check_target(target: Target) -> None:
             _check_renders(prompt, case)
         target.evalset.holdout.check_each(partial(_check_renders, prompt))
     if settings.conversation and (doubt := untold_facts(target.evalset.seen, _reader_of_columns(target))):
+        raise InputError(doubt)
+    is_judged = any(each.judged for each in settings.evals) and "blind_judge" not in settings.intended
+    if is_judged and (doubt := unread_criteria(target.evalset.seen, _reader_of_columns(target))):
         raise InputError(doubt)
     if target.rule.disagreements and target.judged:
         raise InputError(

@@ -1,12 +1,12 @@
-"""Finds the parts of cases that the model needs and would not be sent. A prompt that guesses would win then."""
+"""Finds the parts of cases that a model needs and would not be sent. A prompt that guesses would win then."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import median
 
 from promptsearch.evalset.case import Case
-from promptsearch.evalset.cells import as_word
+from promptsearch.evalset.cells import as_answers, as_word
 from promptsearch.evalset.entities import ENTITY_NAMES, KIND_NAMES
 from promptsearch.evalset.layout import Layout
 from promptsearch.evalset.names import DOCUMENT_COLUMN, NOTES, plain
@@ -32,6 +32,13 @@ _ID = re.compile(
     rf"""(?i)\b(?:{ENTITY_NAMES})[ _-]?(?:id|number|no)?(?: is)?[\s:#=."']{{1,4}}([a-z+-]*\d[\w-]{{2,}}+)(?![.,]\d)"""
 )
 _KIND = re.compile(rf"{KIND_NAMES}|reason")
+_CRITERIA = re.compile(
+    r"(grading|eval|evaluation|judge|scoring|success|pass|acceptance)?(rubrics?|criteri(a|on))"
+    r"|(grading|judge|scoring)(notes?|guide(lines)?|instructions)|(must|should)(not)?(include|mention|contain|say)"
+)
+_OUTCOME = re.compile(
+    r"(expected|desired|ideal|correct)(outcome|behaviou?r|resolution|action|facts|points)s?"
+)
 _CURE = "If it is not meant to be sent, name the column that is the input as `columns.input`."
 
 
@@ -75,6 +82,32 @@ def unsent_text(
             "prompt takes the place of all. Add its text to the prompt, or to a column with a variable. If no "
             "answer needs it, name the chat's column as `columns.input`."
         )
+    return None
+
+
+def unread_criteria(cases: Sequence[Case], is_read: Callable[[str], bool]) -> str | None:
+    """Asks about a column that says what a good reply is, if no prompt, eval or code `is_read` by it."""
+    sample = sample_of(cases)
+    for name in dict.fromkeys(name for case in sample for name in case.row):
+        is_outcome = _OUTCOME.fullmatch(column := plain(name))
+        if not (is_outcome or _CRITERIA.fullmatch(column)) or is_read(name):
+            continue
+        # The judge is sent the input and the answer, and an outcome beside an answer only restates it.
+        unsent = {
+            case: text
+            for case, text in zip(sample, _texts(sample, column), strict=True)
+            if text
+            and text not in case.passages
+            and case.expected not in ((text,), tuple(as_answers(text, "alternatives")))
+            if not (is_outcome and case.expected) and not any(check.value == text for check in case.checks)
+        }
+        # Single words such as `tone` only sort the cases.
+        if unsent and (is_outcome or is_prose(list(unsent.values()))):
+            return (
+                f"{next(iter(unsent)).place}: `{name}` says what a good reply is, and the judge would not see it. "
+                "Add its variable to the rubric, or name it as `columns.expected`. If the judge does not need it, "
+                "set `intended: blind_judge` on the target."
+            )
     return None
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from promptsearch.errors import InputError
 from promptsearch.evalset.reading import check_reading, describe_reading
+from promptsearch.target_checks import check_target
 from tests.evalset.test_grouping import sentence
 from tests.support import parity
 from tests.support.servers import ScriptedModel
@@ -95,6 +96,44 @@ def test_any_other_text_is_asked_about_if_the_prompt_or_the_answers_need_it(load
     assert "`policy` looks like part" in doubt(load, [r | {"expected": f"c{n}"} for n, r in enumerate(rows)])
     rubric = [{"type": "llm-rubric", "value": "Agrees with {{policy}}"}]
     assert doubt(load, rows, prompt="Write a policy.", evals=rubric) is None
+
+
+RULE = "Must not send the customer to the app"
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [("rubric", RULE), ("Grading notes", RULE), ("must_include", [RULE]), ("expected_outcome", "refund")],
+)
+def test_criteria_that_no_eval_reads_are_asked_about(load, column, cell):
+    rows = [{"input": sentence(n), column: cell} for n in range(30)]
+    with pytest.raises(InputError, match=f"`{column}` says what a good reply is"):
+        check_target(load.target(rows, **JUDGED))
+    check_target(load.target(rows, **JUDGED, intended="blind_judge"))
+    check_target(
+        load.target(
+            rows,
+            **JUDGED,
+            columns={"expected": column},
+            evalset={"file": "cases.jsonl", "lists": "alternatives"},
+        )
+    )
+
+
+@pytest.mark.parametrize(
+    ("cells", "settings"),
+    [
+        ({"rubric": RULE}, {"evals": [{"type": "llm-rubric", "value": "{{rubric}}"}]}),
+        ({"rubric": RULE}, {"evals": [*JUDGED["evals"], {"type": "contains", "value": "{{rubric}}"}]}),
+        ({"rubric": RULE, "expected": "a"}, {}),
+        ({"criteria": RULE}, JUDGED | {"prompt": "Write to {{criteria}}."}),
+        ({"criteria": "tone"}, JUDGED),
+        ({"expected_outcome": "refund", "expected": "It is refunded."}, JUDGED),
+        ({"expected_delivery": "some day in May"}, JUDGED),
+    ],
+)
+def test_criteria_that_are_read_or_not_needed_are_not(load, cells, settings):
+    check_target(load.target([{"input": sentence(n), **cells} for n in range(30)], **settings))
 
 
 @pytest.mark.parametrize("column", ["source_text", "gold_context"])
