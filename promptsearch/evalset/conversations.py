@@ -15,13 +15,13 @@ MOST_CONTINUATIONS = 3
 MOST_WINDOWS = 8
 """A turn or a word in more cases is a stock phrase or a placeholder, and tells no conversation."""
 
-_ID_COLUMN = re.compile(
+ID_COLUMN = re.compile(
     r".*(conversation|conv|thread|session|dialog(ue)?|chat|ticket)\.?(id|uuid|guid|key)"
     r"|(.*\.)?(call|interaction)(s?id|uuid)"
     r"|(.*\.)?((conversation|thread|ticket|case|incident)(number|num|no\.?|nr\.?|ref|#)|threadts)"
 )
 _DIGIT = re.compile(r"\d")
-_TURN_COLUMN = re.compile(r"turn(id|idx|index|number|num|no)?|(utterance|message)(idx|index|number|num|no)")
+TURN_COLUMN = re.compile(r"turn(id|idx|index|number|num|no)?|(utterance|message)(idx|index|number|num|no)")
 _EARLIER_EMAIL = re.compile(
     r"^(?:(?:-{2,} ?(?:Original|Forwarded) Message ?-{2,}\s*|_{8,}\s*)?"
     r"From: .*\n(?:(?:Sent|Date|To|Cc|Subject): .*(?:\n|$))+"
@@ -41,7 +41,7 @@ _ASKERS = ("user", "human", "customer", "client", "tool")
 def conversations(cases: Sequence[Case]) -> Iterator[list[int]]:
     """Yields lists of positions that belong together, by a conversation's id or by what was said."""
     by_id: dict[str, list[int]] = defaultdict(list)
-    for position, _, cell in cells_named(_ID_COLUMN, cases):
+    for position, _, cell in cells_named(ID_COLUMN, cases):
         by_id[str(cell)].append(position)
     yield from _without_placeholders(by_id)
     yield from _by_numbered_turns(cases)
@@ -73,7 +73,7 @@ def _without_placeholders(by_id: Mapping[str, list[int]]) -> list[list[int]]:
 
 def _by_numbered_turns(cases: Sequence[Case]) -> Iterator[list[int]]:
     """Where turns are numbered, finds the conversation's column whatever its name: no turn recurs under a value."""
-    turns = {at: str(cell) for at, _, cell in cells_named(_TURN_COLUMN, cases)}
+    turns = {at: str(cell) for at, _, cell in cells_named(TURN_COLUMN, cases)}
     # Numbers that never start again tell no conversations apart.
     if 2 * len(set(turns.values())) > len(turns):
         return

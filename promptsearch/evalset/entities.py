@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from promptsearch.evalset.case import Case, short_hash
 from promptsearch.evalset.names import ANSWERS, OUTPUTS, plain
-from promptsearch.evalset.shared_ids import AGREEING, LARGEST_PART, MANY_FAMILIES, SMALL_FAMILY
+from promptsearch.evalset.shared_ids import AGREEING, LARGEST_PART, LETTERED, MANY_FAMILIES, SMALL_FAMILY
 from promptsearch.evalset.words import words
 
 FEWEST_ENTITIES, MOST_ROWS = 20, 12
@@ -33,14 +33,22 @@ _ENTITY_NAME = re.compile(rf"\b({ENTITY_NAMES}|from) ?(id|number|no|name)?$")
 _LANGUAGE_CODE = re.compile(r"[a-z]{2,3}([-_][a-z]{2,4})?")
 _ADDRESS_OR_CODE = re.compile(r"[\d@/\\]")
 _NUMBER = re.compile(r"[\W\d]+")
-_LAST_PART = re.compile(r"(\S+)[-_/#:.][^\W_]+/?")
-"""A value such as `doc12-3` or `call.txt#chunk3`, whose last part tells one entity's rows apart."""
+_LAST_PART = re.compile(rf"(\S+?)(?:[-_/#:.][^\W_]+/?|{LETTERED})")
+"""A value such as `doc12-3`, `12a` or `call.txt#chunk3`, whose last part tells one entity's rows apart."""
 DEEPEST_FIELD = 3
 _HEADER = re.compile(
     r"(?:^|[|\[])(?:user: )?[ \t*#>-]{0,9}(?!assistant:)([^\W\d][\w .#-]{0,29})\**[:\uff1a](?!//)[ \t*]*([^\n|\]]+)",
     re.MULTILINE,
 )
 """A line such as `From: a@b.example`, also in Markdown, in brackets, between bars or at the start of a chat."""
+_REFERENCE = re.compile(
+    r"\b(ticket|case|incident|issue|order|invoice|booking|claim|ref)"
+    r"(?: ?(?:id|number|no\.?))?[ #]{1,3}([a-z]*-?\d{3,})",
+    re.IGNORECASE,
+)
+"""A number such as `Ticket #48100`, which is read as a header line wherever it stands."""
+_REPLY = re.compile(r"\A(?:(?:re|fwd?|aw|wg|sv|tr)(?:\[\d+\])? ?:\s*)+", re.IGNORECASE)
+"""What mail programs put before the subject of a reply."""
 _ADDRESS = re.compile(r"<(\S+@\S+)>")
 _QUANTITY = re.compile(r"\W*\d")
 HEADER_REACH, MOST_HEADERS = 1000, 12
@@ -78,11 +86,14 @@ def cells_at(key: Key, cases: Sequence[Case]) -> Iterator[tuple[int, object]]:
     """Yields each text or number at a place, also in a list of tags, after its case's position."""
     for position, case in enumerate(cases):
         cell: object = _headers(case) if key.is_header else case.row
+        # A subject may be a bare first line, which only a reply makes look like a header.
+        if key.path == ("re:",) and (_REPLY.match(case.input) or "re:" not in _headers(case)):
+            cell = {"re:": case.input.partition("\n")[0]}
         for name in key.path:
             cell = cell.get(name) if isinstance(cell, Mapping) else None
         for value in cell if isinstance(cell, list) else [cell]:
             if not key.is_stem and isinstance(value, str | int | float):
-                yield position, value
+                yield position, _REPLY.sub("", value) if isinstance(value, str) and ":" in value else value
             elif (
                 isinstance(value, str)
                 and len(value) < LONGEST_VALUE
@@ -96,7 +107,8 @@ def _headers(case: Case) -> dict[str, str]:
     text = case.input
     if len(text) > 2 * HEADER_REACH:
         text = f"{text[:HEADER_REACH]}\n{text[-HEADER_REACH:]}"
-    return {
+    numbers = {f"{name.casefold()}-id:": number for name, number in reversed(_REFERENCE.findall(text))}
+    return numbers | {
         f"{name.casefold()}:": address[1] if (address := _ADDRESS.search(value)) else value.strip()
         for name, value in reversed(_HEADER.findall(text))
     }

@@ -9,6 +9,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.evalset.conversations import conversations, sliding_windows
 from promptsearch.evalset.origins import origins
 from promptsearch.evalset.overlaps import overlapping, same_document
+from promptsearch.evalset.runs_of_rows import runs_of_rows
 from promptsearch.evalset.shared_ids import sharing_an_id
 from promptsearch.evalset.similar import alike, has_words, template_of, without_names
 from promptsearch.evalset.stock_phrases import between_stock_phrases
@@ -53,8 +54,8 @@ class _Links:
         return _positions_by(map(self.root, range(len(self._parents))))
 
 
-def group_cases(cases: Sequence[Case]) -> Grouping:
-    """Finds the clusters. The order of `cases` does not change them."""
+def group_cases(cases: Sequence[Case], order: Sequence[int] = ()) -> Grouping:
+    """Finds the clusters. The order of `cases` does not change them. `order` has their positions as in the file."""
     texts = [case.subject or case.input for case in cases]
     template_by_text = {text: template_of(text) for text in texts}
     templates = [template_by_text[text] for text in texts]
@@ -88,6 +89,7 @@ def group_cases(cases: Sequence[Case]) -> Grouping:
         between_stock_phrases(texts, [case.expected for case in cases]),
         sliding_windows(texts),
         sharing_an_id(cases),
+        runs_of_rows(cases, order),
         _reordered(templates),
     ):
         for same in _small_sets(found, len(cases)):

@@ -47,7 +47,8 @@ def with_pool(
     # A comparison stops early, and could miss the few inputs that are most of the traffic.
     common = [ordered[at] for at in commonest([weights.get(case.key, 1) for case in ordered])]
     pool = [*dict.fromkeys([*common, *ordered])][: SPARE * most]
-    grouping = group_cases(identified([*{case.key: case for case in labelled}.values(), *pool]))
+    distinct = {case.key: case for case in labelled}.values()
+    grouping = group_cases(identified([*distinct, *pool]), range(len(distinct)))
     cases, templates = _joined(grouping)
     seen_hashes = {case.hash for case in evalset.seen}
     seen_clusters = {cases[case.key].cluster for case in evalset.seen}

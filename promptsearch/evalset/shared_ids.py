@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from promptsearch.evalset.case import Case
 
@@ -21,21 +21,31 @@ _NUMBERED_PART = re.compile(
     r"(.{0,80}\d\D{0,20}?)[\W_](?:t|turn|msg|step|chunk|aug|para|paraphrase|var|variant)[\W_]?\d{1,3}",
     re.IGNORECASE,
 )
+LETTERED = r"(?<=\d)[ (_.-]?[a-zA-Z]\)?"
+"""The end of an id such as `12a` or `12(b)`."""
+_LETTERED_ID = re.compile(rf"(.{{1,20}}){LETTERED}")
 
 
 def sharing_an_id(cases: Sequence[Case]) -> Iterator[list[int]]:
     """Yields lists of positions that have one id, or ids such as `c12_turn_1` and `c12_turn_2`."""
     ids = {position: case.id for position, case in enumerate(cases) if case.id}
-    by_stem: dict[str, list[int]] = defaultdict(list)
-    for position, id_ in ids.items():
-        if found := _NUMBERED_PART.fullmatch(id_):
-            by_stem[found[1]].append(position)
-    for position, id_ in ids.items():
-        if id_ in by_stem:
-            by_stem[id_].append(position)
-    yield from by_stem.values()
+    yield from _by_stem(ids, _NUMBERED_PART)
+    # A letter may as well be a digit of a hexadecimal number, so the answers must bear it out.
+    yield from with_one_answer(cases, _by_stem(ids, _LETTERED_ID), "family")
     if len(set(ids.values())) < len(ids):
         yield from _versions(cases)
+
+
+def _by_stem(ids: Mapping[int, str], pattern: re.Pattern[str]) -> Iterable[list[int]]:
+    """The positions of the ids in which the pattern finds one stem, with the id that is just that stem."""
+    by_stem: dict[str, list[int]] = defaultdict(list)
+    for position, id_ in ids.items():
+        if found := pattern.fullmatch(id_):
+            by_stem[found[1]].append(position)
+    for position, id_ in ids.items() if by_stem else ():
+        if id_ in by_stem:
+            by_stem[id_].append(position)
+    return by_stem.values()
 
 
 def with_one_answer(cases: Sequence[Case], by_id: Iterable[list[int]], column: str) -> list[list[int]]:

@@ -88,13 +88,15 @@ class Evalset:
 
 def split_cases(cases: Iterable[Case], shares: Splits) -> Evalset:
     """Splits the distinct cases. A holdout case whose cluster also stands in a seen split is left out."""
-    distinct = sorted({case.key: case for case in cases}.values(), key=lambda case: case.key)
+    by_key = {case.key: case for case in cases}
+    positions = {key: position for position, key in enumerate(sorted(by_key))}
+    distinct = [by_key[key] for key in positions]
 
     def as_version_1() -> Evalset:
         points = {case: case.cluster for case in distinct}
         return _evalset(points, {}, Grouping([], {}, {}, ()), shares, as_version_1)
 
-    grouping = group_cases(identified(distinct))
+    grouping = group_cases(identified(distinct), [positions[key] for key in by_key])
     points: dict[Case, str] = {}
     templates: dict[Case, str] = {}
     for cluster, point in zip(grouping.clusters, _points(grouping, shares), strict=True):

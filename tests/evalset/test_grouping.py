@@ -509,6 +509,13 @@ def test_a_column_of_any_name_ties_cases_if_its_data_are_an_entitys(load, cells,
         ("**Customer:** {name} Ltd\n{text}", by_entity, 40),
         ("{text}\nChannel: email | Shop: {name}", by_entity, 40),
         ("[Account: 40{number}] {text}", by_entity, 40),
+        ("[Ticket #481{number:02}] {text}", by_entity, 40),
+        ("{text} about case no. 481{number:02}", None, 40),
+        ("[Ticket #48{n:03}] {text}", by_entity, 240),
+        ("{text} in order 481{number:02}", lambda n: "abcd"[n % 4], 240),
+        ("Subject: {re}{name}\n{text}", by_entity, 40),
+        ("{re}{name}\n{text}", by_entity, 40),
+        ("Subject: {re}{name}\n{text}", lambda n: "abcd"[n % 4], 240),
         ("From: {name}@b.example\n{text}", None, 40),
         ("From: {name}@b.example\n{text}", lambda n: "abcd"[n % 4], 240),
         ("Channel: email\nLanguage: en\n{text}", by_entity, 240),
@@ -519,7 +526,11 @@ def test_a_column_of_any_name_ties_cases_if_its_data_are_an_entitys(load, cells,
 )
 def test_so_does_a_header_line_of_the_input(load, text, answer, clusters):
     rows = [
-        {"input": text.format(text=sentence(n), name=sentence(999 + n // 6, 1), number=n // 6, n=n)}
+        {
+            "input": text.format(
+                text=sentence(n), name=sentence(999 + n // 6, 1), number=n // 6, n=n, re="Re: " * (n % 6)
+            )
+        }
         | ({"expected": answer(n)} if answer else {})
         for n in range(240)
     ]
@@ -546,3 +557,64 @@ def test_a_prompt_that_knows_the_senders_by_heart_is_not_proposed(workspace, mod
     said = workspace.cli("run").output
     assert "Cases with the same value in `from:` are one cluster" in said
     assert model.calls_to("proposer") and "triage: proposed" not in said
+
+
+def once(n):
+    return "" if n % 6 else f"c{n}"
+
+
+def variant(n):
+    return f"paraphrase_{n % 6}" if n % 6 else "original"
+
+
+def by_row(n):
+    return "abcd"[n % 4]
+
+
+@pytest.mark.parametrize(
+    ("cells", "clusters"),
+    [
+        (lambda n: {"conversation_id": once(n), "turn": n % 6 + 1, "expected": by_row(n)}, 40),
+        (lambda n: {"thread_id": once(n), "turn": 2 * (n % 6), "expected": by_row(n)}, 40),
+        (lambda n: {"conversation_id": once(n), "expected": by_entity(n)}, 40),
+        (lambda n: {"group": once(n)}, 40),
+        (lambda n: {"variant": variant(n), "expected": by_entity(n)}, 40),
+        (lambda n: {"type": variant(n), "expected": f"reply {n // 6}"}, 40),
+        (lambda n: {"id": f"{n // 6}{'abcdef'[n % 6]}", "expected": by_entity(n)}, 40),
+        (lambda n: {"id": f"Q{n // 6}({'abcdef'[n % 6]})", "expected": f"reply {n // 6}"}, 40),
+        (lambda n: {"chat_id": "", "turn": random.Random(n).randint(1, 4)}, 240),
+        (lambda n: {"chat_id": "", "turn": n // 60}, 240),
+        (lambda n: {"chat_id": "", "message_number": n}, 240),
+        (lambda n: {"conversation_id": f"c{n}", "turn": 1 + (n % 6 == 5)}, 240),
+        (lambda n: {"ticket_id": once(n), "expected": by_row(n)}, 240),
+        (lambda n: {"source": "synthetic" if n % 6 else "original", "expected": by_row(n)}, 240),
+        (lambda n: {"source": "synthetic" if n > 99 else "original"}, 240),
+        (lambda n: {"id": f"{n:x}", "expected": by_row(n)}, 240),
+    ],
+)
+def test_rows_that_go_on_from_the_one_above_are_tied_to_it(load, cells, clusters):
+    rows = [{"input": sentence(n), **cells(n)} for n in range(240)]
+    evalset = load.target(rows).evalset
+    assert len({case.cluster for case in every_case(evalset)}) == clusters
+    assert len({case.cluster for case in every_case(evalset.for_version(1))}) == 240
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        lambda n: {"title": "RE: " * (n % 6) + sentence(500 + n // 6, 4), "expected": by_entity(n)},
+        lambda n: {"id": f"{n // 6}{'abcdef'[n % 6]}"},
+    ],
+)
+def test_a_mark_of_a_reply_or_a_letter_is_left_off_an_entitys_name(load, cells):
+    rows = [{"input": f"{sentence(n)} {sentence(999 + n // 6, 1)}", **cells(n)} for n in range(240)]
+    assert count_clusters(load, rows) == 40
+
+
+def test_a_run_of_rows_stays_one_cluster_beside_a_pool(load):
+    load.write("log.jsonl", [{"input": sentence(500 + n)} for n in range(20)])
+    rows = [{"input": sentence(n), "variant": variant(n), "expected": by_entity(n)} for n in range(240)]
+    held = [
+        case for case in unseal(load.target(rows, unlabelled="log.jsonl").evalset.holdout) if case.expected
+    ]
+    assert len(held) == 6 * len({case.cluster for case in held}) > 0
