@@ -7,7 +7,7 @@ from promptsearch.compare.measure import Bench, SideResults
 from promptsearch.evalset.case import Case, Split
 from promptsearch.records.record import rounded
 from promptsearch.scoring.application.process import without_secrets
-from promptsearch.scoring.label_guard import falls_by_kind
+from promptsearch.scoring.label_guard import falls_between
 from promptsearch.scoring.result import ScoredCase, eval_means
 from promptsearch.stats.change import Finding, breaks_guard, detectable_change, judge_change
 from promptsearch.stats.intervals import mean, p95_ms
@@ -128,7 +128,7 @@ def _difference(
         if case in counted or each.breaks_guard:
             changed.append(each)
     change = judge_change(gains, clusters, tolerance)
-    falls = falls_by_kind(first.results, rival.results, cases, first.side.target)
+    falls = falls_between(first.results, rival.results, cases, first.side.target)
     return SideDifference(
         gain=change.gain,
         interval=(change.interval.low, change.interval.high),

@@ -23,13 +23,7 @@ class Falls(NamedTuple):
     """Empty if a label falls, since the traits of its cases would only repeat that."""
 
 
-def falls_between(baseline: Results, changed: Results, cases: Collection[Case], target: Target) -> list[str]:
-    """The falls of either kind."""
-    falls = falls_by_kind(baseline, changed, cases, target)
-    return [*falls.labels, *falls.traits]
-
-
-def falls_by_kind(baseline: Results, changed: Results, cases: Collection[Case], target: Target) -> Falls:
+def falls_between(baseline: Results, changed: Results, cases: Collection[Case], target: Target) -> Falls:
     """Each label, or else each trait, that falls on `cases`."""
     sides = (baseline, changed)
     before, after = ([mean(result.score for result in side[case]) for case in cases] for side in sides)

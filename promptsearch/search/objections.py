@@ -67,7 +67,8 @@ def objection_to_results(
         if new < floor and not (is_sample and new >= old):
             return Rejection("floor", f"it scores {new:.2f} on `{label}`, whose floor is {floor:g}")
     if not is_sample:
-        if fallen := falls_between(baseline.results, trial.results, cases, target):
+        falls = falls_between(baseline.results, trial.results, cases, target)
+        if fallen := falls.labels or falls.traits:
             return Rejection("label", "; ".join(fallen))
         if rejection := objection_to_shortcut(trial, baseline, cases, target):
             return rejection
