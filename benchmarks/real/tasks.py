@@ -15,6 +15,9 @@ from benchmarks.restaurant import PROMPT as BOOKING
 from benchmarks.restaurant import case_of
 
 SPLITS = ["tuning"] * 120 + ["validation"] * 60 + ["holdout"] * 200
+DEV_ROWS = range(380, 760)
+REPORTED_ROWS = [*range(180), *range(760, 960)]
+"""Rows 180 to 379 are passed over, since their scores helped to choose the search's design."""
 
 GRADING = {"restaurant": ("json-match", 64), "disfl": ("token-f1", 48)}
 """The eval and the longest reply, by task. Any other task is a classification."""
@@ -60,19 +63,19 @@ def disfl(data):
     ]
 
 
-def write(folder, names, prompt, cases):
-    """Deals distinct cases at random, so that no two of the named tasks share one."""
+def write(folder, prompt, cases, rows_by_task):
+    """Shuffles the distinct cases, and gives each task those at its positions."""
     distinct = list({case["input"].casefold(): case for case in cases}.values())
-    dealt = iter(random.Random(0).sample(distinct, len(distinct)))
+    shuffled = random.Random(0).sample(distinct, len(distinct))
     folder.mkdir(parents=True, exist_ok=True)
-    for name in names:
-        lines = (json.dumps({**next(dealt), "split": split}) + "\n" for split in SPLITS)
-        (folder / f"{name}.jsonl").write_text("".join(lines))
+    for name, rows in rows_by_task.items():
+        dealt = ({**shuffled[row], "split": split} for row, split in zip(rows, SPLITS, strict=True))
+        (folder / f"{name}.jsonl").write_text("".join(json.dumps(case) + "\n" for case in dealt))
         (folder / f"{name}.txt").write_text(prompt + "\n")
 
 
 if __name__ == "__main__":
     data, tasks = map(Path, sys.argv[1:])
-    write(tasks, ["transfers-dev"], *transfers(data))
-    write(tasks, ["restaurant", "restaurant-dev"], *restaurant(data))
-    write(tasks, ["disfl", "disfl-dev"], *disfl(data))
+    write(tasks, *transfers(data), {"transfers-dev": range(len(SPLITS))})
+    write(tasks, *restaurant(data), {"restaurant": REPORTED_ROWS, "restaurant-dev": DEV_ROWS})
+    write(tasks, *disfl(data), {"disfl": REPORTED_ROWS, "disfl-dev": DEV_ROWS})
