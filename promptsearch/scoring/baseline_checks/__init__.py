@@ -3,7 +3,7 @@
 A search would then find a gain, and the holdout confirm it, though the prompt is no better. Each check raises
 InputError with the cause and a cure. `check_baseline` runs these, in order, and makes no call:
 
-- `scoring.unfilled_blank`: the prompt is sent with a blank that the user's code would fill.
+- `unfilled_blank`: the prompt is sent with a blank that the user's code would fill.
 - `one_answer`: all cases expect the same answer.
 - `answer_form`: the baseline obeys its prompt, and the evalset has the answers in another form.
 - `length_limits`: requests are truncated, or replies cut off.
@@ -23,7 +23,7 @@ from promptsearch.scoring.baseline_checks.length_limits import (
 from promptsearch.scoring.baseline_checks.nothing_to_lose import check_baseline_can_lose
 from promptsearch.scoring.baseline_checks.one_answer import check_answers_vary
 from promptsearch.scoring.result import ScoredCase
-from promptsearch.scoring.unfilled_blank import check_blanks_are_filled
+from promptsearch.scoring.baseline_checks.unfilled_blank import check_blanks_are_filled
 from promptsearch.target import Target
 
 
