@@ -31,7 +31,9 @@ def check_target(target: Target) -> None:
         check_placeholders(target.live.text(name), lambda variable: plain(variable) in columns)
     if not settings.application:
         check_sendable(prompt, target.location, target.project.config_path)
-        check_whole(target.project.tree, target.location)
+        # Logged inputs may already hold the text that the code puts around them.
+        sent = [prompt.content, *(case.input for case in target.evalset.seen[:20])]
+        check_whole(target.project.tree, target.location, "\n".join(sent))
         if model := target.project.config.models_of(settings).task:
             with_file_settings(model, prompt, target.project.config_path)
     if settings.max_examples and target.no_examples:

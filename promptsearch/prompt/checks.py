@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import PurePosixPath
 
 from promptsearch.config.target import Syntax
 from promptsearch.errors import InputError
 from promptsearch.files import Tree, read_text
 from promptsearch.prompt.blanks import own_text, place_in
+from promptsearch.prompt.header import load_settings
 from promptsearch.prompt.location import Location
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.strings import python_uses, script_string, script_uses
+from promptsearch.prompt.strings.siblings import has_unsent_sibling, with_mark
 from promptsearch.prompt.unsent_keys import unsent_key
 
 # How each syntax writes a variable. Python's `string.Template` also has `$name`.
@@ -22,7 +25,7 @@ _PLACEHOLDERS: list[tuple[Syntax | None, str]] = [
 ]
 _WRITTEN = {"format": "{%s}", "dollar": "${%s}"}
 _TOOL_DESCRIPTION = re.compile(r"(tool|function|propert|parameters|schema).*[.:]description$", re.IGNORECASE)
-_JOINED_AT = {".py": python_uses.joined_at, **dict.fromkeys(script_string.SUFFIXES, script_uses.joined_at)}
+_USES = {".py": python_uses, **dict.fromkeys(script_string.SUFFIXES, script_uses)}
 _MESSAGE_ELEMENT = re.compile(r"<message\s+role=")
 
 
@@ -64,13 +67,37 @@ def check_sendable(prompt: Prompt, location: Location, config_path: str) -> None
         )
 
 
-def check_whole(tree: Tree, location: Location) -> None:
-    """Refuses a string that its own file sends only together with more text."""
-    joined_at = _JOINED_AT.get(PurePosixPath(location.path).suffix.lower())
-    if not (location.key and joined_at):
+def check_whole(tree: Tree, location: Location, sent: str) -> None:
+    """Refuses a string that its own file sends only together with more text than is in `sent`."""
+    path, key, suffix = location.path, location.key, PurePosixPath(location.path).suffix.lower()
+    uses = _USES.get(suffix)
+    if not (key and (uses or suffix in (".json", ".yaml", ".yml"))):
         return
-    if line := joined_at(read_text(tree, location.path), location.key.rpartition(".")[2], location.path):
+    source, names = read_text(tree, path), key.split(".")
+    has_sibling = partial(has_unsent_sibling, sent=sent, is_code=bool(uses))
+    if not uses:
+        try:
+            data = load_settings(source, path)
+        except InputError:
+            return  # Another key has a tag of the user's own, such as `!include`.
+        line = has_sibling(with_mark(data, names)) and _line_of_key(source, names)
+    elif line := uses.joined_at(source, names[-1], path):
         raise InputError(
-            f"{location.path}:{line}: the code joins `{location.key}` to more text, which would not be sent. "
+            f"{path}:{line}: the code joins `{key}` to more text, which would not be sent. "
             "Make them one string, or give the target an `application`."
         )
+    else:
+        line = uses.beside_at(source, key, path, has_sibling)
+    if line:
+        raise InputError(
+            f"{path}:{line}: `{key}` goes with another message, whose text would not be sent. Move that text into "
+            "this string, keep all the messages in a file of their own, or give the target an `application`."
+        )
+
+
+def _line_of_key(source: str, names: list[str]) -> int:
+    at = 0
+    for name in names:
+        found = re.compile(rf"""\b{re.escape(name)}["']?\s*:""").search(source, at)
+        at = found.start() if found else at
+    return source.count("\n", 0, at) + 1

@@ -6,6 +6,10 @@ import openpyxl
 import pytest
 import yaml
 
+from promptsearch.errors import InputError
+from promptsearch.files import Folder
+from promptsearch.prompt.checks import check_whole
+from promptsearch.prompt.location import locate
 from tests.support import parity
 
 TASK = parity.BASELINE.strip()
@@ -361,6 +365,93 @@ def test_a_string_may_be_joined_to_the_case_or_be_sent_alone_too(workspace, mode
 def test_so_may_a_variable_that_it_goes_into(workspace, model, name, code):
     use_code(workspace, name, code)
     assert sent(workspace, model).messages[0]["content"] == TASK
+
+
+SYSTEM = '{"role": "system", "content": PROMPT}'
+
+
+def user(content):
+    return f'{{"role": "user", "content": {content}}}'
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "is_refused"),
+    [
+        *(
+            (name, code, is_refused)
+            for name in ("app.py", "app.ts")
+            for code, is_refused in [
+                (f'ask([{SYSTEM}, {{"role": "system", "content": RULES}}, {user("t")}])', True),
+                (f"ask([{SYSTEM}, {user('RULES + t')}])", True),
+                ("ask([SystemMessage(PROMPT), HumanMessage(RULES + t)])", True),
+                ('ask({"system": PROMPT, "prompt": RULES + t})', True),
+                (f"ask([{SYSTEM}, {user('t')}])", False),
+                (f"ask([{SYSTEM}, {user(repr('My parcel has not arrived'))}])", False),
+                (f"ask([{SYSTEM}, {user(repr('Please sort the following parcel. ') + ' + t')}])", False),
+                (f"ask([{SYSTEM}, {user('RULES + t')}]); ask([{SYSTEM}, {user('t')}])", False),
+                ("compare([PROMPT, RULES])", False),
+            ]
+        ),
+        ("app.py", f"ask(system=PROMPT, messages=[{user('RULES + t')}]).text", True),
+        ("app.py", 's = PROMPT.strip(); u = f"{RULES} {t}"; ask([("system", s), ("human", u)])', True),
+        ("app.py", f'SHOTS = [("user", RULES), ("assistant", "odd")]; ask([{SYSTEM}, *SHOTS, t])', True),
+        ("app.py", "Agent(instructions=PROMPT, description=RULES)", False),
+    ],
+)
+def test_a_string_that_only_goes_with_another_fixed_message_is_refused(workspace, name, code, is_refused):
+    keyword = "const " if name.endswith("ts") else ""
+    workspace.write(name, f'{keyword}PROMPT = "{TASK}"\n{keyword}RULES = "{POLICY}"\n{code}\n')
+    said = sibling_refusal(workspace, f"{name}:PROMPT")
+    assert said.startswith(f"{name}:3: `PROMPT` goes with another") if is_refused else not said
+
+
+def sibling_refusal(workspace, place):
+    tree = Folder(workspace.root)
+    try:
+        check_whole(tree, locate(tree, place, "jinja"), TASK)
+    except InputError as error:
+        return str(error)
+    return ""
+
+
+SHOTS = [{"role": "system", "content": TASK}, {"role": "user", "content": POLICY}]
+
+
+@pytest.mark.parametrize("name", ["p.yaml", "p.json", "p.py", "p.ts"])
+@pytest.mark.parametrize(
+    ("key", "data", "is_refused"),
+    [
+        ("system", {"system": TASK, "user": POLICY + " {input}"}, True),
+        ("sortSystem", {"sortSystem": TASK, "sortUserPrompt": POLICY + " {input}"}, True),
+        ("goal", {"role": "Sorter", "goal": TASK, "backstory": POLICY}, True),
+        ("0.content", [*SHOTS, {"role": "assistant", "content": "Understood."}], True),
+        ("0.content", SHOTS, False),
+        ("system", {"system": TASK, "user": "Here is the next parcel: {input}", "note": POLICY}, False),
+        ("user", {"system": "You are a helpful assistant.", "user": TASK}, False),
+        ("system", {"system": TASK, "system_v2": POLICY, "judge_user": POLICY + " {input}"}, False),
+        ("sort_prompt", {"sort_prompt": TASK, "reply_prompt": POLICY}, False),
+        ("a.system", {"a": {"system": TASK}, "b": {"user": POLICY + " {input}"}}, False),
+        ("0", [TASK, POLICY], False),
+    ],
+)
+def test_so_is_one_that_stands_beside_it(workspace, name, key, data, is_refused):
+    form = {"p.py": "T = %s", "p.ts": "const T = %s"}.get(name, '{"T": %s}')
+    workspace.write(name, form % json.dumps(data))
+    assert ("goes with another message" in sibling_refusal(workspace, f"{name}:T.{key}")) == is_refused
+
+
+def test_a_tag_under_another_key_is_no_fault(workspace):
+    workspace.write("p.yaml", f"system: {TASK}\nkey: !env KEY\n")
+    assert not sibling_refusal(workspace, "p.yaml:system")
+
+
+def test_another_message_may_stand_in_the_logged_inputs(workspace, model):
+    text = f"triage:\n  system: {TASK}\n  user: {POLICY} {{parcel}}\n"
+    use(workspace, "p.yaml:triage.system", text)
+    assert "p.yaml:2: `triage.system` goes with another message" in refusal(workspace, model)
+    logged = [case | {"input": f"{POLICY} {case['input']}"} for case in parity.cases()]
+    use(workspace, "p.yaml:triage.system", text, logged)
+    assert POLICY in sent(workspace, model).text
 
 
 @pytest.mark.parametrize(

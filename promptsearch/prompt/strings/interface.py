@@ -1,5 +1,6 @@
 """What a kind of file must do to hold a prompt."""
 
+import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -7,6 +8,8 @@ from promptsearch.config.target import Syntax
 from promptsearch.errors import InputError, suggest
 
 Node = TypeVar("Node")
+MESSAGE_CLASS = re.compile(r"(System|Developer|User|Human|Assistant|AI)Message")
+"""How libraries name the class of a message."""
 
 
 class Held(NamedTuple):

@@ -15,7 +15,7 @@ from promptsearch.prompt.strings.python_code import Code, line_of, name_of
 
 def read(source: str, key: str, path: str) -> Held:
     code = Code(source, path)
-    node, syntax = _find(code, key)
+    node, syntax = find(code, key)
     if syntax and isinstance(node, ast.List):
         return Held(langchain.read(code, node, syntax, key), syntax, ".json")
     string = langchain.template(code, node, key) if syntax else code.string(node, key)
@@ -24,7 +24,7 @@ def read(source: str, key: str, path: str) -> Held:
 
 def replace(source: str, key: str, path: str, value: str) -> str:
     code = Code(source, path)
-    node, syntax = _find(code, key)
+    node, syntax = find(code, key)
     if syntax and isinstance(node, ast.List):
         edited = code.edited(langchain.rewrite(code, node, syntax, key, value))
     else:
@@ -37,7 +37,7 @@ def replace(source: str, key: str, path: str, value: str) -> str:
     return edited
 
 
-def _find(code: Code, key: str) -> tuple[ast.AST, Syntax | None]:
+def find(code: Code, key: str) -> tuple[ast.AST, Syntax | None]:
     """What `key` names, and the syntax in which LangChain fills it, if it does."""
     node, syntax = code.module, None
     for name in key.split("."):

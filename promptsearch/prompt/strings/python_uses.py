@@ -1,11 +1,17 @@
-"""Finds where Python code joins a string to other fixed text."""
+"""Finds where Python code joins a string to other fixed text, or sends it beside some."""
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 from promptsearch.prompt.sentences import is_sentence
-from promptsearch.prompt.strings.interface import is_other_constant
+from promptsearch.prompt.strings.interface import MESSAGE_CLASS, is_other_constant
 from promptsearch.prompt.strings.python_code import Code, line_of, name_of
+from promptsearch.prompt.strings.python_string import find
+from promptsearch.prompt.strings.siblings import PROMPT, UNKNOWN
+
+_HOLDERS = (ast.Dict, ast.List, ast.Tuple, ast.Call, ast.keyword, ast.BinOp)
 
 
 def joined_at(source: str, name: str, path: str) -> int | None:
@@ -76,6 +82,72 @@ def joined_at(source: str, name: str, path: str) -> int | None:
             return line_of(node)
     uses = uses_in(nodes[0], name)
     return min(map(line_of, uses)) if uses and all(map(is_joined, uses)) else None
+
+
+def beside_at(source: str, key: str, path: str, has_sibling: Callable[[object], bool]) -> int | None:
+    """The line of the string, or of its first use, if there or at every use the data around it `has_sibling`."""
+    code = Code(source, path)
+    nodes = list(ast.walk(code.module))
+    parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+    parameters = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    assigned = [pair for node in nodes for pair in _assigned(node)]
+    counts = Counter(name for name, _ in assigned)
+    values = {
+        name: value
+        for name, value in assigned
+        if counts[name] == 1 and name not in parameters
+        if not isinstance(value, ast.Constant) or is_other_constant(str(name), key.rpartition(".")[2], ())
+    }
+
+    def uses_of(name: object) -> list[ast.AST]:
+        return [
+            each for each in nodes if isinstance(getattr(each, "ctx", None), ast.Load) and _name(each) == name
+        ]
+
+    def is_beside(use: ast.AST, followed: tuple[object, ...] = ()) -> bool:
+        around = use = _whole(use, parents)
+        while isinstance(parents[around], _HOLDERS):
+            around = parents[around]
+        if has_sibling(_data(around, use, dict(values))):
+            return True
+        variable, value = next(_assigned(parents[use]), (None, None))
+        later = uses_of(variable) if value is use and variable not in followed else []
+        return bool(later) and all(is_beside(each, (*followed, variable)) for each in later)
+
+    if is_beside(held := find(code, key)[0], (key.rpartition(".")[2],)):
+        return line_of(held)
+    uses = uses_of(key.rpartition(".")[2])
+    return min(map(line_of, uses)) if uses and all(map(is_beside, uses)) else None
+
+
+def _data(node: ast.AST | None, prompt: ast.AST, unread: dict[object, ast.AST]) -> Any:
+    """An expression as texts, lists and dicts. A call is the dict of its arguments."""
+
+    def data(each: ast.AST | None) -> Any:
+        return _data(each, prompt, unread)
+
+    if node is prompt:
+        return PROMPT
+    if isinstance(node, ast.Constant):
+        return node.value
+    if isinstance(node, ast.List | ast.Tuple):
+        items = (data(each.value) if isinstance(each, ast.Starred) else [data(each)] for each in node.elts)
+        return [item for each in items for item in (each if isinstance(each, list) else [each])]
+    if isinstance(node, ast.Dict):
+        return {
+            str(getattr(key, "value", "")): data(value)
+            for key, value in zip(node.keys, node.values, strict=True)
+        }
+    if node and (parts := [data(each) for each in _operands(node)]):
+        if any(isinstance(part, list) for part in parts):
+            return [item for part in parts for item in (part if isinstance(part, list) else [part])]
+        return "".join(part if isinstance(part, str) else UNKNOWN for part in parts)
+    if isinstance(node, ast.Call):
+        given = {str(each.arg): data(each.value) for each in node.keywords}
+        if role := MESSAGE_CLASS.search(ast.unparse(node.func)):
+            return [role[1], [*map(data, node.args), given.get("content")]]
+        return {f"#{at}": data(each) for at, each in enumerate(node.args)} | given
+    return data(unread.pop(node.id)) if isinstance(node, ast.Name) and node.id in unread else UNKNOWN
 
 
 def _addition(statement: ast.AST) -> tuple[object, list[ast.AST]]:

@@ -153,6 +153,11 @@ def parse(source: str, path: str) -> Node:
     return Parser(Language(grammar)).parse(source.encode()).root_node
 
 
+def start_of(source: str, key: str, path: str) -> int:
+    """The byte at which the string's literal starts."""
+    return _find(source, key, path).start
+
+
 def _find(source: str, key: str, path: str) -> _Literal:
     data, node = source.encode(), parse(source, path)
     scopes = [node]

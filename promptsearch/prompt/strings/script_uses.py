@@ -1,25 +1,27 @@
-"""Finds where JavaScript or TypeScript joins a string to other fixed text."""
+"""Finds where JavaScript or TypeScript joins a string to other fixed text, or sends it beside some."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 from tree_sitter import Node
 
 from promptsearch.prompt.sentences import is_sentence
-from promptsearch.prompt.strings.interface import is_other_constant
-from promptsearch.prompt.strings.script_string import line_of, parse, text_of
+from promptsearch.prompt.strings.interface import MESSAGE_CLASS, is_other_constant
+from promptsearch.prompt.strings.script_string import line_of, parse, start_of, text_of
+from promptsearch.prompt.strings.siblings import PROMPT, UNKNOWN
 
 _JOINING = ("string", "template_string", "template_substitution", "parenthesized_expression")
+_CALLS = ("call_expression", "new_expression")
+_HOLDERS = ("object", "pair", "array", "arguments", *_CALLS)
 _NAMES = ("identifier", "member_expression", "shorthand_property_identifier")
 
 
 def joined_at(source: str, name: str, path: str) -> int | None:
     """The line of the first use of `name`, if every use joins it to a fixed sentence."""
     nodes = list(_walk(parse(source, path)))
-    lists = (
-        node.child_by_field_name("parameters") or node.child_by_field_name("parameter") for node in nodes
-    )
-    parameters = set(re.findall(r"[\w$]+", " ".join(map(text_of, lists))))
+    parameters = _parameters(nodes)
     values = {
         each: value
         for node in nodes
@@ -51,6 +53,69 @@ def joined_at(source: str, name: str, path: str) -> int | None:
 
     uses = uses_in(nodes[0], name)
     return min(map(line_of, uses)) if uses and all(map(is_joined, uses)) else None
+
+
+def beside_at(source: str, key: str, path: str, has_sibling: Callable[[object], bool]) -> int | None:
+    """The line of the string, or of its first use, if there or at every use the data around it `has_sibling`."""
+    nodes, name = list(_walk(parse(source, path))), key.rpartition(".")[2]
+    assigned = [pair for node in nodes if node.type == "variable_declarator" for pair in _assigned(node)]
+    counts, parameters = Counter(each for each, _ in assigned), _parameters(nodes)
+    values = {
+        each: value
+        for each, value in assigned
+        if counts[each] == 1 and each not in parameters
+        if value.type != "string" or is_other_constant(str(each), name, ())
+    }
+
+    def is_beside(use: Node) -> bool:
+        around = use = _whole(use)
+        while around.parent and around.parent.type in _HOLDERS:
+            around = around.parent
+        return has_sibling(_data(around, use, dict(values)))
+
+    start = start_of(source, key, path)
+    if is_beside(held := [node for node in nodes if node.start_byte == start][-1]):
+        return line_of(held)
+    uses = [node for node in nodes if _name(node) == name and not _is_declared(node)]
+    return min(map(line_of, uses)) if uses and all(map(is_beside, uses)) else None
+
+
+def _data(node: Node, prompt: Node, unread: dict[str | None, Node]) -> Any:
+    """An expression as texts, lists and dicts. A call is the dict of its arguments."""
+
+    def data(each: Node) -> Any:
+        return _data(each, prompt, unread)
+
+    children = [each for each in node.named_children if each.type != "comment"]
+    if node == prompt:
+        return PROMPT
+    if node.type in ("string_fragment", "escape_sequence"):
+        return text_of(node) if node.type == "string_fragment" else "\n"
+    if node.type == "array":
+        items = (
+            data(each.named_children[0]) if each.type == "spread_element" else [data(each)]
+            for each in children
+        )
+        return [item for each in items for item in (each if isinstance(each, list) else [each])]
+    if node.type == "object":
+        names = (text_of(each.child_by_field_name("key") or each).strip("\"'") for each in children)
+        return dict(
+            zip(names, (data(each.child_by_field_name("value") or each) for each in children), strict=True)
+        )
+    if parts := [data(each) for each in _operands(node)]:
+        return "".join(part if isinstance(part, str) else UNKNOWN for part in parts)
+    if node.type in _CALLS and (arguments := node.child_by_field_name("arguments")):
+        given = [data(each) for each in arguments.named_children]
+        role = MESSAGE_CLASS.search(text_of(children[0]))
+        return [role[1], given] if role else {f"#{at}": each for at, each in enumerate(given)}
+    return data(unread.pop(text_of(node))) if text_of(node) in unread else UNKNOWN
+
+
+def _parameters(nodes: list[Node]) -> set[str]:
+    lists = (
+        node.child_by_field_name("parameters") or node.child_by_field_name("parameter") for node in nodes
+    )
+    return set(re.findall(r"[\w$]+", " ".join(map(text_of, lists))))
 
 
 def _added_to(node: Node) -> str | None:
