@@ -162,6 +162,22 @@ def test_only_a_text_that_nothing_gives_stops_a_run(target_of, text, reply, answ
 
 
 @pytest.mark.parametrize(
+    ("prompt", "ending", "stops"),
+    [
+        ("Reply. No footer or signature: the helpdesk adds that.", "This email is confidential.", True),
+        ("Reply, and leave out the sign-off.", "Best,\nAcme Support", True),
+        ("Reply.", "This email is confidential.", False),
+        ("Reply. Never omit the disclaimer.", "This is not advice.", False),
+        ("Reply without a signature.", "Let us know if that helps.", False),
+        ("Reply without a signature.", "Your number is @.", False),
+    ],
+)
+def test_a_footer_stops_a_run_if_the_prompt_forbids_it(target_of, prompt, ending, stops):  # noqa: F811
+    said = refusal(target_of(prompt, f"We are on @ now.\n\n{ending}", evals=OVERLAP), "Someone is on @.")
+    assert "a footer that the prompt forbids" in said if stops else not said
+
+
+@pytest.mark.parametrize(
     "place",
     [
         "Ticket: [TICKET]",

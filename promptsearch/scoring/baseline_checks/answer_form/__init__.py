@@ -6,7 +6,7 @@ that they know. The finding decides whether it stops the run, and words it.
 - `asked_format`: the prompt asks for JSON, a mark or reasons, and the answers are bare.
 - `changed_answers`: an export has rewritten the values, as `09390` to `9390`.
 - `other_conventions`: the answers have another unit, precision, order or JSON type.
-- `ungiven_text`: the answers have a mask, a signature or a date that no case gives.
+- `ungiven_text`: the answers have a mask, a signature or a date that no case gives, or a forbidden footer.
 
 `other_labels` finds labels that go by other names. It counts within one field and lists several labels, so it has
 its own thresholds and message. `wishes` reads what a prompt asks for, and `same_value` what a text means.

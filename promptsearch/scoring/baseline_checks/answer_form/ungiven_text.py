@@ -1,18 +1,22 @@
-"""Finds expected answers that hold what no reply should: a mask, a person's name or a fixed today."""
+"""Finds expected answers that hold what no reply should: a mask, a person's name, a footer or a fixed today."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from promptsearch.evalset.case import Case
+from promptsearch.evalset.words import words
 from promptsearch.scoring.baseline_checks.answer_form.finding import Finding
 from promptsearch.scoring.baseline_checks.answer_form.pairs import Pair
 from promptsearch.scoring.baseline_checks.answer_form.same_value import days_of
-from promptsearch.scoring.baseline_checks.answer_form.wishes import asks_for
+from promptsearch.scoring.baseline_checks.answer_form.wishes import asks_for, forbids
 from promptsearch.scoring.evals.words import has_words
 from promptsearch.target import Target
 
 YEARS_AROUND = 1
 """Dates that are counted from one day fall within so many years of it. Dates that a model knows do not."""
+FOOTER_SHARE = 0.2
+"""Fewer answers may end alike because they say the same."""
 
 _PERSONAL = r"name|person|customer|e-?mail|phone|address|number|redacted|removed|masked|pii"
 _MASK = re.compile(
@@ -26,6 +30,12 @@ _SIGNATURE = re.compile(
     r"\s*(?P<name>[^\W\d]+(?: [^\W\d]+\.?)?)(?:[,\n][^\n.!?]{1,40})?\Z"
 )
 _NO_PERSON = re.compile(r"(?i)\b(team|support|service|care|desk)\b")
+_FOOTER = r"(?i)\b(footer|signature|sign[- ]?off|disclaimer|boilerplate)"
+_INSISTS = re.compile(
+    r"(?i)(?:\bnot|\bnever|n['\u2019]t)\b.{0,30}\b(?:forget|omit|drop|remove|skip|leave|without)\b"
+)
+_OFFER = re.compile(r"(?i)\?\Z|let (?:me|us) know|anything else|feel free|\bhope\b")
+"""A friendly last line, which is part of the reply."""
 _YEAR = re.compile(r"(?<!\d)20\d\d(?!\d)")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _DATED = re.compile(r"(?<!\d)20\d\d|\d[/.-]\w{1,3}[/.-]\d\d|['\u2019]\d\d\b|\b1\d{9}")
@@ -38,6 +48,7 @@ def find_ungiven_texts(pairs: Sequence[Pair], target: Target) -> Iterator[Findin
     prompt = target.live.content
     yield from _masks(pairs, prompt)
     yield from _signatures(pairs, prompt)
+    yield from _footers(pairs, prompt)
     yield from _today(pairs, prompt)
 
 
@@ -77,6 +88,25 @@ def _signatures(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
         right = sum(has_words(pair.reply, name, any_case=True) for pair, name in names.items())
         cure = "Take the signatures out of the answers, or give the prompt the name to sign with"
         yield _ungiven(names, "a signature", cure, right)
+
+
+def _footers(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
+    """A last line that many answers share, where the prompt wants none. Otherwise it is a style to learn."""
+    if not any(forbids(each, _FOOTER) and not _INSISTS.search(each) for each in re.split(r"[.!?]\s", prompt)):
+        return
+    whole = [pair for pair in pairs if not pair.field]
+    ends = {pair: pair.answer.strip().rpartition("\n")[2] for pair in whole if "\n" in pair.answer.strip()}
+    for line, count in Counter(ends.values()).items():
+        if count > FOOTER_SHARE * len(whole) and words(line) and not _OFFER.search(line):
+            having = [pair for pair, end in ends.items() if end == line]
+            cure = "Take the footer out of the answers"
+            right = sum(line in pair.reply for pair in having)
+            yield Finding(
+                [pair for pair in having if pair.is_mismatch],
+                "with a footer that the prompt forbids",
+                cure,
+                right,
+            )
 
 
 def _today(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
