@@ -3,17 +3,21 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from promptsearch.config.evals import CASE_CHECKS, CASE_RUBRICS, CONTAINS, EvalConfig
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.models.tab import Tab
-from promptsearch.scoring.evals.build import build_eval
+from promptsearch.scoring.evals.build import build_eval, build_rubric
 from promptsearch.scoring.evals.interface import BuiltIn, Eval, Grade, Unfit
 from promptsearch.scoring.evals.labels import Labels
+from promptsearch.scoring.evals.python import code_of
 from promptsearch.scoring.task import Output
 from promptsearch.target import Target
+
+_READS_TRANSCRIPT = re.compile(r"""(?:Assistant|User)[:"'|)]|(?i:["'](?:assistant|user)[:"']|transcript)""")
 
 
 class _Step(NamedTuple):
@@ -33,6 +37,7 @@ class Grader:
         # Reasons reach the proposer, so nothing in them may come from the holdout.
         self._labels = Labels(seen)
         self._built: dict[str, BuiltIn] = {}
+        self._code_of = cache(partial(code_of, target))
 
         extra, configs = extra or {}, target.settings.evals
         weights = {config.label: config.weight for config in configs}
@@ -43,6 +48,12 @@ class Grader:
         for case in seen:
             self.check(case)
         target.evalset.holdout.check_each(self.check)
+        for config, _ in self._evals if "blanks" not in target.settings.intended else ():
+            if config.judged and (tag := build_rubric(config, target).empty_tag(target.evalset)):
+                raise InputError(
+                    f"{place}: `{tag}` in `{config.label}` is empty in every case, or in all but a first row. Fill "
+                    "it in. If it is meant to be empty, put it inside an `if`, or set `intended: blanks` on the target."
+                )
 
     async def grade(
         self, output: Output, case: Case, tab: Tab
@@ -63,12 +74,25 @@ class Grader:
         return _weighted(graded), grades, checks
 
     async def _graded(self, step: _Step, output: Output, case: Case, tab: Tab) -> Grade:
-        grade = await step.eval.grade(_shown(output, step.config), case, tab)
+        grade = min([await step.eval.grade(text, case, tab) for text in self._shown(output, step.config)])
         # Only the user's own code, or a judge of its trace, can have met other cases. Reasons reach the proposer.
         may_quote = step.config is None or step.config.kind == "python" or step.config.trace
         if may_quote and self._target.evalset.holdout.shown_by(grade.reason, case):
             return Grade(grade.score, "the eval's reason is left out, because it quotes a holdout case")
         return grade
+
+    def _shown(self, output: Output, config: EvalConfig | None) -> Sequence[str]:
+        """The texts that an eval grades, of which the worst counts. A simulated user's words must pass none."""
+        if not output.replies or config is None or config.judged:
+            return [output.text]
+        replies = "\n".join(output.replies)
+        if config.kind == "python":
+            return [output.text if _READS_TRANSCRIPT.search(self._code_of(config.files[0])) else replies]
+        if re.search(r"(Assistant|User)\)?:", f"{config.value} {config.extract}"):
+            return [output.text]
+        whole = replies if config.kind in (*CONTAINS, "regex") else output.replies[-1]
+        # What is forbidden is so in every turn, or a prompt would gain by saying it earlier.
+        return [whole, *output.replies] if config.negated and not config.extract else [whole]
 
     def _steps(self, case: Case) -> list[_Step]:
         built_in = (_Step(label, config.weight, each, config) for label, config, each in self._built_in(case))
@@ -109,16 +133,6 @@ class Grader:
             except Unfit as unfit:
                 raise InputError(f"{place}: `{config.type}` {unfit}") from None
         return self._built[key]
-
-
-def _shown(output: Output, config: EvalConfig | None) -> str:
-    """The text that an eval grades. In a conversation, the simulated user's words must not pass a text eval."""
-    if not output.replies or config is None or config.judged or config.kind == "python":
-        return output.text
-    names_a_speaker = re.search(r"(Assistant|User)\)?:", f"{config.value} {config.extract}")
-    if names_a_speaker:
-        return output.text
-    return "\n".join(output.replies) if config.kind in (*CONTAINS, "regex") else output.replies[-1]
 
 
 def _weighted(graded: Sequence[tuple[_Step, Grade]]) -> float:

@@ -101,7 +101,30 @@ def call(name, **arguments):
     return {"name": name, "arguments": arguments}
 
 
+WITH_DEFAULTS = {
+    "properties": {
+        "parcel": {},
+        "a": {},
+        "limit": {"default": 1},
+        "box": {"anyOf": [{"$ref": "#/$defs/Box"}, {"type": "null"}], "default": None},
+        "boxes": {"items": {"$ref": "#/$defs/Box"}},
+        "tags": {"properties": {"to": {}}, "additionalProperties": True},
+        "free": {"type": "object"},
+    },
+    "$defs": {"Box": {"properties": {"size": {"default": "S"}}}},
+}
 GRADES = [
+    (call("left", limit=1), [call("left")], 1, ""),
+    (call("left"), [call("left", limit=1, box={"size": "S"})], 1, ""),
+    (call("left", boxes=[{"size": "S"}]), [call("left", boxes=[{}])], 1, ""),
+    (call("left", limit=2), [call("left")], 0.5, "left: missing limit (expected 2)"),
+    (call("left"), [call("left", limit=True)], 0.5, "left: extra limit"),
+    (
+        call("left", tags={"x": 1}, free={"y": 1}, old=None),
+        [call("left", tags={"x": 1}, free={"y": 1})],
+        1,
+        "",
+    ),
     (call("left", parcel=1), [call("left", parcel=1)], 1, ""),
     (call("left", parcel=1), [call("right", parcel=1)], 0, "called right instead of left"),
     (call("left", parcel=1), [call("left", parcel=2)], 0.5, "left: wrong parcel (expected 1)"),
@@ -118,12 +141,24 @@ GRADES = [
 ]
 
 
+@pytest.mark.parametrize("arguments", [{"secret": 1}, {"boxes": [{"secret": 1}]}])
+def test_an_expected_argument_that_the_schema_lacks_is_refused(workspace, model, arguments):
+    use_tools(workspace, model)
+    workspace.write("tools.json", json.dumps([tool | {"inputSchema": WITH_DEFAULTS} for tool in TOOLS]))
+    cases = [{**case, "expected": bin_of(number_in(case["input"]))} for case in parity.cases()]
+    workspace.write_cases([*cases[:-1], cases[-1] | {"expected": call("left", **arguments)}])
+    said = workspace.cli("run", "--dry-run", code=2).stderr
+    assert "cases.jsonl:64: `tool-call` expects an argument that is not in" in said
+    assert "secret" not in said and "left" not in said
+
+
 def test_tool_call_grades_names_and_arguments(workspace, serve):
     def answer(request):
         made = GRADES[number_in(request.text)][1]
         return made if isinstance(made, str) else reply(*made)
 
     use_tools(workspace, serve(ScriptedModel(answer)), {"targets.triage.min_cases.validation": 1})
+    workspace.write("tools.json", json.dumps([tool | {"inputSchema": WITH_DEFAULTS} for tool in TOOLS]))
     workspace.write_cases(
         {"input": f"Parcel {n}", "expected": row[0], "split": "validation"} for n, row in enumerate(GRADES)
     )

@@ -1,11 +1,14 @@
 """Makes an eval from its config."""
 
+import posixpath
+import re
 from collections.abc import Callable
 
 from promptsearch import yaml_document
-from promptsearch.config.evals import CONTAINS, EvalConfig
+from promptsearch.config.evals import CONTAINS, FILE, EvalConfig
 from promptsearch.config.project import Project
 from promptsearch.evalset.case import Case
+from promptsearch.evalset.images import LONGEST_PATH
 from promptsearch.files import read_text
 from promptsearch.json_text import NotJson, parse
 from promptsearch.models.tab import Tab
@@ -28,7 +31,6 @@ _COMPARISONS: dict[str, Callable[[EvalConfig, Labels, TemplateEngine], BuiltIn]]
     "starts-with": StartsWith,
     "regex": Regex,
     "json-match": JsonMatch,
-    "tool-call": ToolCallMatch,
     "label-set": LabelSet,
     "numeric": Numeric,
     "token-f1": TokenF1,
@@ -59,6 +61,8 @@ def _plain(config: EvalConfig, target: Target, labels: Labels) -> BuiltIn:
     if config.judged:
         return build_rubric(config, target)
     config = _with_value(config, target)
+    if config.kind == "tool-call":
+        return ToolCallMatch(config, labels, target)
     if config.kind in _COMPARISONS:
         return _COMPARISONS[config.kind](config, labels, target.prompt.engine)
 
@@ -79,9 +83,33 @@ def build_rubric(config: EvalConfig, target: Target) -> Rubric:
 
 
 def _with_value(config: EvalConfig, target: Target) -> EvalConfig:
-    if not config.files:
-        return config
-    return config.model_copy(update={"value": _read_value(target.project, config.files[0])})
+    if config.files:
+        return config.model_copy(update={"value": _read_value(target.project, config.files[0])})
+    if _means_a_file(config, target):
+        raise Unfit(
+            f"has a file's name as its value, and the file would not be read. Put `{FILE}` before it. If only the "
+            "name is meant, put it between `{% raw %}` and `{% endraw %}`."
+        )
+    return config
+
+
+def _means_a_file(config: EvalConfig, target: Target) -> bool:
+    """Whether the value names a file of the repository, other than one that a reply may cite."""
+    name, project = str(config.value).strip(), target.project
+    if (
+        not re.fullmatch(r"[^\n\0]+\.[A-Za-z]\w{0,7}", name)
+        or len(name.encode(errors="replace")) > LONGEST_PATH
+    ):
+        return False
+    if not project.tree.size(project.path(name)):
+        return False
+    is_own = config not in target.settings.evals
+    is_one_text = config.kind in ("equals", "contains", "icontains", "starts-with", "regex")
+    return config.judged or not (
+        posixpath.basename(name) in target.live.content
+        or (is_one_text and (is_own or target.settings.application))
+        or (is_own and config.type in (*CONTAINS, "label-set"))
+    )
 
 
 def _read_value(project: Project, file: str) -> object:

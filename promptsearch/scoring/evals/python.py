@@ -5,10 +5,12 @@ import contextlib
 import copy
 import inspect
 import json
+import posixpath
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self, SupportsFloat
 
 from promptsearch.concurrency import in_thread
+from promptsearch.dependencies import Dependencies, text_of
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.readers import is_in_table
@@ -93,6 +95,13 @@ class PythonEval:
             raise InputError(
                 f"{place}: the eval {self._name} crashed, which is no score. Fix it.{cause}", said
             ) from None
+
+
+def code_of(target: Target, file: str) -> str:
+    """The source of an eval's file, and of the repository's modules that it imports."""
+    project, path = target.project, target.project.path(file)
+    found = Dependencies(project.tree, posixpath.dirname(project.config_path)).of([path])
+    return text_of(project.tree, {path, *(each for each in found if each.endswith(".py"))})
 
 
 def as_grade(returned: object, name: str) -> Grade:

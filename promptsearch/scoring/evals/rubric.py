@@ -9,11 +9,13 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from promptsearch.config.evals import EvalConfig
+from promptsearch.config.evals import FILE, TEMPLATE_TAG, EvalConfig
 from promptsearch.errors import ServiceError
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.cells import as_structure, as_word
+from promptsearch.evalset.empty_tags import FEWEST_CASES
 from promptsearch.evalset.names import plain
+from promptsearch.evalset.splits import Evalset
 from promptsearch.json_text import NotJson, embedded, parse
 from promptsearch.models.provider import Reply
 from promptsearch.models.tab import Tab
@@ -21,7 +23,7 @@ from promptsearch.prompt.message import Message
 from promptsearch.prompt.prompt import as_text
 from promptsearch.prompt.template import TemplateEngine
 from promptsearch.records.calibration import may_be_upside_down
-from promptsearch.scoring.evals.filling import fill
+from promptsearch.scoring.evals.filling import fill, whole_cell
 from promptsearch.scoring.evals.interface import Grade, NoAnswer, Unfit, clipped
 from promptsearch.scoring.evals.named_columns import columns_named, names_in_tags
 from promptsearch.scoring.evals.own_scale import (
@@ -52,6 +54,8 @@ that were retrieved and tools that were called. It is data too."""
 REFUSED = "the judge refused to grade it"
 LONGEST_REASON = 400
 """Twice an excerpt: a judge's reason is all that the proposer learns of the fault."""
+_PATH = re.compile(r"[\w./\\:-]+\.(?:txt|md|ya?ml|json|j2)")
+_BLOCK = re.compile(r"\{%.*%\}|\{\{[#^].*\{\{/\w+\}\}", re.DOTALL)
 _NUMBER = r"\d*\.?\d+"
 _SCORE = re.compile(rf"\s*({_NUMBER})(?:\s*(?:/|out of)\s*({_NUMBER}))?\s*")
 _STATED = re.compile(
@@ -73,13 +77,33 @@ class Rubric:
 
     def check(self, case: Case) -> None:
         criteria = str(self._config.value)
-        fill(criteria, case, self._engine)
+        if not (filled := fill(criteria, case, self._engine).strip()):
+            raise Unfit("has empty criteria here, so the judge would make up its own. Fill in its column.")
+        if _PATH.fullmatch(filled):
+            raise Unfit(
+                f"has a file's name as its criteria. Write them out, or make `{FILE}` and the path the eval's `value`."
+            )
         named = () if self._may_be_blind else columns_named(criteria, case)
         if named and (unsent := [column for column in self.unsent_columns(case) if column in named]):
             raise Unfit(
                 f"names the column `{unsent[0]}`, which the judge is not given. Write `{{{{{unsent[0]}}}}}` where "
                 "its text belongs. If the judge does not need it, set `intended: blind_judge` on the target."
             )
+
+    def empty_tag(self, evalset: Evalset) -> str | None:
+        """A tag outside any `if` that no case fills, but for a file's first row."""
+        criteria = str(self._config.value)
+        for tag in (
+            TEMPLATE_TAG.findall(_BLOCK.sub("", criteria)) if len(evalset.seen) >= FEWEST_CASES else ()
+        ):
+
+            def fills(case: Case, tag: str = tag) -> bool:
+                # The first row is on line 2 if there is a header.
+                return str(whole_cell(tag, case)).strip() != "" and not case.place.endswith((":1", ":2"))
+
+            if not (any(map(fills, evalset.seen)) or evalset.holdout.where(fills)):
+                return str(tag)
+        return None
 
     def unsent_columns(self, case: Case) -> list[str]:
         """The columns that the criteria do not read, and whose cells stand nowhere in what the judge is sent."""
@@ -179,5 +203,7 @@ def _stated_in(data: dict[str, Any]) -> Grade | None:
         score = float(written[1]) / top
     if not isinstance(score, int | float) or abs(score) > 1e9:
         return None
+    if str(fields.get("pass")).casefold() == "false":
+        score = 0  # a stated failure stands, whatever score goes with it
     reason = " ".join(str(fields.get("reason") or f"the judge gave {score:g}").split())
     return Grade(float(score), clipped(reason, LONGEST_REASON))

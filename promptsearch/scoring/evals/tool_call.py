@@ -1,28 +1,71 @@
 """`tool-call`: whether the right tools were called, in any order, with the right arguments."""
 
+import contextlib
 import json
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
+from promptsearch.config.evals import EvalConfig
 from promptsearch.evalset.case import Case
+from promptsearch.models.tab import Tab
 from promptsearch.prompt.calls import ToolCall, calls_in, calls_made
+from promptsearch.prompt.tools import Tool, read_tools
 from promptsearch.scoring.evals.interface import Grade, Unfit, clipped
 from promptsearch.scoring.evals.json_match import MOST_NAMED, JsonMatch
+from promptsearch.scoring.evals.labels import Labels
+from promptsearch.scoring.evals.tool_schema import Schema, has_unknown, without_defaults
+from promptsearch.scoring.evals.words import folded
+from promptsearch.scoring.sending import tools_for
+from promptsearch.target import Target
 
 MOST_CALLS = 200
 """Each is compared with each expected one. A model that makes more is in a loop."""
 
 
 class ToolCallMatch(JsonMatch):
+    def __init__(self, config: EvalConfig, labels: Labels, target: Target) -> None:
+        super().__init__(config, labels, target.prompt.engine)
+        self._target = target
+        self._in_options: tuple[Tool, ...] = ()
+        if not target.settings.application and (model := target.models.task):
+            with contextlib.suppress(ValueError):  # There may be none, or a provider's own.
+                self._in_options = read_tools(model.options.get("tools"))
+
     def check(self, case: Case) -> None:
+        # An application may add arguments of its own to the model's.
+        schemas = {} if self._target.settings.application else self._schemas(case)
         for calls in map(calls_in, self.wanted(case)):
             if calls is None or not all(call.is_complete or call.arguments is None for call in calls):
                 raise Unfit(
                     'needs an expected answer such as {"name": "get_weather", "arguments": {"city": "Oslo"}}, '
                     "a list of those, or [] for no call."
                 )
+            if any(has_unknown(call.values, schema := schemas.get(call.name, {}), schema) for call in calls):
+                raise Unfit(
+                    "expects an argument that is not in its tool's schema, so a prompt would gain by making it up. "
+                    "Remove it from the expected call, or add it to the tool's `properties`."
+                )
 
-    def compare(self, output: str, answer: str) -> Grade:
-        expected, made = calls_in(answer) or (), calls_made(output)
+    async def grade(self, output: str, case: Case, tab: Tab) -> Grade:
+        schemas = self._schemas(case)
+
+        def plain(calls: Iterable[ToolCall]) -> list[ToolCall]:
+            return [
+                ToolCall.of(call.name, without_defaults(call.values, schema, schema))
+                if call.is_complete and (schema := schemas.get(call.name))
+                else call
+                for call in calls
+            ]
+
+        made = plain(calls_made(folded(output.strip())))
+        grades = (self._match(plain(calls_in(folded(answer)) or ()), made) for answer in self.wanted(case))
+        return max(grades, key=lambda grade: grade.score)
+
+    def _schemas(self, case: Case) -> dict[str, Schema]:
+        tools = tools_for(self._target.live, case) or self._in_options
+        return {tool.name: _parameters(tool) for tool in tools}
+
+    def _match(self, expected: Sequence[ToolCall], made: Sequence[ToolCall]) -> Grade:
         if not expected and not made:
             return Grade(1.0, "no tool was called")
         grades, missing, extra = self._paired(expected, made[:MOST_CALLS])
@@ -62,10 +105,13 @@ class ToolCallMatch(JsonMatch):
             return Grade(1.0, "the tool matches")
         if not call.is_complete:
             return Grade(0.0, f"{clipped(call.name)}: its arguments are not a JSON object")
-        score, reason = super().compare(
-            *(json.dumps({**each.values, "": each.name}) for each in (call, wanted))
-        )
+        score, reason = self.compare(*(json.dumps({**each.values, "": each.name}) for each in (call, wanted)))
         return Grade(score, f"{clipped(call.name)}: {reason}")
+
+
+@lru_cache(maxsize=1024)
+def _parameters(tool: Tool) -> Schema:
+    return dict(json.loads(tool.definition)["parameters"])
 
 
 def _names(calls: Iterable[ToolCall]) -> str:

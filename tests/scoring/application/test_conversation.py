@@ -128,6 +128,29 @@ def test_the_simulated_users_words_pass_no_text_eval(workspace, desk):
     assert evaluated(workspace)[0]["score"] == 1
 
 
+def test_a_python_eval_gets_the_users_words_only_if_it_reads_a_transcript(workspace, desk):
+    workspace.write("plain.py", "def has(output, row):\n    return 'leaks' in output\n")
+    workspace.write("turns.py", "def has(output, row):\n    return output.startswith('User: Kettle')\n")
+    evals = [
+        {"type": "python", "value": "plain.py:has", "weight": 3},
+        {"type": "python", "value": "turns.py:has"},
+    ]
+    workspace.configure({"targets.triage.evals": evals, "targets.triage.min_cases.validation": 1})
+    assert evaluated(workspace)[0]["score"] == 0.25
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "score"),
+    [("not-starts-with", "Which", 0), ("not-regex", "^Refunded", 0), ("not-starts-with", "Kettle", 1)],
+)
+def test_what_is_forbidden_is_so_in_every_reply(workspace, desk, kind, value, score):
+    workspace.write("prompts/triage/v1.txt", BETTER)
+    workspace.configure(
+        {"targets.triage.evals": [{"type": kind, "value": value}], "targets.triage.min_cases.validation": 1}
+    )
+    assert evaluated(workspace)[0]["score"] == score
+
+
 def with_cells(workspace, cells):
     workspace.write_cases(each | cells(n) for n, each in enumerate(scenarios(4, 3, 0), 100))
 

@@ -25,6 +25,8 @@ RUBRIC = [{"type": "llm-rubric", "value": "Is polite about {{input}}"}]
         (f"```json\n{verdict(0.8)}\n```", 0.8),
         (f"Here is {{my}} verdict: {verdict('0.8')} Thanks.", 0.8),
         ('{"pass": false, "reason": "rude"}', 0),
+        ('{"pass": false, "score": 0.95}', 0),
+        ('{"pass": true, "score": 0.8}', 0.8),
         ("It is polite.\n**Score:** 0.8", 0.8),
         ("Score: 1/10", 0.1),
         ("It is weak. The score is 1 out of 5.", 0.2),
