@@ -4,6 +4,7 @@ A search would then find a gain, and the holdout confirm it, though the prompt i
 InputError with the cause and a cure. `check_baseline` runs these, in order, and makes no call:
 
 - `unfilled_blank`: the prompt is sent with a blank that the user's code would fill.
+- `graded_prompt`: an application returns its prompt with the reply, and the evals grade both.
 - `one_answer`: all cases expect the same answer.
 - `answer_form`: the baseline obeys its prompt, and the evalset has the answers in another form.
 - `length_limits`: requests are truncated, or replies cut off.
@@ -16,14 +17,15 @@ from collections.abc import Mapping, Sequence
 
 from promptsearch.evalset.case import Case
 from promptsearch.scoring.baseline_checks.answer_form import check_answer_form
+from promptsearch.scoring.baseline_checks.graded_prompt import check_prompt_is_not_graded
 from promptsearch.scoring.baseline_checks.length_limits import (
     check_replies_are_whole,
     check_requests_are_whole,
 )
 from promptsearch.scoring.baseline_checks.nothing_to_lose import check_baseline_can_lose
 from promptsearch.scoring.baseline_checks.one_answer import check_answers_vary
-from promptsearch.scoring.result import ScoredCase
 from promptsearch.scoring.baseline_checks.unfilled_blank import check_blanks_are_filled
+from promptsearch.scoring.result import ScoredCase
 from promptsearch.target import Target
 
 
@@ -32,6 +34,8 @@ def check_baseline(results: Mapping[Case, Sequence[ScoredCase]], target: Target)
     replies = [reply for repeats in results.values() for reply in repeats]
     if "blanks" not in target.settings.intended:
         check_blanks_are_filled(results, target)
+    if target.settings.application and "copying" not in target.settings.intended:
+        check_prompt_is_not_graded(results, target)
     if "one_answer" not in target.settings.intended:
         check_answers_vary(results, target)
     if "answer_form" not in target.settings.intended:
