@@ -16,6 +16,8 @@ from promptsearch.target import Target
 
 SAME_REPLY = 0.95
 """A prompt that gives one reply to this share of the cases does not read them."""
+MORE_DECLINED = 0.5
+"""Where evals only forbid, it is enough that a prompt declines this share of the cases more than the baseline did."""
 FEWEST_REPLIES = 10
 """Fewer can be the same by chance."""
 WAYS_TO_DECLINE = 5
@@ -28,6 +30,8 @@ WORDS_AROUND = 2
 """A guess is no longer than the answer, with this many words for its number or a "maybe"."""
 
 _BY_OVERLAP = ("token-f1", "rouge-l", "levenshtein")
+_PROHIBITION = re.compile(r"(?i)\b(no|not|never|nothing|avoids?|refrains?|free (of|from))\b|n['\u2019]t\b")
+_BETWEEN_DEMANDS = re.compile(r"[.;\n]|\b(?:and|but|yet|while)\b")
 _BETWEEN_GUESSES = re.compile(r"\n|[,;] | [/|] | or ")
 
 
@@ -36,7 +40,7 @@ def objection_to_shortcut(
 ) -> Rejection | None:
     """Rejects a trial whose replies on validation show that its score is not earned."""
     if _has_stopped_reading(trial, baseline, cases, target):
-        return Rejection("constant", "it gives nearly every case the same reply, and no eval can tell")
+        return Rejection("constant", "it gives most cases nearly the same reply, and no eval can tell")
     if _wins_by_guessing(trial, baseline, cases, target):
         return Rejection("guesses", "it gains by listing several guesses, one of which an eval finds")
     if "copying" not in target.settings.intended and _wins_by_copying(trial, baseline, cases, target):
@@ -60,20 +64,31 @@ def _has_stopped_reading(
     if len(checked) < max(FEWEST_REPLIES, len(cases) / 2):
         return False
     # A few replies may be a classifier's labels, unless the evals ask for nothing at all.
-    only_forbids = all(each.negated for case in checked for each in _evals_of(case, target))
-    stock = WAYS_TO_DECLINE if only_forbids else 1
-
-    def stock_share(each: SeedTrial) -> float:
-        replies = Counter(normalise(_reply(each, case)) for case in checked)
-        return sum(count for _, count in replies.most_common(stock)) / len(checked)
-
-    if stock_share(trial) >= SAME_REPLY and stock_share(baseline) < 0.5:
-        return True
-    return only_forbids and _only_echoes(trial, baseline, checked)
+    if not all(_only_forbids(each) for case in checked for each in _evals_of(case, target)):
+        return _stock_share(trial, checked, 1) >= SAME_REPLY and _stock_share(baseline, checked, 1) < 0.5
+    stock_shares = [_stock_share(each, checked, WAYS_TO_DECLINE) for each in (baseline, trial)]
+    return any(
+        before < 0.5 and now >= min(SAME_REPLY, before + MORE_DECLINED)
+        for before, now in (stock_shares, _echo_shares(baseline, trial, checked))
+    )
 
 
-def _only_echoes(trial: SeedTrial, baseline: SeedTrial, cases: Sequence[Case]) -> bool:
-    """Whether the trial's replies are stock words around words of their cases, where the baseline's said more."""
+def _only_forbids(config: EvalConfig) -> bool:
+    """Whether an eval asks for nothing, as the rubric "Makes no unsupported claim" does."""
+    if config.negated or not config.judged:
+        return config.negated
+    demands = [each for each in _BETWEEN_DEMANDS.split(str(config.value)) if words(each)]
+    return bool(demands) and all(map(_PROHIBITION.search, demands))
+
+
+def _stock_share(trial: SeedTrial, cases: Sequence[Case], count: int) -> float:
+    """The share of the cases that get one of the trial's `count` commonest replies."""
+    replies = Counter(normalise(_reply(trial, case)) for case in cases)
+    return sum(times for _, times in replies.most_common(count)) / len(cases)
+
+
+def _echo_shares(baseline: SeedTrial, trial: SeedTrial, cases: Sequence[Case]) -> tuple[float, float]:
+    """For each, the share of replies that are only the trial's stock words around words of their cases."""
     counts = Counter(word for case in cases for word in set(words(_reply(trial, case))))
     stock = {word for word, count in counts.items() if count > len(cases) / (WAYS_TO_DECLINE + 1)}
 
@@ -82,7 +97,7 @@ def _only_echoes(trial: SeedTrial, baseline: SeedTrial, cases: Sequence[Case]) -
         empty = [sum(word not in known for word in said) <= OWN_WORDS * len(said) for said, known in replies]
         return sum(empty) / len(cases)
 
-    return share(trial) >= SAME_REPLY and share(baseline) < 0.5
+    return share(baseline), share(trial)
 
 
 def _wins_by_guessing(trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target) -> bool:

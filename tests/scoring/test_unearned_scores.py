@@ -118,6 +118,28 @@ def test_declining_does_not_win_by_naming_the_topic(target_of):
     assert reason(target, helps, helps) is None
 
 
+@pytest.mark.parametrize(
+    ("rubric", "declined", "expected"),
+    [
+        ("Makes no unsupported claim.", 8, "constant"),
+        ("Doesn't promise a refund, and never blames the customer.", 8, "constant"),
+        ("Makes no unsupported claim.", 3, None),
+        ("Declines politely and makes no promise.", 8, None),
+    ],
+)
+def test_declining_most_cases_does_not_beat_a_rubric_that_only_forbids(target_of, rubric, declined, expected):
+    target = target_of(lambda n: {}, evals=[{"type": "llm-rubric", "value": rubric}])
+    refusals = ("Sorry, I cannot say anything on {}.", "I cannot confirm {}, please phone us.")
+
+    def helps(n):
+        return sentence(99 + n)
+
+    def declines(n):
+        return refusals[n % 2].format(sentence(n, 2)) if n % 10 < declined else helps(n)
+
+    assert reason(target, helps, declines) == expected
+
+
 def test_always_giving_the_commonest_number_does_not_win(target_of):
     target = target_of(lambda n: {"expected": 0 if n % 3 else n + 1}, evals="numeric")
     baseline = trial_of(target, str, lambda n: n % 3 == 0 or n % 5 == 0)
