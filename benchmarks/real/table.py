@@ -25,6 +25,13 @@ def row(result, baseline):
     )
 
 
+def mean_by_case(results, task, side):
+    """Each holdout case's mean score over a side's plain runs on the task."""
+    plain = (each for each in results if not (each["messages"] or each["restarted"]))
+    runs = [each["scores"] for each in plain if (each["task"], each["side"]) == (task, side)]
+    return [mean(scores) for scores in zip(*runs, strict=True)]
+
+
 if __name__ == "__main__":
     results = [json.loads((Path(folder) / "result.json").read_text()) for folder in sys.argv[1:]]
     baselines = {each["task"]: each for each in results if each["side"] == "baseline"}
@@ -35,3 +42,10 @@ if __name__ == "__main__":
         results, key=lambda each: (each["task"], each["side"], each["messages"], each["seed"])
     ):
         print(f"| {' | '.join(row(result, baselines[result['task']]))} |")
+    for task in baselines:
+        ours, theirs = (mean_by_case(results, task, side) for side in ("promptsearch", "gepa"))
+        if ours and theirs:
+            lead = differences(ours, theirs)
+            print(
+                f"{task}: promptsearch less gepa is {points(mean(lead))} ({interval(paired_interval(lead))})"
+            )
