@@ -87,7 +87,9 @@ class CaseBuilder:
         shown = [cells.get(column) for column in layout.identity]
         if layout.recipient != "application":
             refuse_media(shown, place)
-        passages = sorted(filter(str.strip, map(_passage, shown)), key=normalise)
+        passages = list(filter(str.strip, map(_passage, shown)))
+        if len(passages) > 1:  # `sort` would normalise even a single one
+            passages.sort(key=normalise)
         if not passages:
             lack = "chat has no `user` message" if messages is not None else "case has no input"
             raise InputError(f"{place}: the {lack}. Fill it in, or remove the row.")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.excerpts import FEWEST_WORDS
-from promptsearch.evalset.names import cells_named
+from promptsearch.evalset.names import cells_named, plain
 from promptsearch.evalset.words import words
 
 MOST_CONTINUATIONS = 3
@@ -22,6 +22,7 @@ ID_COLUMN = re.compile(
 )
 _DIGIT = re.compile(r"\d")
 TURN_COLUMN = re.compile(r"turn(id|idx|index|number|num|no)?|(utterance|message)(idx|index|number|num|no)")
+_ID_OR_TURN_COLUMN = re.compile(f"{ID_COLUMN.pattern}|{TURN_COLUMN.pattern}")
 _EARLIER_EMAIL = re.compile(
     r"^(?:(?:-{2,} ?(?:Original|Forwarded) Message ?-{2,}\s*|_{8,}\s*)?"
     r"From: .*\n(?:(?:Sent|Date|To|Cc|Subject): .*(?:\n|$))+"
@@ -41,10 +42,14 @@ _ASKERS = ("user", "human", "customer", "client", "tool")
 def conversations(cases: Sequence[Case]) -> Iterator[list[int]]:
     """Yields lists of positions that belong together, by a conversation's id or by what was said."""
     by_id: dict[str, list[int]] = defaultdict(list)
-    for position, _, cell in cells_named(ID_COLUMN, cases):
-        by_id[str(cell)].append(position)
+    turns: dict[int, str] = {}
+    for position, name, cell in cells_named(_ID_OR_TURN_COLUMN, cases):
+        if ID_COLUMN.fullmatch(plain(name)):
+            by_id[str(cell)].append(position)
+        else:
+            turns[position] = str(cell)
     yield from _without_placeholders(by_id)
-    yield from _by_numbered_turns(cases)
+    yield from _by_numbered_turns(cases, turns)
     yield from _by_shared_start(cases)
 
 
@@ -71,9 +76,8 @@ def _without_placeholders(by_id: Mapping[str, list[int]]) -> list[list[int]]:
     return [same for id_, same in by_id.items() if id_ not in wordy or len(same) <= MOST_WINDOWS]
 
 
-def _by_numbered_turns(cases: Sequence[Case]) -> Iterator[list[int]]:
+def _by_numbered_turns(cases: Sequence[Case], turns: Mapping[int, str]) -> Iterator[list[int]]:
     """Where turns are numbered, finds the conversation's column whatever its name: no turn recurs under a value."""
-    turns = {at: str(cell) for at, _, cell in cells_named(TURN_COLUMN, cases)}
     # Numbers that never start again tell no conversations apart.
     if 2 * len(set(turns.values())) > len(turns):
         return

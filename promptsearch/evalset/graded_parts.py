@@ -28,6 +28,8 @@ def with_graded_parts(case: Case, evals: Sequence[EvalConfig], graded_by: Collec
     for column in graded_by:
         if (cell := case.row.get(column)) is not None:
             found.append((f"{FIELD_MARK}{column}", as_text(cell)))
+    if not found:
+        return case
     parts = dict.fromkeys((name, text.strip()) for name, text in found if text.strip())
     return replace(case, parts=tuple(parts)) if parts else case
 
@@ -65,13 +67,14 @@ def _parts(case: Case, config: EvalConfig) -> Iterator[tuple[str, str]]:
     """Yields the name and the text of each part. The answer that is graded as a whole has no name."""
     if (answer := graded_answer(case, config)) is None:
         return
-    if config.kind in BY_FIELD:
+    kind = config.kind
+    if kind in BY_FIELD and "{" in answer:
         yield from fields_in(answer).items()
-    if config.kind == "tool-call":
+    if kind == "tool-call":
         yield from ((TOOL, name) for name in tools_in(answer))
-    elif config.kind == "label-set":
+    elif kind == "label-set":
         yield from ((SET_ITEM, item) for item in items_in(answer))
-    elif config.kind != "json-match" and answer != case.answer:
+    elif kind != "json-match" and answer != case.answer:
         yield "", answer
 
 

@@ -20,7 +20,8 @@ MOST_REPEATS = 8
 OVERLAP = 1 / 3
 """A text overlaps another that has this part of its sentences, by length."""
 
-_SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[\n。\uff01\uff1f]")
+# A pattern that opens with one set of characters is searched for several times faster.
+_SENTENCE_END = re.compile(r"[.!?\n。\uff01\uff1f](?:(?<![.!?])|\s|$)")
 
 
 def same_document(cases: Sequence[Case]) -> Iterator[list[int]]:

@@ -13,7 +13,8 @@ LONGEST_PHRASE = 8
 FEWEST_WORDS, FEWEST_LETTERS = 4, 15
 """What is left of a text must be so long, or others may say the same by chance."""
 
-_CLAUSE_END = re.compile(r"[.!?,:;]+(?:\s+|$)|[\n。\uff01\uff0c\uff1f]\s*")
+# A pattern that opens with one set of characters is searched for several times faster.
+_CLAUSE_END = re.compile(r"[.!?,:;\n。\uff01\uff0c\uff1f](?:(?<![.!?,:;])\s*|[.!?,:;]*(?:\s+|$))")
 
 
 def between_stock_phrases(texts: Sequence[str], answers: Sequence[object]) -> Iterator[list[int]]:
