@@ -89,10 +89,11 @@ def token_environment(git: Commands) -> dict[str, str]:
 
     Empty unless origin is on the forge and has no credential of its own.
     """
-    token = os.environ.get("GITHUB_TOKEN", "").strip()
+    if not (token := os.environ.get("GITHUB_TOKEN", "").strip()):
+        return {}
     origin, forge = git.attempt("remote", "get-url", "origin").text, _forge_site()
     # An address with a user or password in it does not start like the forge's, so it is left alone too.
-    if not token or not origin.casefold().startswith(forge) or _has_credential(git, origin):
+    if not origin.casefold().startswith(forge) or _has_credential(git, origin):
         return {}
     secret = base64.b64encode(f"x-access-token:{token}".encode()).decode()
     index = int(os.environ.get("GIT_CONFIG_COUNT") or 0)

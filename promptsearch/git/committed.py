@@ -10,7 +10,7 @@ from promptsearch.git.repo import Repo
 
 def require_committed(repo: Repo, paths: Sequence[str], read_by_verifier: Iterable[str]) -> None:
     """Checks that `paths` are committed, and that the verifier would read the same bytes as a run does."""
-    disk, commit = Folder(repo.root), repo.tree("HEAD") if repo.resolve("HEAD") else None
+    disk, commit = Folder(repo.root), repo.tree(head) if (head := repo.resolve("HEAD")) else None
     submodules = [path for path, entry in disk.tracked().items() if entry.mode == SUBMODULE]
     for path in paths:
         real = disk.real_path(path)

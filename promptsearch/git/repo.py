@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -15,7 +15,7 @@ from filelock import FileLock
 from promptsearch.errors import InputError, ServiceError
 from promptsearch.files import EXECUTABLE, LINK, PLAIN
 from promptsearch.git.command import Commands, GitOutput, token_environment
-from promptsearch.git.tree import CommitTree
+from promptsearch.git.tree import CommitTree, list_entries
 
 _OWN_REFS = "refs/promptsearch"  # Fetched commits go here, so that the user's own refs never move.
 _PROBE = "promptsearch/probe"
@@ -47,6 +47,9 @@ class Repo:
         self.root = root
         self._git_dir = git_dir
         self._git = Commands(root)
+        # A commit never changes, so git is not asked about it again. A listing can be large, so few are kept.
+        self._known_commits: set[str] = set()
+        self._entries_of = lru_cache(maxsize=4)(partial(list_entries, self._git))
 
     @classmethod
     def containing(cls, path: Path) -> Repo:
@@ -81,8 +84,13 @@ class Repo:
     # Reading
 
     def resolve(self, ref: str) -> str | None:
+        if ref in self._known_commits:
+            return ref
         found = self._git.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
-        return found.text if found.ok else None
+        if not found.ok:
+            return None
+        self._known_commits.add(found.text)
+        return found.text
 
     def head(self) -> str:
         if (sha := self.resolve("HEAD")) is None:
@@ -92,7 +100,8 @@ class Repo:
     def tree(self, ref: str) -> CommitTree:
         # A partial clone fetches a blob when it is first read.
         env = token_environment(self._git) if self._is_partial else {}
-        return CommitTree(self._git, self._require_commit(ref), env)
+        commit = self._require_commit(ref)
+        return CommitTree(self._git, commit, self._entries_of(commit), env)
 
     def _require_commit(self, ref: str) -> str:
         if (sha := self.resolve(ref)) is None:
@@ -103,9 +112,9 @@ class Repo:
     def uncommitted(self, paths: Iterable[str]) -> list[str]:
         """Those of `paths`, and of the files below them, that are not as HEAD has them."""
         paths = list(paths)
-        if self.resolve("HEAD") is None:
+        if (head := self.resolve("HEAD")) is None:
             return sorted(paths)
-        tree = self.tree("HEAD")
+        tree = self.tree(head)
         known = [path for path in paths if tree.files(path)]
         found = set(paths) - set(known)
         if known:

@@ -12,16 +12,23 @@ from promptsearch.git.command import Commands
 _MOST_LINKS = 40  # As on Linux. A longer chain is taken for a loop.
 
 
+def list_entries(git: Commands, commit: str) -> Mapping[str, TreeEntry]:
+    entries = {}
+    for record in git.run("ls-tree", "-r", "-z", "--full-tree", commit).records:
+        description, path = record.split("\t", 1)
+        mode, _, sha = description.split()
+        entries[path] = TreeEntry(mode, sha)
+    return entries
+
+
 class CommitTree:
     """A `files.Tree`. Links are followed within the commit only; a submodule reads as its commit's name."""
 
-    def __init__(self, git: Commands, commit: str, env: Mapping[str, str]) -> None:
+    def __init__(
+        self, git: Commands, commit: str, entries: Mapping[str, TreeEntry], env: Mapping[str, str]
+    ) -> None:
         self.commit = commit
-        self._entries: dict[str, TreeEntry] = {}
-        for record in git.run("ls-tree", "-r", "-z", "--full-tree", commit).records:
-            description, path = record.split("\t", 1)
-            mode, _, sha = description.split()
-            self._entries[path] = TreeEntry(mode, sha)
+        self._entries = entries
         # One `git cat-file` process answers every read, so they take turns.
         self._objects = git.session()
         self._objects.update_environment(**env)

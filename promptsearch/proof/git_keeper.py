@@ -140,8 +140,8 @@ class GitKeeper(Keeper):
     def _check_committed(self) -> None:
         target = self.target
         paths = target.input_paths
-        if self.repo.resolve("HEAD"):
-            commit = self.repo.tree("HEAD")
+        if head := self.repo.resolve("HEAD"):
+            commit = self.repo.tree(head)
             # Deleting it here without a commit would switch the resolution check off.
             paths += commit.files(calibration_path(target.project)) if target.judged else []
             if target.migrate_to and commit.mode(target.project.config_path) == LINK:
