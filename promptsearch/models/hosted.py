@@ -1,10 +1,12 @@
 """What providers behind HTTP share: headers, refused parameters, and the way from response to reply."""
 
 import json
+import os
 import re
+import ssl
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import httpx2
@@ -108,6 +110,7 @@ class HostedProvider(ABC):
     def client_settings(self) -> dict[str, Any]:
         """An SDK client's arguments. The gateway retries and times out; a redirect would leak keys."""
         self._http = httpx2.AsyncClient(
+            verify=_tls_context(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")),
             follow_redirects=False,
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
             event_hooks={"request": [self._set_headers]},
@@ -168,6 +171,12 @@ class HostedProvider(ABC):
                 self._refused.add(name)
                 terminal.note(f"The {self.role} model refuses `{name}`, so it is sent {self._change(name)}.")
             raise Outage("adapted", f"it refused `{name}`")
+
+
+@cache
+def _tls_context(*_trusted_paths: str | None) -> ssl.SSLContext:
+    """Loading the trusted certificates is slow, so clients share them until the environment names others."""
+    return httpx2.create_ssl_context()
 
 
 def _status_inside(answer: Body) -> int | None:

@@ -34,9 +34,9 @@ class Journal:
     def append(self, entry: dict[str, Any]) -> None:
         if self._file:
             try:
-                with self._file.open("a", encoding="ascii") as lines:
+                with self._file.open("ab") as lines:
                     # The line break comes first, so that a torn line cannot spoil the next.
-                    lines.write("\n" + json.dumps({"schema_version": SCHEMA_VERSION, **entry}))
+                    lines.write(b"\n" + json.dumps({"schema_version": SCHEMA_VERSION, **entry}).encode())
             except OSError as error:
                 raise InputError(
                     f"{self._file}: {error.strerror}. Make room; the same command then continues the run."
