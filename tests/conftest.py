@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import os
 import shutil
 import signal
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from benchmarks.arena import WORLDS, Arena, World
+from promptsearch.cli import OBJECTS_BETWEEN_COLLECTIONS
 from tests.support import fake_github, parity
 from tests.support.gitea import running_gitea
 from tests.support.servers import ScriptedModel, serving
@@ -26,6 +28,9 @@ settings.load_profile("repeatable")
 
 # A shell ignores Ctrl-C in what it starts in the background, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# As in the program's own process. Most tests run its commands in this one.
+gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
 IS_IN_CI = bool(os.environ.get("CI"))  # read before the variable is hidden from the tests
 
@@ -51,8 +56,25 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.name != "test_under_act.py")
 
 
+def pytest_collection_finish():
+    """The modules and the tests stay to the end, so the garbage collector need not go over them."""
+    gc.freeze()
+
+
+def _quick_git_config(folder):
+    """Spares each repository its sample hooks, and each commit and push a process that looks for housework."""
+    for name in ("hooks", "info"):
+        (folder / "template" / name).mkdir(parents=True)
+    (folder / "config").write_text(
+        f'[init]\ntemplateDir = "{folder.as_posix()}/template"\n'
+        "[maintenance]\nauto = false\n"
+        "[receive]\nautoGC = false\n"
+    )
+    return folder / "config"
+
+
 @pytest.fixture(scope="session", autouse=True)
-def _isolated_environment():
+def _isolated_environment(tmp_path_factory):
     """No test sees the developer's keys, git identity or CI variables."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
@@ -61,7 +83,7 @@ def _isolated_environment():
                 "TF_BUILD",
             ):
                 patch.delenv(name)
-        patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+        patch.setenv("GIT_CONFIG_GLOBAL", str(_quick_git_config(tmp_path_factory.mktemp("git"))))
         for who in ("AUTHOR", "COMMITTER"):
             patch.setenv(f"GIT_{who}_NAME", "tester")
             patch.setenv(f"GIT_{who}_EMAIL", "tester@example.invalid")

@@ -1,5 +1,6 @@
 """`promptsearch COMMAND`. A command imports its work only when it runs, which keeps `--help` quick."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -9,6 +10,9 @@ import click
 from promptsearch import terminal
 from promptsearch.cli import comparing, generating, labelling, promoting, setting_up, showing
 from promptsearch.errors import InputError, PromptsearchError
+
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
+"""At Python's default, the collector keeps going over modules and calls in flight, which are no garbage."""
 
 
 class _ErrorReportingGroup(click.Group):
@@ -52,6 +56,7 @@ def group() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     terminal.escape_what_cannot_be_shown()
     group.main(arguments, prog_name="promptsearch")
 
