@@ -220,6 +220,7 @@ class Arena(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    wbufsize = -1  # headers and body leave together, so the client wakes once
     server: Arena
 
     def do_GET(self) -> None:

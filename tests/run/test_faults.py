@@ -17,6 +17,7 @@ CALM = {"baseline": 0.5, "gain": 0.5}
 @pytest.fixture(autouse=True)
 def _short_backoff(monkeypatch):
     monkeypatch.setattr(caller, "FIRST_BACKOFF", 0.002)
+    monkeypatch.setattr(caller, "LONGEST_BACKOFF", 0.1)
 
 
 def scores(workspace):

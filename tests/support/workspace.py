@@ -67,7 +67,8 @@ class Workspace:
 
     def configure(self, changes):
         """Sets dotted keys of search.yaml, such as {"search.budget.usd": 1}. None removes a key."""
-        config = yaml.safe_load(self.read("search.yaml")) if (self.root / "search.yaml").exists() else {}
+        exists = (self.root / "search.yaml").exists()
+        config = yaml.load(self.read("search.yaml"), yaml.CSafeLoader) if exists else {}
         for dotted, value in changes.items():
             *parents, key = dotted.split(".")
             section = config
