@@ -4,13 +4,12 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.graded_parts import fields_in
 from promptsearch.evalset.named_labels import names_label
 from promptsearch.evalset.unsent import is_prose, mostly_differ, sample_of
 
-FEWEST_CASES, LEAST_PART = 3, 0.05
-"""Fewer damaged answers could hardly make a gain."""
 FEWEST_TEXTS = 30
 """So many sentences of a language with accents have one."""
 
@@ -49,7 +48,7 @@ def lost_letters(seen: Sequence[Case], prompts: str) -> str | None:
         )
     ]
     texts = [" ".join(case.expected) for case in sample]
-    if len(damaged) >= max(FEWEST_CASES, LEAST_PART * len(sample)):
+    if is_enough_for_a_gain(len(damaged), len(sample)):
         first, sign = damaged[0], "have `?` or U+FFFD for a letter, or lack accents that their input has"
     elif not may_be_plain and _ASKS_FOR_ACCENTS.search(prompts) and _are_plain_sentences(texts):
         first, sign = sample[0], "have no accent at all, though the prompt asks for a language that has them"

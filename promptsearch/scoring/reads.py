@@ -11,6 +11,7 @@ from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 from promptsearch import terminal
+from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.reading import files_read
@@ -18,7 +19,6 @@ from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.scoring.read_log import ReadLog
 from promptsearch.scoring.task import Output
 from promptsearch.scoring.unpacking import text_in
-from promptsearch.stats.enough import is_enough_for_a_gain
 from promptsearch.target import Target
 
 _NO_INPUT = re.compile(r"\.git|\.env(\..*)?|node_modules|.*\.(egg|dist)-info")

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.scoring.baseline_checks.answer_form.pairs import Pair
 from promptsearch.scoring.evals.interface import quoted
-from promptsearch.stats.enough import is_enough_for_a_gain
 
 SELDOM = 0.1
 """A baseline that gives the evalset's form more often than this knows it, and only slips."""

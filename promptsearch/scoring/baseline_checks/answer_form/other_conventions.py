@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from promptsearch.enough import FEWEST_CASES
 from promptsearch.evalset.cells import as_structure
 from promptsearch.evalset.graded_parts import items_in
 from promptsearch.scoring.baseline_checks.answer_form.finding import Finding
@@ -12,7 +13,6 @@ from promptsearch.scoring.baseline_checks.answer_form.pairs import Pair
 from promptsearch.scoring.baseline_checks.answer_form.same_value import numbers_of
 from promptsearch.scoring.baseline_checks.answer_form.wishes import asks_for
 from promptsearch.scoring.evals.words import has_words
-from promptsearch.stats.enough import FEWEST_CASES
 from promptsearch.target import Target
 
 _CURE = "Write the answers as the prompt asks"

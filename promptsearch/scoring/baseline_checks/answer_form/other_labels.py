@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import LONGEST_LABEL, SET_ITEM, label_key, part_label
 from promptsearch.evalset.graded_parts import fields_in
@@ -11,7 +12,6 @@ from promptsearch.evalset.named_labels import names_labels
 from promptsearch.scoring.baseline_checks.answer_form.finding import IF_INTENDED, SELDOM
 from promptsearch.scoring.baseline_checks.answer_form.pairs import Pair
 from promptsearch.scoring.evals.words import has_words
-from promptsearch.stats.enough import is_enough_for_a_gain
 from promptsearch.target import Target
 
 MOST_SHOWN = 3
