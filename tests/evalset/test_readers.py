@@ -202,6 +202,8 @@ def typed(edits, separator=",", labels=("cards", "refunds", "fees")):
         (typed({3: '{},"{}', 9: '{},{}"'}), 11),
         (typed({3: '"{},{}', 29: '{}",{}'}), 31),
         (typed({3: '"{},{}', 9: '{}",{}'}, labels=()), 11),
+        (typed({3: '"{},{}', 4: '{}",{}'}, labels=()), 6),
+        (typed({3: '{},"{}', 4: '{},{}"'}, labels=()), 6),
     ],
 )
 def test_rows_between_two_stray_quotes_are_refused_unquoted(load, text, last):
@@ -216,6 +218,9 @@ def test_rows_between_two_stray_quotes_are_refused_unquoted(load, text, last):
     [
         "Hi Bob,\nabout my loans, cards\nThanks, and bye\nAnna",
         "def add(a,b):\n    return a + b",
+        "SELECT a,b\nFROM orders",
+        "paid 1,200 of 2\nowes 3",
+        "sort 1, then 2\nsort 3",
         "1,0,1\n0,1,1\n1,1,0",
         "name,age\nBob,1\nAnn,2",
         "Examples:\nlost it,cards\ntoo dear,fees\nNow this",
