@@ -28,6 +28,7 @@ from promptsearch.review.submitted import Submitted
 from promptsearch.runs.log import log_run
 from promptsearch.runtime import Runtime, proving_models
 from promptsearch.scoring.baseline_checks.blind_judge import check_judge_can_see
+from promptsearch.scoring.baseline_checks.graded_prompt import check_on_a_few_cases
 from promptsearch.scoring.sampling import as_sent
 from promptsearch.scoring.timing import time_against
 from promptsearch.stats.claims import claims
@@ -89,6 +90,7 @@ async def _rechecked(candidate: Candidate, target: Target, config: Path) -> Mani
         for each in dict.fromkeys([target.live, target.baseline]):
             jobs = ((each, case, "search/0") for case in target.evalset.validation)
             keeper.target = await as_sent(keeper.target, scorer, jobs)
+        await check_on_a_few_cases(keeper.target, scorer)
         await check_judge_can_see(keeper.target, scorer)
         if worse := await regressions(variant, _unchecked_guards(candidate), keeper.target, scorer):
             raise Lost(f"it does worse on {worse} of the cases that must not regress")

@@ -20,6 +20,7 @@ from promptsearch.evalset.loading import load_evalset
 from promptsearch.ledger.sightings import Sightings
 from promptsearch.models.model import Model
 from promptsearch.runtime import Runtime, scoring_models
+from promptsearch.scoring.baseline_checks.graded_prompt import check_prompt_is_not_graded
 from promptsearch.scoring.grader import Grader
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.scoring.sampling import as_sent
@@ -122,6 +123,8 @@ class Bench:
                     (variant, case, f"eval/{n}") for case in cases for n in range(repeats)
                 )
         by_case = {case: results[i * repeats : (i + 1) * repeats] for i, case in enumerate(self._scored)}
+        if target is self.today:  # A base may have the fault that today's files cure.
+            check_prompt_is_not_graded(by_case, target)
         return SideResults(side, models["task"], by_case)
 
     async def on_one_version(self, measured: Sequence[SideResults]) -> Sequence[SideResults]:

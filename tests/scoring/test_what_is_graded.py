@@ -12,6 +12,7 @@ from promptsearch.scoring.result import ScoredCase
 from promptsearch.scoring.task import Output
 from tests.evalset.conftest import Loader
 from tests.evalset.test_grouping import sentence
+from tests.support import parity
 from tests.support.applications import use_application
 
 NOTICE = "This is general information and no advice, so please ask an adviser before you act on any of it."
@@ -72,10 +73,22 @@ def test_an_output_that_always_holds_the_prompt_stops_a_run(target_of, each, out
     assert "holds the text of prompt.txt" in said if stops else not said
 
 
-def test_so_a_run_of_an_application_that_returns_its_messages_stops(workspace, model):
+def test_so_does_every_command_once_an_application_returns_its_messages(workspace, model):
+    use_application(workspace, "answer = parity", changes={"targets.triage.evals": [{"type": "icontains"}]})
+    workspace.write("draft.txt", parity.BASELINE + parity.RULE)
+    workspace.cli("run", "--candidate", "draft.txt")
+    workspace.cli("open-pr", "--branch-only")
+    run_id = workspace.json("out/manifest.json")["run_id"]
     code = "def answer(prompt, case): return {'messages': [prompt, parity(prompt, case)]}"
-    use_application(workspace, code, changes={"targets.triage.evals": [{"type": "icontains"}]})
-    assert "return or print only the reply" in workspace.cli("run", code=2).stderr
+    use_application(workspace, code)
+    for command in (
+        ["refresh", run_id, "--branch-only"],
+        ["compare", "--prompt", "draft.txt"],
+        ["eval"],
+        ["run"],
+    ):
+        result = workspace.cli(*command, code=None)
+        assert result.code and "return or print only the reply" in result.output
     assert not model.calls
 
 

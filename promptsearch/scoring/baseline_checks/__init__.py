@@ -34,8 +34,7 @@ def check_baseline(results: Mapping[Case, Sequence[ScoredCase]], target: Target)
     replies = [reply for repeats in results.values() for reply in repeats]
     if "blanks" not in target.settings.intended:
         check_blanks_are_filled(results, target)
-    if target.settings.application and "copying" not in target.settings.intended:
-        check_prompt_is_not_graded(results, target)
+    check_prompt_is_not_graded(results, target)
     if "one_answer" not in target.settings.intended:
         check_answers_vary(results, target)
     if "answer_form" not in target.settings.intended:
