@@ -14,6 +14,7 @@ from promptsearch.evalset.names import plain
 from promptsearch.evalset.reading import check_reading
 from promptsearch.evalset.scenarios import untold_facts
 from promptsearch.evalset.unsent import unread_criteria
+from promptsearch.prompt.blanks import blanks_in
 from promptsearch.prompt.blocks import fold
 from promptsearch.prompt.checks import check_placeholders, check_sendable, check_whole
 from promptsearch.prompt.prompt import Prompt
@@ -33,7 +34,9 @@ def check_target(target: Target) -> None:
         check_sendable(prompt, target.location, target.project.config_path)
         # Logged inputs may already hold the text that the code puts around them.
         sent = [prompt.content, *(case.input for case in target.evalset.seen[:20])]
-        check_whole(target.project.tree, target.location, "\n".join(sent))
+        blanks = () if "blanks" in settings.intended else blanks_in(prompt)
+        evals = [target.project.path(file) for each in target.evals for file in each.files]
+        check_whole(target.project.tree, target.location, "\n".join(sent), blanks, evals)
         if model := target.project.config.models_of(settings).task:
             with_file_settings(model, prompt, target.project.config_path)
     if settings.max_examples and target.no_examples:

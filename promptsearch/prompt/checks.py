@@ -1,20 +1,22 @@
 """Refuses a prompt that would be sent as something other than what it is."""
 
 import re
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from pathlib import PurePosixPath
+from typing import Any
 
 from promptsearch.config.target import Syntax
 from promptsearch.errors import InputError
 from promptsearch.files import Tree, read_text
-from promptsearch.prompt.blanks import own_text, place_in
+from promptsearch.prompt.blanks import Blank, own_text, place_in
 from promptsearch.prompt.header import load_settings
 from promptsearch.prompt.location import Location
 from promptsearch.prompt.prompt import Prompt
-from promptsearch.prompt.strings import python_uses, script_string, script_uses
-from promptsearch.prompt.strings.siblings import has_unsent_sibling, with_mark
 from promptsearch.prompt.unsent_keys import unsent_key
+from promptsearch.prompt.uses import READERS, Uses
+from promptsearch.prompt.uses.siblings import has_unsent_sibling
+from promptsearch.prompt.uses.values import PROMPT, with_mark
 
 # How each syntax writes a variable. Python's `string.Template` also has `$name`.
 _PLACEHOLDERS: list[tuple[Syntax | None, str]] = [
@@ -25,7 +27,6 @@ _PLACEHOLDERS: list[tuple[Syntax | None, str]] = [
 ]
 _WRITTEN = {"format": "{%s}", "dollar": "${%s}"}
 _TOOL_DESCRIPTION = re.compile(r"(tool|function|propert|parameters|schema).*[.:]description$", re.IGNORECASE)
-_USES = {".py": python_uses, **dict.fromkeys(script_string.SUFFIXES, script_uses)}
 _MESSAGE_ELEMENT = re.compile(r"<message\s+role=")
 
 
@@ -67,32 +68,51 @@ def check_sendable(prompt: Prompt, location: Location, config_path: str) -> None
         )
 
 
-def check_whole(tree: Tree, location: Location, sent: str) -> None:
-    """Refuses a string that its own file sends only together with more text than is in `sent`."""
-    path, key, suffix = location.path, location.key, PurePosixPath(location.path).suffix.lower()
-    uses = _USES.get(suffix)
-    if not (key and (uses or suffix in (".json", ".yaml", ".yml"))):
-        return
-    source, names = read_text(tree, path), key.split(".")
-    has_sibling = partial(has_unsent_sibling, sent=sent, is_code=bool(uses))
-    if not uses:
-        try:
-            data = load_settings(source, path)
-        except InputError:
-            return  # Another key has a tag of the user's own, such as `!include`.
-        line = has_sibling(with_mark(data, names)) and _line_of_key(source, names)
-    elif line := uses.joined_at(source, names[-1], path):
+def check_whole(
+    tree: Tree, location: Location, sent: str, blanks: Iterable[Blank] = (), ignored: Collection[str] = ()
+) -> None:
+    """Refuses a prompt that the project sends with more text than is in `sent`, or with one of `blanks` filled.
+
+    The `ignored` files are not production's code.
+    """
+    uses = Uses(tree, location, _data_of(tree, location, sent), sent, ignored)
+    name = location.key or location.path
+    if (added := uses.addition) and added.is_message:
+        raise _beside_a_message(f"{added.path}:{added.line}", name)
+    if added:
         raise InputError(
-            f"{path}:{line}: the code joins `{key}` to more text, which would not be sent. "
+            f"{added.path}:{added.line}: the code joins `{name}` to more text, which would not be sent. "
             "Make them one string, or give the target an `application`."
         )
-    else:
-        line = uses.beside_at(source, key, path, has_sibling)
-    if line:
-        raise InputError(
-            f"{path}:{line}: `{key}` goes with another message, whose text would not be sent. Move that text into "
-            "this string, keep all the messages in a file of their own, or give the target an `application`."
-        )
+    for blank in blanks:
+        if place := uses.filled.get(blank.kind) or uses.filled.get(blank.text):
+            raise InputError(
+                f"{place}: the code fills `{blank.text}` in `{name}`, which would be sent unfilled. Write its value "
+                "there, make it a variable with a column and set the target's `template` to its syntax, or give "
+                "the target an `application`."
+            )
+
+
+def _data_of(tree: Tree, location: Location, sent: str) -> Any:
+    """What code gets by reading the prompt's file. Refuses a string that has another message beside it there."""
+    path, key, suffix = location.path, location.key, PurePosixPath(location.path).suffix.lower()
+    if suffix in READERS:
+        return None
+    if not key or suffix not in (".json", ".yaml", ".yml"):
+        return PROMPT
+    source, names, settings = read_text(tree, path), key.split("."), None
+    with suppress(InputError):  # Another key may have a tag of the user's own, such as `!include`.
+        settings = load_settings(source, path)
+    if has_unsent_sibling(data := with_mark(settings, names), sent, is_code=False):
+        raise _beside_a_message(f"{path}:{_line_of_key(source, names)}", key)
+    return data
+
+
+def _beside_a_message(place: str, name: str) -> InputError:
+    return InputError(
+        f"{place}: `{name}` goes with another message, whose text would not be sent. Move that text into "
+        "this string, keep all the messages in a file of their own, or give the target an `application`."
+    )
 
 
 def _line_of_key(source: str, names: list[str]) -> int:

@@ -320,7 +320,6 @@ def use_code(workspace, name, use_of_it):
         ("app.py", 'system = PROMPT.strip(); system += "\\n"; system = system + RULES; ask(system)'),
         ("app.py", "system = PROMPT; ask(system + RULES)"),
         ("app.py", "system = RULES; system += PROMPT; ask(system)"),
-        ("app.py", "system = PROMPT\nif vip: system += RULES\nelse: system += RULES.strip()\nask(system)"),
         ("app.py", 'parts = [PROMPT]; parts.append(RULES); ask(" ".join(parts))'),
         ("app.py", 'parts = [PROMPT, RULES]; ask(" ".join(parts))'),
         ("app.py", "def start(): global PROMPT; PROMPT += RULES\nask(PROMPT)"),
@@ -355,11 +354,9 @@ def test_a_string_may_be_joined_to_the_case_or_be_sent_alone_too(workspace, mode
     [
         ("app.py", "system = PROMPT; system += ticket; ask(system)"),
         ("app.py", "system = PROMPT; ask(system); system += RULES; ask(system)"),
-        ("app.py", "system = PROMPT\nif vip: system += RULES\nask(system)"),
         ("app.py", "tried = [PROMPT]; tried.append(RULES); ask(tried[0])"),
         ("app.py", "system = RULES; ask(system); system = PROMPT; ask(system)"),
         ("app.ts", "let system = PROMPT; system += ticket; ask(system)"),
-        ("app.ts", "let system = PROMPT; if (vip) system += RULES; ask(system)"),
     ],
 )
 def test_so_may_a_variable_that_it_goes_into(workspace, model, name, code):

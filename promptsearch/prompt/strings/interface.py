@@ -1,15 +1,12 @@
 """What a kind of file must do to hold a prompt."""
 
-import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple, Protocol, TypeVar
 
 from promptsearch.config.target import Syntax
 from promptsearch.errors import InputError, suggest
 
 Node = TypeVar("Node")
-MESSAGE_CLASS = re.compile(r"(System|Developer|User|Human|Assistant|AI)Message")
-"""How libraries name the class of a message."""
 
 
 class Held(NamedTuple):
@@ -28,11 +25,6 @@ class StringHolder(Protocol):
 
     def replace(self, source: str, key: str, path: str, value: str) -> str:
         """`source` with `value` as the prompt at `key`, and the rest untouched."""
-
-
-def is_other_constant(name: str, prompt_name: str, parameters: Collection[str]) -> bool:
-    """Whether a name in source code holds fixed text. A script also assigns a sample case to `ticket`."""
-    return name != prompt_name and name not in parameters and (name.isupper() or not prompt_name.isupper())
 
 
 def only_member(name: str, members: Iterable[tuple[str, Node, int]], path: str, line: int) -> Node:

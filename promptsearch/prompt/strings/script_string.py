@@ -19,9 +19,9 @@ from promptsearch.prompt.template import Dollar
 
 SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 
-_FUNCTIONS = {"function_declaration", "function_expression", "arrow_function", "method_definition"}
-_CLASSES = {"class_declaration", "abstract_class_declaration", "class"}
-_TRANSPARENT = {"parenthesized_expression", "as_expression", "satisfies_expression", "await_expression"}
+FUNCTIONS = {"function_declaration", "function_expression", "arrow_function", "method_definition"}
+CLASSES = {"class_declaration", "abstract_class_declaration", "class"}
+TRANSPARENT = {"parenthesized_expression", "as_expression", "satisfies_expression", "await_expression"}
 _LITERALS = {"string", "template_string"}
 _CHARACTER = re.compile(
     r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u\{\w+\}|\\u\w{4}|\\x\w\w|\\[0-3][0-7]{0,2}|\\[4-7][0-7]?|\\?.",
@@ -153,9 +153,10 @@ def parse(source: str, path: str) -> Node:
     return Parser(Language(grammar)).parse(source.encode()).root_node
 
 
-def start_of(source: str, key: str, path: str) -> int:
-    """The byte at which the string's literal starts."""
-    return _find(source, key, path).start
+def span_of(source: str, key: str, path: str) -> tuple[int, int]:
+    """The bytes at which the string's literal starts and ends."""
+    literal = _find(source, key, path)
+    return literal.start, literal.end
 
 
 def _find(source: str, key: str, path: str) -> _Literal:
@@ -167,7 +168,7 @@ def _find(source: str, key: str, path: str) -> _Literal:
             if node.has_error and all(each != name for each, _, _ in members):
                 raise _invalid(node, path)
             node = _unwrap(only_member(name, members, path, line_of(node)))
-            scopes += [node] if node.type in _FUNCTIONS else []
+            scopes += [node] if node.type in FUNCTIONS else []
         return _literal(node, scopes, data, key, path)
     except RecursionError:
         raise InputError(
@@ -186,7 +187,7 @@ def _literal(node: Node, scopes: list[Node], data: bytes, key: str, path: str) -
         if method and text_of(method.child_by_field_name("property")) in ("trim", "trimStart", "trimEnd"):
             trims.append(text_of(method.child_by_field_name("property")))
             node = method.named_children[0]
-        elif node.type in _FUNCTIONS:
+        elif node.type in FUNCTIONS:
             scopes, node = [*scopes, node], _returned(node) or node
         elif node.type in ("identifier", "shorthand_property_identifier"):
             node = _declared(text_of(node), scopes, path) or node
@@ -253,9 +254,9 @@ def _members(node: Node) -> Iterator[tuple[str, Node]]:
     """What the next part of a dotted key may name."""
     if node.type == "program":
         yield from _bindings(node)
-    elif node.type in _FUNCTIONS and (body := node.child_by_field_name("body")):
+    elif node.type in FUNCTIONS and (body := node.child_by_field_name("body")):
         yield from _bindings(body)
-    elif node.type in _CLASSES and (body := node.child_by_field_name("body")):
+    elif node.type in CLASSES and (body := node.child_by_field_name("body")):
         for member in body.named_children:
             yield text_of(member.child_by_field_name("name")), member.child_by_field_name("value") or member
     elif node.type == "object":
@@ -275,7 +276,7 @@ def _bindings(node: Node) -> Iterator[tuple[str, Node]]:
     """The names that the statements below `node` assign in its own scope, each with its value."""
     for child in node.named_children:
         name, value = child.child_by_field_name("name"), child.child_by_field_name("value")
-        if child.type in _FUNCTIONS | _CLASSES:
+        if child.type in FUNCTIONS | CLASSES:
             yield from [(text_of(name), child)] if name else []
         elif value and child.type in ("variable_declarator", "export_statement"):
             yield text_of(name) or "default", value
@@ -306,12 +307,12 @@ def _returned(function: Node) -> Node | None:
     while waiting:
         node = waiting.pop()
         returns += node.named_children[-1:] if node.type == "return_statement" else []
-        waiting += [child for child in node.named_children if child.type not in _FUNCTIONS]
+        waiting += [child for child in node.named_children if child.type not in FUNCTIONS]
     return returns[0] if len(returns) == 1 else None
 
 
 def _unwrap(node: Node) -> Node:
-    while node.type in _TRANSPARENT:
+    while node.type in TRANSPARENT:
         node = next(child for child in node.named_children if child.type != "comment")
     return node
 

@@ -1,13 +1,12 @@
-"""Finds the other messages of the request that a string belongs to, in the data or code around it."""
+"""Finds the fixed sentences that go with the prompt: in its own text, or in another message of its request."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from promptsearch.prompt.sentences import VARIABLE, is_sentence
+from promptsearch.prompt.uses.values import PROMPT, UNKNOWN, has_prompt, members, texts
 
-PROMPT, UNKNOWN = "\0", "{}"
-"""In the data around a string, these stand for the string itself and for what only running the code can tell."""
 _INSTRUCTING = {"system", "developer", "instruction", "instructions", "preamble", "goal", "backstory"}
 _ROLES = _INSTRUCTING | {"user", "human", "assistant", "ai", "messages", "examples", "rules"}
 _FILLERS = {"prompt", "template", "message", "msg", "text"}
@@ -18,28 +17,33 @@ _SAYS_NOTHING = re.compile(
 """A stock opening or a lead-in to the case. A prompt gains nothing by restating it."""
 
 
-def has_unsent_sibling(data: Any, sent: str, *, is_code: bool) -> bool:
+def has_unsent_sentence(text: str, sent: str) -> bool:
+    """Whether the text that holds PROMPT has a fixed sentence that is not in `sent`."""
+    return any(_unsent(text.replace(PROMPT, UNKNOWN), sent))
+
+
+def has_unsent_sibling(data: Any, sent: str, *, is_code: bool = True) -> bool:
     """Whether the request in which PROMPT stands has another part with a fixed sentence that is not in `sent`."""
-    sent = " ".join(sent.split())
-    return any(
-        is_sentence(piece) and not _SAYS_NOTHING.fullmatch(piece) and " ".join(piece.split()) not in sent
-        for sibling in _siblings(data, is_code)
-        for text in _texts(sibling)
-        for piece in VARIABLE.split(text)
-    )
+    pieces = (piece for text in texts(list(_siblings(data, is_code))) for piece in _unsent(text, sent))
+    return not all(map(_SAYS_NOTHING.fullmatch, pieces))
+
+
+def _unsent(text: str, sent: str) -> Iterator[str]:
+    pieces = filter(is_sentence, VARIABLE.split(text))
+    return (piece for piece in pieces if " ".join(piece.split()) not in " ".join(sent.split()))
 
 
 def _siblings(data: Any, is_code: bool) -> Iterator[Any]:
     """The other messages of each list that holds PROMPT, and the other parts of each object that does."""
-    members = _members(data)
-    own = next((key for key, value in members.items() if PROMPT in "".join(_texts(value))), None)
+    parts = members(data)
+    own = next((key for key, value in parts.items() if has_prompt(value)), None)
     if own is None:
         return
-    yield from _siblings(members[own], is_code)
+    yield from _siblings(parts[own], is_code)
     if isinstance(data, list):
-        yield from _fixed_turns(data) if _turn(members[own]) else ()
+        yield from _fixed_turns(data) if _turn(parts[own]) else ()
     elif ours := _part(own):
-        for key, value in members.items():
+        for key, value in parts.items():
             theirs = _part(key)
             # `summary_system` is another task's, and `system_v2` takes the place of `system`.
             if (
@@ -49,7 +53,7 @@ def _siblings(data: Any, is_code: bool) -> Iterator[Any]:
                 and _INSTRUCTING & {theirs[0], ours[0]}
             ):
                 if theirs[0] == "messages":
-                    yield from _fixed_turns(list(_members(value).values()))
+                    yield from _fixed_turns(list(members(value).values()))
                 elif isinstance(value, str | list) and not (is_code and _is_sample(theirs[0], value)):
                     yield value
 
@@ -57,19 +61,20 @@ def _siblings(data: Any, is_code: bool) -> Iterator[Any]:
 def _fixed_turns(items: list[Any]) -> list[Any]:
     """The contents of the messages, less that of PROMPT and a sample case at the end."""
     turns = [turn for item in items if (turn := _turn(item))]
-    if turns and _turn(items[-1]) and _is_sample(*turns[-1]):
+    follows_case = len(turns) > 1 and turns[-2][0] in ("user", "human") and UNKNOWN in texts(turns[-2][1])
+    if turns and _turn(items[-1]) and _is_sample(*turns[-1]) and not follows_case:
         turns.pop()
-    return [content for _, content in turns if PROMPT not in "".join(_texts(content))]
+    return [content for _, content in turns if not has_prompt(content)]
 
 
 def _is_sample(role: str, content: Any) -> bool:
     """Whether it is a user's turn with no place for a case, as in a script that tries the prompt out."""
-    return role in ("user", "human", "") and not any(map(VARIABLE.search, _texts(content)))
+    return role in ("user", "human", "") and not any(map(VARIABLE.search, texts(content)))
 
 
 def _turn(item: Any) -> tuple[str, Any] | None:
     """The role and content of `{role, content}` or of `(role, content)`."""
-    fields = _members(item)
+    fields = members(item)
     role = str(fields.get("role", fields.get("0"))).lower()
     return (role, fields.get("content", fields.get("1"))) if role in _ROLES else None
 
@@ -80,25 +85,3 @@ def _part(key: str) -> tuple[str, list[str]] | None:
     role = next((word for word in reversed(said) if word in _ROLES), "")
     is_part = role or _FILLERS.intersection(said)
     return (role, [word for word in said if word != role and word not in _FILLERS]) if is_part else None
-
-
-def _members(data: Any) -> dict[str, Any]:
-    pairs = data.items() if isinstance(data, dict) else enumerate(data) if isinstance(data, list) else ()
-    return {str(key): value for key, value in pairs}
-
-
-def _texts(data: Any) -> list[str]:
-    return (
-        [data]
-        if isinstance(data, str)
-        else [text for each in _members(data).values() for text in _texts(each)]
-    )
-
-
-def with_mark(data: Any, names: list[str]) -> Any:
-    """The data of a JSON or YAML file, with PROMPT at the key of these names."""
-    if not names:
-        return PROMPT
-    members = _members(data)
-    members[names[0]] = with_mark(members.get(names[0]), names[1:])
-    return list(members.values()) if isinstance(data, list) else members

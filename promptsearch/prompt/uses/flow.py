@@ -1,0 +1,291 @@
+"""Follows the prompt through the outline of a program, and notes what is done to it on its way to a model.
+
+Every way of an `if` is followed, and a variable keeps the fullest of the values that it may have.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from promptsearch.prompt.sentences import VARIABLE
+from promptsearch.prompt.uses import names
+from promptsearch.prompt.uses.builtin_calls import builtin_result
+from promptsearch.prompt.uses.outline import Node
+from promptsearch.prompt.uses.siblings import has_unsent_sentence, has_unsent_sibling
+from promptsearch.prompt.uses.values import (
+    PROMPT,
+    UNKNOWN,
+    Addition,
+    additions,
+    bounded,
+    fullest,
+    has_prompt,
+    joined,
+    member_of,
+    members,
+    texts,
+    with_member,
+)
+
+Scope = dict[str, Any]
+_UNREAD = "Fixed text that is kept elsewhere."
+_DEEPEST = 4
+"""Through so many calls an argument is followed. The time that this takes grows steeply."""
+_RESULT = "return"
+"""The variable that holds what a function returns."""
+
+
+@dataclass(eq=False, repr=False)
+class _Function:
+    node: Node
+    path: str
+    scope: Scope
+    result: Any = None
+    """What it returns when nothing is known of its arguments. None until it is followed."""
+
+
+@dataclass
+class Flow:
+    """One walk through the files of a project, and its findings."""
+
+    sent: str
+    """The text that is measured."""
+    module_at: Callable[[str, str], Any]
+    """The variables of the module that a file imports by a path."""
+    file_at: Callable[[str], Any]
+    """The data of the prompt's file if a text is its path, and else None."""
+    has_samples: bool
+    """Whether the code names its constants in capitals, so that `ticket = "..."` is a sample case."""
+    added: list[Addition] = field(default_factory=list)
+    sending_alone: set[str] = field(default_factory=set)
+    """The files in which some call always sends the prompt as it is measured."""
+    filled: dict[str, str] = field(default_factory=dict)
+    """Where the code fills a blank, by the blank's kind or text."""
+    _path: str = ""
+    _waiting: dict[tuple[int, ...], _Function] = field(default_factory=dict)
+    """The functions that have been met, once for each chain of calls that defines them."""
+    _running: list[_Function] = field(default_factory=list)
+    _calls_with_prompt: int = 0
+    _is_conditional: bool = False
+    _is_sent: bool = False
+    """It has been sent as it is measured, so that what follows is a retry or a later turn."""
+
+    def follow(self, outline: Node, path: str) -> Scope:
+        """Follows a file's top level, and returns its variables."""
+        self._path, scope = path, Scope()
+        self._value(outline, scope)
+        scope |= members(member_of(scope.get("module"), "exports")) | members(scope.get("exports"))
+        self.added += additions(scope)
+        return scope
+
+    def follow_functions(self) -> list[Any]:
+        """Follows each function that has been met, and returns their results."""
+        results: list[Any] = []
+        while more := list(self._waiting.values())[len(results) :]:
+            results += map(self._result, more)
+        return results
+
+    def _value(self, node: Node, scope: Scope) -> Any:
+        match node.kind:
+            case "prompt":
+                return PROMPT
+            case "text":
+                return node.name
+            case "name":
+                return scope.get(node.name, UNKNOWN)
+            case "import":
+                return self.module_at(node.name, self._path)
+            case "call":
+                return self._call(node, scope)
+            case "set":
+                target, source = node.parts
+                value = self._value(source, scope)
+                is_sample = self._is_sample(target, source, value)
+                return self._set(target, UNKNOWN if is_sample else value, scope)
+            case "either":
+                return self._either(node, scope)
+            case "loop":
+                return self._loop(node, scope)
+            case "function":
+                function = _Function(node, self._path, scope)
+                self._waiting.setdefault(
+                    tuple(id(each.node) for each in (*self._running, function)), function
+                )
+                return function
+            case "class":
+                self._value(node._replace(kind="steps"), inner := dict(scope))
+                inner["self"] = {name: each for name, each in inner.items() if each is not scope.get(name)}
+                return inner["self"]
+            case "record":
+                return self._checked(self._entries(node, scope), node)
+        parts = [self._value(each, scope) for each in node.parts]
+        match node.kind:
+            case "member" if len(parts) == 2:
+                value, key = member_of(*parts), str(parts[1])
+                is_constant = key.isupper() if node.parts[0].kind == "import" else names.is_fixed_text(key)
+                return _UNREAD if is_constant and value == UNKNOWN else value
+            case "join":
+                return self._checked(joined(parts), node)
+            case "list":
+                pairs = zip(node.parts, parts, strict=True)
+                items = [part if each.kind == "spread" else [part] for each, part in pairs]
+                return self._checked(joined([[], *items]), node)
+            case "pair" | "spread":
+                return fullest(parts)
+            case "return":
+                scope[_RESULT] = fullest([scope.get(_RESULT, UNKNOWN), *parts])
+        return UNKNOWN
+
+    def _checked(self, value: Any, node: Node) -> Any:
+        """The rule: a value in which the prompt has got fixed text that is not measured is an Addition."""
+        if self._is_sent or not has_prompt(value):
+            return value
+        is_message = not isinstance(value, str)
+        has_more = has_unsent_sibling if is_message else has_unsent_sentence
+        if has_more(value, self.sent):
+            return Addition(self._path, node.line, is_message, self._is_conditional)
+        return value
+
+    def _entries(self, node: Node, scope: Scope) -> Scope:
+        """The entries of a record, or the arguments of a call. Those without a name go by their position."""
+        entries = Scope()
+        for at, each in enumerate(node.parts):
+            value = self._value(each, scope)
+            is_unpacked = each.kind == "spread" and isinstance(value, dict)
+            entries |= value if is_unpacked else {each.name if each.kind == "pair" else f"#{at}": value}
+        return entries
+
+    def _is_sample(self, target: Node, source: Node, value: Any) -> bool:
+        """Whether a script assigns a case to try the prompt on."""
+        is_literal = all(each.kind == "text" for each in source.parts or [source]) and isinstance(value, str)
+        is_script = not self._running or len(self._running[-1].node.parts) == 1
+        is_free = target.kind == "name" and not (target.name.isupper() or names.instructs(target.name))
+        return self.has_samples and is_script and is_free and is_literal and not VARIABLE.search(value)
+
+    def _set(self, target: Node, value: Any, scope: Scope) -> Any:
+        if target.kind in ("name", "member") and additions(value) and has_prompt(self._value(target, scope)):
+            # Whoever else reads this variable may get the addition too.
+            self.added += [each._replace(is_conditional=True) for each in additions(value)]
+        if target.kind == "name":
+            value = bounded(value)
+            value = _UNREAD if value == UNKNOWN and names.is_fixed_text(target.name) else value
+            scope.update(members(value) if target.name == "*" else {target.name: value})
+        elif target.kind == "member":
+            owner, key = (self._value(each, scope) for each in (target.parts[0], target.parts[-1]))
+            self._set(target.parts[0], with_member(owner, str(key), value), scope)
+        elif target.kind in ("list", "record"):
+            for at, each in enumerate(target.parts):
+                key, inner = (each.name, each.parts[0]) if each.kind == "pair" else (str(at), each)
+                self._set(inner, member_of(value, key), scope)
+        return value
+
+    def _either(self, node: Node, scope: Scope) -> Any:
+        was_conditional, was_sent, ways = self._is_conditional, self._is_sent, []
+        for each in node.parts:
+            self._is_conditional, self._is_sent = True, was_sent
+            ways.append((self._value(each, inner := dict(scope)), inner, self._is_sent))
+        self._is_conditional, self._is_sent = (
+            was_conditional,
+            all(way[2] for way in ways) if ways else was_sent,
+        )
+        changed = {name for _, inner, _ in ways for name in inner if inner[name] is not scope.get(name)}
+        scope |= {name: fullest(inner.get(name, UNKNOWN) for _, inner, _ in ways) for name in changed}
+        return fullest(value for value, _, _ in ways)
+
+    def _loop(self, node: Node, scope: Scope) -> Any:
+        """A loop that hands the prompt on goes through cases. Any other may add its items to the prompt."""
+        target, items, body = node.parts
+        given = self._value(items, scope)
+        item = given if given == _UNREAD else member_of(given, UNKNOWN)
+        if item != UNKNOWN and not has_prompt(item):
+            found, calls, was_sent = len(self.added), self._calls_with_prompt, self._is_sent
+            self._set(target, UNKNOWN, trial := dict(scope))
+            if has_prompt(self._value(body, trial)) or self._calls_with_prompt > calls:
+                item = UNKNOWN
+            self.added, self._is_sent = self.added[:found], was_sent
+        self._set(target, item, scope)
+        return [self._value(body, scope)]
+
+    def _call(self, node: Node, scope: Scope) -> Any:
+        called, *listed = node.parts
+        is_method = called.kind == "member" and len(called.parts) == 2
+        name, holder = _last_name(called), _last_name(called.parts[0]) if is_method else ""
+        owner = self._value(called.parts[0] if is_method else called, scope)
+        function = member_of(owner, name) if is_method else owner
+        if isinstance(function, dict):  # a class
+            function = function.get("__init__", function.get("constructor"))
+        arguments = self._entries(node._replace(parts=listed), scope)
+        given = list(arguments.values())
+        if names.only_looks(name, holder):
+            return UNKNOWN
+        paths = texts([owner, *given[:1]]) if names.READING.match(name) else []
+        if data := next(filter(None, map(self.file_at, paths)), None):
+            return data
+        if isinstance(function, _Function):
+            return self._result(function, arguments)
+        if is_method and name in names.GROWING:
+            is_many = name == "extend" or any(each.kind == "spread" for each in listed)
+            added = given if is_many else [given[1:] if name == "insert" else given]
+            parts = [*added, owner] if name in ("insert", "unshift") else [owner, *added]
+            self._set(called.parts[0], self._checked(joined([[], *parts]), node), scope)
+            return UNKNOWN
+        if role := names.MESSAGE_CLASS.search(f"{holder}.{name}"):
+            return [role[1], given]
+        if "role" in arguments or name == "dict":
+            return self._checked(arguments, node)
+        name = "load" if name == "parse" and holder.upper() in ("JSON", "YAML") else name
+        if name in names.FILLING and has_prompt(owner):
+            blank = names.FILLING[name] or str(fullest(given[:1]))
+            self.filled.setdefault(blank, f"{self._path}:{node.line}")
+        if (value := builtin_result(name, owner, given)) is not None:
+            return self._checked(value, node)
+        self._hand_over(self._checked(arguments, node), name)
+        self.added += additions(owner) if isinstance(owner, Addition) else []
+        return _UNREAD if names.instructs(name) and UNKNOWN not in given else UNKNOWN
+
+    def _hand_over(self, arguments: Any, function: str) -> None:
+        """Notes what is given to a function whose code is not known. Any such function may call a model."""
+        self.added += additions(arguments)
+        if has_prompt(arguments) and not additions(arguments):
+            self._calls_with_prompt += 1
+            if names.sends(function) or "system" in texts(arguments):
+                self._is_sent = True
+                self.sending_alone |= set() if self._is_conditional else {self._path}
+
+    def _result(self, function: _Function, arguments: Scope | None = None) -> Any:
+        """Follows a function. Fixed text in its arguments may be a sample case, and is not passed in."""
+        known = {name: value for name, value in (arguments or {}).items() if _is_no_sample(value)}
+        known = known if len(self._running) < _DEEPEST else {}
+        if function in self._running or (function.result is not None and not known):
+            return function.result or UNKNOWN
+        before = self._path, self._is_conditional, self._is_sent
+        if not known:
+            self._is_conditional = self._is_sent = False
+        self._path, scope = function.path, function.scope | {_RESULT: UNKNOWN}
+        self._running.append(function)
+        *parameters, body = function.node.parts
+        for at, each in enumerate(parameters):
+            target, default = each.parts
+            value = known.get(target.name, known.get(f"#{at}", self._value(default, scope)))
+            self._set(target, value if _is_no_sample(value) else UNKNOWN, own := Scope())
+            scope |= own
+        self._value(body, scope)
+        self._running.pop()
+        if "self" in function.scope:
+            function.scope["self"] = fullest([scope["self"], function.scope["self"]])
+        if not known:
+            function.result = scope[_RESULT]
+            self.added += additions(function.result)
+        elif self._is_sent and not before[1] and not before[2]:
+            self.sending_alone.add(before[0])
+        self._path, self._is_conditional, self._is_sent = *before[:2], self._is_sent if known else before[2]
+        return scope[_RESULT]
+
+
+def _is_no_sample(value: Any) -> bool:
+    is_template = isinstance(value, str) and UNKNOWN in value and value != UNKNOWN
+    return is_template or has_prompt(value) or bool(additions(value))
+
+
+def _last_name(node: Node) -> str:
+    return node.parts[-1].name if node.kind == "member" and node.parts else node.name

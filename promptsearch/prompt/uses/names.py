@@ -1,0 +1,46 @@
+"""What the name of a function or a variable says about it."""
+
+import re
+
+MESSAGE_CLASS = re.compile(r"(System|Developer|User|Human|Assistant|AI)Message")
+"""How libraries name the class of a message."""
+GROWING = {"append", "extend", "insert", "push", "unshift"}
+FILLING = {
+    **dict.fromkeys(("format", "format_map"), "braces"),
+    **dict.fromkeys(("substitute", "safe_substitute"), "dollar"),
+    **dict.fromkeys(("replace", "replaceAll"), ""),
+    "%": "percent",
+}
+"""The methods that fill in a text, each with its kind of blank. `replace` is given the blank itself."""
+READING = re.compile(r"_*(read|load|open|get_?([pP]rompt|[tT]emplate))")
+"""The calls that give the content of the file whose path they get."""
+
+_LOOKING = re.compile(
+    r"(?i)_*(log(ger|ging)?|p?print\w*|console|echo|debug|info|warn(ing)?|len|count\w*|assert\w*|expect|hashlib"
+    r"|stderr|\w*(span|error|exception))(?-i:[A-Z_]\w*)?"
+)
+_SENDING = re.compile(
+    r"(?i)ask|create|complet|chat|generat|invoke|send|call|run|predict|stream|fetch|post|query|parse|llm|model|agent"
+)
+_INSTRUCTING = re.compile(
+    r"(?i)rule|polic[yi]|instruct|guid(e|ance)|suffix|prefix|extra(?!c)|footer|preamble"
+)
+
+
+def only_looks(function: str, owner: str) -> bool:
+    """Whether a call logs, measures or checks what it is given."""
+    return bool(_LOOKING.fullmatch(function) or (_LOOKING.fullmatch(owner) and not sends(function)))
+
+
+def sends(function: str) -> bool:
+    return bool(_SENDING.search(function))
+
+
+def instructs(name: str) -> bool:
+    """Whether it is named after instructions, and so holds no case."""
+    return bool(_INSTRUCTING.search(name))
+
+
+def is_fixed_text(name: str) -> bool:
+    """Whether it is a constant of instructions, wherever its text comes from."""
+    return name.isupper() and instructs(name)

@@ -1,0 +1,43 @@
+"""The outline of a program: what Python and JavaScript have in common, as far as it moves text about."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+Kind = Literal[
+    "prompt",  # the string that is measured
+    "text",  # a literal, which is the node's `name`
+    "name",  # a variable; `this` and `cls` are called `self`
+    "member",  # owner, key
+    "join",  # the operands of `+`, or the pieces of a template
+    "list",  # items, of which some may be `spread`
+    "record",  # a `pair` or `spread` for each entry
+    "pair",  # the value under `name`
+    "spread",  # what is unpacked
+    "call",  # what is called, then its arguments, of which some may be a `pair`
+    "set",  # target, value
+    "either",  # the ways of an `if` or the like, of which one is taken
+    "loop",  # target, items, body
+    "function",  # a `set` of each parameter to its default, then the body
+    "class",  # statements
+    "return",  # value
+    "import",  # the module at the path `name`, such as `./prompts` or `app/prompts`
+    "steps",  # anything else: its parts are run in order, and its own value is not known
+]
+
+
+class Node(NamedTuple):
+    kind: Kind
+    line: int
+    parts: Sequence["Node"] = ()
+    name: str = ""
+
+
+NOTHING = Node("steps", 0)
+
+
+def member(owner: Node, key: str) -> Node:
+    return Node("member", owner.line, [owner, Node("text", owner.line, name=key)])
+
+
+def assignment(name: str, value: Node) -> Node:
+    return Node("set", value.line, [Node("name", value.line, name=name), value])

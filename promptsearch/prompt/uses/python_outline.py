@@ -1,0 +1,117 @@
+"""Reads Python as an outline."""
+
+import ast
+
+from promptsearch.prompt.strings.python_code import Code, line_of
+from promptsearch.prompt.strings.python_string import find
+from promptsearch.prompt.uses.outline import NOTHING, Kind, Node, assignment, member
+
+
+def read(source: str, path: str, key: str | None) -> Node:
+    """`key` names the prompt, if it is in this file."""
+    code, prompt = Code(source, path), None
+    if key and not isinstance(prompt := find(code, key)[0], ast.List):
+        prompt = code.string(prompt, key).literal
+
+    def outline(node: object) -> Node:
+        if isinstance(node, Node):
+            return node
+        if isinstance(node, list):
+            return Node("steps", 0, [*map(outline, node)])
+        return translated(node) if isinstance(node, ast.AST) else NOTHING
+
+    def translated(node: ast.AST) -> Node:
+        def new(kind: Kind, *parts: object, name: str = "") -> Node:
+            return Node(kind, line_of(node), [*map(outline, parts)], name)
+
+        match node:
+            case _ if node is prompt:
+                return new("prompt")
+            case ast.Constant(value):
+                return new("text", name=str(value))
+            case ast.Name(name):
+                return new("name", name="self" if name == "cls" else name)
+            case ast.Attribute(owner, name):
+                return member(outline(owner), name)
+            case ast.Subscript(owner, index):
+                return outline(owner) if isinstance(index, ast.Slice) else new("member", owner, index)
+            case ast.FormattedValue(inner) | ast.Await(inner) | ast.BinOp(inner, ast.Mult()):
+                return outline(inner)
+            case ast.JoinedStr(parts):
+                return new("join", *parts)
+            case ast.BinOp(left, ast.Add(), right):
+                return new("join", left, right)
+            case ast.BinOp(left, ast.Div(), right):
+                return new("join", left, new("text", name="/"), right)
+            case ast.BinOp(left, ast.Mod(), right):
+                return new("call", member(outline(left), "%"), right)
+            case ast.List(items) | ast.Tuple(items):
+                return new("list", *items)
+            case ast.Dict(keys, values):
+                names = (getattr(each, "value", None) for each in keys)
+                return new("record", *map(translated, map(ast.keyword, names, values)))
+            case ast.keyword(None, inner) | ast.Starred(inner):
+                return new("spread", inner)
+            case ast.keyword(label, inner):
+                return new("pair", inner, name=str(label))
+            case ast.Call(called, arguments, keywords):
+                return new("call", called, *arguments, *keywords)
+            case ast.Assign([*_, target], inner) | ast.AnnAssign(target, _, inner):
+                return new("set", target, inner)
+            case ast.withitem(inner, alias):
+                return new("set", alias, inner)
+            case ast.AugAssign(target, ast.Add(), inner):
+                return new("set", target, new("join", target, inner))
+            case ast.If(test, yes, no):
+                return new("steps", test, new("either", yes, no))
+            case ast.ExceptHandler(_, _, body):
+                return new("either", body, None)
+            case ast.IfExp(_, yes, no):
+                return new("either", yes, no)
+            case ast.BoolOp(_, ways) | ast.Match(_, ways):
+                return new("either", *ways)
+            case ast.For(target, items, body) | ast.AsyncFor(target, items, body):
+                return new("loop", target, items, body)
+            case ast.ListComp(item, [first, *_]) | ast.GeneratorExp(item, [first, *_]):
+                return new("loop", first.target, first.iter, item)
+            case ast.FunctionDef(name, signature, body) | ast.AsyncFunctionDef(name, signature, body):
+                parameters = (assignment(each, outline(default)) for each, default in _parameters(signature))
+                return assignment(name, new("function", *parameters, body))
+            case ast.ClassDef(name, _, _, body):
+                return assignment(name, new("class", *body))
+            case ast.Return(inner):
+                return new("return", inner)
+            case ast.Import(aliases):
+                return outline([_import(each) for each in aliases])
+            case ast.ImportFrom(module, aliases, level):
+                folder = "./" * bool(level) + "../" * (level - 1) + (module or "").replace(".", "/")
+                return outline([_import_from(folder, each) for each in aliases])
+        return new("steps", *ast.iter_child_nodes(node))
+
+    return outline(code.module)
+
+
+def _parameters(signature: ast.arguments) -> list[tuple[str, ast.expr | None]]:
+    """Each parameter but `self`, with its default."""
+    ordered = [*signature.posonlyargs, *signature.args]
+    defaults = [*[None] * (len(ordered) - len(signature.defaults)), *signature.defaults]
+    pairs = zip([*ordered, *signature.kwonlyargs], [*defaults, *signature.kw_defaults], strict=True)
+    return [(each.arg, default) for each, default in pairs if each.arg not in ("self", "cls")]
+
+
+def _import(alias: ast.alias) -> Node:
+    first, *others = [alias.asname] if alias.asname else alias.name.split(".")
+    target = Node("name", alias.lineno, name=first)
+    for name in others:
+        target = member(target, name)
+    return Node(
+        "set", alias.lineno, [target, Node("import", alias.lineno, name=alias.name.replace(".", "/"))]
+    )
+
+
+def _import_from(path: str, alias: ast.alias) -> Node:
+    """What is imported is a name in that module, or a module in that package."""
+    module = Node("import", alias.lineno, name=path)
+    ways = [member(module, alias.name), module._replace(name=f"{path}/{alias.name}")]
+    value = module if alias.name == "*" else Node("either", alias.lineno, ways)
+    return assignment(alias.asname or alias.name, value)

@@ -1,0 +1,128 @@
+"""Reads JavaScript or TypeScript as an outline."""
+
+import tree_sitter
+
+from promptsearch.prompt.strings.script_string import (
+    CLASSES,
+    FUNCTIONS,
+    TRANSPARENT,
+    line_of,
+    parse,
+    span_of,
+    text_of,
+)
+from promptsearch.prompt.uses.outline import NOTHING, Kind, Node, assignment, member
+
+_BY_CHILDREN: dict[str, Kind] = {
+    "string": "join",
+    "template_string": "join",
+    "array": "list",
+    "array_pattern": "list",
+    "object": "record",
+    "object_pattern": "record",
+    "spread_element": "spread",
+    "subscript_expression": "member",
+    "switch_body": "either",
+    "return_statement": "return",
+}
+_BY_FIELDS: dict[str, tuple[Kind, str]] = {
+    "variable_declarator": ("set", "name value"),
+    "public_field_definition": ("set", "name value"),
+    "assignment_expression": ("set", "left right"),
+    "ternary_expression": ("either", "consequence alternative"),
+    "catch_clause": ("either", "body parameter"),
+    "for_in_statement": ("loop", "left right body"),
+}
+_WRAPPERS = {*TRANSPARENT, "template_substitution", "non_null_expression", "required_parameter"}
+
+
+def read(source: str, path: str, key: str | None) -> Node:
+    """`key` names the prompt, if it is in this file."""
+    prompt = span_of(source, key, path) if key else None
+
+    def outline(node: tree_sitter.Node | Node | None) -> Node:
+        return translated(node) if isinstance(node, tree_sitter.Node) else node or NOTHING
+
+    def translated(node: tree_sitter.Node) -> Node:
+        def new(kind: Kind, *parts: tree_sitter.Node | Node | None, name: str = "") -> Node:
+            return Node(kind, line_of(node), [*map(outline, parts)], name)
+
+        field, children = node.child_by_field_name, _children(node)
+        name, operator = text_of(field("name") or field("key")).strip("\"'"), text_of(field("operator"))
+        match node.type:
+            case "string" | "template_string" | "binary_expression" if node.byte_range == prompt:
+                return new("prompt")
+            case kind if kind in _BY_CHILDREN:
+                return new(_BY_CHILDREN[kind], *children)
+            case kind if kind in _BY_FIELDS:
+                return new(_BY_FIELDS[kind][0], *map(field, _BY_FIELDS[kind][1].split()))
+            case kind if kind in _WRAPPERS and children:
+                return outline(children[0])
+            case "string_fragment" | "number" | "escape_sequence":
+                return new("text", name="\n" if node.type == "escape_sequence" else text_of(node))
+            case "regex":
+                return new("text", name=text_of(field("pattern")).replace("\\", ""))
+            case "identifier" | "property_identifier" | "this":
+                return new("name", name="self" if node.type == "this" else text_of(node))
+            case "member_expression":
+                return member(outline(field("object")), text_of(field("property")))
+            case "pair" | "pair_pattern":
+                return new("pair", field("value"), name=name)
+            case "shorthand_property_identifier" | "shorthand_property_identifier_pattern":
+                return new("pair", new("name", name=text_of(node)), name=text_of(node))
+            case "binary_expression" if operator in ("+", "&&", "||", "??"):
+                return new("join" if operator == "+" else "either", *children)
+            case "augmented_assignment_expression" if operator == "+=":
+                return new("set", field("left"), new("join", *children))
+            case "if_statement":
+                return new("steps", children[0], new("either", field("consequence"), field("alternative")))
+            case "call_expression" | "new_expression" if children:
+                given = field("arguments")
+                is_tagged = given is not None and given.type == "template_string"
+                return _simplified(new("call", children[0], *([given] if is_tagged else _children(given))))
+            case kind if kind in FUNCTIONS:
+                listed = [field("parameter")] if field("parameter") else _children(field("parameters"))
+                parameters = (
+                    new("set", each, each.child_by_field_name("value")) for each in filter(None, listed)
+                )
+                function = new("function", *parameters, new("return", field("body")))
+                return assignment(name, function) if name else function
+            case kind if kind in CLASSES:
+                return assignment(name, new("class", *_children(field("body"))))
+            case "export_statement" if field("value"):
+                return assignment("default", outline(field("value")))
+            case "import_statement" | "export_statement" if field("source"):
+                module = new("import", name=text_of(field("source"))[1:-1])
+                return new("steps", *_imports(node, module) or [assignment("*", module)])
+        return new("steps", *children)
+
+    return outline(parse(source, path))
+
+
+def _children(node: tree_sitter.Node | None) -> list[tree_sitter.Node]:
+    return [each for each in node.named_children if each.type != "comment"] if node else []
+
+
+def _simplified(call: Node) -> Node:
+    """`require` is an import, and `items.forEach(item => ...)` is a loop."""
+    match call.parts:
+        case [Node("name", name="require"), Node("join", parts=[module])]:
+            return Node("import", call.line, name=module.name)
+        case [
+            Node("member", parts=[items, Node(name="forEach" | "map" | "flatMap")]),
+            Node("function", parts=[item, *_, body]),
+        ]:
+            return Node("loop", call.line, [item.parts[0], items, body.parts[0]])
+    return call
+
+
+def _imports(node: tree_sitter.Node, module: Node) -> list[Node]:
+    """An assignment for each name that an `import` or an `export ... from` brings in."""
+    names = [text_of(each) for each in _children(node)]
+    if node.type in ("import_specifier", "export_specifier"):
+        return [assignment(names[-1], member(module, names[0]))]
+    if node.type in ("namespace_import", "namespace_export"):
+        return [assignment(names[0], module)]
+    if node.type == "identifier":  # A JSON file is its own default.
+        return [assignment(text_of(node), Node("either", module.line, [member(module, "default"), module]))]
+    return [each for child in _children(node) for each in _imports(child, module)]
