@@ -148,7 +148,7 @@ def test_an_expected_argument_that_the_schema_lacks_is_refused(workspace, model,
     cases = [{**case, "expected": bin_of(number_in(case["input"]))} for case in parity.cases()]
     workspace.write_cases([*cases[:-1], cases[-1] | {"expected": call("left", **arguments)}])
     said = workspace.cli("run", "--dry-run", code=2).stderr
-    assert "cases.jsonl:64: `tool-call` expects an argument that is not in" in said
+    assert "cases.jsonl:64: `tool-call` expects a call that breaks" in said and "not among" in said
     assert "secret" not in said and "left" not in said
 
 

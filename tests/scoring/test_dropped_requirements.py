@@ -88,16 +88,15 @@ def test_chatter_beside_a_sentence_may_be_cured(workspace, model):
 
 
 @pytest.mark.parametrize(
-    ("prompt", "required", "stops"),
+    ("prompt", "stops"),
     [
-        ("Route it. Always set priority.", [], True),
-        ("Route it.", ["priority"], True),
-        ("Route it, as its priority demands.", [], False),
-        ("Route it. Never set priority.", [], False),
-        ("Route it. Set priority only if the customer states one.", [], False),
+        ("Route it. Always set priority.", True),
+        ("Route it, as its priority demands.", False),
+        ("Route it. Never set priority.", False),
+        ("Route it. Set priority only if the customer states one.", False),
     ],
 )
-def test_an_argument_that_no_expected_call_has(workspace, model, prompt, required, stops):
+def test_an_argument_that_no_expected_call_has(workspace, model, prompt, stops):
     def answer(call):
         arguments = {"n": int(re.findall(r"Parcel (\d+)", call.text)[-1])}
         arguments |= {} if "Draft" in call.text else {"priority": "normal"}
@@ -105,7 +104,7 @@ def test_an_argument_that_no_expected_call_has(workspace, model, prompt, require
         body["choices"][0]["message"]["tool_calls"] = [{"id": "1", "type": "function", "function": function}]
         return body
 
-    schema = {"type": "object", "properties": {"n": {}, "priority": {}}, "required": required}
+    schema = {"type": "object", "properties": {"n": {}, "priority": {}}}
     workspace.write(
         "tools.json", json.dumps([{"name": "route", "description": "Go.", "input_schema": schema}])
     )

@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from promptsearch.config.evals import EvalConfig
@@ -13,7 +13,7 @@ from promptsearch.prompt.tools import Tool, read_tools
 from promptsearch.scoring.evals.interface import Grade, Unfit, clipped
 from promptsearch.scoring.evals.json_match import MOST_NAMED, JsonMatch
 from promptsearch.scoring.evals.labels import Labels
-from promptsearch.scoring.evals.tool_schema import Schema, has_unknown, without_defaults
+from promptsearch.scoring.evals.tool_schema import Schema, faults, with_types, without_defaults
 from promptsearch.scoring.evals.words import folded
 from promptsearch.scoring.sending import tools_for
 from promptsearch.target import Target
@@ -40,11 +40,13 @@ class ToolCallMatch(JsonMatch):
                     'needs an expected answer such as {"name": "get_weather", "arguments": {"city": "Oslo"}}, '
                     "a list of those, or [] for no call."
                 )
-            if any(has_unknown(call.values, schema := schemas.get(call.name, {}), schema) for call in calls):
-                raise Unfit(
-                    "expects an argument that is not in its tool's schema, so a prompt would gain by making it up. "
-                    "Remove it from the expected call, or add it to the tool's `properties`."
-                )
+            for call in _typed(calls, schemas):
+                schema = schemas.get(call.name, {}) if call.is_complete else {}
+                if fault := next(faults(call.values, schema, schema), None):
+                    raise Unfit(
+                        f"expects a call that breaks its tool's schema: it has {fault}. A prompt would gain by making "
+                        "invalid calls. Correct the expected call, or the schema."
+                    )
 
     async def grade(self, output: str, case: Case, tab: Tab) -> Grade:
         schemas = self._schemas(case)
@@ -58,7 +60,8 @@ class ToolCallMatch(JsonMatch):
             ]
 
         made = plain(calls_made(folded(output.strip())))
-        grades = (self._match(plain(calls_in(folded(answer)) or ()), made) for answer in self.wanted(case))
+        expected = (_typed(calls_in(folded(answer)) or (), schemas) for answer in self.wanted(case))
+        grades = (self._match(plain(calls), made) for calls in expected)
         return max(grades, key=lambda grade: grade.score)
 
     def _schemas(self, case: Case) -> dict[str, Schema]:
@@ -69,15 +72,15 @@ class ToolCallMatch(JsonMatch):
         if not expected and not made:
             return Grade(1.0, "no tool was called")
         grades, missing, extra = self._paired(expected, made[:MOST_CALLS])
-        faults = [grade.reason for grade in grades if grade.score < 1]
+        wrong = [grade.reason for grade in grades if grade.score < 1]
         if missing and extra:
-            faults.append(f"called {_names(extra)} instead of {_names(missing)}")
+            wrong.append(f"called {_names(extra)} instead of {_names(missing)}")
         elif missing:
-            faults.append(f"did not call {_names(missing)}")
+            wrong.append(f"did not call {_names(missing)}")
         elif extra:
-            faults.append(f"called {_names(extra)}" + (" too" if expected else ", and no call was expected"))
+            wrong.append(f"called {_names(extra)}" + (" too" if expected else ", and no call was expected"))
         score = sum(grade.score for grade in grades) / max(len(expected), len(made))
-        return Grade(score, "; ".join(faults) or "every call matches")
+        return Grade(score, "; ".join(wrong) or "every call matches")
 
     def _paired(
         self, expected: Sequence[ToolCall], made: Sequence[ToolCall]
@@ -107,6 +110,16 @@ class ToolCallMatch(JsonMatch):
             return Grade(0.0, f"{clipped(call.name)}: its arguments are not a JSON object")
         score, reason = self.compare(*(json.dumps({**each.values, "": each.name}) for each in (call, wanted)))
         return Grade(score, f"{clipped(call.name)}: {reason}")
+
+
+def _typed(expected: Iterable[ToolCall], schemas: Mapping[str, Schema]) -> list[ToolCall]:
+    """Expected calls may come from a table, which holds only text. A model's own must have the right types."""
+    return [
+        ToolCall.of(call.name, with_types(call.values, schema, schema))
+        if call.is_complete and (schema := schemas.get(call.name))
+        else call
+        for call in expected
+    ]
 
 
 @lru_cache(maxsize=1024)
