@@ -147,8 +147,7 @@ class _Loader:
         if compares:
             doubts.append(missing_answers(cases, self._prompts))
             self._compared = self._compared or layout
-            if settings.columns.expected is None:
-                doubts += reviewed_answers(cases, layout)
+            doubts += reviewed_answers(cases, layout, is_named=settings.columns.expected is not None)
             if not has_answers and not checks:
                 doubts.append(output_as_answer(rows, layout, path))
         self.doubts += filter(None, doubts)

@@ -28,6 +28,11 @@ _SURER_ANSWER = re.compile(
     r"|correction|corrected|override|should(be|havebeen)\W?"
 )
 """Names such as `corrected_label` and `Category (after QA)`."""
+_LATER = re.compile(
+    r"\W*(re|(v|ver|version|rev|round|pass)([2-9]|[1-9]\d)[\d.]*|20\d+"
+    r"|new(er|est)?|latest|updated?|fix(ed)?|clean(ed)?|edited|amended|adjudicated|relabell?ed|corrected|final)\W*"
+)
+"""What a later version adds to a column's name, as in `label_v2` and `New label`."""
 _GUESS = re.compile(r"predict|pred$|guess|model(answer|label|output|response)|generated|actual")
 _LESSER_ANSWER = re.compile(
     r"prev|old|orig|before|former|initial|wrong|incorrect|second|alt|also|other|sub|2$"
@@ -43,7 +48,8 @@ class _Scale(NamedTuple):
     column: str
     """One for the plain names under which they speak of the answer, and not of the case."""
     beside: Literal["any", "reply", "chat"] = "any"
-    """The answers of which it speaks. A customer rates a reply, and never sees the label of their case."""
+    """The answers of which it speaks. A customer rates a reply, and never sees the label of their case. A model's
+    logged output counts as a chat."""
 
 
 _ABOUT_THE_ANSWER = r"(is|was|marked|human|user|model|answer|label|reply|response|output|category|as|it)*"
@@ -76,6 +82,9 @@ _SCALES = (
         rf"{_ABOUT_THE_ANSWER}(feedback|rating|score|reward|vote|helpful|good|liked|approved|accepted)(score|value)?",
         "chat",
     ),
+    _Scale(
+        "false|0", r"label|(kto)?tag|(is)?(desirable|chosen|preferred)", "chat"
+    ),  # as preferences are kept
 )
 
 _DROPPED = (
@@ -99,27 +108,36 @@ _Column = tuple[str, ...]
 """A column's name, and that of a field if it holds objects."""
 
 
-def reviewed_answers(cases: Sequence[Case], layout: Layout) -> Iterator[str]:
-    """Asks about the answers that the file corrects, or marks as wrong."""
+def reviewed_answers(cases: Sequence[Case], layout: Layout, *, is_named: bool) -> Iterator[str]:
+    """Asks about the answers that the file corrects, or marks as wrong. A column that `is_named` settles that.
+
+    An output such as `completion` is no answer until it is named, so there naming settles nothing.
+    """
     found = layout.roles.get("expected")
     answered = [case for case in cases if case.expected]
-    if not answered or (found and (found.startswith("expected") or _SURER_ANSWER.fullmatch(found))):
+    is_output = found in OUTPUTS
+    if not answered or (is_named and not is_output):
         return
+    is_sure = found and (found.startswith("expected") or _SURER_ANSWER.fullmatch(found))
     ours = layout.listed([found]) if found else "the last `assistant` messages"
     way_on = f"name {ours} as `columns.expected`" if found else "remove the mark"
     # Beside a model's output, a verdict is about that.
-    has_output = found and any(name in OUTPUTS or _GUESS.search(name) for name in layout.names)
+    has_output = found and any(
+        name in OUTPUTS or _GUESS.search(name) for name in layout.names.keys() - {found}
+    )
     kinds = {"any"} if found else {"any", "reply", "chat"}
-    if mostly_differ([case.expected[0] for case in answered]):
+    if is_output:
+        kinds, way_on = {"any", "reply", "chat"}, "put `__` before that column's name"
+    elif mostly_differ([case.expected[0] for case in answered]):
         kinds.add("reply")
     for column in _free_columns(answered, layout):
         name = f"`{'.'.join(column)}`"
-        if not has_output and (wrong := _marked_wrong(answered, column, kinds)):
+        if not (is_sure or has_output) and (wrong := _marked_wrong(answered, column, kinds)):
             yield (
                 f"{wrong[0].place}: {name} marks {len(wrong):,} of the answers in {ours} as wrong. Correct those, or "
                 f"remove their rows. If they are all right, {way_on}."
             )
-        elif corrected := _corrected(answered, column):
+        elif not is_named and (corrected := _corrected(answered, column, found or "", is_sure=bool(is_sure))):
             yield (
                 f"{corrected[0].place}: {ours} and {name} give different answers. Name the column that has the right "
                 "one for every case as `columns.expected`. If neither has, copy the corrections over the answers."
@@ -222,10 +240,16 @@ def _is_about_verdicts(cases: Sequence[Case], verdicts: Collection[str]) -> bool
     return any(case.expected[0].casefold() in verdicts for case in cases)
 
 
-def _corrected(cases: Sequence[Case], column: _Column) -> list[Case]:
-    """The cases to which the column gives another answer, if its name or its gaps show that it corrects them."""
+def _corrected(cases: Sequence[Case], column: _Column, found: str, *, is_sure: bool) -> list[Case]:
+    """The cases to which the column gives another answer, if its name or its gaps show that it corrects `found`.
+
+    Only a later version of itself corrects a column whose name `is_sure`, as `gold_label` is.
+    """
     name = plain(column[-1])
-    is_surer = _SURER_ANSWER.fullmatch(name) is not None
+    is_later = bool(found) and found in name and _LATER.fullmatch(name.replace(found, "", 1)) is not None
+    if is_sure and not is_later:
+        return []
+    is_surer = is_later or _SURER_ANSWER.fullmatch(name) is not None
     if not is_surer and (
         name in OUTPUTS
         or _GUESS.search(name)

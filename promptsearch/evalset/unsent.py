@@ -24,8 +24,12 @@ NAME_WORDS = 2
 REWORDED = 0.25
 """The share of a logged message's words that a later version of the same text may lack."""
 
-_ORDER = re.compile(r"(?i)\b(?:reply|answer) (?:with|in|only)\b")
-"""There the word is a verb, and speaks of no column such as `agent_reply`."""
+_REPLY = r"(?:reply|replies|answers?|responses?)\b"
+_OWN_REPLY = re.compile(
+    rf"(?im)\b(?:your|give|write|draft|return|output|keep|start|begin|end|you)(?: (?:only|just|an?|the|final|short))* "
+    rf"{_REPLY}|\b{_REPLY} (?:with|in|only|using|as|format|must|should)\b|(?:^|[.!?] +)(?:reply|answer) "
+)
+"""There the word is an order or the model's own output, and speaks of no column such as `agent_reply`."""
 STAMP = re.compile(r"\d{4}-\d\d-\d\dT?|\d+/\d+/\d+|\d\d?:\d\d[\d:.+Z-]*|\b[0-9a-f]{8}[0-9a-f-]{8,}")
 """A date, a time or a request's id."""
 _ID = re.compile(
@@ -111,9 +115,9 @@ def unread_criteria(cases: Sequence[Case], is_read: Callable[[str], bool]) -> st
     return None
 
 
-def sample_of(cases: Sequence[Case]) -> Sequence[Case]:
+def sample_of(cases: Sequence[Case], size: int = SAMPLE) -> Sequence[Case]:
     """Evenly spaced cases, so that a check takes no longer on a large file."""
-    return cases[:: max(1, len(cases) // SAMPLE)]
+    return cases[:: max(1, len(cases) // size)]
 
 
 def logged_prompts(cases: Iterable[Case], path: str) -> Iterator[str]:
@@ -136,7 +140,7 @@ def _signs_of_need(column: str, cases: Sequence[Case], layout: Layout, prompts: 
     if not (is_document or mostly_differ(texts)):
         return 0
     noun = "".join(words(layout.names[column])[-1:]).removesuffix("s")
-    said = set(words(_ORDER.sub("", prompts)))
+    said = set(words(_OWN_REPLY.sub(" ", prompts)))
     is_spoken_of = not said.isdisjoint({noun, f"{noun}s"})
     if _is_graded_by(cases, texts):
         # It is there for the eval, unless the prompt speaks of it, or of a document that it does not send.

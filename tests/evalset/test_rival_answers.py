@@ -216,3 +216,31 @@ def test_a_workbook_retires_a_row_by_hiding_or_striking_it(load, how, stops):
         sheet[how].font = Font(strike=True)
     book.save(data)
     assert ("c.xlsx[Sheet]:3: 1 rows are hidden" in (doubt(load, data.getvalue(), "c.xlsx") or "")) == stops
+
+
+@pytest.mark.parametrize(
+    ("answers", "other", "cells", "said"),
+    [
+        ("completion", "label", (True, False), "`label` marks 32 of the answers in `completion` as wrong"),
+        ("label", "label_v2", ("odd", "odd"), "`label` and `label_v2` give different answers"),
+        ("label", "label_v1", ("odd", "odd"), None),
+        ("label", "agent_reply", None, None),
+    ],
+)
+def test_only_a_verdict_or_a_later_version_beside_the_answers_stops_a_run(
+    workspace, model, answers, other, cells, said
+):
+    workspace.write("prompts/triage/v1.txt", f"{parity.BASELINE}Your reply must be one word.")
+    workspace.write_cases(
+        {
+            "input": each["input"],
+            "split": each["split"],
+            answers: each["expected"],
+            other: cells[n % 2] if cells else f"We have looked into request {n} for you.",
+        }
+        for n, each in enumerate(parity.cases())
+    )
+    if answers == "completion":
+        workspace.configure({"targets.triage.columns.expected": answers})
+    workspace.commit()
+    assert (said or "") in workspace.cli("run", "--dry-run", code=2 if said else 0).stderr
