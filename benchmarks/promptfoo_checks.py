@@ -71,12 +71,18 @@ class Check(NamedTuple):
 def _each(types, values, outputs, **options):
     """Every type with every value on every output, plain and negated."""
     return [
-        Check({"type": prefix + kind, **({} if value is None else {"value": value}), **options}, output)
+        _differs(_inside_a_number(kind, value, output), prefix + kind, value, output, **options)
         for kind in types.split()
         for prefix in ("", "not-")
         for value in values
         for output in outputs
     ]
+
+
+def _inside_a_number(kind, value, output):
+    """The table's row, where only promptfoo passes because it finds 3 in 314."""
+    is_found = output == "314" and value in (3, [3, "paid"], "{{count}}") and not kind.endswith("-all")
+    return "Numbers and labels" if is_found else None
 
 
 def _differs(row, kind, value, output, **options):

@@ -18,6 +18,7 @@ from promptsearch.proof.prove import prove
 from promptsearch.records.record import rounded
 from promptsearch.runtime import Runtime
 from promptsearch.scoring.grader import Grader
+from promptsearch.scoring.nested_labels import check_labels_are_told_apart
 from promptsearch.scoring.sampling import replanned
 from promptsearch.scoring.validation import Finalists
 from promptsearch.search.algorithms import algorithm_of
@@ -100,6 +101,7 @@ async def aoptimize(
 
     runtime, observer = Runtime(target, models, plan.meter(), grader), TrialList(on_trial)
     async with runtime:
+        await check_labels_are_told_apart(target, grading.functions)
         plan = await replanned(plan, runtime.scorer)
         target = plan.target
         outcomes = await search_seeds(plan, runtime.scorer, algorithm_of(target), observer)

@@ -19,6 +19,8 @@ from promptsearch.config.section import BadKey, Section, Share, as_list
 from promptsearch.errors import suggest
 
 CONTAINS = ("contains", "icontains", "contains-any", "icontains-any", "contains-all", "icontains-all")
+SEARCHING = (*CONTAINS, "starts-with")
+"""These look for a text in the output."""
 GRADED = (
     "json-match",
     "tool-call",
@@ -110,6 +112,8 @@ class EvalConfig(Section):
     """Grades only this part of the output, against the same part of the expected answer."""
     trace: bool = False
     """For `llm-rubric`: also shows the judge the `trace` that the application returned."""
+    replies: Literal["each", "last"] | None = None
+    """In a conversation: grades each of the assistant's replies, of which the worst counts, or only its last."""
 
     @property
     def kind(self) -> str:
@@ -119,6 +123,11 @@ class EvalConfig(Section):
     @property
     def negated(self) -> bool:
         return self.type.startswith("not-")
+
+    @property
+    def is_goal(self) -> bool:
+        """Whether meeting it counts for a prompt. A negated one scores a fault, and one that is only reported may."""
+        return not self.negated and bool(self.weight or self.floor is not None)
 
     @property
     def label(self) -> str:
@@ -170,6 +179,10 @@ class EvalConfig(Section):
         if self.trace and not self.judged:
             raise BadKey(
                 "trace", "this is for `llm-rubric`. A Python eval gets it by taking (output, row, trace)."
+            )
+        if self.replies and self.judged:
+            raise BadKey(
+                "replies", "a judge sees the whole conversation. Say in the rubric which replies count."
             )
         for key in ("tolerance", "relative_tolerance"):
             if getattr(self, key) and self.kind != "numeric":

@@ -18,6 +18,7 @@ from promptsearch.records.record import Record
 JUDGE_REQUEST_VERSION = 1
 """Raise it with any change to what a judge is sent: that outdates every calibration."""
 _END = re.compile(r"(?<![\w.,])([01])(?:\.0+)?(?!\w|[.,]\d)")
+_YES_OR_NO = re.compile(r"(?is)\byes\b.*\bno\b|\bno\b.*\byes\b|\btrue\b.*\bfalse\b|\?\s*\Z")
 Judges = dict[str, EvalConfig | None]
 """Judged evals by label. The cases' own rubrics count as one judge, which has no config."""
 
@@ -79,10 +80,8 @@ def judge_digest(project: Project, model: ModelConfig, config: EvalConfig | None
 
 
 def may_be_upside_down(config: EvalConfig, criteria: str) -> bool:
-    """Whether the criteria say what 0 and 1 mean, so that the judge is told which is the better end."""
-    # A negated rubric is meant to score the fault, and one that is only reported may be.
-    is_a_goal = not config.negated and bool(config.weight or config.floor is not None)
-    return is_a_goal and set(_END.findall(criteria)) == {"0", "1"}
+    """Whether the criteria say what 0 and 1 mean or ask for yes or no, so that the judge is told the better end."""
+    return config.is_goal and (set(_END.findall(criteria)) == {"0", "1"} or bool(_YES_OR_NO.search(criteria)))
 
 
 def resolutions_of(project: Project, model: ModelConfig | None, judges: Judges) -> dict[str, float | None]:

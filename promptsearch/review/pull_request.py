@@ -143,7 +143,7 @@ def _labels(manifest: Manifest) -> str:
     if scores is None or not scores.labels:
         return ""
     best = (
-        f"Always answering the commonest label, the best constant answer, scores {percent(scores.constant)}."
+        f"The best constant answer, the commonest label, is right on {percent(scores.constant)} of the cases."
     )
     rows = recall_rows(scores, lambda label: code(label, 60))
     return paragraphs(

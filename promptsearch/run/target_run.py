@@ -33,6 +33,7 @@ from promptsearch.runs.last_winner import last_unmerged_winner
 from promptsearch.runs.log import log_run
 from promptsearch.runtime import Runtime
 from promptsearch.scoring.baseline_checks.blind_judge import check_judge_can_see
+from promptsearch.scoring.nested_labels import check_labels_are_told_apart
 from promptsearch.scoring.reads import Unpinned
 from promptsearch.scoring.rehearsal import rehearse_evals
 from promptsearch.scoring.sampling import replanned
@@ -69,6 +70,7 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
         recorder = Recorder(folder, status, lambda: plan.spend(runtime.meter), plan.seeds, plan.minutes)
         async with _forgetting_if_unpinned(folder), recorder.running(), runtime:
             searched = setup.parts.record if setup.parts else folder.search()
+            await check_labels_are_told_apart(target, {})
             plan = await replanned(plan, runtime.scorer, searched.answered_by if searched else None)
             setup = replace(setup, plan=plan)
             if keeper:  # A model that refuses `temperature: 0` needs repeats on the holdout too.

@@ -6,14 +6,16 @@ from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
-from promptsearch.config.evals import CASE_CHECKS, CASE_RUBRICS, CONTAINS, EvalConfig
+from promptsearch.config.evals import CASE_CHECKS, CASE_RUBRICS, CONTAINS, SEARCHING, EvalConfig
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.models.tab import Tab
 from promptsearch.scoring.evals.build import build_eval, build_rubric
+from promptsearch.scoring.evals.every_reply import ONLY_THE_LAST, checks_form
 from promptsearch.scoring.evals.interface import BuiltIn, Eval, Grade, Unfit
 from promptsearch.scoring.evals.labels import Labels
 from promptsearch.scoring.evals.python import code_of
+from promptsearch.scoring.evals.stated_labels import stated_labels
 from promptsearch.scoring.task import Output
 from promptsearch.target import Target
 
@@ -36,6 +38,7 @@ class Grader:
         seen = (*target.evalset.tuning, *target.evalset.validation)
         # Reasons reach the proposer, so nothing in them may come from the holdout.
         self._labels = Labels(seen)
+        self._stated_labels = cache(partial(stated_labels, target))
         self._built: dict[str, BuiltIn] = {}
         self._code_of = cache(partial(code_of, target))
 
@@ -74,7 +77,10 @@ class Grader:
         return _weighted(graded), grades, checks
 
     async def _graded(self, step: _Step, output: Output, case: Case, tab: Tab) -> Grade:
-        grade = min([await step.eval.grade(text, case, tab) for text in self._shown(output, step.config)])
+        *earlier, last = [await step.eval.grade(text, case, tab) for text in self._shown(output, step.config)]
+        grade = min([*earlier, last])
+        if grade.score < last.score and step.config and self._checks_form(step.config):
+            return Grade(grade.score, f"{ONLY_THE_LAST}: {grade.reason}")
         # Only the user's own code, or a judge of its trace, can have met other cases. Reasons reach the proposer.
         may_quote = step.config is None or step.config.kind == "python" or step.config.trace
         if may_quote and self._target.evalset.holdout.shown_by(grade.reason, case):
@@ -85,14 +91,23 @@ class Grader:
         """The texts that an eval grades, of which the worst counts. A simulated user's words must pass none."""
         if not output.replies or config is None or config.judged:
             return [output.text]
+        if config.replies == "last":
+            return output.replies[-1:]
+        if config.replies == "each" or self._checks_form(config):
+            return output.replies
         replies = "\n".join(output.replies)
         if config.kind == "python":
             return [output.text if _READS_TRANSCRIPT.search(self._code_of(config.files[0])) else replies]
-        if re.search(r"(Assistant|User)\)?:", f"{config.value} {config.extract}"):
+        if _names_a_speaker(config):
             return [output.text]
         whole = replies if config.kind in (*CONTAINS, "regex") else output.replies[-1]
         # What is forbidden is so in every turn, or a prompt would gain by saying it earlier.
         return [whole, *output.replies] if config.negated and not config.extract else [whole]
+
+    def _checks_form(self, config: EvalConfig) -> bool:
+        """Whether it holds for every reply without saying so."""
+        is_shared = config in self._target.settings.evals
+        return not (config.replies or _names_a_speaker(config)) and checks_form(config, is_shared=is_shared)
 
     def _steps(self, case: Case) -> list[_Step]:
         built_in = (_Step(label, config.weight, each, config) for label, config, each in self._built_in(case))
@@ -128,11 +143,17 @@ class Grader:
 
     def _build(self, config: EvalConfig, place: str) -> BuiltIn:
         if (key := config.model_dump_json()) not in self._built:
+            is_stated = config.kind in SEARCHING and not config.needs_expected
+            labels = self._stated_labels() if is_stated else self._labels
             try:
-                self._built[key] = build_eval(config, self._target, self._labels)
+                self._built[key] = build_eval(config, self._target, labels)
             except Unfit as unfit:
                 raise InputError(f"{place}: `{config.type}` {unfit}") from None
         return self._built[key]
+
+
+def _names_a_speaker(config: EvalConfig) -> bool:
+    return re.search(r"(Assistant|User)\)?:", f"{config.value} {config.extract}") is not None
 
 
 def _weighted(graded: Sequence[tuple[_Step, Grade]]) -> float:

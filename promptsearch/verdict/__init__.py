@@ -166,7 +166,7 @@ def _holdout(scores: Scores) -> str:
 def _remarks(manifest: Manifest) -> Iterator[tuple[str, str]]:
     scores = manifest.scores
     if scores and scores.constant is not None:
-        yield "constant", f"always answering the commonest label would score {percent(scores.constant)}"
+        yield "constant", f"the commonest label is right on {percent(scores.constant)} of the cases"
     if scores and scores.gain_over_rows is not None:
         over_rows = f"counted as often as they occur, the change is {points(scores.gain_over_rows)} points"
         yield "rows", f"equal rows counted once, and weights not at all; {over_rows}"

@@ -14,7 +14,8 @@ from promptsearch.json_text import NotJson, parse
 from promptsearch.models.tab import Tab
 from promptsearch.prompt.template import TemplateEngine
 from promptsearch.scoring.evals.extraction import answer_in, with_bare_answers
-from promptsearch.scoring.evals.interface import BuiltIn, Grade, NoAnswer, Unfit
+from promptsearch.scoring.evals.fault_finders import rewarded_fault
+from promptsearch.scoring.evals.interface import BuiltIn, Grade, NoAnswer, Unfit, clipped
 from promptsearch.scoring.evals.json_match import JsonMatch
 from promptsearch.scoring.evals.label_set import LabelSet
 from promptsearch.scoring.evals.labels import Labels
@@ -59,6 +60,7 @@ def _plain(config: EvalConfig, target: Target, labels: Labels) -> BuiltIn:
     if config.kind == "python":
         return PythonEval.of(target, config.function)
     if config.judged:
+        _check_direction(_with_value(config, target), target)
         return build_rubric(config, target)
     config = _with_value(config, target)
     if config.kind == "tool-call":
@@ -80,6 +82,15 @@ def build_rubric(config: EvalConfig, target: Target) -> Rubric:
         target.prompt.engine,
         may_be_blind="blind_judge" in target.settings.intended,
     )
+
+
+def _check_direction(config: EvalConfig, target: Target) -> None:
+    """A judge never sees the prompt, so it cannot know that a yes is the fault."""
+    if config.is_goal and (fault := rewarded_fault(str(config.value), target.live.content)):
+        raise Unfit(
+            f'gives its full score for what the prompt forbids: "{clipped(fault)}". Make its type '
+            "`not-llm-rubric`, or write what a good reply does, as a statement."
+        )
 
 
 def _with_value(config: EvalConfig, target: Target) -> EvalConfig:

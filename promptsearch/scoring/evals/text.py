@@ -1,11 +1,13 @@
 """The evals that compare text: exactly, by a part or a pattern, or by how near it comes.
 
-A stated `value` is a plain substring, as in promptfoo. An expected answer must stand as whole words, and
-without another label beside it, or a prompt could win by answering 14 for 4 or by listing every label.
+A stated `value` is a plain substring, as in promptfoo, unless it is a number or one of the task's labels. An
+expected answer must stand as whole words, and without another label beside it. Otherwise a prompt could win by
+answering 14 for 4 or "invalid" for "valid", or by listing every label.
 """
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from rapidfuzz.distance import LCSseq, Levenshtein
 
@@ -17,7 +19,7 @@ from promptsearch.models.tab import Tab
 from promptsearch.scoring.evals.comparison import AnswerEval, ComparingEval
 from promptsearch.scoring.evals.copies import without_input
 from promptsearch.scoring.evals.interface import Grade, Unfit, clipped, quoted
-from promptsearch.scoring.evals.words import folded, has_words, tokens
+from promptsearch.scoring.evals.words import folded, has_substring, has_words, tokens
 
 
 class Equals(ComparingEval):
@@ -57,44 +59,54 @@ def _same_json(output: str, answer: str) -> bool:
         return False
 
 
-class Contains(AnswerEval):
+class _Search(AnswerEval):
+    """An eval that looks for texts in the output."""
+
+    def found(self, output: str, texts: Sequence[str]) -> list[str]:
+        return [text for text in texts if self._has(output, text, texts)]
+
+    def _has(self, output: str, text: str, accepted: Sequence[str]) -> bool:
+        config, labels = self.config, self.labels
+        how = {"any_case": config.kind.startswith("i"), "at_start": config.kind == "starts-with"}
+        if not config.needs_expected and (text not in labels or text.isdigit()):
+            return has_substring(output, text, **how)
+        if text in labels:
+            output = labels.without_longer(output, text, besides=accepted)
+        as_stem = not config.needs_expected and labels.may_be_stem(text.strip())
+        return has_words(output, text.strip(), as_stem=as_stem, **how)
+
+
+class Contains(_Search):
     """`contains` in all its forms: with an `i` for any letter case, and with `-any` or `-all`."""
 
     async def grade(self, output: str, case: Case, tab: Tab) -> Grade:
         config, texts = self.config, self.wanted(case)
         if config.needs_expected and not config.negated:
             output = without_input(output, case, texts)
-        found = [text for text in texts if self._has(output, text)]
+        found = self.found(output, texts)
         missing = [text for text in texts if text not in found]
         if missing and (config.kind.endswith("-all") or not found):
             if len(missing) > 1 and not config.kind.endswith("-all"):
                 return Grade(0.0, f"has none of {quoted(*missing)}")
             return Grade(0.0, f"lacks {quoted(*missing)}")
-        if config.needs_expected and not config.negated and (others := self.labels.named_in(output, texts)):
+        if not config.negated and (others := self._rivals(output, texts)):
             return Grade(0.0, f"names {quoted(*others[:3])} too; expected only {quoted(*found)}")
         return Grade(1.0, f"contains {quoted(*found)}")
 
-    def _has(self, output: str, text: str) -> bool:
-        any_case = self.config.kind.startswith("i")
-        if self.config.needs_expected:
-            return has_words(output, text.strip(), any_case=any_case)
-        return folded(text, any_case=any_case) in folded(output, any_case=any_case)
+    def _rivals(self, output: str, texts: Sequence[str]) -> list[str]:
+        """The other labels that it gives. Stated ones may be key words, of which prose can well have several."""
+        counts = self.config.needs_expected or self.labels.are_all_of(output, rivals_of=texts[0])
+        return self.labels.named_in(output, texts) if counts else []
 
 
-class StartsWith(AnswerEval):
+class StartsWith(_Search):
     """`starts-with`: the output begins with an accepted answer."""
 
     async def grade(self, output: str, case: Case, tab: Tab) -> Grade:
         answers = self.wanted(case)
-        for answer in answers:
-            if self._starts(output.lstrip(), answer.lstrip()):
-                return Grade(1.0, f"starts with {quoted(answer)}")
+        if found := self.found(output.lstrip(), [answer.lstrip() for answer in answers]):
+            return Grade(1.0, f"starts with {quoted(found[0])}")
         return Grade(0.0, f"does not start with {quoted(answers[0])}")
-
-    def _starts(self, output: str, answer: str) -> bool:
-        if self.config.needs_expected:
-            return has_words(output, answer.strip(), at_start=True)
-        return folded(output).startswith(folded(answer))
 
 
 class Regex(AnswerEval):

@@ -14,6 +14,7 @@ _INSIDE = regex.compile(
     rf"|(?<=\d[.,]|(?<![{_WORDY})])-)(?=\d)|(?<=\d)(?=[.,]\d)",
     regex.V1,
 )
+_STARTS_A_NUMBER = r"(?<!\d|(?<![\d.])\d+\.|(?<!\w)-)(?!(?<=\d,)\d{3})"
 _KOREAN_PREFIX = regex.compile(r"(?<=\p{Hangul})(?=\p{Hangul})")
 """Particles follow a Korean word. What comes before it changes its meaning, as 비 does in 비정상."""
 
@@ -38,8 +39,13 @@ def folded(text: str, *, any_case: bool = False) -> str:
     return normalize("NFC", normalize("NFD", text).casefold() if any_case else text)
 
 
-def has_words(text: str, words: str, *, any_case: bool = False, at_start: bool = False) -> bool:
-    """Whether `words` stand whole in the text: 4 is not in 14, 4.5 or -4, and the label A is not in "a cat"."""
+def has_words(
+    text: str, words: str, *, any_case: bool = False, at_start: bool = False, as_stem: bool = False
+) -> bool:
+    """Whether `words` stand whole in the text: 4 is not in 14, 4.5 or -4, and the label A is not in "a cat".
+
+    With `as_stem`, the last word may go on.
+    """
     if not at_start and (number := _sole_number(words)):
         return any(_is_written_as(each, number) for each in numbers_in(text))
     if len(words) == 1 and regex.match(SPACED, words, regex.V1):
@@ -47,11 +53,21 @@ def has_words(text: str, words: str, *, any_case: bool = False, at_start: bool =
     text, words = (_comparable(each, any_case) for each in (text, words))
     start = text.find(words)
     while start == 0 or (start > 0 and not at_start):
-        edges = (start, start + len(words))
+        edges = (start,) if as_stem else (start, start + len(words))
         if not (any(_INSIDE.match(text, edge) for edge in edges) or _KOREAN_PREFIX.match(text, start)):
             return True
         start = text.find(words, start + 1)
     return False
+
+
+def has_substring(text: str, part: str, *, any_case: bool = False, at_start: bool = False) -> bool:
+    """Whether `part` is in the text, even inside a word. A number is in no other: 5 is in $5.00, and not in 15."""
+    text, part = folded(text, any_case=any_case), folded(part, any_case=any_case)
+    if not regex.fullmatch(r"-?[0-9]+([.,][0-9]+)*", part):
+        return text.startswith(part) if at_start else part in text
+    more_digits = r"0*[1-9]" if "." in part else r"\d|,\d{3}|\.0*[1-9]"
+    pattern = rf"{_STARTS_A_NUMBER}{regex.escape(part)}(?!{more_digits})"
+    return (regex.match if at_start else regex.search)(pattern, text) is not None
 
 
 def tokens(text: str) -> list[str]:

@@ -59,7 +59,7 @@ TABLE = [
     ({"type": "not-icontains", "value": "sorry"}, [(None, "Done", 1, ""), (None, "Sorry", 0, "not allowed")]),
     (
         {"type": "contains", "value": "{{expected}}"},
-        [("4", "14", 1, ""), ("{{input}}", "case 1", 0, "lacks")],
+        [("4", "14", 0, "lacks"), ("fund", "refunds", 1, ""), ("{{input}}", "case 1", 0, "lacks")],
     ),
     ({"type": "starts-with"}, [("no", "no, never", 1, ""), ("no", "nothing, no", 0, "does not start")]),
     ({"type": "regex", "value": r"^\d{3}$"}, [(None, "123", 1, ""), (None, "1234", 0, "does not match")]),
