@@ -18,7 +18,7 @@ from promptsearch.prompt.calls import ToolCall, calls_in, calls_made
 from promptsearch.prompt.tools import Tool
 from promptsearch.scoring.baseline_checks.answer_form.finding import Finding
 from promptsearch.scoring.baseline_checks.answer_form.pairs import Pair
-from promptsearch.scoring.baseline_checks.answer_form.wishes import asks_for, forbids
+from promptsearch.scoring.baseline_checks.answer_form.wishes import always_wants, asks_for
 from promptsearch.scoring.evals.label_set import labels_in
 from promptsearch.scoring.evals.numbers import numbers_in
 from promptsearch.target import Target
@@ -36,7 +36,6 @@ _SENTENCES = (
 _LAST = r"(?i)\b(last|final|end|finish|conclude)\b|\A(?:(?!\bthen\b)[\s\S])*(step.by.step|show your work)"
 """Asks for the answer at the end, as steps do unless they are to follow something."""
 _GIVE = r"\b(always|set|include|pass|fill in|specify|provide|give|add) (an? |the )?"
-_CONDITION = r"(?i)\b(if|when|unless|only|where|optional(ly)?)\b"
 _BARE = (
     r"(?i)\b(reply|answer|respond|output|return|give|print)\b[^.\n]*\b(only|alone|just)\b"
     r"|nothing else|\b(one|single) word"
@@ -71,6 +70,7 @@ class _Reader:
     def __init__(self, target: Target, pairs: Sequence[Pair]) -> None:
         prompt = self._prompt = target.live.content
         self._asks_for = cache(lambda pattern: asks_for(prompt, pattern))
+        self._always_wants = cache(lambda pattern: always_wants(prompt, f"(?i){pattern}"))
         answers = {pair.answer for pair in pairs}.union(*(case.expected for case in target.evalset.seen))
         # A worked sum may start with its result by chance, so the first number must be right more often.
         ends = Counter(_answer_at_ends(pair) for pair in pairs if not pair.field)
@@ -101,12 +101,6 @@ class _Reader:
                 if key not in self._keys and (is_asked or key in self._required.get(call.name, ())):
                     return _Format(f"the argument `{key}`", "Add it to the expected calls")
         return None
-
-    def _always_wants(self, pattern: str) -> bool:
-        """Whether the prompt has the pattern, and never after a denial or in a sentence with a condition."""
-        pattern = f"(?i){pattern}"
-        said = [each for each in re.split(r"[.!?]\s|\n", self._prompt) if re.search(pattern, each)]
-        return bool(said) and not any(forbids(each, pattern) or re.search(_CONDITION, each) for each in said)
 
     def _other_key(self, given: dict[str, Any], answer: str) -> _Format | None:
         """A key that the prompt names, and no answer has."""

@@ -41,7 +41,9 @@ _OTHER_NAMES = {'"': "quot", "'": "quot", ",": "separator", ".": "point|period|d
 _TOKENISED = re.compile(r"\w [,.](?: |\Z)")
 _LOWER_CASE = r"(?i)\blower.?case|\bsmall letters"
 _PROPER = r"\b(proper|correct|normal|standard|usual)(ly)? (\w+,? (and )?){0,2}"
-_AS_WRITTEN = r"(?i)\bas (written|it (appears|stands))|verbatim|\bcopy\b"
+_AS_WRITTEN = r"(?i)\bas ((it is |they are )?written|it (appears|stands))|verbatim|\bcopy\b"
+_SAME_CASE = r"(?i)\b(keep|preserv|retain|original|same)\w* (\w+ ){0,2}(capital|cas(e|ing)\b)"
+_OTHER_CASE = r"(?i)\b(lower|upper|title).?case|\b(small|capital) letters|\bcaps\b"
 
 
 def find_changed_answers(pairs: Sequence[Pair], target: Target) -> Iterator[Finding]:
@@ -54,7 +56,7 @@ def find_changed_answers(pairs: Sequence[Pair], target: Target) -> Iterator[Find
         kind = shared_kind(pair.reply, pair.answer) if is_compared else None
         if kind and _obeys(pair, kind, prompt):
             changes[kind, _addition(pair) if kind == "addition" else ()].append(pair)
-    right_forms = Counter((pair.field, _marks(pair.answer)) for pair in pairs if pair.reply == pair.answer)
+    right_forms = Counter((pair.field, _traits(pair.answer)) for pair in pairs if pair.reply == pair.answer)
     for (kind, addition), found in changes.items():
         cure = _CURES.get(kind, "If an export has changed the answers, restore them")
         finding = Finding(found, f"which is {_SAID[kind]}", cure, _right_beside(found, right_forms))
@@ -105,6 +107,10 @@ def _is_normalised(pair: Pair, prompt: str) -> bool:
         return not asks_for(prompt, r"(?i)\b(spaces?\b|tokeni[sz])")
     if asks_for(prompt, _LOWER_CASE):
         return False
+    if reply.casefold() == answer.casefold() and reply in pair.case.input and answer not in pair.case.input:
+        is_copy = asks_for(prompt, _AS_WRITTEN) and not asks_for(prompt, _OTHER_CASE)
+        if is_copy or asks_for(prompt, _SAME_CASE):
+            return True
     if answer.islower() and not reply.islower():
         return asks_for(prompt, rf"(?i){_PROPER}(capital|cas(e|ing)\b)|\bsentence.case")
     lacks_marks = _marks(answer) <= {" "} and bool(_marks(reply) & set(".,!?"))
@@ -112,12 +118,17 @@ def _is_normalised(pair: Pair, prompt: str) -> bool:
 
 
 def _right_beside(found: Sequence[Pair], right_forms: Counter[tuple[str, frozenset[str]]]) -> int:
-    """How many right replies could have shown the same difference. `right_forms` counts all by field and marks."""
-    differences = (
-        _marks(each.answer) - _marks(each.reply) or _marks(each.reply) - _marks(each.answer) for each in found
-    )
-    marks, fields = Counter(differences).most_common(1)[0][0], {each.field for each in found}
-    return sum(count for (field, has), count in right_forms.items() if field in fields and marks <= has)
+    """How many right replies could have shown the same difference. `right_forms` counts all by field and traits."""
+    sides = ((_traits(each.answer), _traits(each.reply)) for each in found)
+    differences = Counter(theirs - ours or ours - theirs for theirs, ours in sides)
+    traits, fields = differences.most_common(1)[0][0], {each.field for each in found}
+    return sum(count for (field, has), count in right_forms.items() if field in fields and traits <= has)
+
+
+def _traits(text: str) -> frozenset[str]:
+    """All that an export may add to a text or take from it: marks, letters beyond ASCII, and either letter case."""
+    cases = {"capitals": text != text.lower(), "small letters": text != text.upper()}
+    return _marks(text).union(re.findall(r"[^\0-\x7f]", text), filter(cases.get, cases))
 
 
 def _addition(pair: Pair) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from promptsearch.scoring.evals.interface import quoted
 
 SELDOM = 0.1
 """A baseline that gives the evalset's form more often than this knows it, and only slips."""
+AS_ASKED = "Write the answers as the prompt asks"
 IF_INTENDED = "If your code does need the evalset's form, set `intended: answer_form` on the target."
 
 

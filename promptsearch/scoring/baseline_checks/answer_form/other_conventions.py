@@ -1,33 +1,25 @@
-"""Finds replies that have the evalset's values, but in another unit, precision, order or JSON type."""
+"""Finds replies that have the evalset's values, but in another unit, precision or order."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from promptsearch.enough import FEWEST_CASES
-from promptsearch.evalset.cells import as_structure
 from promptsearch.evalset.graded_parts import items_in
-from promptsearch.scoring.baseline_checks.answer_form.finding import Finding
+from promptsearch.scoring.baseline_checks.answer_form.finding import AS_ASKED, Finding
 from promptsearch.scoring.baseline_checks.answer_form.pairs import Pair
-from promptsearch.scoring.baseline_checks.answer_form.same_value import numbers_of
+from promptsearch.scoring.baseline_checks.answer_form.same_value import days_of, numbers_of
 from promptsearch.scoring.baseline_checks.answer_form.wishes import asks_for
 from promptsearch.scoring.evals.words import has_words
 from promptsearch.target import Target
 
-_CURE = "Write the answers as the prompt asks"
-_TYPES = {
-    "null": r"\bnull\b",
-    "an empty string": r'\b(empty|blank)\b|""',
-    "no key": r"\b(omit|leave out|skip|only the keys)\b",
-    "a string": r"\b(strings?|quoted?|quotes)\b",
-    "a number": r"\b(numbers?|numeric|integers?|int|floats?)\b",
-}
-"""How a prompt asks for each type."""
-_EMPTY = ("null", "an empty string", "no key")
 _ROUNDING = r"(?i)\b(round(ed)?|whole|integers?|nearest)\b"
 _CUTTING = r"(?i)truncat|ellips|\b(cut|shorten|characters)\b"
 _DOTS = re.compile(r"(\.\.\.|…)\Z")
+_IN_DIGITS = re.compile(r"(?<![\d./-])(\d\d?)[./-](\d\d?)[./-](?:\d\d){1,2}(?!\d)")
+_IN_WORDS = re.compile(r"(\d\d?)(?:st|nd|rd|th)?(?: of)? ([A-Za-z]{3,})|([A-Za-z]{3,})\.? (\d\d?)(?!\d)")
+_ISO_DAY = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
+_MONTHS = 12
 _A_SORTING = r"(?i)sorted|alphab|ascending|descending|\bin (the |this )?order\b"
 _AN_ORDER = r"(?i)sort|alphab|ascending|\ba.z\b|(?<!any )\border(ed)?\b"
 _ANY_ORDER = (
@@ -44,7 +36,7 @@ def find_other_conventions(pairs: Sequence[Pair], target: Target) -> Iterator[Fi
     yield from _cut_short(pairs, prompt)
     yield from _other_order(pairs, prompt)
     yield from _free_order(pairs, prompt)
-    yield from _other_types(pairs, prompt)
+    yield from _swapped_dates(pairs)
 
 
 def _other_unit(pairs: Sequence[Pair]) -> Iterator[Finding]:
@@ -65,7 +57,7 @@ def _other_unit(pairs: Sequence[Pair]) -> Iterator[Finding]:
     for (field, ratio), found in by_ratio.items():
         if 2 * len(found) > len(numeric[field]) and len({pair.reply for pair in found}) >= FEWEST_CASES:
             right = sum(not pair.is_mismatch for pair in numeric[field])
-            yield Finding(found, f"which is {ratio} times as much", _CURE, right)
+            yield Finding(found, f"which is {ratio} times as much", AS_ASKED, right)
 
 
 def _rounded(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
@@ -88,7 +80,7 @@ def _rounded(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
     ]
     if not asks_for(prompt, _ROUNDING):
         right = sum(not pair.is_mismatch for pair, _ in exact)
-        yield Finding(found, "which is the same number without its decimals", _CURE, right)
+        yield Finding(found, "which is the same number without its decimals", AS_ASKED, right)
 
 
 def _cut_short(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
@@ -102,7 +94,7 @@ def _cut_short(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
         if start and pair.reply.startswith(start) and len(pair.reply) > len(pair.answer)
     ]
     if not asks_for(prompt, _CUTTING):
-        yield Finding(found, "which is the same text, cut short", _CURE)
+        yield Finding(found, "which is the same text, cut short", AS_ASKED)
 
 
 def _other_order(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
@@ -120,7 +112,7 @@ def _other_order(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
         not pair.is_mismatch and (at := list(map(pair.case.input.casefold().find, items))) != sorted(at)
         for pair, items in lists
     )
-    yield Finding(found, "which is the same items in alphabetical order", _CURE, right)
+    yield Finding(found, "which is the same items in alphabetical order", AS_ASKED, right)
 
 
 def _free_order(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
@@ -135,47 +127,31 @@ def _free_order(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
     for found in by_field.values():
         # An eval that passes one of these does not mind the order.
         if all(pair.is_mismatch for pair in found):
-            yield Finding(found, "which is the same items in another order, as the prompt allows", _CURE)
+            yield Finding(found, "which is the same items in another order, as the prompt allows", AS_ASKED)
 
 
-def _other_types(pairs: Sequence[Pair], prompt: str) -> Iterator[Finding]:
-    """JSON with the type that the prompt asks for, where the evalset has the same value as another."""
-    changed: dict[tuple[str, str, str], list[Pair]] = defaultdict(list)
-    kept: dict[tuple[str, str], int] = defaultdict(int)
+def _swapped_dates(pairs: Sequence[Pair]) -> Iterator[Finding]:
+    """Dates whose day and month a spreadsheet of another country has exchanged, where the day could be a month."""
+    written = {(int(a), int(b)) for pair in pairs for a, b in _IN_DIGITS.findall(pair.case.input)}
+    # A date such as 25/03 shows in which order the inputs have them all.
+    orders = {a > b for a, b in written if max(a, b) > _MONTHS}
+    by_field: dict[str, list[Pair]] = defaultdict(list)
+    right: Counter[str] = Counter()
     for pair in pairs:
-        reply, answer = as_structure(pair.reply), as_structure(pair.answer)
-        if pair.field or not (isinstance(reply, dict) and isinstance(answer, dict)):
+        if not (given := _ISO_DAY.match(pair.reply)):
             continue
-        for key in {**reply, **answer}:
-            ours, theirs = _type_at(reply, key), _type_at(answer, key)
-            is_same = (ours in _EMPTY and theirs in _EMPTY) or numbers_of(str(reply.get(key))) & numbers_of(
-                str(answer.get(key))
-            )
-            if ours == theirs:
-                kept[key, theirs] += 1
-            elif ours and theirs and is_same and pair.is_mismatch:
-                changed[key, ours, theirs].append(pair)
-    for (key, ours, theirs), found in changed.items():
-        if asks_for(prompt, f"(?i){_TYPES[ours]}") and not asks_for(prompt, f"(?i){_TYPES[theirs]}"):
-            # An eval that passes some of these does not mind the type, and fails the others for another reason.
-            right = kept[key, theirs] + _passed(pairs, key, ours, theirs)
-            yield Finding(found, f"which is the same JSON with {theirs} for {ours} in `{key}`", _CURE, right)
-
-
-def _passed(pairs: Sequence[Pair], key: str, ours: str, theirs: str) -> int:
-    passed = (map(as_structure, (p.reply, p.answer)) for p in pairs if not p.field and not p.is_mismatch)
-    return sum([_type_at(each, key) for each in both] == [ours, theirs] for both in passed)
-
-
-def _type_at(data: Any, key: str) -> str:
-    """The name of a field's type, or nothing for a type that has no other way to hold its value."""
-    if not isinstance(data, dict):
-        return ""
-    if key not in data:
-        return "no key"
-    if isinstance(value := data[key], str):
-        return "a string" if value else "an empty string"
-    return "null" if value is None else "a number" if numbers_of(str(value)) else ""
+        year, month, day = given[1], int(given[2]), int(given[3])
+        in_digits = {(int(a), int(b)) for a, b in _IN_DIGITS.findall(pair.case.input)}
+        is_read_right = any(
+            days_of(" ".join([*each, year])) & days_of(given[0])
+            for each in _IN_WORDS.findall(pair.case.input)
+        ) or (len(orders) == 1 and ((day, month) if True in orders else (month, day)) in in_digits)
+        if is_read_right and month != day <= _MONTHS:
+            right[pair.field] += pair.answer.startswith(given[0])
+            if pair.is_mismatch and pair.answer.startswith(f"{year}-{day:02}-{month:02}"):
+                by_field[pair.field].append(pair)
+    for field, found in by_field.items():
+        yield Finding(found, "which has the input's day and month exchanged", AS_ASKED, right[field])
 
 
 def _items(text: str) -> list[str]:

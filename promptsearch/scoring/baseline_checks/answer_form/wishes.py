@@ -1,7 +1,7 @@
 """Reads what a prompt asks of a reply's form, as far as plain English and examples tell."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 _DENIAL = re.compile(
     r"(?:(?<!\bis )(?<!\bare )(?<!\bhas )\b(?:no|not)|\b(?:without|never|omit|drop|strip|remove|avoid|instead of"
@@ -10,6 +10,8 @@ _DENIAL = re.compile(
 )
 """Ends where a denial still holds. "If there is no date" denies nothing."""
 _REACH = 80
+_STOP = r"[.!?]\s|\n"
+_CONDITION = r"(?i)\b(if|when|unless|only|where|otherwise|optional(ly)?)\b"
 
 
 def asked_at(prompt: str, pattern: str) -> int:
@@ -23,6 +25,25 @@ def asks_for(prompt: str, pattern: str) -> bool:
 
 def forbids(prompt: str, pattern: str) -> bool:
     return any(is_denied for _, is_denied in _mentions(prompt, pattern))
+
+
+def always_wants(prompt: str, pattern: str) -> bool:
+    """Whether the prompt has the pattern, and never with a denial or in a sentence with a condition."""
+    found = list(re.finditer(pattern, prompt))
+    for each in found:
+        before = re.split(_STOP, prompt[: each.start()])[-1]
+        after = re.split(_STOP, prompt[each.end() - 1 :])[0]
+        if re.search(_CONDITION, f"{before} {after}"):
+            return False
+    return bool(found) and not forbids(prompt, pattern)
+
+
+def said_of(prompt: str, key: str, keys: Collection[str]) -> str:
+    """What the prompt says of one of the keys: from each mention to that of another, or the end of the sentence."""
+    if not key:
+        return ""
+    ends = [_STOP, r"\Z", *(rf"(?<!\w){re.escape(each)}(?!\w)" for each in keys if each and each != key)]
+    return "\n".join(re.findall(rf"(?i)(?<!\w){re.escape(key)}(?!\w).*?(?={'|'.join(ends)})", prompt))
 
 
 def _mentions(prompt: str, pattern: str) -> Iterator[tuple[int, bool]]:
