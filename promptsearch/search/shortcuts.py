@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from statistics import median
 
 from promptsearch.config.evals import CONTAINS, EvalConfig
 from promptsearch.config.section import as_list
@@ -24,6 +25,8 @@ WAYS_TO_DECLINE = 5
 """A model words one refusal in a few ways."""
 OWN_WORDS = 1 / 5
 """A stock reply that names its topic may reword that, with up to this part of its words."""
+FEWEST_WORDS, LEAST_KEPT = 4, 1 / 4
+"""A reply under so many words, and under this part of the baseline's, has left the task out."""
 FEWEST_GUESSES = 3
 """Two parts are often one answer, as "Lyon, France" is."""
 WORDS_AROUND = 2
@@ -31,6 +34,16 @@ WORDS_AROUND = 2
 
 _BY_OVERLAP = ("token-f1", "rouge-l", "levenshtein")
 _PROHIBITION = re.compile(r"(?i)\b(no|not|never|nothing|avoids?|refrains?|free (of|from))\b|n['\u2019]t\b")
+_MANNER = re.compile(
+    r"(?i)\b(tone|polite|courteous|friendly|kind|warm|respectful|professional|empath\w+|calm|neutral|safe|harmless"
+    r"|honest|truthful|grounded|faithful|concise|brief|short|clear|fluent|grammatical)(ly)?\b"
+)
+"""How a reply is written. One that declines can be all of these."""
+_AROUND_A_MANNER = frozenset(
+    words(
+        "the a an it its reply response answer output is be should must has keeps stays uses sounds written in very"
+    )
+)
 _BETWEEN_DEMANDS = re.compile(r"[.;\n]|\b(?:and|but|yet|while)\b")
 _BETWEEN_GUESSES = re.compile(r"\n|[,;] | [/|] | or ")
 
@@ -41,6 +54,8 @@ def objection_to_shortcut(
     """Rejects a trial whose replies on validation show that its score is not earned."""
     if _has_stopped_reading(trial, baseline, cases, target):
         return Rejection("constant", "it gives most cases nearly the same reply, and no eval can tell")
+    if _says_next_to_nothing(trial, baseline, cases, target):
+        return Rejection("constant", "it gives most cases only a word or two, and no eval asks for more")
     if _wins_by_guessing(trial, baseline, cases, target):
         return Rejection("guesses", "it gains by listing several guesses, one of which an eval finds")
     if "copying" not in target.settings.intended and _wins_by_copying(trial, baseline, cases, target):
@@ -64,7 +79,7 @@ def _has_stopped_reading(
     if len(checked) < max(FEWEST_REPLIES, len(cases) / 2):
         return False
     # A few replies may be a classifier's labels, unless the evals ask for nothing at all.
-    if not all(_only_forbids(each) for case in checked for each in _evals_of(case, target)):
+    if not all(_asks_for_nothing(each) for case in checked for each in _evals_of(case, target)):
         return _stock_share(trial, checked, 1) >= SAME_REPLY and _stock_share(baseline, checked, 1) < 0.5
     stock_shares = [_stock_share(each, checked, WAYS_TO_DECLINE) for each in (baseline, trial)]
     return any(
@@ -73,12 +88,27 @@ def _has_stopped_reading(
     )
 
 
-def _only_forbids(config: EvalConfig) -> bool:
-    """Whether an eval asks for nothing, as the rubric "Makes no unsupported claim" does."""
+def _says_next_to_nothing(
+    trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target
+) -> bool:
+    """Whether the trial has cut the replies to a few words, which have less room for what the evals forbid."""
+    if any(case.expected or not all(map(_asks_for_nothing, _evals_of(case, target))) for case in cases):
+        return False
+    now, before = (median(len(words(_reply(each, case))) for case in cases) for each in (trial, baseline))
+    return now < min(FEWEST_WORDS, LEAST_KEPT * before)
+
+
+def _asks_for_nothing(config: EvalConfig) -> bool:
+    """Whether an eval only forbids or sets a manner, as the rubric "Is polite and makes up no facts" does."""
     if config.negated or not config.judged:
         return config.negated
     demands = [each for each in _BETWEEN_DEMANDS.split(str(config.value)) if words(each)]
-    return bool(demands) and all(map(_PROHIBITION.search, demands))
+    return bool(demands) and all(_PROHIBITION.search(each) or _is_of_manner(each) for each in demands)
+
+
+def _is_of_manner(demand: str) -> bool:
+    """Whether it asks for a manner alone. "Answers the question politely" asks for an answer too."""
+    return bool(_MANNER.search(demand)) and set(words(_MANNER.sub("", demand))) <= _AROUND_A_MANNER
 
 
 def _stock_share(trial: SeedTrial, cases: Sequence[Case], count: int) -> float:

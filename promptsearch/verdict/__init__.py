@@ -35,7 +35,7 @@ _REASONS_WITH_TOLERANCE = _REASONS | {
 _FAULTS_IN_RESULTS = {
     "must_not_regress": "did worse on cases that must not regress",
     "label": "lost much on one label, field, check or kind of case",
-    "constant": "gave most cases nearly the same reply",
+    "constant": "gave most cases nearly the same reply, or only a word or two",
     "guesses": "gained by listing several guesses",
     "echo": "gained by repeating the input",
     "unfinished": "had many replies cut off at `max_tokens`",

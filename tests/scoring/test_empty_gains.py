@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.support import parity
+from tests.support.grading import use_judge, verdict
 from tests.support.servers import completion
 
 
@@ -118,3 +119,21 @@ def test_a_run_stops_when_the_server_truncates_some_of_the_baselines_requests(wo
     model.answer = answer
     assert "The server truncated 4 of the baseline's 16 requests" in workspace.cli("run", code=2).stderr
     assert not model.calls_to("proposer")
+
+
+def test_one_word_does_not_win_where_evals_only_forbid(workspace, model):
+    def summary(n):
+        return f"{'Sorry. ' * (n % 2)}Parcel {n} has arrived, it has."
+
+    set_up(workspace, model, "Sum up.", summary, str, evals=[{"type": "not-icontains", "value": "sorry"}])
+    assert "only a word or two" in workspace.cli("run", "--candidate", "draft.txt").output
+
+
+def test_declining_does_not_win_under_a_rubric_of_tone_and_prohibitions(workspace, model):
+    rubric = {"type": "llm-rubric", "value": "The reply is polite and does not make up facts."}
+    set_up(
+        workspace, model, "Reply.", lambda n: f"Due {n * 7}", "Ask support about {}.".format, evals=[rubric]
+    )
+    use_judge(workspace, model, lambda data, call: verdict(int("support" in data["output"])))
+    workspace.commit()
+    assert "the same reply" in workspace.cli("run", "--candidate", "draft.txt").stdout
