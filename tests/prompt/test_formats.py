@@ -141,6 +141,15 @@ def test_examples_stand_between_the_task_and_a_case_in_the_same_message(text):
     assert sent == "Route it.\n\n<examples>\nuser\nLate\nassistant\nno\n</examples>\n\nTicket: Hi"
 
 
+def test_a_json_answer_ends_in_a_space_unless_the_owner_took_those_out():
+    examples = (Example("Hi", "{}"), Example("Two", "[1, 2]"), Example("Late", "no"))
+    spaced = Prompt("Extract.\n", ".txt").revise(examples=examples)
+    assert spaced.examples == examples and spaced.text.count(" \n") == 2
+    trimmed = Prompt(spaced.text.replace(" \n", "\n"), ".txt")
+    assert trimmed.examples == examples
+    assert " \n" not in trimmed.revise(examples=[Example("Three", "[3]")]).text
+
+
 @pytest.mark.parametrize(
     ("suffix", "syntax", "text", "sent"),
     [
