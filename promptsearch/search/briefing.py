@@ -16,6 +16,8 @@ LONGEST_EXCERPT, SHORTEST_EXCERPT, ALL_EXCERPTS = 1500, 400, 7000
 """In characters. A few cases are shown nearly whole, and many share the room of a few pages."""
 MOST_LABELS = 40
 """The counts of more would be a long list of ones and zeros."""
+STOCK_SHARE, LONGEST_STOCK_ANSWER = 0.2, 40
+"""A short answer to so many cases of an open task, such as `{}`, says that there was nothing to find."""
 BROKEN_SHOWN = 3
 """Enough to see what kind of case a change broke."""
 
@@ -41,7 +43,7 @@ class Briefing:
             lines.append("By eval: " + ", ".join(f"{name} {percent(score)}" for name, score in evals.items()))
         if malformed := self._malformed(trial, cases):
             lines.append(f"{malformed} of its outputs are {self._format_fault}.")
-        return "\n".join([*lines, *self._counts(trial, cases)])
+        return "\n".join([*lines, *self._counts(trial, cases), *self._stock_answer(cases)])
 
     def cases(self, trial: SeedTrial, cases: Sequence[Case]) -> list[str]:
         """Shows each kind of failure once with all its inputs, and then the successes."""
@@ -107,6 +109,19 @@ class Briefing:
         given = Counter(_worst(trial, case).output.text.strip().casefold() for case in cases)
         rows = (f"{label}: {wanted[key]}, {right[key]}, {given[key]}" for key, label in self._labels.items())
         return ["For each answer, the times that it was wanted, was got right, and was given:", *rows]
+
+    def _stock_answer(self, cases: Sequence[Case]) -> list[str]:
+        """A small model would rather make something up than give it, unless it is the last thing that it read."""
+        answers = Counter(case.expected[0].strip() for case in cases if case.expected)
+        if self._labels or not answers:
+            return []
+        answer, count = answers.most_common(1)[0]
+        if count < max(2, STOCK_SHARE * len(cases)) or not 0 < len(answer) <= LONGEST_STOCK_ANSWER:
+            return []
+        return [
+            f"{count} of them expect {answer} alone. So end the last paragraph by saying when that is the whole "
+            "reply, and then write it by itself on the last line."
+        ]
 
     def _grouped(self, trial: SeedTrial, cases: Sequence[Case], length: int) -> list[str]:
         return _by_outcome(

@@ -53,12 +53,15 @@ _AIMS: dict[Aim, str] = {
     "and the label last, as in `cue, cue -> label`. Define every field in one line. For free text, say in a few "
     f"steps how an input becomes its answer. {_CLOSING}",
     "method": "Give the task model a short way of working: the few things to look for in an input, in the order "
-    "that decides the answer. If one answer is far commoner than the rest, such as that nothing was found, it checks "
-    f"for that first. It must still output only the answer. {_CLOSING}",
+    "that decides the answer. Cover every label or field, by the words that really mark it in the cases and tell it "
+    "from those that it gets confused with. If one answer is far commoner than the rest, such as that nothing was "
+    f"found, it checks for that first. It must still output only the answer. {_CLOSING}",
     "format": "Change only how the output is asked for, so that it has exactly the form of the expected answers. "
     + _CLOSING,
     "refine": "Fix the commonest kinds of failure, and break no success. Correct the text that misleads, and do not "
-    "add a rule that contradicts it. Keep the rest word for word.",
+    "add a rule that contradicts it. The task model heeds the end most. So where it ignores a rule, also begin the "
+    "last paragraph with one short, blunt sentence, three at most: what marks such an input, and what to answer. "
+    "Keep the rest word for word.",
     "shorten": "Make the instructions much shorter, so that the answers stay the same. Remove generic advice and "
     "anything said twice, and merge rules that belong together. Keep every fact, label and exception that decides "
     "an answer, and the output format. Add nothing.",
@@ -127,7 +130,7 @@ def proposal_request(
     else:
         sections.append(_IN_PLACE if count_tokens(prompt.instructions) > LONG_TOKENS else _WHOLE_TEXT)
     if examples is not None:
-        when = "write" if aim == "define" and not examples else "you may write"
+        when = "write" if aim == "method" and not examples else "you may write"
         how = f"{_NEW_EXAMPLES} {_OTHER_EXAMPLES}" if examples else _NEW_EXAMPLES
         sections.append(_EXAMPLES.format(when=when, most=target.settings.written_examples, how=how))
     return [Message("system", _ROLE), Message("user", "\n\n".join(sections))]

@@ -33,7 +33,7 @@ def taught_by_examples(call):
 def test_the_first_request_shows_the_task_whole_and_only_tuning_cases(workspace, model):
     workspace.write_cases(cases := parity.cases(tuning=96))
     search(workspace)
-    request = next(call.text for call in model.calls_to("proposer") if "Give every label" in call.text)
+    request = next(call.text for call in model.calls_to("proposer") if "way of working" in call.text)
     assert request.count("<instructions>\n" + parity.BASELINE + "</instructions>") == 1
     failures, successes = request.split("It got these right:")
     assert failures.count("Input: Parcel") >= 24 and failures.count("<case>") == 1
@@ -55,6 +55,49 @@ def test_written_examples_are_a_transcript_in_a_text_and_the_candidate_verifies(
     workspace.cli(
         "verify", "--base", "main", "--head", f"origin/opt/{workspace.json('out/manifest.json')['run_id']}"
     )
+
+
+def test_json_answers_are_shown_as_they_must_end_and_so_is_the_answer_for_nothing(workspace, model):
+    def answer_to(given):
+        number = int(given.split()[1])
+        return json.dumps({"parcel": number} if number % 2 else {})
+
+    def task(call):
+        given = call.messages[-1]["content"]
+        return answer_to(given) if "assistant\n{} \n" in call.text else f'{{"parcel": {given.split()[1]}}}'
+
+    workspace.write_cases({**case, "expected": answer_to(case["input"])} for case in parity.cases())
+    workspace.write("prompts/triage/v1.txt", live := "Extract the parcel as JSON.\n")
+    examples = [("A crate marked 48 came in", "{}"), ("Box 7 is at the door", '{"parcel": 7}')]
+    proposing(model, with_examples(f"{live}\nFor an even one, reply:\n{{}}\n", examples), task)
+    workspace.configure({"targets.triage.evals": ["json-match"]})
+    workspace.commit("Extract parcels")
+    workspace.cli("run")
+    assert "of them expect {} alone" in model.calls_to("proposer")[0].text
+    ending = '{"parcel": 7} \n</examples>\n\nFor an even one, reply:\n{}\n'
+    assert workspace.read("out/winner.txt").endswith(ending)
+    workspace.cli("open-pr", "--branch-only")
+    workspace.cli(
+        "verify", "--base", "main", "--head", f"origin/opt/{workspace.json('out/manifest.json')['run_id']}"
+    )
+
+
+def test_a_refinement_is_shown_every_case_that_the_new_examples_broke(workspace, model):
+    def is_broken(given):
+        return given.split()[1].endswith("4")
+
+    def task(call):
+        is_misled = EXAMPLES[0][0] in call.text and is_broken(call.messages[-1]["content"])
+        return "odd" if is_misled else taught_by_examples(call)
+
+    workspace.write_cases(cases := parity.cases(tuning=120))
+    proposing(model, with_examples(parity.BASELINE, EXAMPLES), task)
+    search(workspace, {"search.budget.calls": 600})
+    opening, refinement, *_ = model.calls_to("proposer")
+    assert "way of working" in opening.text and "of them expect" not in opening.text
+    failures = refinement.text.split("It got these right:")[0]
+    broken = [case["input"] for case in cases if case["split"] == "tuning" and is_broken(case["input"])]
+    assert len(broken) == 12 and all(each in failures for each in broken)
 
 
 def test_written_examples_are_turns_in_a_message_list_and_can_be_turned_off(workspace, model):

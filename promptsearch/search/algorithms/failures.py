@@ -15,8 +15,8 @@ from promptsearch.stats.intervals import mean
 
 LEAST_SHOWN = 4
 """A request shows this many failures whatever they cost."""
-MOST_TO_REFINE = 16
-"""A small change cannot answer more."""
+MOST_TO_REFINE = 24
+"""Enough to show each common kind twice. One change cannot answer more."""
 MOST_CHARACTERS = 12_000
 """Of cases in one request: about five pages."""
 REQUEST_SHARE = 0.01
@@ -46,7 +46,11 @@ class Failures:
     def return_to_leader(self) -> None:
         """Forgets the scores of trials that never led."""
         search, self.latest = self._search, {}
-        for trial in (search.baseline, *(t for t in search.trials if t.fate == "accepted"), search.leader):
+        leaders = [*(trial for trial in search.trials if trial.fate == "accepted"), search.leader]
+        # New examples break cases that the live prompt gets right, and those are the easiest to mend.
+        if search.leader.prompt.examples == search.baseline.prompt.examples:
+            leaders.insert(0, search.baseline)
+        for trial in leaders:
             self.note(trial)
 
     async def ask(self, trial: SeedTrial, aim: Aim) -> Ask | None:
@@ -59,7 +63,7 @@ class Failures:
         shuffled = self._search.rng.sample(self._cases, len(self._cases))
         successes = [case for case in shuffled if case in trial.results and trial.score(case) == 1]
         shown = [*failures, *successes[: len(failures) // 2]]
-        if aim != "define":
+        if aim != "method":
             return Ask(aim, shown)
         # A case's expected answer teaches the task without a call, so these fill what room is left.
         room -= sum(size_of(case, trial) for case in shown)

@@ -76,12 +76,12 @@ async def _working_cases(search: Search) -> list[Case]:
 async def _improve(search: Search, cases: Sequence[Case]) -> str:
     """Plays rounds until they stop gaining, and says why they ended."""
     # Seeds differ in the kind of change that they set beside the rewrite, and in what they try when stuck.
-    others: list[Aim] = ["method", "format"]
+    others: list[Aim] = ["define", "format"]
     if search.position % 2:
         others.reverse()
-    aims: list[Aim] = ["define", others[0]]
+    aims: list[Aim] = ["method", others[0]]
     when_stuck: Iterator[Aim] = itertools.cycle(
-        ["refine", others[0], "refine", "define", "refine", others[1]]
+        ["refine", others[0], "refine", "method", "refine", others[1]]
     )
     rounds, idle = Rounds(search, cases), 0
     while idle < PATIENCE:

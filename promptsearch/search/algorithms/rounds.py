@@ -25,7 +25,7 @@ from promptsearch.search.proposal_request import Aim
 from promptsearch.search.proposer import Stop
 from promptsearch.search.trial import SeedTrial
 
-CALLS_PER_RIVAL = 4 * BATCH
+CALLS_PER_RIVAL = 6 * BATCH
 """Each rival in a race needs about this much of the remaining budget, if later rounds are to be paid for."""
 MOST_RIVALS = 6
 """With more, the first batch would drop good ones by chance."""
@@ -48,7 +48,7 @@ class Rounds:
         self._failures.return_to_leader()
         room = int(max(1, min(search.affordable(parent) / CALLS_PER_RIVAL, search.trials_left, MOST_RIVALS)))
         # A leader without examples has won against them, or its proposer writes none.
-        with_examples = aims[0] == "define" or bool(parent.prompt.examples)
+        with_examples = aims[0] == "method" or bool(parent.prompt.examples)
         proposals = await self._proposals(parent, aims[0], with_examples)
         if len(proposals) == 1 and (draft := await self._draft_from(proposals[0])):
             await self._put_forward(draft, race_order(search, self._cases)[:DRAFT_CASES], NO_WORSE)
@@ -58,7 +58,7 @@ class Rounds:
             for aim in aims[1 : room // 2]:
                 proposals += await self._proposals(parent, aim)
         if proposals := [each for each in proposals if each.fate == "open"]:
-            unread = self._failures.unread() if aims[0] == "define" else []
+            unread = self._failures.unread() if aims[0] == "method" else []
             order = list(dict.fromkeys([*unread, *race_order(search, self._cases)]))
             order = order[: race_length(search, proposals[0])]
             # A refinement's parts were written for each other, so only a new start is taken apart.
