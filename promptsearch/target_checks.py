@@ -19,6 +19,7 @@ from promptsearch.prompt.blocks import fold
 from promptsearch.prompt.checks import check_placeholders, check_sendable, check_whole
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.settings import with_file_settings
+from promptsearch.prompt.uses import Uses
 from promptsearch.target import Target
 
 
@@ -32,11 +33,7 @@ def check_target(target: Target) -> None:
         check_placeholders(target.live.text(name), lambda variable: plain(variable) in columns)
     if not settings.application:
         check_sendable(prompt, target.location, target.project.config_path)
-        # Logged inputs may already hold the text that the code puts around them.
-        sent = [prompt.content, *(case.input for case in target.evalset.seen[:20])]
-        blanks = () if "blanks" in settings.intended else blanks_in(prompt)
-        evals = [target.project.path(file) for each in target.evals for file in each.files]
-        check_whole(target.project.tree, target.location, "\n".join(sent), blanks, evals)
+        checked_uses(target)
         if model := target.project.config.models_of(settings).task:
             with_file_settings(model, prompt, target.project.config_path)
     if settings.max_examples and target.no_examples:
@@ -65,6 +62,20 @@ def check_target(target: Target) -> None:
     for path in settings.pipeline:
         if not target.project.tree.files(target.project.path(path)):
             raise InputError(f"{place}.pipeline: `{path}` holds no files. Name a file or a folder.")
+
+
+def checked_uses(target: Target, *, with_blanks: bool = True) -> Uses | None:
+    """What the project's code does with the prompt, unless an application runs that code.
+
+    Refuses code that sends another text than is measured. The code is parsed, never run.
+    """
+    if target.settings.application:
+        return None
+    # Logged inputs may already hold the text that the code puts around them.
+    sent = [target.prompt.content, *(case.input for case in target.evalset.seen[:20])]
+    blanks = blanks_in(target.prompt) if with_blanks and "blanks" not in target.settings.intended else ()
+    evals = [target.project.path(file) for each in target.evals for file in each.files]
+    return check_whole(target.project.tree, target.location, "\n".join(sent), blanks, evals)
 
 
 def _reader_of_columns(target: Target) -> Callable[[str], bool]:

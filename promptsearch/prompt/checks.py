@@ -70,10 +70,10 @@ def check_sendable(prompt: Prompt, location: Location, config_path: str) -> None
 
 def check_whole(
     tree: Tree, location: Location, sent: str, blanks: Iterable[Blank] = (), ignored: Collection[str] = ()
-) -> None:
+) -> Uses:
     """Refuses a prompt that the project sends with more text than is in `sent`, or with one of `blanks` filled.
 
-    The `ignored` files are not production's code.
+    It also refuses one that another has replaced. The `ignored` files are not production's code.
     """
     uses = Uses(tree, location, _data_of(tree, location, sent), sent, ignored)
     name = location.key or location.path
@@ -84,6 +84,11 @@ def check_whole(
             f"{added.path}:{added.line}: the code joins `{name}` to more text, which would not be sent. "
             "Make them one string, or give the target an `application`."
         )
+    if other := uses.replacement:
+        raise InputError(
+            f"{other[1]}: the code sends `{other[0]}`, and nothing uses `{name}`, so improving that would change "
+            f"nothing. Set the target's `prompt` to `{location.path}:{other[0]}`, or commit the code that uses it."
+        )
     for blank in blanks:
         if place := uses.filled.get(blank.kind) or uses.filled.get(blank.text):
             raise InputError(
@@ -91,6 +96,7 @@ def check_whole(
                 "there, make it a variable with a column and set the target's `template` to its syntax, or give "
                 "the target an `application`."
             )
+    return uses
 
 
 def _data_of(tree: Tree, location: Location, sent: str) -> Any:

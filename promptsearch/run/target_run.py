@@ -27,6 +27,7 @@ from promptsearch.run.dropped_labels import dropped_labels
 from promptsearch.run.hand_written import finalists_with
 from promptsearch.run.options import RunOptions
 from promptsearch.run.recorder import Recorder
+from promptsearch.run.reply_limit import check_replies_fit
 from promptsearch.run.setup import Setup
 from promptsearch.runs.folder import JOURNALS, RunFolder
 from promptsearch.runs.last_winner import last_unmerged_winner
@@ -76,6 +77,7 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
             if keeper:  # A model that refuses `temperature: 0` needs repeats on the holdout too.
                 keeper.target = plan.target
             found, finalists = await _find(setup, options, runtime, recorder)
+            check_replies_fit(finalists, target, folder)
             proof = await prove(
                 finalists,
                 _origin(setup, options, status.run_id, found),

@@ -4,6 +4,7 @@
 module picks the files: the prompt's own, those that name it, and in turn those that name one that hands it on.
 """
 
+import math
 import posixpath
 import re
 from collections.abc import Collection
@@ -15,9 +16,11 @@ from typing import Any
 from promptsearch.errors import InputError
 from promptsearch.files import Tree, read_text
 from promptsearch.prompt.location import Location
+from promptsearch.prompt.sentences import is_sentence
 from promptsearch.prompt.strings import script_string
 from promptsearch.prompt.uses import python_outline, script_outline
 from promptsearch.prompt.uses.flow import Flow
+from promptsearch.prompt.uses.requests import Handling, Request
 from promptsearch.prompt.uses.values import UNKNOWN, Addition, has_prompt
 
 READERS = {".py": python_outline.read, **dict.fromkeys(script_string.SUFFIXES, script_outline.read)}
@@ -25,6 +28,8 @@ _NOT_PRODUCTION = re.compile(
     r"(^|/)(_*tests?_*|evals?|examples?|benchmarks?|experiments?|node_modules|site-packages)/"
     r"|(^|/)test_[^/]*$|[._](test|spec|min)\.\w+$"
 )
+_COMMENT = re.compile(r"(?m)^\s*(#|//).*")
+_BY_COMPUTED_NAME = re.compile(r"\b(getattr|globals|vars)\(|import \* as \w*[pP]rompt")
 
 
 class Uses:
@@ -43,6 +48,8 @@ class Uses:
         self._holders: dict[str, Any] = {location.path: data} if data else {}
         self._added: list[Addition] = []
         self._sending_alone: set[str] = set()
+        self._requests: list[Request] = []
+        self._other_constants: dict[str, str] = {}
         self.filled: dict[str, str] = {}
         """Where the code fills a blank, by the blank's kind or text."""
         waiting = self._naming(location.path) if data else [location.path]
@@ -58,6 +65,33 @@ class Uses:
         )
         return next(counted, None)
 
+    @property
+    def replacement(self) -> tuple[str, str] | None:
+        """If no code names the prompt's constant: another one that its file sends, and where."""
+        own, key = self._location.path, self._location.key or ""
+        if self._requests or not (self._other_constants and key.isidentifier()) or key == "default":
+            return None
+        related = {own, *self._naming(own)}
+        if any(_BY_COMPUTED_NAME.search(self._source(path)) for path in related):
+            return None
+        namesake = re.compile(rf"(?m)^(export )?(const )?{key}\s*[:=]")
+        sources = (
+            self._source(p) for p in self._code if p in related or not namesake.search(self._source(p))
+        )
+        mentions = sum(len(re.findall(rf"\b{key}\b", _COMMENT.sub("", each))) for each in sources)
+        return next(iter(self._other_constants.items())) if mentions == 1 else None
+
+    @property
+    def roomiest(self) -> Request | None:
+        """The call that allows the longest reply."""
+        return max(self._requests, key=lambda each: each.max_tokens or math.inf, default=None)
+
+    def place_of(self, handling: Handling) -> str | None:
+        """Where the code does this, if it does so for every call that sends the prompt."""
+        found = {each.place: each.handling[handling] for each in self._requests if handling in each.handling}
+        is_always = all(each.place in found for each in self._requests)
+        return next(iter(found.values()), None) if is_always else None
+
     def _follow(self, path: str) -> list[str]:
         """Follows the prompt through a file, and returns the files to which that may hand it on."""
         flow = self._flow(with_imports=True)
@@ -66,6 +100,15 @@ class Uses:
         self._added += flow.added
         self._sending_alone |= flow.sending_alone
         self.filled = flow.filled | self.filled
+        self._requests += flow.requests
+        if path == self._location.path:
+            self._other_constants = {
+                name: place
+                for name, value in variables.items()
+                if isinstance(value, str) and is_sentence(value)
+                for text, place in flow.other_texts.items()
+                if value in text
+            }
         if path in self._holders or not has_prompt([variables, results]):
             return []
         self._holders[path] = variables

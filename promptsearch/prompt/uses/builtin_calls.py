@@ -19,6 +19,7 @@ from promptsearch.prompt.uses.values import (
 _PASSING = re.compile(
     r"[lr]?strip|trim(Start|End)?|dedent|cleandoc|str|toString|(en|de)code|list|(deep)?copy|slice|filter|freeze"
     r"|values|read|read_text|(safe_)?loads?|dumps|stringify|Template|from_template|from_messages|URL"
+    r"|compile"
 )
 """The calls whose result has the text of their owner or first argument."""
 

@@ -11,11 +11,13 @@ from promptsearch.prompt.sentences import VARIABLE
 from promptsearch.prompt.uses import names
 from promptsearch.prompt.uses.builtin_calls import builtin_result
 from promptsearch.prompt.uses.outline import Node
+from promptsearch.prompt.uses.requests import Request, reply_after, stated_settings
 from promptsearch.prompt.uses.siblings import has_unsent_sentence, has_unsent_sibling
 from promptsearch.prompt.uses.values import (
     PROMPT,
     UNKNOWN,
     Addition,
+    Reply,
     additions,
     bounded,
     fullest,
@@ -61,6 +63,10 @@ class Flow:
     """The files in which some call always sends the prompt as it is measured."""
     filled: dict[str, str] = field(default_factory=dict)
     """Where the code fills a blank, by the blank's kind or text."""
+    requests: list[Request] = field(default_factory=list)
+    """The calls that send the prompt, once for each time that they are followed."""
+    other_texts: dict[str, str] = field(default_factory=dict)
+    """Where each text is sent without the prompt."""
     _path: str = ""
     _waiting: dict[tuple[int, ...], _Function] = field(default_factory=dict)
     """The functions that have been met, once for each chain of calls that defines them."""
@@ -133,6 +139,8 @@ class Flow:
             case "pair" | "spread":
                 return fullest(parts)
             case "return":
+                if parts and isinstance(parts[0], Reply) and not parts[0].is_folded:
+                    parts[0].handling.pop("letter_case", None)  # Only a copy was folded, to look into it.
                 scope[_RESULT] = fullest([scope.get(_RESULT, UNKNOWN), *parts])
         return UNKNOWN
 
@@ -218,11 +226,17 @@ class Flow:
         given = list(arguments.values())
         if names.only_looks(name, holder):
             return UNKNOWN
+        place = f"{self._path}:{node.line}"
+        if names.sends(name) and not has_prompt(given):
+            self.other_texts |= dict.fromkeys(texts(given), place)
         paths = texts([owner, *given[:1]]) if names.READING.match(name) else []
         if data := next(filter(None, map(self.file_at, paths)), None):
             return data
         if isinstance(function, _Function):
             return self._result(function, arguments)
+        if not has_prompt([owner, given]) and (reply := reply_after(name, owner, given, place)):
+            self.added += additions([owner, given])
+            return reply
         if is_method and name in names.GROWING:
             is_many = name == "extend" or any(each.kind == "spread" for each in listed)
             added = given if is_many else [given[1:] if name == "insert" else given]
@@ -236,12 +250,22 @@ class Flow:
         name = "load" if name == "parse" and holder.upper() in ("JSON", "YAML") else name
         if name in names.FILLING and has_prompt(owner):
             blank = names.FILLING[name] or str(fullest(given[:1]))
-            self.filled.setdefault(blank, f"{self._path}:{node.line}")
+            self.filled.setdefault(blank, place)
         if (value := builtin_result(name, owner, given)) is not None:
             return self._checked(value, node)
         self._hand_over(self._checked(arguments, node), name)
         self.added += additions(owner) if isinstance(owner, Addition) else []
+        if names.sends(name) and has_prompt(given):
+            return self._request(node, name, scope)
         return _UNREAD if names.instructs(name) and UNKNOWN not in given else UNKNOWN
+
+    def _request(self, call: Node, function: str, scope: Scope) -> Reply:
+        """Notes a call that sends the prompt, and gives its reply."""
+        self.requests.append(request := Request(f"{self._path}:{call.line}"))
+        request.note_call(function, call)
+        for each in stated_settings(call):
+            request.note_setting(each.name, self._value(each, scope))
+        return Reply(request.handling)
 
     def _hand_over(self, arguments: Any, function: str) -> None:
         """Notes what is given to a function whose code is not known. Any such function may call a model."""
@@ -284,7 +308,7 @@ class Flow:
 
 def _is_no_sample(value: Any) -> bool:
     is_template = isinstance(value, str) and UNKNOWN in value and value != UNKNOWN
-    return is_template or has_prompt(value) or bool(additions(value))
+    return is_template or isinstance(value, Reply) or has_prompt(value) or bool(additions(value))
 
 
 def _last_name(node: Node) -> str:

@@ -68,8 +68,10 @@ def read(source: str, path: str, key: str | None) -> Node:
                 return new("either", body, None)
             case ast.IfExp(_, yes, no):
                 return new("either", yes, no)
-            case ast.BoolOp(_, ways) | ast.Match(_, ways):
+            case ast.BoolOp(_, ways):
                 return new("either", *ways)
+            case ast.Match(subject, ways):
+                return new("steps", subject, new("either", *ways))
             case ast.For(target, items, body) | ast.AsyncFor(target, items, body):
                 return new("loop", target, items, body)
             case ast.ListComp(item, [first, *_]) | ast.GeneratorExp(item, [first, *_]):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 PROMPT, UNKNOWN = "\0", "{}"
 """In a text, these stand for the prompt and for what only running the code can tell."""
@@ -21,6 +21,20 @@ class Addition(NamedTuple):
     is_message: bool
     """The text is in another message, and not joined to the prompt."""
     is_conditional: bool
+
+
+class Reply(str):
+    """A model's reply to the prompt, or a part of it. As a text it is UNKNOWN."""
+
+    handling: dict[Any, str]
+    """That of its request."""
+    is_folded: bool
+    """It has been put in one letter case."""
+
+    def __new__(cls, handling: dict[Any, str], *, is_folded: bool = False) -> Self:
+        reply = super().__new__(cls, UNKNOWN)
+        reply.handling, reply.is_folded = handling, is_folded
+        return reply
 
 
 def members(data: Any) -> dict[str, Any]:
@@ -54,7 +68,7 @@ def bounded(data: Any) -> Any:
 
     def cut(part: Any) -> Any:
         if not isinstance(part, dict | list):
-            return part[:_LONGEST_TEXT] if isinstance(part, str) else part
+            return part[:_LONGEST_TEXT] if type(part) is str else part
         kept = {key: cut(each) for (key, each), _ in zip(members(part).items(), room, strict=False)}
         return kept if isinstance(part, dict) else list(kept.values())
 
@@ -64,8 +78,9 @@ def bounded(data: Any) -> Any:
 def fullest(values: Iterable[Any]) -> Any:
     """Of the values that something may have, the one that sends the most with the prompt."""
 
-    def rank(value: Any) -> tuple[bool, bool, bool, int]:
-        return bool(additions(value)), has_prompt(value), value != UNKNOWN, len("".join(texts(value)))
+    def rank(value: Any) -> tuple[int, ...]:
+        reply = isinstance(value, Reply) and 1 + value.is_folded
+        return bool(additions(value)), has_prompt(value), reply, value != UNKNOWN, len("".join(texts(value)))
 
     values = (UNKNOWN if isinstance(each, str) and _STAND_IN.fullmatch(each) else each for each in values)
     return max(values, key=rank, default=UNKNOWN)
@@ -80,7 +95,7 @@ def joined(parts: list[Any]) -> Any:
 
 def member_of(owner: Any, key: Any) -> Any:
     """Any part of a file that is the prompt as a whole counts as the prompt."""
-    if owner == PROMPT or isinstance(owner, Addition):
+    if owner == PROMPT or isinstance(owner, Addition | Reply):
         return owner
     return fullest(members(owner).values()) if key == UNKNOWN else members(owner).get(str(key), UNKNOWN)
 

@@ -3,11 +3,13 @@
 from fnmatch import fnmatchcase
 
 from promptsearch.constraints import check_constraints
+from promptsearch.errors import InputError
 from promptsearch.files import EXECUTABLE, PLAIN, Overlay, decode, read_text
 from promptsearch.prompt.tokens import TOKEN_COUNTER
 from promptsearch.review.candidate import Candidate
 from promptsearch.review.checks.check import Check, Faults, Skip, mismatches
 from promptsearch.review.staleness import cure
+from promptsearch.target_checks import checked_uses
 
 
 def only_its_files(candidate: Candidate) -> Faults:
@@ -85,6 +87,10 @@ def not_stale(candidate: Candidate) -> Faults:
             f"The candidate is stale: {', '.join(candidate.moved)} changed between the run and "
             f"{candidate.change.base.commit[:12]}. {cure(candidate.manifest, candidate.target)}"
         )
+    try:
+        checked_uses(candidate.target, with_blanks=candidate.manifest.inputs_version > 1)
+    except InputError as fault:
+        yield f"The base branch does not send the prompt as it was measured. {fault}"
 
 
 def _baseline_moved(candidate: Candidate) -> bool:

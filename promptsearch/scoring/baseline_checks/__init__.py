@@ -7,6 +7,7 @@ InputError with the cause and a cure. `check_baseline` runs these, in order, and
 - `graded_prompt`: an application returns its prompt with the reply, and the evals grade both.
 - `one_answer`: all cases expect the same answer.
 - `answer_form`: the baseline obeys its prompt, and the evalset has the answers in another form.
+- `handled_form`: the baseline fails by a form of reply that the project's own code copes with.
 - `closing_form`: every reply of a conversation is held to a form that may be meant for the last.
 - `length_limits`: requests are truncated, or replies cut off.
 - `nothing_to_lose`: the baseline scores so little that anything is "no worse".
@@ -20,6 +21,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.scoring.baseline_checks.answer_form import check_answer_form
 from promptsearch.scoring.baseline_checks.closing_form import check_form_is_for_every_reply
 from promptsearch.scoring.baseline_checks.graded_prompt import check_prompt_is_not_graded
+from promptsearch.scoring.baseline_checks.handled_form import check_form_is_not_handled
 from promptsearch.scoring.baseline_checks.length_limits import (
     check_replies_are_whole,
     check_requests_are_whole,
@@ -41,6 +43,7 @@ def check_baseline(results: Mapping[Case, Sequence[ScoredCase]], target: Target)
         check_answers_vary(results, target)
     if "answer_form" not in target.settings.intended:
         check_answer_form(results, target)
+        check_form_is_not_handled(results, target)
     check_form_is_for_every_reply(replies, target)
     check_requests_are_whole(replies)
     check_replies_are_whole(replies, target)

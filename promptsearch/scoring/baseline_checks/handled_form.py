@@ -1,0 +1,77 @@
+"""Stops a search whose baseline loses its points to a form of reply that the project's own code copes with."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from promptsearch.config.evals import EvalConfig
+from promptsearch.errors import InputError
+from promptsearch.evalset.case import Case
+from promptsearch.scoring.result import ScoredCase
+from promptsearch.target import Target
+from promptsearch.target_checks import checked_uses
+
+Results = Mapping[Case, Sequence[ScoredCase]]
+
+LEAST_CASES, LEAST_SHARE = 3, 0.05
+"""Fewer could hardly make a gain that the holdout can see."""
+_UNFENCED = r"extract: {pattern: '(?s)^\s*(?:\x60{3}\w*)?(.*?)(?:\x60{3})?\s*$', only: output}"
+_ANY_CASE = "{type: regex, value: '(?i)^{{expected}}$'}"
+_APPLICATION = "Give the target an `application`, which runs that code"
+
+
+def check_form_is_not_handled(results: Results, target: Target) -> None:
+    """Raises InputError when the baseline fails by code fences or letter case, and production would not."""
+    for config in (each for each in target.settings.evals if each.weight and not each.negated):
+        fenced, miscased = _fenced(results, config), _miscased(results, config)
+        if not ((fenced or miscased) and (uses := checked_uses(target))):
+            continue
+        model = target.migrate_to or target.models.task
+        asks_for_json = model and {"response_format", "output_config"} & model.options.keys()
+        cure = _APPLICATION if config.extract else f"Add to the eval `{config.label}`: `{_UNFENCED}`"
+        if fenced and not asks_for_json and (place := uses.place_of("json_mode")):
+            if model and model.provider in ("openai", "azure"):
+                role = "migrate_to" if target.migrate_to else "task"
+                cure = f"Add to models.{role}: `options: {{response_format: {{type: json_object}}}}`"
+            raise _stop(f"{place}: the call asks for JSON", fenced, "a code fence", cure)
+        if fenced and (place := uses.place_of("fence")):
+            raise _stop(f"{place}: the code takes the reply out of its fence", fenced, "a code fence", cure)
+        if miscased and (place := uses.place_of("letter_case")):
+            is_plain = config.value is None and (not config.extract or config.extract.only == "output")
+            fits = is_plain and all(len(case.expected) <= 1 for case in results)
+            cure = f"Set on the eval `{config.label}`: `{_ANY_CASE}`" if fits else _APPLICATION
+            raise _stop(f"{place}: the code ignores the reply's letter case", miscased, "letter case", cure)
+
+
+def _fenced(results: Results, config: EvalConfig) -> int:
+    """Counts the cases that fail by a fence. Not every eval gives that as its reason."""
+
+    def is_fenced(reply: ScoredCase) -> bool:
+        return reply.output.text.lstrip().startswith("```")
+
+    grades = (
+        each.grades.get(config.label) for replies in results.values() for each in filter(is_fenced, replies)
+    )
+    if config.kind in ("equals", "python") and not config.extract:
+        return 0 if any(each and each.score for each in grades) else _count(results, is_fenced)
+    return _count(results, lambda reply: _is_malformed(reply, config, "a code fence"))
+
+
+def _miscased(results: Results, config: EvalConfig) -> int:
+    return _count(results, lambda reply: _is_malformed(reply, config, "wrong letter case"))
+
+
+def _is_malformed(reply: ScoredCase, config: EvalConfig, fault: str) -> bool:
+    grade = reply.grades.get(config.label)
+    return grade is not None and grade.reason.startswith(f"malformed: {fault}")
+
+
+def _count(results: Results, fails: Callable[[ScoredCase], bool]) -> int:
+    """The number of cases with such a reply, or 0 if they are too few to matter."""
+    count = sum(any(map(fails, replies)) for replies in results.values())
+    return count if count >= max(LEAST_CASES, LEAST_SHARE * len(results)) else 0
+
+
+def _stop(finding: str, count: int, fault: str, cure: str) -> InputError:
+    return InputError(
+        f"{finding}, but here the baseline fails {count} validation cases by {fault}. Curing that would gain "
+        f"nothing in production. {cure}."
+    )

@@ -1,0 +1,160 @@
+"""A gain that the project's own call, or its handling of the reply, would undo or make needless is not verified."""
+
+import json
+import re
+
+import pytest
+import yaml
+
+from tests.run.test_whole_request import verify_a_candidate
+from tests.support import parity
+
+TASK = parity.BASELINE.strip()
+PYTHON = f"""PROMPT = "{TASK}"
+def sort(parcel):
+    reply = client.chat.completions.create(%s messages=[{{"role": "system", "content": PROMPT}}, parcel])
+    text = reply.choices[0].message.content or ""
+    %s
+"""
+PLAIN = PYTHON % ("", "return text")
+SCRIPT = f"""const PROMPT = "{TASK}"
+export async function sort(parcel) {{
+  const {{ text }} = await %s({{ system: PROMPT, prompt: parcel, %s }})
+  return %s
+}}
+"""
+JSON_MODE = 'response_format={"type": "json_object"},'
+UNFENCE = 'return bare(text)\ndef bare(text):\n    return re.sub("^```json|```$", "", text)'
+
+
+def use(workspace, code):
+    path = "app.ts" if code.startswith("const") else "app.py"
+    workspace.write(path, code)
+    workspace.configure({"targets.triage.prompt": f"{path}:PROMPT"})
+    workspace.commit()
+
+
+def stop(workspace):
+    said = " ".join(workspace.cli("run", code=2).output.split())
+    assert not workspace.ledger()
+    return said
+
+
+def cure_in(said):
+    return yaml.safe_load(re.findall(r"`([^` ]+: .*)`\.", said)[-1])
+
+
+def answer_with(model, before, after=str):
+    """Makes the model right with either prompt, in a form that depends on the prompt."""
+
+    def answer(call):
+        if call.model == "proposer":
+            return parity.answer(call)
+        label = ("even", "odd")[int(re.findall(r"Parcel (\d+)", call.text)[-1]) % 2]
+        return (after if parity.RULE in call.text or "response_format" in call.body else before)(label)
+
+    model.answer = answer
+
+
+def use_fenced_json(workspace, model, code):
+    def as_json(label):
+        return json.dumps({"kind": label})
+
+    answer_with(model, lambda label: f"```json\n{as_json(label)}\n```", as_json)
+    workspace.write_cases([case | {"expected": {"kind": case["expected"]}} for case in parity.cases()])
+    workspace.configure({"targets.triage.evals": ["json-match"]})
+    use(workspace, code)
+
+
+def assert_nothing_to_gain(workspace, changes):
+    workspace.configure(changes)
+    workspace.commit()
+    workspace.cli("run", code=None)
+    manifest = workspace.json("out/manifest.json")
+    assert manifest["validation"]["baseline"] == 1
+    assert manifest["verdict"] != "proposed"
+
+
+def test_text_that_the_base_adds_after_the_run_fails_verification(workspace, model):
+    use(workspace, PLAIN)
+    head = verify_a_candidate(workspace)
+    use(workspace, PLAIN.replace(": PROMPT", ': PROMPT + " Parcels from abroad are always odd."'))
+    result = workspace.cli("verify", "--base", "main", "--head", head, code=1)
+    assert "app.py:3: the code joins `PROMPT`" in result.output
+
+
+@pytest.mark.parametrize(
+    ("code", "place"),
+    [
+        (PYTHON % (JSON_MODE, "return text"), "app.py:3"),
+        (SCRIPT % ("generateObject", "schema", "text"), "app.ts:3"),
+        (PYTHON % ("", UNFENCE), "app.py:7"),
+    ],
+    ids=["json mode", "schema", "helper"],
+)
+def test_a_fence_that_production_never_meets_is_no_gain(workspace, model, code, place):
+    use_fenced_json(workspace, model, code)
+    said = stop(workspace)
+    assert f"{place}: the " in said
+    if "options" in (cure := cure_in(said)):
+        assert_nothing_to_gain(workspace, {"models.task.options": cure["options"]})
+    else:
+        assert_nothing_to_gain(workspace, {"targets.triage.evals": [{"type": "json-match", **cure}]})
+
+
+def test_a_fence_that_one_call_meets_is_a_gain(workspace, model):
+    other = "return text\ndef again(parcel):\n    return ask(PROMPT, parcel)"
+    use_fenced_json(workspace, model, PYTHON % (JSON_MODE, other))
+    verify_a_candidate(workspace)
+
+
+@pytest.mark.parametrize(
+    ("code", "place"),
+    [
+        (PYTHON % ("", "return text.strip().lower()"), "app.py:5"),
+        (SCRIPT % ("generateText", "", "text.trim().toLowerCase()"), "app.ts:4"),
+    ],
+    ids=["python", "typescript"],
+)
+def test_letter_case_that_the_code_ignores_is_no_gain(workspace, model, code, place):
+    answer_with(model, str.title)
+    use(workspace, code)
+    said = stop(workspace)
+    assert f"{place}: the code ignores the reply's letter case" in said
+    assert_nothing_to_gain(workspace, {"targets.triage.evals": [cure_in(said)]})
+
+
+def test_letter_case_is_a_gain_if_the_reply_is_returned_as_it_is(workspace, model):
+    answer_with(model, str.title)
+    use(workspace, PYTHON % ("", 'if "sorry" in text.lower() + parcel.lower(): alert()\n    return text'))
+    verify_a_candidate(workspace)
+
+
+def test_handling_that_the_baseline_does_not_need_stops_nothing(workspace, model):
+    use(workspace, PYTHON % ("max_tokens=1,", 'return text.strip("`").lower()'))
+    verify_a_candidate(workspace)
+
+
+def test_a_candidate_that_the_codes_limit_would_cut_off_stops_the_run(workspace, model):
+    answer_with(model, lambda _: "Kind: even", "The last digit tells which of the two it is. Kind: {}".format)
+    evals = [{"type": "equals", "extract": {"pattern": r"Kind: (\w+)", "only": "output"}}]
+    workspace.configure({"targets.triage.evals": evals})
+    use(workspace, PYTHON % ("max_tokens=8,", "return text"))
+    said = stop(workspace)
+    assert "app.py:3: the call allows 8 tokens" in said
+    assert "`max_tokens: 8`" in said
+
+    whole = model.answer
+    model.answer = lambda call: whole(call) if call.model == "proposer" else " ".join(whole(call).split()[:8])
+    workspace.configure({"models.task.max_tokens": 8})
+    workspace.commit()
+    workspace.cli("run", code=None)
+    assert workspace.json("out/manifest.json")["verdict"] == "no_candidate"
+
+
+def test_a_constant_that_another_has_replaced_is_refused(workspace, model):
+    use(workspace, PLAIN.replace(": PROMPT", ": NEWER") + 'NEWER = "Tell odd parcels from even ones."\n')
+    assert "app.py:3: the code sends `NEWER`, and nothing uses `PROMPT`" in stop(workspace)
+    workspace.write("other.py", "from app import PROMPT\nregistry.add(PROMPT)\n")
+    workspace.commit()
+    workspace.cli("run", "--dry-run")
