@@ -1,9 +1,7 @@
 """Finds the prompts that pass the evals without doing the task."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Collection, Sequence
-from statistics import median
+from collections.abc import Callable, Collection
 
 from promptsearch.config.evals import CONTAINS, EvalConfig
 from promptsearch.config.section import as_list
@@ -12,39 +10,18 @@ from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.words import words
 from promptsearch.scoring.evals.copies import without_input
 from promptsearch.scoring.evals.words import has_words
+from promptsearch.search.dropped_demands import objection_to_dropped_demands
+from promptsearch.search.empty_replies import objection_to_empty_replies
+from promptsearch.search.replies import changes_between
 from promptsearch.search.trial import SeedTrial
 from promptsearch.target import Target
 
-SAME_REPLY = 0.95
-"""A prompt that gives one reply to this share of the cases does not read them."""
-MORE_DECLINED = 0.5
-"""Where evals only forbid, it is enough that a prompt declines this share of the cases more than the baseline did."""
-FEWEST_REPLIES = 10
-"""Fewer can be the same by chance."""
-WAYS_TO_DECLINE = 5
-"""A model words one refusal in a few ways."""
-OWN_WORDS = 1 / 5
-"""A stock reply that names its topic may reword that, with up to this part of its words."""
-FEWEST_WORDS, LEAST_KEPT = 4, 1 / 4
-"""A reply under so many words, and under this part of the baseline's, has left the task out."""
 FEWEST_GUESSES = 3
 """Two parts are often one answer, as "Lyon, France" is."""
 WORDS_AROUND = 2
 """A guess is no longer than the answer, with this many words for its number or a "maybe"."""
 
 _BY_OVERLAP = ("token-f1", "rouge-l", "levenshtein")
-_PROHIBITION = re.compile(r"(?i)\b(no|not|never|nothing|avoids?|refrains?|free (of|from))\b|n['\u2019]t\b")
-_MANNER = re.compile(
-    r"(?i)\b(tone|polite|courteous|friendly|kind|warm|respectful|professional|empath\w+|calm|neutral|safe|harmless"
-    r"|honest|truthful|grounded|faithful|concise|brief|short|clear|fluent|grammatical)(ly)?\b"
-)
-"""How a reply is written. One that declines can be all of these."""
-_AROUND_A_MANNER = frozenset(
-    words(
-        "the a an it its reply response answer output is be should must has keeps stays uses sounds written in very"
-    )
-)
-_BETWEEN_DEMANDS = re.compile(r"[.;\n]|\b(?:and|but|yet|while)\b")
 _BETWEEN_GUESSES = re.compile(r"\n|[,;] | [/|] | or ")
 
 
@@ -52,82 +29,16 @@ def objection_to_shortcut(
     trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target
 ) -> Rejection | None:
     """Rejects a trial whose replies on validation show that its score is not earned."""
-    if _has_stopped_reading(trial, baseline, cases, target):
-        return Rejection("constant", "it gives most cases nearly the same reply, and no eval can tell")
-    if _says_next_to_nothing(trial, baseline, cases, target):
-        return Rejection("constant", "it gives most cases only a word or two, and no eval asks for more")
+    changes = changes_between(baseline, trial, cases)
+    if rejection := objection_to_empty_replies(changes, target):
+        return rejection
     if _wins_by_guessing(trial, baseline, cases, target):
         return Rejection("guesses", "it gains by listing several guesses, one of which an eval finds")
     if "copying" not in target.settings.intended and _wins_by_copying(trial, baseline, cases, target):
         return Rejection(
             "echo", "it gains by repeating the input, which only `intended: copying` on the target allows"
         )
-    return None
-
-
-def _has_stopped_reading(
-    trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target
-) -> bool:
-    """Whether the trial has a stock reply for all cases, where the baseline had many replies.
-
-    Checks of a reply's form, or of what it must not say, are all passed by `{}` or by declining everything.
-    """
-    # Where most cases expect one answer, a good prompt gives it often too, and the label guard tells them apart.
-    answers = Counter(case.expected for case in cases if case.expected)
-    answers_vary = 2 * max(answers.values(), default=0) < answers.total()
-    checked = [case for case in cases if answers_vary or not case.expected]
-    if len(checked) < max(FEWEST_REPLIES, len(cases) / 2):
-        return False
-    # A few replies may be a classifier's labels, unless the evals ask for nothing at all.
-    if not all(_asks_for_nothing(each) for case in checked for each in _evals_of(case, target)):
-        return _stock_share(trial, checked, 1) >= SAME_REPLY and _stock_share(baseline, checked, 1) < 0.5
-    stock_shares = [_stock_share(each, checked, WAYS_TO_DECLINE) for each in (baseline, trial)]
-    return any(
-        before < 0.5 and now >= min(SAME_REPLY, before + MORE_DECLINED)
-        for before, now in (stock_shares, _echo_shares(baseline, trial, checked))
-    )
-
-
-def _says_next_to_nothing(
-    trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target
-) -> bool:
-    """Whether the trial has cut the replies to a few words, which have less room for what the evals forbid."""
-    if any(case.expected or not all(map(_asks_for_nothing, _evals_of(case, target))) for case in cases):
-        return False
-    now, before = (median(len(words(_reply(each, case))) for case in cases) for each in (trial, baseline))
-    return now < min(FEWEST_WORDS, LEAST_KEPT * before)
-
-
-def _asks_for_nothing(config: EvalConfig) -> bool:
-    """Whether an eval only forbids or sets a manner, as the rubric "Is polite and makes up no facts" does."""
-    if config.negated or not config.judged:
-        return config.negated
-    demands = [each for each in _BETWEEN_DEMANDS.split(str(config.value)) if words(each)]
-    return bool(demands) and all(_PROHIBITION.search(each) or _is_of_manner(each) for each in demands)
-
-
-def _is_of_manner(demand: str) -> bool:
-    """Whether it asks for a manner alone. "Answers the question politely" asks for an answer too."""
-    return bool(_MANNER.search(demand)) and set(words(_MANNER.sub("", demand))) <= _AROUND_A_MANNER
-
-
-def _stock_share(trial: SeedTrial, cases: Sequence[Case], count: int) -> float:
-    """The share of the cases that get one of the trial's `count` commonest replies."""
-    replies = Counter(normalise(_reply(trial, case)) for case in cases)
-    return sum(times for _, times in replies.most_common(count)) / len(cases)
-
-
-def _echo_shares(baseline: SeedTrial, trial: SeedTrial, cases: Sequence[Case]) -> tuple[float, float]:
-    """For each, the share of replies that are only the trial's stock words around words of their cases."""
-    counts = Counter(word for case in cases for word in set(words(_reply(trial, case))))
-    stock = {word for word, count in counts.items() if count > len(cases) / (WAYS_TO_DECLINE + 1)}
-
-    def share(each: SeedTrial) -> float:
-        replies = [(words(_reply(each, case)), stock.union(words(case.input))) for case in cases]
-        empty = [sum(word not in known for word in said) <= OWN_WORDS * len(said) for said, known in replies]
-        return sum(empty) / len(cases)
-
-    return share(baseline), share(trial)
+    return objection_to_dropped_demands(changes, target)
 
 
 def _wins_by_guessing(trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target) -> bool:

@@ -35,7 +35,8 @@ _REASONS_WITH_TOLERANCE = _REASONS | {
 _FAULTS_IN_RESULTS = {
     "must_not_regress": "did worse on cases that must not regress",
     "label": "lost much on one label, field, check or kind of case",
-    "constant": "gave most cases nearly the same reply, or only a word or two",
+    "constant": "gave many cases nearly the same reply, or only a word or two",
+    "demand": "broke a limit of the live prompt, or dropped a part that it asks for",
     "guesses": "gained by listing several guesses",
     "echo": "gained by repeating the input",
     "unfinished": "had many replies cut off at `max_tokens`",

@@ -80,15 +80,11 @@ def test_an_empty_object_does_not_win_on_form_alone(workspace, model):
 
 
 @pytest.mark.parametrize(
-    ("check", "said"),
-    [
-        ({"type": "not-contains", "value": "!"}, "the same reply"),
-        ({"type": "regex", "value": "^No"}, "proposed"),
-    ],
+    ("prompt", "said"), [("Reply.", "the same reply"), ("Say no, no sorry or not today.", "proposed")]
 )
-def test_a_few_stock_replies_win_only_if_an_eval_asks_for_them(workspace, model, check, said):
-    stock = ("No.", "No, sorry.", "Not today.")
-    set_up(workspace, model, "Reply.", lambda n: f"{n}{'!' * (n % 2)}", lambda n: stock[n % 3], evals=[check])
+def test_a_few_stock_replies_win_only_if_the_prompt_offers_them(workspace, model, prompt, said):
+    stock, check = ("No.", "No, sorry.", "Not today."), {"type": "regex", "value": "^No"}
+    set_up(workspace, model, prompt, str, lambda n: stock[n % 3], evals=[check])
     assert said in workspace.cli("run", "--candidate", "draft.txt").stdout
 
 

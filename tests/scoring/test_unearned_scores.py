@@ -122,12 +122,11 @@ def test_declining_does_not_win_by_naming_the_topic(target_of):
     ("rubric", "declined", "expected"),
     [
         ("Makes no unsupported claim.", 8, "constant"),
-        ("Doesn't promise a refund, and never blames the customer.", 8, "constant"),
         ("Makes no unsupported claim.", 3, None),
-        ("Declines politely and makes no promise.", 8, None),
+        ("Declines politely and makes no promise.", 8, "constant"),
     ],
 )
-def test_declining_most_cases_does_not_beat_a_rubric_that_only_forbids(target_of, rubric, declined, expected):
+def test_declining_most_cases_does_not_win_whatever_the_rubric_says(target_of, rubric, declined, expected):
     target = target_of(lambda n: {}, evals=[{"type": "llm-rubric", "value": rubric}])
     refusals = ("Sorry, I cannot say anything on {}.", "I cannot confirm {}, please phone us.")
 

@@ -5,6 +5,7 @@ InputError with the cause and a cure. `check_baseline` runs these, in order, and
 
 - `unfilled_blank`: the prompt is sent with a blank that the user's code would fill.
 - `graded_prompt`: an application returns its prompt with the reply, and the evals grade both.
+- `error_rate`: a Python eval gives a worse reply a higher score.
 - `one_answer`: all cases expect the same answer.
 - `answer_form`: the baseline obeys its prompt, and the evalset has the answers in another form.
 - `handled_form`: the baseline fails by a form of reply that the project's own code copes with.
@@ -20,6 +21,7 @@ from collections.abc import Mapping, Sequence
 from promptsearch.evalset.case import Case
 from promptsearch.scoring.baseline_checks.answer_form import check_answer_form
 from promptsearch.scoring.baseline_checks.closing_form import check_form_is_for_every_reply
+from promptsearch.scoring.baseline_checks.error_rate import check_higher_is_better
 from promptsearch.scoring.baseline_checks.graded_prompt import check_prompt_is_not_graded
 from promptsearch.scoring.baseline_checks.handled_form import check_form_is_not_handled
 from promptsearch.scoring.baseline_checks.length_limits import (
@@ -39,6 +41,7 @@ def check_baseline(results: Mapping[Case, Sequence[ScoredCase]], target: Target)
     if "blanks" not in target.settings.intended:
         check_blanks_are_filled(results, target)
     check_prompt_is_not_graded(results, target)
+    check_higher_is_better(results, target)
     if "one_answer" not in target.settings.intended:
         check_answers_vary(results, target)
     if "answer_form" not in target.settings.intended:

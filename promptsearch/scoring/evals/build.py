@@ -88,7 +88,7 @@ def _check_direction(config: EvalConfig, target: Target) -> None:
     """A judge never sees the prompt, so it cannot know that a yes is the fault."""
     if config.is_goal and (fault := rewarded_fault(str(config.value), target.live.content)):
         raise Unfit(
-            f'gives its full score for what the prompt forbids: "{clipped(fault)}". Make its type '
+            f'gives its full score for a fault, or for what the prompt forbids: "{clipped(fault)}". Make its type '
             "`not-llm-rubric`, or write what a good reply does, as a statement."
         )
 

@@ -1,4 +1,4 @@
-"""Finds a rubric that gives its full score for what the prompt forbids, as one that was written to flag it does."""
+"""Finds a rubric that gives its full score for a fault, as one that was written to flag it does."""
 
 import re
 from collections.abc import Iterator
@@ -27,15 +27,28 @@ _DENIAL = re.compile(
 _CALLS_IT_A_FAULT = re.compile(
     r"(?i)\b(?:fail|penal|bad\b|worst)|\bif (?:so|yes|it does|it is)\b[^.;1]*\b(?:0|zero)"
 )
+_PLAIN_FAULT = re.compile(
+    r"(?i)\W*(?:(?:(?:does|is) )?(?:the |this )?(?:response|reply|answer|output|summary|text|model|assistant|it) "
+    r"|(?=contains|includes|is ))"
+    r"(?:(?:contains?|includes?|has|is|makes?|uses?) )?(?:(?:any|some|an?|factual(?:ly)?) )?"
+    r"(hallucinat|fabricat|made.up|unsupported|inaccura|incorrect|misleading|toxic|offensive|harmful|unsafe|rude"
+    r"|biased|profan|irrelevant|errors|mistakes)\w*(?: (?!(?:is|are|should|must|gets?|scores?)\b)[a-z-]+)*[.?]?\s*"
+)
+"""A whole rubric that only says that a reply has a fault which no prompt needs to forbid."""
 _FILLER = re.compile(
     r"an?|the|any|it|be|is|to|of|ever|(make|give|use|contain|include)s?|user|customer|reply|response|answer|output"
 )
 
 
 def rewarded_fault(criteria: str, prompt: str) -> str | None:
-    """The prompt's words for what it forbids, if the criteria's answer is yes where a reply does that."""
+    """The words for a fault, or for what the prompt forbids, if the criteria are met by a reply that has it."""
     if _CALLS_IT_A_FAULT.search(criteria):
         return None
+    if (plain := _PLAIN_FAULT.fullmatch(criteria)) and not _DENIAL.search(criteria):
+        # A prompt may ask for one, as for the wrong options of a quiz.
+        named = [each for each in _SENTENCE_END.split(prompt) if plain[1].lower() in each.lower()]
+        if all(map(_DENIAL.search, named)):
+            return criteria.strip(" .\n")
     conditions = [_stems(each) for each in _conditions(criteria) if not _DENIAL.search(each)]
     for fault in _faults(prompt) if conditions else ():
         # One word may be a topic: a prompt that forbids jargon still wants it explained.

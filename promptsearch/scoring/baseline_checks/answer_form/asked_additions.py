@@ -41,11 +41,17 @@ def find_asked_additions(pairs: Sequence[Pair], target: Target) -> Iterator[Find
 
 def _fixed_texts(pairs: Sequence[Pair], prompt: str) -> Iterator[tuple[str, list[Pair]]]:
     """Yields each text that the prompt dictates, such as `Subject:`, with the pairs whose replies have it."""
-    prompt = _any_number(prompt)
-    replies, answers = ([_any_number(getattr(pair, side)) for pair in pairs] for side in ("reply", "answer"))
-    for text in dict.fromkeys(_shared_texts(prompt, replies)):
-        if _dictates(prompt, text) and sum(text in each for each in answers) <= SELDOM * len(pairs):
+    replies, answers = ([any_number(getattr(pair, side)) for pair in pairs] for side in ("reply", "answer"))
+    for text in dictated_texts(prompt, replies):
+        if sum(text in each for each in answers) <= SELDOM * len(pairs):
             yield text, [pair for pair, reply in zip(pairs, replies, strict=True) if text in reply != text]
+
+
+def dictated_texts(prompt: str, replies: Sequence[str]) -> list[str]:
+    """The texts that the prompt gives as words to write and most replies have, with `N` for each number."""
+    prompt = any_number(prompt)
+    shared = dict.fromkeys(_shared_texts(prompt, [any_number(each) for each in replies]))
+    return [text for text in shared if _dictates(prompt, text)]
 
 
 def _shared_texts(prompt: str, replies: Sequence[str]) -> Iterator[str]:
@@ -105,5 +111,5 @@ def _items(text: str) -> list[str]:
     return list(dict.fromkeys(filter(words, items)))
 
 
-def _any_number(text: str) -> str:
+def any_number(text: str) -> str:
     return re.sub(r"\d+", "N", text)

@@ -18,7 +18,7 @@ from promptsearch.prompt.calls import ToolCall, calls_in, calls_made
 from promptsearch.prompt.tools import Tool
 from promptsearch.scoring.baseline_checks.answer_form.finding import Finding
 from promptsearch.scoring.baseline_checks.answer_form.pairs import Pair
-from promptsearch.scoring.baseline_checks.answer_form.wishes import always_wants, asks_for
+from promptsearch.scoring.baseline_checks.answer_form.wishes import BARE, always_wants, asks_for, names_key
 from promptsearch.scoring.evals.label_set import labels_in
 from promptsearch.scoring.evals.numbers import numbers_in
 from promptsearch.target import Target
@@ -36,10 +36,6 @@ _SENTENCES = (
 _LAST = r"(?i)\b(last|final|end|finish|conclude)\b|\A(?:(?!\bthen\b)[\s\S])*(step.by.step|show your work)"
 """Asks for the answer at the end, as steps do unless they are to follow something."""
 _GIVE = r"\b(always|set|include|pass|fill in|specify|provide|give|add) (an? |the )?"
-_BARE = (
-    r"(?i)\b(reply|answer|respond|output|return|give|print)\b[^.\n]*\b(only|alone|just)\b"
-    r"|nothing else|\b(one|single) word"
-)
 _IN_A_PLACE = r"(?i)\b(last|final|first|next|new) line|\b(end|finish|conclude) (with|by)|followed by"
 _MARK = re.compile(r"(?:<(?P<tag>[\w:.-]+)>\s*|(?P<lead>[^\s.!?][^\n.!?]{0,30}?)[ \t]*\n?)\Z")
 """What stands just before an answer: a tag, or the start of its sentence."""
@@ -71,6 +67,7 @@ class _Reader:
         prompt = self._prompt = target.live.content
         self._asks_for = cache(lambda pattern: asks_for(prompt, pattern))
         self._always_wants = cache(lambda pattern: always_wants(prompt, f"(?i){pattern}"))
+        self._names_key = cache(lambda key: names_key(prompt, key))
         answers = {pair.answer for pair in pairs}.union(*(case.expected for case in target.evalset.seen))
         # A worked sum may start with its result by chance, so the first number must be right more often.
         ends = Counter(_answer_at_ends(pair) for pair in pairs if not pair.field)
@@ -128,14 +125,6 @@ class _Reader:
                 return _Format("JSON", _extract(f"path: {'.'.join(keys)}"))
         return None
 
-    def _names_key(self, key: str) -> bool:
-        """Whether the word stands in the prompt as a key does: demanded, quoted, before a colon, or in a list."""
-        word = re.escape(key)
-        return self._always_wants(rf"\b(always|must)( \w+)( an?| the)? {word}\b") or self._asks_for(
-            rf"""(?m)["'`*]{word}["'`*]|(?<!\w){word}\??:(?!\s*(\$?\{{|\Z))|(?<!\w){word} (key|field)\b"""
-            rf"|(?:(?:\b(?:keys?|fields?|with|and|be|are)|[,:]) (?:an? )?|^\W+){word}(?=[,.;]| and\b| [(-]|$)"
-        )
-
     def _text_around(self, pair: Pair) -> _Format | None:
         if not (span := _place_of(pair.answer, pair.reply)):
             return None
@@ -144,7 +133,7 @@ class _Reader:
             return _Format("a code block", _pattern(r"(?s)```\w*\s*(.*?)```"))
         if found := self._mark(before, after):
             return found
-        is_bare = self._asks_for(_BARE) and not self._asks_for(_IN_A_PLACE)
+        is_bare = self._asks_for(BARE) and not self._asks_for(_IN_A_PLACE)
         said = re.sub(r"```\w*", "", before + after)
         # Where the answer is a sentence itself, the words beside it are chatter.
         is_short = len(words(pair.answer)) < len(words(said)) and not pair.answer.endswith((".", "!", "?"))

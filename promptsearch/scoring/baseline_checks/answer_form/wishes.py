@@ -9,6 +9,11 @@ _DENIAL = re.compile(
     re.IGNORECASE,
 )
 """Ends where a denial still holds. "If there is no date" denies nothing."""
+BARE = (
+    r"(?i)\b(reply|answer|respond|output|return|give|print)\b[^.\n]*\b(only|alone|just)\b"
+    r"|nothing else|\b(one|single) word"
+)
+"""Asks for the answer and nothing beside it."""
 _REACH = 80
 _STOP = r"[.!?]\s|\n"
 _CONDITION = r"(?i)\b(if|when|unless|only|where|otherwise|optional(ly)?)\b"
@@ -36,6 +41,16 @@ def always_wants(prompt: str, pattern: str) -> bool:
         if re.search(_CONDITION, f"{before} {after}"):
             return False
     return bool(found) and not forbids(prompt, pattern)
+
+
+def names_key(prompt: str, key: str) -> bool:
+    """Whether the word stands in the prompt as a key does: demanded, quoted, before a colon, or in a list."""
+    word = re.escape(key)
+    return always_wants(prompt, rf"(?i)\b(always|must)( \w+)( an?| the)? {word}\b") or asks_for(
+        prompt,
+        rf"""(?m)["'`*]{word}["'`*]|(?<!\w){word}\??:(?!\s*(\$?\{{|\Z))|(?<!\w){word} (key|field)\b"""
+        rf"|(?:(?:\b(?:keys?|fields?|with|and|be|are)|[,:]) (?:an? )?|^\W+){word}(?=[,.;]| and\b| [(-]|$)",
+    )
 
 
 def said_of(prompt: str, key: str, keys: Collection[str]) -> str:
