@@ -111,7 +111,8 @@ class _Reader:
         topic = set(words(_question(change.case)))
         had, has = (_telling(each) - self._old_frame - topic for each in (old, said))
         if not had:
-            return 2 * len(old.intersection(said)) < len(old)
+            # A baseline that says the same to all has nothing to lose.
+            return not old <= self._old_frame and 2 * len(old.intersection(said)) < len(old)
         core = has - self._new_frame or has
         kept = core & had
         return kept <= self._stock and 2 * len(kept) < max(1, min(len(core), len(had)))
