@@ -12,6 +12,7 @@ from promptsearch.search.algorithms.racing import (
     Bars,
     lead_of,
     race,
+    race_length,
     race_order,
     replace_if_no_worse,
     z_of,
@@ -71,7 +72,8 @@ async def try_as_messages(search: Search, cases: Sequence[Case]) -> None:
     )
     if not (is_one_text and prompt.examples and search.trials_left and search.affordable(leader) >= BATCH):
         return
-    sample = met[: 2 * BATCH]
+    # Advice is worth less than a better prompt, so it gets at most half a race.
+    sample = met[: min(2 * BATCH, race_length(search, leader) // 2)]
     # The other cases can only lower its lead, so these few often settle it.
     failures = [case for case in sample if leader.score(case) < 1][: BATCH // 2]
     if z_of([1 - score for score in leader.scores(failures)]) < CLEAR:
