@@ -35,7 +35,11 @@ SHORT_WORD = 3
 
 def objection_to_empty_replies(changes: Sequence[Change], target: Target) -> Rejection | None:
     """Rejects a candidate that has one reply for all, or whose replies have lost what the baseline's said."""
-    same_reply = Rejection("constant", "it gives many cases nearly the same reply, and no eval can tell")
+    if "one_answer" in target.settings.intended:
+        return None
+    same_reply = Rejection(
+        "constant", "it gives many cases nearly the same reply, which only `intended: one_answer` allows"
+    )
     if _has_one_reply(changes):
         return same_reply
     unvouched = _unvouched(changes, target)

@@ -118,6 +118,14 @@ def _after_no_candidate(manifest: Manifest, run: RunFacts) -> list[str]:
     elif rule.tolerance:
         means = "give the search more means (a proposer, `max_examples`)"
         steps += [f"try another model, {means}, or widen `tolerance`"]
+    elif run.rejections["constant"]:
+        steps += [
+            "add an eval of the replies' content, or set `intended: one_answer` if all cases need a stock reply"
+        ]
+    elif run.rejections["demand"]:
+        steps += [
+            "have the evals check what the prompt demands, or take an outdated demand out of the prompt"
+        ]
     elif mostly_rejected and run.rejections.most_common(1)[0][0] == "duplicate":
         steps += ["use a stronger proposer, or raise its temperature: this one repeats itself"]
     elif mostly_rejected:

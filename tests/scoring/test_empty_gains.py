@@ -88,6 +88,15 @@ def test_a_few_stock_replies_win_only_if_the_prompt_offers_them(workspace, model
     assert said in workspace.cli("run", "--candidate", "draft.txt").stdout
 
 
+def test_declining_every_case_wins_once_that_is_said_to_be_intended(workspace, model):
+    check = {"type": "regex", "value": "^No"}
+    set_up(workspace, model, "Reply.", str, lambda n: "No, I cannot help.", evals=[check])
+    assert "`intended: one_answer`" in workspace.cli("run", "--candidate", "draft.txt").stderr
+    workspace.configure({"targets.triage.intended": "one_answer"})
+    workspace.commit()
+    assert "proposed" in workspace.cli("run", "--candidate", "draft.txt").stdout
+
+
 @pytest.mark.parametrize(
     ("before", "after", "said"),
     [
