@@ -115,8 +115,9 @@ class _Reader:
         topic = set(words(_question(change.case)))
         had, has = (_telling(each) - self._old_frame - topic for each in (old, said))
         if not had:
-            # A baseline that says the same to all has nothing to lose.
-            return not old <= self._old_frame and 2 * len(old.intersection(said)) < len(old)
+            # A baseline that says the same to all has nothing to lose. Words of the case are no content kept.
+            its_own = old - given or old
+            return not old <= self._old_frame and 2 * len(its_own.intersection(said)) < len(its_own)
         core = has - self._new_frame or has
         kept = core & had
         return kept <= self._stock and 2 * len(kept) < max(1, min(len(core), len(had)))
