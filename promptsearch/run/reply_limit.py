@@ -2,11 +2,11 @@
 
 import re
 
+from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.errors import InputError
 from promptsearch.proof.choice import choose_among
 from promptsearch.run.changed_cases import outputs_of
 from promptsearch.runs.folder import RunFolder
-from promptsearch.scoring.baseline_checks.handled_form import LEAST_CASES, LEAST_SHARE
 from promptsearch.scoring.validation import Finalists
 from promptsearch.target import Target
 from promptsearch.target_checks import checked_uses
@@ -20,13 +20,14 @@ def check_replies_fit(finalists: Finalists, target: Target, folder: RunFolder) -
     uses, model = checked_uses(target), target.migrate_to or target.models.task
     if not (uses and model and (request := uses.roomiest) and (limit := request.max_tokens)):
         return
-    if (model.max_tokens and model.max_tokens <= limit) or not (
-        choice := choose_among(finalists, target)
-    ).chosen:
+    if model.max_tokens and model.max_tokens <= limit:
+        return
+    choice = choose_among(finalists, target)
+    if not choice.chosen:
         return
     replies = outputs_of(choice.winner, target, folder)
     cut = sum(len(_TOKEN.findall(each)) > limit for each in replies)
-    if cut >= max(LEAST_CASES, LEAST_SHARE * len(replies)):
+    if is_enough_for_a_gain(cut, len(replies)):
         raise InputError(
             f"{request.place}: the call allows {limit} tokens, which would cut off {cut} of the candidate's "
             f"{len(replies)} replies on validation. The holdout stays closed. Add `max_tokens: {limit}` to "

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from promptsearch.config.evals import EvalConfig
+from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.scoring.result import ScoredCase
@@ -11,8 +12,6 @@ from promptsearch.target_checks import checked_uses
 
 Results = Mapping[Case, Sequence[ScoredCase]]
 
-LEAST_CASES, LEAST_SHARE = 3, 0.05
-"""Fewer could hardly make a gain that the holdout can see."""
 _UNFENCED = r"extract: {pattern: '(?s)^\s*(?:\x60{3}\w*)?(.*?)(?:\x60{3})?\s*$', only: output}"
 _ANY_CASE = "{type: regex, value: '(?i)^{{expected}}$'}"
 _APPLICATION = "Give the target an `application`, which runs that code"
@@ -67,7 +66,7 @@ def _is_malformed(reply: ScoredCase, config: EvalConfig, fault: str) -> bool:
 def _count(results: Results, fails: Callable[[ScoredCase], bool]) -> int:
     """The number of cases with such a reply, or 0 if they are too few to matter."""
     count = sum(any(map(fails, replies)) for replies in results.values())
-    return count if count >= max(LEAST_CASES, LEAST_SHARE * len(results)) else 0
+    return count if is_enough_for_a_gain(count, len(results)) else 0
 
 
 def _stop(finding: str, count: int, fault: str, cure: str) -> InputError:
