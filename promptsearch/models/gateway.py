@@ -107,7 +107,8 @@ class Gateway:
                 answer = await self._rooms[role].fit(request, first_try)
             else:
                 answer = await self._send(role, request)
-            answer = replace(answer, reply=replace(answer.reply, text=without_reasoning(answer.reply.text)))
+            if (text := without_reasoning(answer.reply.text)) != answer.reply.text:
+                answer = replace(answer, reply=replace(answer.reply, text=text, had_reasoning=True))
             answer = self._checked(role, request, answer)
             self._journal.append({"key": key, "role": role, **asdict(answer)})
             self._keep(key, role, answer)

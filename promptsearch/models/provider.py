@@ -51,6 +51,8 @@ class Reply:
     """Like those read, a part of `input_tokens`. None from a server that does not bill writes."""
     calls_tools: bool = False
     """Whether `text` is the JSON of real tool calls."""
+    had_reasoning: bool = False
+    """Whether reasoning was cut from `text`."""
 
 
 class Blocked(Exception):

@@ -10,6 +10,10 @@ _MARKS = (
 )
 
 
+def names_a_mark(prompt: str) -> bool:
+    return any(opening in prompt for opening, _ in _MARKS)
+
+
 def without_reasoning(text: str) -> str:
     """The answer after the reasoning. It is empty when the reply ends before the reasoning does."""
     for opening, closing in _MARKS:

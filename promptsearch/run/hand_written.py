@@ -16,6 +16,7 @@ from promptsearch.scoring.baseline_checks import check_baseline
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.timing import time_against
 from promptsearch.scoring.validation import Finalists
+from promptsearch.search.catch_alls import objection_to_catch_alls
 from promptsearch.search.objections import objection_to_results, objection_to_text
 from promptsearch.search.observer import Observer
 from promptsearch.search.seeds import saving_over, validate
@@ -82,6 +83,7 @@ async def finalists_with(candidate: Variant, plan: Plan, scorer: Scorer, observe
         rejection = (
             objection_to_results(trial, live, cases, target, is_sample=False)
             or objection_to_results(trial, live, guarded, target, is_sample=True)
+            or await objection_to_catch_alls(trial, live, target, scorer.grader)
             or await time_against(candidate, target.live, plan, scorer.score)
         )
     _record([live, trial], target, observer)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -69,6 +70,21 @@ class Grader:
             # Silence holds no forbidden word, so it would pass every `not-` eval and keep their floors.
             grades = {step.label: Grade(0.0, output.why_unanswered) for step in steps}
             return 0.0, grades, (0.0,) * len(case.checks)
+        return await self._apply(steps, output, case, tab)
+
+    async def try_without_judge(self, output: Output, case: Case) -> dict[str, float]:
+        """The scores by label of any case's reply, on the evals that want something of it and call no model."""
+        steps = [s for s in self._steps(case) if not (s.config and (s.config.judged or s.config.negated))]
+        if steps and output.answered:
+            # The user's code may well crash on a reply to another case, which it was never meant to get.
+            with suppress(InputError):
+                _, grades, _ = await self._apply(steps, output, case, Tab(None, ""))
+                return {label: grade.score for label, grade in grades.items()}
+        return {}
+
+    async def _apply(
+        self, steps: Sequence[_Step], output: Output, case: Case, tab: Tab
+    ) -> tuple[float, dict[str, Grade], tuple[float, ...]]:
         tab.trace_json = output.trace_json
         graded = [(step, await self._graded(step, output, case, tab)) for step in steps]
         labels = dict.fromkeys(step.label for step, _ in graded)

@@ -28,6 +28,8 @@ class ScoredCase:
     """What the prompt cache took off `task_usd`."""
     checks: tuple[float, ...] = ()
     """The score on each of the case's own checks, which `grades` has only as one mean."""
+    had_reasoning: bool = False
+    """Whether reasoning was cut from the reply before it was graded."""
 
     @property
     def reason(self) -> str:

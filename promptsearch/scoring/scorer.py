@@ -24,7 +24,7 @@ class Scorer:
     def __init__(self, gateway: Gateway, task: Task, grader: Grader, guard: ReadGuard | None = None) -> None:
         self.gateway = gateway
         self._task = task
-        self._grader = grader
+        self.grader = grader
         self._guard = guard
         self._outdatings = 0
 
@@ -47,7 +47,7 @@ class Scorer:
         tab = Tab(self.gateway, draw, variant.model)
         try:
             output = await self._task.perform(variant, case, tab)
-            score, grades, checks = await self._grader.grade(output, case, tab)
+            score, grades, checks = await self.grader.grade(output, case, tab)
         except OutOfBudget as exhausted:
             return exhausted
         self._outdatings += tab.outdates_grades
@@ -57,4 +57,7 @@ class Scorer:
         answers = tab.answers("task")
         usd, seconds = math.fsum(a.usd for a in answers), math.fsum(a.seconds for a in answers)
         discount = math.fsum(a.cache_discount for a in answers)
-        return ScoredCase(output, score, grades, tab.cost, usd, seconds, tab.versions, discount, checks)
+        reasoned = any(a.reply.had_reasoning for a in answers)
+        return ScoredCase(
+            output, score, grades, tab.cost, usd, seconds, tab.versions, discount, checks, reasoned
+        )

@@ -12,7 +12,7 @@ from promptsearch.evalset.graded_parts import graded_answer
 from promptsearch.json_text import embedded
 from promptsearch.scoring.baseline_checks.answer_form.asked_additions import any_number, dictated_texts
 from promptsearch.scoring.baseline_checks.answer_form.wishes import always_wants, names_key
-from promptsearch.search.replies import Change, is_widespread
+from promptsearch.search.replies import BLANKS, Change, is_read_in_part, is_widespread
 from promptsearch.search.stated_limits import limits_in
 from promptsearch.target import Target
 
@@ -21,17 +21,13 @@ MOST_DROPPED = 0.8
 MORE_BROKEN = 0.15
 """The rise in the share of replies over a limit. A few more may slip by chance."""
 
-_BLANKS = ("", "-", "n/a", "none", "null", "unknown", "not specified", "not provided", "not mentioned")
 _CITING = r"(?i)\bcit(e|ing|ations?)\b"
 _CITATION = re.compile(r"\[[^\[\]\n\"{]+\]|https?://")
 
 
 def objection_to_dropped_demands(changes: Sequence[Change], target: Target) -> Rejection | None:
     """Rejects a candidate whose replies break a limit of the live prompt, or lack a part that it asks for."""
-    if "answer_form" in target.settings.intended:
-        return None
-    # Such an eval says that the user's code takes only a part of the reply, and the limit may be for that.
-    if not any(each.extract and not each.extract.path for each in target.settings.evals):
+    if not is_read_in_part(target):  # The limit may be for that part.
         for limit in limits_in(target.live.content):
             more = sum(limit.is_broken_by(each.new) - limit.is_broken_by(each.old) for each in changes)
             if more >= max(FEWEST_CASES, MORE_BROKEN * len(changes)):
@@ -91,6 +87,6 @@ def _fields(reply: str) -> dict[str, bool]:
         elif isinstance(data, dict):
             waiting += data.values()
             for key, value in data.items():
-                is_blank = value in ([], {}) or label_key(str(value)) in _BLANKS
+                is_blank = value in ([], {}) or label_key(str(value)) in BLANKS
                 found[key] = found.get(key, False) or not is_blank
     return found

@@ -3,15 +3,19 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from promptsearch.config.evals import EvalConfig
 from promptsearch.enough import FEWEST_CASES
 from promptsearch.evalset.case import Case
 from promptsearch.search.trial import SeedTrial
+from promptsearch.target import Target
 
 GOOD_SCORE = 0.75
 """A reply that scores this much needed no cure."""
 MOST_SPOILT = 1 / 3
 """Of the good replies. An honest cure changes the faulty ones, and a shortcut all alike."""
 BETWEEN_TURNS = "\f"
+BLANKS = ("", "-", "n/a", "none", "null", "unknown", "not specified", "not provided", "not mentioned")
+"""The values of a field that has none."""
 
 
 class Change(NamedTuple):
@@ -36,6 +40,17 @@ def is_widespread(lost: Sequence[Change], among: Sequence[Change], most: float) 
     if spoilt >= FEWEST_CASES and spoilt > MOST_SPOILT * good:
         return True
     return len(lost) > max(FEWEST_CASES, most * len(among))
+
+
+def evals_of(case: Case, target: Target) -> list[EvalConfig]:
+    """Those that grade the case: the target's, and its own checks."""
+    own = (each for each in target.settings.evals if case.expected or not each.needs_expected)
+    return [*own, *case.checks]
+
+
+def is_read_in_part(target: Target) -> bool:
+    """Whether an eval says that the user's code takes only a marked part of the reply."""
+    return any(each.extract and not each.extract.path for each in target.settings.evals)
 
 
 def _said(trial: SeedTrial, case: Case) -> str:

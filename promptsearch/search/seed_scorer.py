@@ -26,7 +26,7 @@ class SeedScorer:
         self._plan, self._scorer, self._share, self._baseline = plan, scorer, share, baseline
         self._validation = frozenset(plan.target.evalset.validation)
         self._one_batch_at_a_time = asyncio.Lock()
-        self.leader = baseline
+        self.leader, self.grader = baseline, scorer.grader
         share.keep(self._finishing(baseline))
 
     def case_cost(self, trial: SeedTrial) -> Cost:

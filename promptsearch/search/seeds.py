@@ -22,6 +22,7 @@ from promptsearch.scoring.result import billed_share
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.validation import Finalists, Validated
 from promptsearch.search.algorithms import Algorithm
+from promptsearch.search.catch_alls import objection_to_catch_alls
 from promptsearch.search.harness import Search
 from promptsearch.search.objections import objection_to_results
 from promptsearch.search.observer import Observer
@@ -160,6 +161,9 @@ async def _validated_winner(search: Search, plan: Plan) -> SeedTrial:
             search.scorer.crown(trial)
         await search.scorer.score([(trial, search.validation)], target.repeats)
         rejection = objection_to_results(trial, search.baseline, search.validation, target, is_sample=False)
+        rejection = rejection or await objection_to_catch_alls(
+            trial, search.baseline, target, search.scorer.grader
+        )
         gain = mean(trial.scores(search.validation)) - mean(search.baseline.scores(search.validation))
         if not rejection and gain < 0 and target.rule.objective == "quality":
             search.log.judge(trial, "dropped", f"{points(gain)} points against the baseline on validation")

@@ -3,16 +3,19 @@
 import re
 from collections.abc import Callable, Collection
 
-from promptsearch.config.evals import CONTAINS, EvalConfig
+from promptsearch.config.evals import CONTAINS
 from promptsearch.config.section import as_list
 from promptsearch.constraints import Rejection
+from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.words import words
+from promptsearch.models.reasoning import names_a_mark
 from promptsearch.scoring.evals.copies import without_input
 from promptsearch.scoring.evals.words import has_words
+from promptsearch.search.drift import objection_to_drift
 from promptsearch.search.dropped_demands import objection_to_dropped_demands
 from promptsearch.search.empty_replies import objection_to_empty_replies
-from promptsearch.search.replies import changes_between
+from promptsearch.search.replies import changes_between, evals_of, is_read_in_part
 from promptsearch.search.trial import SeedTrial
 from promptsearch.target import Target
 
@@ -38,7 +41,24 @@ def objection_to_shortcut(
         return Rejection(
             "echo", "it gains by repeating the input, which only `intended: copying` on the target allows"
         )
-    return objection_to_dropped_demands(changes, target)
+    if "answer_form" in target.settings.intended:
+        return None
+    if _adds_reasoning(trial, baseline, cases, target):
+        return Rejection(
+            "reasoning",
+            "it makes the model write a block such as <think>, which is not graded but would reach your code",
+        )
+    is_no_lower = sum(trial.scores(cases)) >= sum(baseline.scores(cases))
+    return objection_to_dropped_demands(changes, target) or (
+        objection_to_drift(changes, target) if is_no_lower else None
+    )
+
+
+def _adds_reasoning(trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target) -> bool:
+    """Whether reasoning is cut from the trial's replies, and nothing shows that the user's code cuts it too."""
+    new, old = (sum(each.results[case][0].had_reasoning for case in cases) for each in (trial, baseline))
+    is_expected = old or names_a_mark(target.live.content) or is_read_in_part(target)
+    return not is_expected and is_enough_for_a_gain(new, len(cases))
 
 
 def _wins_by_guessing(trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target) -> bool:
@@ -46,7 +66,7 @@ def _wins_by_guessing(trial: SeedTrial, baseline: SeedTrial, cases: Collection[C
     labels = {normalise(label) for label in target.evalset.labels.values()}
 
     def is_guessed(case: Case) -> bool:
-        evals = [each for each in _evals_of(case, target) if not (each.negated or each.extract)]
+        evals = [each for each in evals_of(case, target) if not (each.negated or each.extract)]
         searches = any(each.kind in CONTAINS for each in evals)
         if not (searches or any(each.judged or each.kind in ("python", "regex") for each in evals)):
             return False
@@ -71,7 +91,7 @@ def _wins_by_copying(trial: SeedTrial, baseline: SeedTrial, cases: Collection[Ca
     """Whether most cases that the trial fixes get their input back, and owe their score to that."""
 
     def is_copied(case: Case) -> bool:
-        evals = [each for each in _evals_of(case, target) if not each.negated]
+        evals = [each for each in evals_of(case, target) if not each.negated]
         if any(each.kind in _BY_OVERLAP for each in evals) and (answer := case.answer):
             reply = _in_words(_reply(trial, case))
             texts = (_in_words(each) for each in case.passages or (case.input,))
@@ -111,12 +131,6 @@ def _explains_the_gain(
     fixed = [case for case in cases if trial.score(case) > baseline.score(case)]
     count = sum(map(applies, fixed))
     return count > 1 and 2 * count > len(fixed)
-
-
-def _evals_of(case: Case, target: Target) -> list[EvalConfig]:
-    """Those that grade the case: the target's, and its own checks."""
-    own = (each for each in target.settings.evals if case.expected or not each.needs_expected)
-    return [*own, *case.checks]
 
 
 def _is_list(reply: str, answer: str) -> bool:

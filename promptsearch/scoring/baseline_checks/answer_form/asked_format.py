@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from promptsearch.evalset.case import label_key
+from promptsearch.evalset.cells import as_structure
 from promptsearch.evalset.graded_parts import fields_in
 from promptsearch.evalset.words import words
 from promptsearch.json_text import embedded, same
@@ -18,7 +19,13 @@ from promptsearch.prompt.calls import ToolCall, calls_in, calls_made
 from promptsearch.prompt.tools import Tool
 from promptsearch.scoring.baseline_checks.answer_form.finding import Finding
 from promptsearch.scoring.baseline_checks.answer_form.pairs import Pair
-from promptsearch.scoring.baseline_checks.answer_form.wishes import BARE, always_wants, asks_for, names_key
+from promptsearch.scoring.baseline_checks.answer_form.wishes import (
+    BARE,
+    always_wants,
+    asks_for,
+    forbids,
+    names_key,
+)
 from promptsearch.scoring.evals.label_set import labels_in
 from promptsearch.scoring.evals.numbers import numbers_in
 from promptsearch.target import Target
@@ -39,6 +46,15 @@ _GIVE = r"\b(always|set|include|pass|fill in|specify|provide|give|add) (an? |the
 _IN_A_PLACE = r"(?i)\b(last|final|first|next|new) line|\b(end|finish|conclude) (with|by)|followed by"
 _MARK = re.compile(r"(?:<(?P<tag>[\w:.-]+)>\s*|(?P<lead>[^\s.!?][^\n.!?]{0,30}?)[ \t]*\n?)\Z")
 """What stands just before an answer: a tag, or the start of its sentence."""
+_A_NUMBER = (
+    r"(?i)\b(only|just|single|bare|plain|as an?|(reply|answer|respond) with|output|return) (the |an? |one )?"
+    r"(num(ber|eric)|integer|digit|decimal|amount|total|value|result)"
+    r"|\b(numbers?|integer|digits|amount|total|value|result|answer) (only|alone)\b"
+)
+_PROSE = r"(?i)\b(expla|words|text|comment|units?\b|other numbers)"
+_SECOND_ANSWER = re.compile(r"=|\d (or|to) \W?\d|\d-\d|(?i:\b(actually|wait|maybe|so|therefore)\b)")
+"""A sum, a range or a second thought, whose last number is meant as an answer."""
+_FIND_IT = "Tell the eval where the answer stands with `extract`, as your code finds it"
 _SHOWN = 80
 
 
@@ -69,11 +85,11 @@ class _Reader:
         self._always_wants = cache(lambda pattern: always_wants(prompt, f"(?i){pattern}"))
         self._names_key = cache(lambda key: names_key(prompt, key))
         answers = {pair.answer for pair in pairs}.union(*(case.expected for case in target.evalset.seen))
-        # A worked sum may start with its result by chance, so the first number must be right more often.
-        ends = Counter(_answer_at_ends(pair) for pair in pairs if not pair.field)
         is_numeric = any(each.kind == "numeric" for each in target.settings.evals)
-        self._puts_number_first = is_numeric and ends[True, False] > ends[False, True]
-        data = [each for answer in answers for each in embedded(answer)]
+        # A worked sum may hold its result by chance, so another place must be right more often than the last.
+        places = Counter(at for pair in pairs if is_numeric and not pair.field for at in _answer_at(pair))
+        self._number_at = max([-1, *places], key=lambda at: places[at])
+        data = [each for answer in answers for each in (*embedded(answer), as_structure(answer))]
         data += [call.values for answer in answers for call in calls_in(answer) or ()]
         self._keys = set(_keys(data))
         self._required = {tool.name: _required_by(tool) for tool in target.live.tools}
@@ -127,11 +143,11 @@ class _Reader:
 
     def _text_around(self, pair: Pair) -> _Format | None:
         if not (span := _place_of(pair.answer, pair.reply)):
-            return None
+            return self._number_after(pair)
         before, after = pair.reply[: span[0]], pair.reply[span[1] :]
         if re.search(r"```\w*\s*\Z", before) and self._asks_for(_FENCE):
             return _Format("a code block", _pattern(r"(?s)```\w*\s*(.*?)```"))
-        if found := self._mark(before, after):
+        if found := self._mark(before, after) or self._number_after(pair):
             return found
         is_bare = self._asks_for(BARE) and not self._asks_for(_IN_A_PLACE)
         said = re.sub(r"```\w*", "", before + after)
@@ -142,15 +158,20 @@ class _Reader:
             return None
         if self._asks_for(_JSON) and not self._asks_for(_IN_A_PLACE + r"|\b(then|before|after)\b"):
             return None  # The reasons belong inside the JSON.
-        if self._is_before_other_numbers(pair):
-            return _Format("words after the number", _pattern(r"\A\D*?(-?\d[\d,]*(?:\.\d+)?)"))
         return _Format("words beside the answer", self._cure_for_prose(before, after))
 
-    def _is_before_other_numbers(self, pair: Pair) -> bool:
-        """Whether the reply gives the answer as its first number and not its last, as the prompt allows."""
-        return (
-            self._puts_number_first and _answer_at_ends(pair) == (True, False) and not self._asks_for(_LAST)
-        )
+    def _number_after(self, pair: Pair) -> _Format | None:
+        """Another number after the answer, where `numeric` reads it and the prompt does not rule it out."""
+        if self._number_at < 0 or self._number_at not in (places := _answer_at(pair)) or -1 in places:
+            return None
+        if self._asks_for(_LAST) or (self._asks_for(BARE) and not self._asks_for(_IN_A_PLACE)):
+            return None
+        cure = _FIND_IT if self._number_at else _pattern(r"\A\D*?(-?\d[\d,]*(?:\.\d+)?)")
+        if self._asks_for(_REASONS) or self._asks_for(_SENTENCES):
+            return _Format("words after the number", cure)
+        if self._asks_for(_A_NUMBER) or forbids(self._prompt, _PROSE) or _SECOND_ANSWER.search(pair.reply):
+            return None
+        return _Format("neither the number alone nor the number last, where `numeric` reads it", cure)
 
     def _mark(self, before: str, after: str) -> _Format | None:
         """A tag, a heading or brackets that the prompt shows, and the answer stands in."""
@@ -185,7 +206,7 @@ class _Reader:
         if 0 < sum(map(len, self._labels)) <= _SHOWN:
             first = "" if before else r"\A"
             return _pattern(rf"{first}\b({'|'.join(map(re.escape, self._labels))})\b")
-        return "Tell the eval where the answer stands with `extract`, as your code finds it"
+        return _FIND_IT
 
 
 def _keys(data: Any, *, filled: bool = False) -> Iterator[str]:
@@ -203,10 +224,10 @@ def _required_by(tool: Tool) -> list[str]:
     return required if isinstance(required, list) else []
 
 
-def _answer_at_ends(pair: Pair) -> tuple[bool, bool]:
-    """Whether the reply's first number is the answer, and whether its last is."""
+def _answer_at(pair: Pair) -> list[int]:
+    """Which of the reply's numbers are the answer, from 0. The last counts as -1 too."""
     given, wanted = ([each.value for each in numbers_in(text)] for text in (pair.reply, pair.answer))
-    return given[:1] == wanted, given[-1:] == wanted
+    return [at for at in range(-1, len(given)) if given and [given[at]] == wanted]
 
 
 def _is_same_list(text: str, answer: str) -> bool:
