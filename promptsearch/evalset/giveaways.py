@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.cells import as_structure, as_word
-from promptsearch.evalset.label_places import places_of_answers
+from promptsearch.evalset.label_places import Holding, places_of_answers
 from promptsearch.evalset.layout import Layout
 from promptsearch.evalset.named_labels import names_label, names_labels
 from promptsearch.evalset.names import ANSWERS, OUTPUTS, USUAL_NAMES, plain
@@ -16,7 +16,9 @@ from promptsearch.evalset.unsent import sample_of
 from promptsearch.evalset.words import words
 
 ALWAYS = 0.98
-"""What holds the answer this often is a copy of it. An earlier model's guess, which may be an input, is less right."""
+"""What holds the answer this often is a copy of it."""
+MOSTLY, OFTEN = 0.9, 0.7
+"""A label that is right so often is worth copying: in a stock sentence, and in a note by staff."""
 FEWEST_CASES = 20
 """With fewer cases a match may be chance, and more tell nothing new."""
 CASES_A_CODE = 5
@@ -35,7 +37,11 @@ _HEADINGS = ANSWERS | OUTPUTS | {"assistant", "category", "intent", "class", "se
 _HEADING = re.compile(r"""(\w+)["'*]{0,2} ?:\W*\Z""")
 _REPLY_STARTS = re.compile(r"(?:\|>?assistant|\binst\]|label__)\W*\Z")
 """What a file for training has before each answer."""
-_DECISION = re.compile(r"(?:routed to|(?:classified|categori[sz]ed|tagged|labell?ed) as) ?:\W*\Z")
+_SORTED = (
+    r"(?:(?:rout|mov|assign|transferr|escalat|forward)ed to(?: the)?"
+    r"|(?:classified|categori[sz]ed|tagged|labell?ed|closed|resolved|filed) (?:as|under))"
+)
+_DECISION = re.compile(rf"{_SORTED} ?:\W*\Z")
 """What a help desk adds to a ticket once it has been sorted."""
 _EXTRACTING = re.compile(r"(?i)\b(extract|mention)")
 _TEXTS = frozenset({"subject", "title"}).union(*USUAL_NAMES["input"])
@@ -117,7 +123,11 @@ def _copies(
     """Yields each place that holds the answer itself, and is no place to extract it from."""
     is_extracted = not is_choice or _EXTRACTING.search(prompts)
     for place, having, own in places_of_answers([case.input for case in sample], answers, FEWEST_CASES):
-        if len(own) < ALWAYS * len(having) or len({answers[at] for at in own}) == 1:
+        if len({answers[at] for at in own}) == 1:
+            continue
+        if len(own) < ALWAYS * len(having):
+            if not is_extracted and _is_nearly_a_copy(Holding(place, having, own), sample, prompts):
+                yield sample[own[0]], str(place)
             continue
         is_in_all = len(own) >= ALWAYS * len(sample)
         before = place.text if place.side == "after" else ""
@@ -131,6 +141,27 @@ def _copies(
             or (not is_extracted and (is_in_all or not place.is_in_prose))
         ):
             yield sample[own[0]], str(place)
+
+
+def _is_nearly_a_copy(holding: Holding, sample: Sequence[Case], prompts: str) -> bool:
+    """Whether most inputs have a label at this place that is seldom wrong, and is no hint that the prompt knows of."""
+    place, having, own = holding
+    is_telling = place.side == "after" and len(words(place.text)) >= (2 if place.is_in_prose else 1)
+    if not is_telling or 2 * len(having) < len(sample):
+        return False
+    lines = map(normalise, sample[own[0]].input.splitlines())
+    mark = place.text.strip().rpartition("\n")[2]
+    lead = next((line.rpartition(mark)[0] + mark for line in lines if mark in line), mark)
+    is_by_staff = re.search(rf"{_SORTED}\W*\Z|\b(internal|agent|staff|private) (note|comment)", lead)
+    is_known = any(len(each) > 3 and each[:5] in prompts.casefold() for each in words(lead)[-3:])
+    # Live inputs often have a field such as `Topic:`, which the sender or an earlier model has filled in.
+    if not is_by_staff and (is_known or not place.is_in_prose):
+        return False
+    # A place that mostly has the commonest label tells no more than that label does.
+    others = len(having) - max(Counter(sample[at].label for at in having).values())
+    return (
+        len(own) >= (OFTEN if is_by_staff else MOSTLY) * len(having) and 2 * (len(having) - len(own)) < others
+    )
 
 
 def _is_stray_field(place: str, values: Sequence[str], cases: Sequence[Case], prompts: str) -> bool:

@@ -36,7 +36,7 @@ from promptsearch.evalset.pool import needs_labels, pool_notes, with_pool
 from promptsearch.evalset.promptfoo import PromptfooTests, variables_of
 from promptsearch.evalset.readers.interface import FileRow, ReadOptions, within_limits
 from promptsearch.evalset.reading import Reading, parts_in_words, with_reading
-from promptsearch.evalset.reviews import retired_rows, reviewed_answers
+from promptsearch.evalset.reviews import retired_rows, reviewed_answers, unchecked_labels
 from promptsearch.evalset.splits import Evalset, split_cases
 from promptsearch.evalset.tool_use import TOOLS_COLUMN, has_own_tools
 from promptsearch.evalset.traits import traits_of
@@ -148,6 +148,7 @@ class _Loader:
             doubts.append(missing_answers(cases, self._prompts))
             self._compared = self._compared or layout
             doubts += reviewed_answers(cases, layout, is_named=settings.columns.expected is not None)
+            doubts += unchecked_labels(cases, layout, self._is_read_by_code)
             if not has_answers and not checks:
                 doubts.append(output_as_answer(rows, layout, path))
         self.doubts += filter(None, doubts)

@@ -6,38 +6,23 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from promptsearch.evalset.case import Case
-from promptsearch.evalset.cells import NO, YES, as_word
+from promptsearch.evalset.cells import NO, YES
 from promptsearch.evalset.chat import as_messages
-from promptsearch.evalset.doubts import bare
+from promptsearch.evalset.free_columns import Column, cell_of, free_columns
 from promptsearch.evalset.layout import Layout
-from promptsearch.evalset.names import OUTPUTS, is_name, plain
+from promptsearch.evalset.names import OUTPUTS, plain
 from promptsearch.evalset.readers.interface import Withdrawn
+from promptsearch.evalset.rival_answers import contradicted, is_sure
 from promptsearch.evalset.unsent import mostly_differ, sample_of
 
 MOST_VERDICTS = 8
 """A column with more values holds something else."""
-MOST_FIELDS = 30
-"""Of an object whose keys differ from case to case, only the commonest are read."""
-NEARLY_ALL = 0.8
 STANDARD_ERRORS = 3
 """So far from its share in the whole file, an answer's count among some rows is no chance."""
+SAMPLE = 2000
+"""A correction that so many cases do not show is too rare to make a gain."""
 
-_SURER_ANSWER = re.compile(
-    r"(?!is|pre)(?=.*(label|answer|category|intent|class|sentiment))(?!.*(before|incorrect))"
-    r".*(correct|true|actual|human|manual|review|verified|final|gold|expected|groundtruth|qa|audit|revised|overrid).*"
-    r"|correction|corrected|override|should(be|havebeen)\W?"
-)
-"""Names such as `corrected_label` and `Category (after QA)`."""
-_LATER = re.compile(
-    r"\W*(re|(v|ver|version|rev|round|pass)([2-9]|[1-9]\d)[\d.]*|20\d+"
-    r"|new(er|est)?|latest|updated?|fix(ed)?|clean(ed)?|edited|amended|adjudicated|relabell?ed|corrected|final)\W*"
-)
-"""What a later version adds to a column's name, as in `label_v2` and `New label`."""
 _GUESS = re.compile(r"predict|pred$|guess|model(answer|label|output|response)|generated|actual")
-_LESSER_ANSWER = re.compile(
-    r"prev|old|orig|before|former|initial|wrong|incorrect|second|alt|also|other|sub|2$"
-)
-"""A column of such a name differs from the answer without correcting it."""
 
 
 class _Scale(NamedTuple):
@@ -103,9 +88,16 @@ _RETIREMENTS = (
     _Scale(f"{_DROPPED}|{_SHELVED}", rf"{_ROW}(status|state)"),
     _Scale("reject|ignore", "answer"),  # Prodigy's
 )
-
-_Column = tuple[str, ...]
-"""A column's name, and that of a field if it holds objects."""
+_CHECKED = r"verified|validated|reviewed|confirmed|checked|audited"
+_UNCHECKED = (
+    _Scale("|".join(map(re.escape, NO)), rf"{_ABOUT_THE_ANSWER}(manually)?({_CHECKED})(byhuman)?"),
+    _Scale(rf"(un|not)({_CHECKED})", r"(label|answer|annotation|review|qa)(status|state)"),
+    _Scale(
+        r"(auto|model|machine|llm|gpt|claude|gemini|heuristic|rule|regex|keyword|weak|pseudo|predict|classifier).*|ai|bot",
+        r"(label|category|intent|annotation)(source|origin|method|type)|(labell?ed|annotated)by|labell?er|annotator",
+    ),
+)
+"""No person has looked at these labels, or the mark is a fact of the case, such as a `verified` buyer."""
 
 
 def reviewed_answers(cases: Sequence[Case], layout: Layout, *, is_named: bool) -> Iterator[str]:
@@ -118,7 +110,6 @@ def reviewed_answers(cases: Sequence[Case], layout: Layout, *, is_named: bool) -
     is_output = found in OUTPUTS
     if not answered or (is_named and not is_output):
         return
-    is_sure = found and (found.startswith("expected") or _SURER_ANSWER.fullmatch(found))
     ours = layout.listed([found]) if found else "the last `assistant` messages"
     way_on = f"name {ours} as `columns.expected`" if found else "remove the mark"
     # Beside a model's output, a verdict is about that.
@@ -130,14 +121,15 @@ def reviewed_answers(cases: Sequence[Case], layout: Layout, *, is_named: bool) -
         kinds, way_on = {"any", "reply", "chat"}, "put `__` before that column's name"
     elif mostly_differ([case.expected[0] for case in answered]):
         kinds.add("reply")
-    for column in _free_columns(answered, layout):
+    sample = sample_of(answered, SAMPLE)
+    for column in free_columns(answered, layout):
         name = f"`{'.'.join(column)}`"
-        if not (is_sure or has_output) and (wrong := _marked_wrong(answered, column, kinds)):
+        if not (is_sure(found or "") or has_output) and (wrong := _marked_wrong(answered, column, kinds)):
             yield (
                 f"{wrong[0].place}: {name} marks {len(wrong):,} of the answers in {ours} as wrong. Correct those, or "
                 f"remove their rows. If they are all right, {way_on}."
             )
-        elif not is_named and (corrected := _corrected(answered, column, found or "", is_sure=bool(is_sure))):
+        elif not is_named and (corrected := contradicted(sample, column, found or "")):
             yield (
                 f"{corrected[0].place}: {ours} and {name} give different answers. Name the column that has the right "
                 "one for every case as `columns.expected`. If neither has, copy the corrections over the answers."
@@ -159,7 +151,7 @@ def retired_rows(cases: Sequence[Case], layout: Layout, is_read: Callable[[str],
                 f"{gone[0].place}: {len(gone):,} rows are hidden or struck through, and would count as cases. "
                 "Delete them. If they are meant to count, show them as the others are."
             )
-    for column in _free_columns(sample_of(cases), layout):
+    for column in free_columns(sample_of(cases), layout):
         if (gone := _marked_retired(cases, column)) and not is_read(column[-1]):
             yield (
                 f"{gone[0].place}: `{'.'.join(column)}` marks {len(gone):,} rows as out of use, and they would "
@@ -167,11 +159,33 @@ def retired_rows(cases: Sequence[Case], layout: Layout, is_read: Callable[[str],
             )
 
 
-def _marked_retired(cases: Sequence[Case], column: _Column) -> list[Case]:
+def unchecked_labels(cases: Sequence[Case], layout: Layout, is_read: Callable[[str], bool]) -> Iterator[str]:
+    """Asks about labels that the file marks as unchecked or a machine's, if they are unlike the others."""
+    # In all rows of a large file, even a slight difference would be more than chance.
+    sample = [case for case in sample_of(cases) if case.expected]
+    if mostly_differ([case.expected[0] for case in sample]):
+        return
+    for column in free_columns(sample, layout):
+        marks = _marks_under(plain(column[-1]).rstrip("?"), _UNCHECKED)
+        marked = [case for case in sample if marks and re.fullmatch(marks, plain(cell_of(case, column)))]
+        if marked and _stand_out(marked, sample) and not is_read(column[-1]):
+            yield (
+                f"{marked[0].place}: `{'.'.join(column)}` marks labels that no person has checked, and those rows "
+                "have other shares of the labels than the rest. A prompt could win by learning their mistakes. Check "
+                "them, or remove their rows. If they are right, or it means something else, put `__` before that name."
+            )
+
+
+def _marks_under(name: str, scales: Sequence[_Scale]) -> str:
+    """A pattern for the values that are marks in a column of this name. It is empty if none is."""
+    return "|".join(each.wrong for each in scales if re.fullmatch(each.column, name))
+
+
+def _marked_retired(cases: Sequence[Case], column: Column) -> list[Case]:
     name = plain(column[-1]).rstrip("?")
-    if not (marks := "|".join(each.wrong for each in _RETIREMENTS if re.fullmatch(each.column, name))):
+    if not (marks := _marks_under(name, _RETIREMENTS)):
         return []
-    cells = [plain(_cell(case, column)) for case in cases]
+    cells = [plain(cell_of(case, column)) for case in cases]
     values = {value for value in set(cells) if re.fullmatch(marks, value)}
     # Among open and closed, `archived` or `deleted` is a state of the case.
     if name.endswith(("status", "state")) and not all(map(_IN_USE.match, set(cells) - values - {""})):
@@ -193,29 +207,10 @@ def _stand_out(some: Sequence[Case], cases: Sequence[Case]) -> bool:
     )
 
 
-def _free_columns(cases: Sequence[Case], layout: Layout) -> Iterator[_Column]:
-    """The columns that play no part, and the fields of those that hold objects, as `metadata` does."""
-    taken = {
-        *layout.roles.values(),
-        *layout.answers,
-        *layout.checks,
-        *layout.variables.values(),
-        *layout.opened,
-    }
-    for column, name in layout.names.items():
-        if column in taken or column.startswith("__"):
-            continue
-        objects = [cell for case in cases if isinstance(cell := case.row.get(name), dict)]
-        fields = Counter(field for each in objects for field in each if is_name(str(field)))
-        yield from ((name, field) for field, _ in fields.most_common(MOST_FIELDS))
-        if not objects:
-            yield (name,)
-
-
-def _marked_wrong(cases: Sequence[Case], column: _Column, kinds: Collection[str]) -> list[Case]:
+def _marked_wrong(cases: Sequence[Case], column: Column, kinds: Collection[str]) -> list[Case]:
     values: set[str] = set()
     for case in cases:
-        values.add(_cell(case, column))
+        values.add(cell_of(case, column))
         if len(values) > MOST_VERDICTS:
             return []
     names = {plain(name).rstrip("?") for name in (column[-1], "".join(column))}
@@ -233,55 +228,13 @@ def _marked_wrong(cases: Sequence[Case], column: _Column, kinds: Collection[str]
     # A column that gives the same as the answers is a second opinion, where those are verdicts themselves.
     if not wrong or (_is_about_verdicts(cases, wrong) and not wrong <= {*YES, *NO}):
         return []
-    return [case for case in cases if _cell(case, column) in wrong]
+    return [case for case in cases if cell_of(case, column) in wrong]
 
 
 def _is_about_verdicts(cases: Sequence[Case], verdicts: Collection[str]) -> bool:
     return any(case.expected[0].casefold() in verdicts for case in cases)
 
 
-def _corrected(cases: Sequence[Case], column: _Column, found: str, *, is_sure: bool) -> list[Case]:
-    """The cases to which the column gives another answer, if its name or its gaps show that it corrects `found`.
-
-    Only a later version of itself corrects a column whose name `is_sure`, as `gold_label` is.
-    """
-    name = plain(column[-1])
-    is_later = bool(found) and found in name and _LATER.fullmatch(name.replace(found, "", 1)) is not None
-    if is_sure and not is_later:
-        return []
-    is_surer = is_later or _SURER_ANSWER.fullmatch(name) is not None
-    if not is_surer and (
-        name in OUTPUTS
-        or _GUESS.search(name)
-        or _LESSER_ANSWER.search(name)
-        or all(_cell(c, column) for c in cases)
-    ):
-        return []
-    filled = {case: cell for case in cases if (cell := _cell(case, column))}
-    keys = {text: bare(text) for text in {*filled.values(), *(case.expected[0] for case in cases)}}
-    answers = {keys[case.expected[0]] for case in cases}
-    other = [case for case, cell in filled.items() if keys[cell] != keys[case.expected[0]]]
-    known = sum(keys[cell] in answers for cell in filled.values())
-    is_tick = set(filled.values()) <= {*YES, *NO}
-    if is_surer:
-        # A column that shares no answer holds something else, unless answers are free and seldom recur.
-        is_free = 2 * len(answers) > len(cases) and not re.search("note|comment|reason|by$|date", name)
-        return other if (known or (is_free and not is_tick and len(filled) < len(cases))) else []
-    # Whatever its name, it is filled in only where it has another of the labels.
-    are_words = not is_tick and not all(cell.isdigit() for cell in filled.values())
-    is_correction = (
-        are_words and min(known, len(other)) >= NEARLY_ALL * len(filled) and 2 * len(filled) < len(cases)
-    )
-    return other if is_correction else []
-
-
 def _has_no_weight(case: Case, layout: Layout) -> bool:
     messages = as_messages(case.row.get(layout.names.get(layout.roles.get("input", ""), "")))
     return bool(messages and isinstance(messages[-1], dict) and messages[-1].get("weight") == 0)
-
-
-def _cell(case: Case, column: _Column) -> str:
-    cell = case.row.get(column[0])
-    if len(column) > 1:
-        cell = cell.get(column[1]) if isinstance(cell, dict) else None
-    return (as_word(cell) or "").casefold()

@@ -128,3 +128,22 @@ def test_a_line_or_a_key_of_any_name_gives_the_answer_away(load, form, where):
 def test_a_line_that_only_correlates_with_it_does_not(load, line):
     rows = rows_of(lambda text, label: {"input": f"Topic: {line(text, label)}\n{text}"})
     check_target(load.target(rows, prompt=OFFER))
+
+
+@pytest.mark.parametrize(
+    ("note", "prompt", "wrong_in", "code"),
+    [
+        ("-- Internal note: moved to {} queue", "", 5, 2),
+        ("Dana put this in {}, thanks", "", 20, 2),
+        ("Internal note: {}", "", 5, 2),
+        ("Our bot suggests {}", "The suggestion below the text may be wrong.", 20, 0),
+    ],
+)
+def test_a_label_that_is_seldom_wrong_gives_the_answer_away(workspace, model, note, prompt, wrong_in, code):
+    workspace.write("prompts/triage/v1.txt", f"{parity.BASELINE}{prompt}")
+    workspace.write_cases(
+        case | {"input": f"{sentence(n)}\n{note.format(('even', 'odd')[(n + (n % wrong_in == 1)) % 2])}"}
+        for n, case in enumerate(parity.cases())
+    )
+    workspace.commit()
+    assert ("win by copying" in workspace.cli("run", "--dry-run", code=code).stderr) == bool(code)

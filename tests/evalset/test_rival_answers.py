@@ -102,7 +102,6 @@ def test_a_verdict_or_a_correction_is_known_by_its_values(load, column, right, w
         ("thumbs", "up", "down"),
         ("rating", "good", "bad"),
         ("is_vip", "yes", "no"),
-        ("reviewed", "yes", "no"),
         ("feedback", "positive", "negative"),
         ("previous_label", "", "odd"),
         ("note", "", "ask Anna"),
@@ -244,3 +243,54 @@ def test_only_a_verdict_or_a_later_version_beside_the_answers_stops_a_run(
         workspace.configure({"targets.triage.columns.expected": answers})
     workspace.commit()
     assert (said or "") in workspace.cli("run", "--dry-run", code=2 if said else 0).stderr
+
+
+def beside(workspace, name, cell):
+    """Commits cases with a further column, whose `cell` follows from the row's number and label."""
+    workspace.write_cases(case | {name: cell(n, case["expected"])} for n, case in enumerate(parity.cases()))
+    workspace.commit()
+
+
+def mostly_the_label(n, label):
+    return label if n % 8 else "odd"
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "code"),
+    [
+        ("resolved_queue", mostly_the_label, 2),
+        ("household", mostly_the_label, 2),
+        ("previousQueue", mostly_the_label, 0),
+        ("llm_queue", mostly_the_label, 0),
+        ("annotator_2", mostly_the_label, 0),
+        ("house_number", lambda n, _: ("even", "odd")[n // 2 % 2], 0),
+    ],
+)
+def test_a_second_column_of_answers_is_known_by_its_values(workspace, model, name, cell, code):
+    beside(workspace, name, cell)
+    said = workspace.cli("run", "--dry-run", code=code).stderr
+    assert (f"`expected` and `{name}` give different answers" in said) == bool(code)
+
+
+def test_init_does_not_choose_between_two_such_columns(workspace, model):
+    beside(workspace, "resolved_queue", mostly_the_label)
+    (workspace.root / "search.yaml").unlink()
+    options = ["--prompt", "prompts/triage", "--evalset", "cases.jsonl", "--base-url", model.url]
+    for _ in range(2):
+        assert "give different answers" in workspace.cli("init", *options, "--model", "task", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "code"),
+    [
+        ("verified", lambda n, _: n % 4 != 2, 2),
+        ("label_source", lambda n, _: "human" if n % 4 != 2 else "auto", 2),
+        ("label_source", lambda n, _: "human" if n % 3 else "auto", 0),
+        ("reviewed", lambda n, _: "yes" if n % 3 else "no", 0),
+        ("email_verified", lambda n, _: n % 4 != 2, 0),
+    ],
+)
+def test_unchecked_labels_stop_a_run_if_they_are_unlike_the_others(workspace, model, name, cell, code):
+    beside(workspace, name, cell)
+    said = workspace.cli("run", "--dry-run", code=code).stderr
+    assert (f"`{name}` marks labels that no person has checked" in said) == bool(code)
