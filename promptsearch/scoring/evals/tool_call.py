@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from promptsearch.config.evals import EvalConfig
@@ -26,10 +26,7 @@ class ToolCallMatch(JsonMatch):
     def __init__(self, config: EvalConfig, labels: Labels, target: Target) -> None:
         super().__init__(config, labels, target.prompt.engine)
         self._target = target
-        self._in_options: tuple[Tool, ...] = ()
-        if not target.settings.application and (model := target.models.task):
-            with contextlib.suppress(ValueError):  # There may be none, or a provider's own.
-                self._in_options = read_tools(model.options.get("tools"))
+        self._schemas = schemas_of(target)
 
     def check(self, case: Case) -> None:
         # An application may add arguments of its own to the model's.
@@ -63,10 +60,6 @@ class ToolCallMatch(JsonMatch):
         expected = (_typed(calls_in(folded(answer)) or (), schemas) for answer in self.wanted(case))
         grades = (self._match(plain(calls), made) for calls in expected)
         return max(grades, key=lambda grade: grade.score)
-
-    def _schemas(self, case: Case) -> dict[str, Schema]:
-        tools = tools_for(self._target.live, case) or self._in_options
-        return {tool.name: _parameters(tool) for tool in tools}
 
     def _match(self, expected: Sequence[ToolCall], made: Sequence[ToolCall]) -> Grade:
         if not expected and not made:
@@ -110,6 +103,15 @@ class ToolCallMatch(JsonMatch):
             return Grade(0.0, f"{clipped(call.name)}: its arguments are not a JSON object")
         score, reason = self.compare(*(json.dumps({**each.values, "": each.name}) for each in (call, wanted)))
         return Grade(score, f"{clipped(call.name)}: {reason}")
+
+
+def schemas_of(target: Target) -> Callable[[Case], dict[str, Schema]]:
+    """Gives the parameters of each tool that a case is sent with."""
+    in_options: tuple[Tool, ...] = ()
+    if not target.settings.application and (model := target.models.task):
+        with contextlib.suppress(ValueError):  # There may be none, or a provider's own.
+            in_options = read_tools(model.options.get("tools"))
+    return lambda case: {tool.name: _parameters(tool) for tool in tools_for(target.live, case) or in_options}
 
 
 def _typed(expected: Iterable[ToolCall], schemas: Mapping[str, Schema]) -> list[ToolCall]:

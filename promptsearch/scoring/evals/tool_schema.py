@@ -87,6 +87,14 @@ def _faults_of_fields(value: dict[str, Any], schema: Schema, root: Schema) -> It
             yield f"no `{name}`, which is required"
 
 
+def optional_without_default(schema: Schema) -> Iterator[tuple[str, Schema]]:
+    """The arguments that a call may leave out, and of which the schema does not say what that means."""
+    for name, field in as_mapping(schema.get("properties")).items():
+        is_optional = name not in as_list(schema.get("required", [])) or _may_be_left_out(as_mapping(field))
+        if is_optional and (resolved := _resolved(field, schema)).get("default") is None:
+            yield name, resolved
+
+
 def _may_be_left_out(field: Schema) -> bool:
     """Strict schemas require every field. One with a default, or that may be null, is graded the same without it."""
     forms = map(as_mapping, [field, *as_list(field.get("anyOf", []))])

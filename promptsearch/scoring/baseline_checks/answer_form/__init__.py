@@ -6,6 +6,7 @@ that they know. The finding decides whether it stops the run, and words it.
 - `asked_format`: the prompt asks for JSON, a mark or reasons, and the answers are bare.
 - `asked_additions`: the prompt asks for a second thing, such as a citation or a priority, that the answers lack.
 - `changed_answers`: an export has rewritten the values, as `09390` to `9390`.
+- `filled_arguments`: the expected calls have an optional argument at one value, which no case states.
 - `other_conventions`: the answers have another unit, precision or order.
 - `stated_rules`: a value has another JSON type, sign, letter case or code than the prompt states.
 - `ungiven_text`: the answers have a mask, a signature or a date that no case gives, or a forbidden footer.
@@ -21,6 +22,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.scoring.baseline_checks.answer_form.asked_additions import find_asked_additions
 from promptsearch.scoring.baseline_checks.answer_form.asked_format import find_asked_formats
 from promptsearch.scoring.baseline_checks.answer_form.changed_answers import find_changed_answers
+from promptsearch.scoring.baseline_checks.answer_form.filled_arguments import find_filled_arguments
 from promptsearch.scoring.baseline_checks.answer_form.other_conventions import find_other_conventions
 from promptsearch.scoring.baseline_checks.answer_form.other_labels import check_labels_agree
 from promptsearch.scoring.baseline_checks.answer_form.pairs import pairs_in
@@ -36,6 +38,7 @@ _FINDERS = (
     find_other_conventions,
     find_broken_rules,
     find_ungiven_texts,
+    find_filled_arguments,
 )
 
 
