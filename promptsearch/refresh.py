@@ -33,7 +33,7 @@ from promptsearch.scoring.sampling import as_sent
 from promptsearch.scoring.timing import time_against
 from promptsearch.stats.claims import claims
 from promptsearch.target import Target, load_target
-from promptsearch.target_checks import check_target
+from promptsearch.target_checks import check_model_is_called, check_target
 from promptsearch.verdict import describe
 from promptsearch.verdict.phrases import count
 from promptsearch.verdict.risks import earlier_rules
@@ -71,6 +71,7 @@ def refresh(config: Path, run_id: str, *, branch_only: bool) -> None:
 async def _rechecked(candidate: Candidate, target: Target, config: Path) -> Manifest:
     """Returns the candidate's new manifest, or raises Lost. `target` is the checkout's, whose code can run."""
     check_target(target)
+    check_model_is_called(target)
     keeper, variant = GitKeeper(target, config), candidate.variant
     if differing := candidate.target.moved_since(keeper.inputs):
         raise InputError(

@@ -19,9 +19,11 @@ from promptsearch.evalset.reading import files_read
 from promptsearch.evalset.splits import Evalset
 from promptsearch.files import Tree, read_text
 from promptsearch.places import Places, locate_texts
+from promptsearch.prompt.checks import check_whole
 from promptsearch.prompt.location import ANNOTATION_ENDING, MANIFEST_ENDING, Location, revision_number
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.settings import with_file_settings
+from promptsearch.prompt.uses import Uses
 from promptsearch.records.calibration import Judges, calibration_path, judges_of, resolutions_of
 from promptsearch.records.entries import ModelSettings
 from promptsearch.records.manifest import Manifest, TextRecord
@@ -83,6 +85,18 @@ class Target:
         """What a candidate is held against, beside the baseline. Mostly that is the baseline too."""
         is_saving = self.settings.objective == "cost"
         return _anchor_of(self.project.tree, self.places, self.live) if is_saving else self.live
+
+    @cached_property
+    def uses(self) -> Uses | None:
+        """What the project's code does with the prompt, unless an application runs that code.
+
+        Refuses code that adds text to it. The code is parsed, never run.
+        """
+        if self.settings.application:
+            return None
+        # Logged inputs may already hold the text that the code puts around them.
+        sent = [self.prompt.content, *(case.input for case in self.evalset.seen[:20])]
+        return check_whole(self.project.tree, self.location, "\n".join(sent), self._eval_code)
 
     @cached_property
     def no_examples(self) -> str | None:

@@ -16,10 +16,10 @@ from promptsearch.evalset.scenarios import untold_facts
 from promptsearch.evalset.unsent import unread_criteria
 from promptsearch.prompt.blanks import blanks_in
 from promptsearch.prompt.blocks import fold
-from promptsearch.prompt.checks import check_placeholders, check_sendable, check_whole
+from promptsearch.prompt.checks import check_placeholders, check_sendable, check_unfilled
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.settings import with_file_settings
-from promptsearch.prompt.uses import Uses
+from promptsearch.prompt.uses.model_names import is_same_model
 from promptsearch.target import Target
 
 
@@ -33,7 +33,7 @@ def check_target(target: Target) -> None:
         check_placeholders(target.live.text(name), lambda variable: plain(variable) in columns)
     if not settings.application:
         check_sendable(prompt, target.location, target.project.config_path)
-        checked_uses(target)
+        check_code(target)
         if model := target.project.config.models_of(settings).task:
             with_file_settings(model, prompt, target.project.config_path)
     if settings.max_examples and target.no_examples:
@@ -64,18 +64,25 @@ def check_target(target: Target) -> None:
             raise InputError(f"{place}.pipeline: `{path}` holds no files. Name a file or a folder.")
 
 
-def checked_uses(target: Target, *, with_blanks: bool = True) -> Uses | None:
-    """What the project's code does with the prompt, unless an application runs that code.
+def check_code(target: Target, *, with_blanks: bool = True) -> None:
+    """Refuses code that sends another text than is measured."""
+    if (uses := target.uses) and with_blanks and "blanks" not in target.settings.intended:
+        check_unfilled(blanks_in(target.prompt), uses, target.location)
 
-    Refuses code that sends another text than is measured. The code is parsed, never run.
-    """
-    if target.settings.application:
-        return None
-    # Logged inputs may already hold the text that the code puts around them.
-    sent = [target.prompt.content, *(case.input for case in target.evalset.seen[:20])]
-    blanks = blanks_in(target.prompt) if with_blanks and "blanks" not in target.settings.intended else ()
-    evals = [target.project.path(file) for each in target.evals for file in each.files]
-    return check_whole(target.project.tree, target.location, "\n".join(sent), blanks, evals)
+
+def check_model_is_called(target: Target) -> None:
+    """Refuses to prove a gain on a model to which the project's code never sends the prompt."""
+    measured = [each.model for each in (target.models.task, target.migrate_to) if each]
+    if "stand_in" in target.settings.intended or not (measured and target.uses):
+        return
+    called = target.uses.models
+    if called and not any(is_same_model(one, other) for one in called for other in measured):
+        model, place = next(iter(called.items()))
+        raise InputError(
+            f"{place}: the code sends the prompt to `{model[:80]}`, and a gain would be measured on `{measured[0]}`. "
+            f"Make that model `models.task` in {target.project.config_path}, or change the call. If it is the same "
+            "model by another name, or you mean to measure on a stand-in, set `intended: stand_in` on the target."
+        )
 
 
 def _reader_of_columns(target: Target) -> Callable[[str], bool]:

@@ -70,7 +70,7 @@ class ConversationConfig(Section):
 
 
 Objective = Literal["quality", "cost"]
-Intended = Literal["answer_form", "one_answer", "copying", "blanks", "blind_judge"]
+Intended = Literal["answer_form", "one_answer", "copying", "blanks", "blind_judge", "stand_in"]
 Syntax = Literal["jinja", "format", "dollar", "handlebars", "mustache"]
 
 

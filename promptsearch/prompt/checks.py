@@ -68,12 +68,10 @@ def check_sendable(prompt: Prompt, location: Location, config_path: str) -> None
         )
 
 
-def check_whole(
-    tree: Tree, location: Location, sent: str, blanks: Iterable[Blank] = (), ignored: Collection[str] = ()
-) -> Uses:
-    """Refuses a prompt that the project sends with more text than is in `sent`, or with one of `blanks` filled.
+def check_whole(tree: Tree, location: Location, sent: str, ignored: Collection[str] = ()) -> Uses:
+    """Refuses a prompt that the project sends with more text than is in `sent`, or that another has replaced.
 
-    It also refuses one that another has replaced. The `ignored` files are not production's code.
+    The `ignored` files are not production's code.
     """
     uses = Uses(tree, location, _data_of(tree, location, sent), sent, ignored)
     name = location.key or location.path
@@ -89,6 +87,12 @@ def check_whole(
             f"{other[1]}: the code sends `{other[0]}`, and nothing uses `{name}`, so improving that would change "
             f"nothing. Set the target's `prompt` to `{location.path}:{other[0]}`, or commit the code that uses it."
         )
+    return uses
+
+
+def check_unfilled(blanks: Iterable[Blank], uses: Uses, location: Location) -> None:
+    """Refuses a blank that the project's code fills."""
+    name = location.key or location.path
     for blank in blanks:
         if place := uses.filled.get(blank.kind) or uses.filled.get(blank.text):
             raise InputError(
@@ -96,7 +100,6 @@ def check_whole(
                 "there, make it a variable with a column and set the target's `template` to its syntax, or give "
                 "the target an `application`."
             )
-    return uses
 
 
 def _data_of(tree: Tree, location: Location, sent: str) -> Any:

@@ -14,7 +14,7 @@ from promptsearch.proof.keeper import is_rerun_of
 from promptsearch.records.run_id import next_run_id
 from promptsearch.stats.power import what_it_can_show
 from promptsearch.target import Target, load_target
-from promptsearch.target_checks import check_sizes, check_target
+from promptsearch.target_checks import check_model_is_called, check_sizes, check_target
 
 MOST_JOBS = 256
 """GitHub's limit on one matrix."""
@@ -72,6 +72,7 @@ def make_matrix(config: Path, only: str | None, seeds: tuple[int, ...] | None) -
 def _check(target: Target, config: Path) -> Log:
     """Refuses now what the ledger would refuse afterwards, since the seeds' jobs never see it."""
     check_target(target)
+    check_model_is_called(target)
     check_sizes(target, dict(target.settings.min_cases))
     log = GitKeeper(target, config).check(None)
     for scoring in log.scorings:

@@ -9,7 +9,6 @@ from promptsearch.run.changed_cases import outputs_of
 from promptsearch.runs.folder import RunFolder
 from promptsearch.scoring.validation import Finalists
 from promptsearch.target import Target
-from promptsearch.target_checks import checked_uses
 
 _TOKEN = re.compile(r"\d{1,3}|[\u3040-\u9fff]{1,2}|[^\W\d]+|[^\w\s]+")
 """Counts low: a tokenizer seldom joins any two of these."""
@@ -17,7 +16,7 @@ _TOKEN = re.compile(r"\d{1,3}|[\u3040-\u9fff]{1,2}|[^\W\d]+|[^\w\s]+")
 
 def check_replies_fit(finalists: Finalists, target: Target, folder: RunFolder) -> None:
     """Raises InputError when the code's `max_tokens` would cut off the winner's replies on validation."""
-    uses, model = checked_uses(target), target.migrate_to or target.models.task
+    uses, model = target.uses, target.migrate_to or target.models.task
     if not (uses and model and (request := uses.roomiest) and (limit := request.max_tokens)):
         return
     if model.max_tokens and model.max_tokens <= limit:

@@ -28,7 +28,7 @@ from promptsearch.search.algorithms import Algorithm, algorithm_of
 from promptsearch.stats.power import what_it_can_show
 from promptsearch.stats.resolution import resolution_notes
 from promptsearch.target import Target
-from promptsearch.target_checks import check_sizes, check_target
+from promptsearch.target_checks import check_model_is_called, check_sizes, check_target
 from promptsearch.variant import Variant
 
 
@@ -117,6 +117,7 @@ class Setup:
 def set_up(target: Target, options: RunOptions) -> Setup:
     """Makes every check that needs neither git nor a model."""
     check_target(target)
+    check_model_is_called(target)
     mode = _mode(options)
     check_sizes(
         target, {"tuning": 1, "validation": 1} if mode == "search_only" else dict(target.settings.min_cases)

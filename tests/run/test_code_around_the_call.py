@@ -158,3 +158,52 @@ def test_a_constant_that_another_has_replaced_is_refused(workspace, model):
     workspace.write("other.py", "from app import PROMPT\nregistry.add(PROMPT)\n")
     workspace.commit()
     workspace.cli("run", "--dry-run")
+
+
+def calling(model, rest=""):
+    return PYTHON % (f"model={model},", f"return text\n{rest}")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        calling('"task-mini"'),
+        calling("MODEL", 'MODEL = "task-mini"'),
+        SCRIPT % ("generateText", 'model: openai("task-mini")', "text"),
+    ],
+    ids=["literal", "constant", "script"],
+)
+def test_a_gain_on_a_model_that_the_code_does_not_call_is_not_sought(workspace, model, code):
+    use(workspace, code)
+    assert ":3: the code sends the prompt to `task-mini`" in stop(workspace)
+    assert not model.calls
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        calling('"openai/task-2026-05-13"'),
+        calling('"us.anthropic.task-20260513-v1:0"'),
+        calling("MODEL", 'MODEL = os.getenv("MODEL") or "other"'),
+        calling('"other"', 'def again(parcel):\n    return ask(PROMPT, parcel, model="task")'),
+        PYTHON % ('metadata={"model": "Civic"},', "return text"),
+    ],
+    ids=["alias", "bedrock", "environment", "two calls", "another setting"],
+)
+def test_code_that_may_call_the_task_model_is_left_alone(workspace, model, code):
+    use(workspace, code)
+    workspace.cli("run", "--dry-run")
+
+
+def test_another_model_may_be_compared_or_stand_in_but_not_replace_the_measured_one(workspace, model):
+    use(workspace, calling('"task"'))
+    head = verify_a_candidate(workspace)
+    use(workspace, calling('"other"'))
+    assert (
+        "sends the prompt to `other`"
+        in workspace.cli("verify", "--base", "main", "--head", head, code=1).output
+    )
+    workspace.cli("eval")
+    workspace.configure({"targets.triage.intended": "stand_in"})
+    workspace.commit()
+    workspace.cli("verify", "--base", "main", "--head", head)

@@ -86,6 +86,12 @@ class Uses:
         """The call that allows the longest reply."""
         return max(self._requests, key=lambda each: each.max_tokens or math.inf, default=None)
 
+    @property
+    def models(self) -> dict[str, str]:
+        """Where the prompt is sent to each model, if every call names its own."""
+        named = {each.model: each.place for each in self._requests if each.model}
+        return named if all(each.model for each in self._requests) else {}
+
     def place_of(self, handling: Handling) -> str | None:
         """Where the code does this, if it does so for every call that sends the prompt."""
         found = {each.place: each.handling[handling] for each in self._requests if handling in each.handling}

@@ -10,8 +10,8 @@ from typing import Any
 from promptsearch.prompt.sentences import VARIABLE
 from promptsearch.prompt.uses import names
 from promptsearch.prompt.uses.builtin_calls import builtin_result
-from promptsearch.prompt.uses.outline import Node
-from promptsearch.prompt.uses.requests import Request, reply_after, stated_settings
+from promptsearch.prompt.uses.outline import NOTHING, Node
+from promptsearch.prompt.uses.requests import Request, reply_after, stated_model, stated_settings
 from promptsearch.prompt.uses.siblings import has_unsent_sentence, has_unsent_sibling
 from promptsearch.prompt.uses.values import (
     PROMPT,
@@ -70,6 +70,8 @@ class Flow:
     _path: str = ""
     _waiting: dict[tuple[int, ...], _Function] = field(default_factory=dict)
     """The functions that have been met, once for each chain of calls that defines them."""
+    _assigned: dict[str, set[str]] = field(default_factory=dict)
+    """The literals that each variable is set to. UNKNOWN stands for any other value."""
     _running: list[_Function] = field(default_factory=list)
     _calls_with_prompt: int = 0
     _is_conditional: bool = False
@@ -106,6 +108,7 @@ class Flow:
             case "set":
                 target, source = node.parts
                 value = self._value(source, scope)
+                self._assigned.setdefault(target.name, set()).add(_literal(source))
                 is_sample = self._is_sample(target, source, value)
                 return self._set(target, UNKNOWN if is_sample else value, scope)
             case "either":
@@ -263,9 +266,16 @@ class Flow:
         """Notes a call that sends the prompt, and gives its reply."""
         self.requests.append(request := Request(f"{self._path}:{call.line}"))
         request.note_call(function, call)
+        request.model = self._fixed_text(stated_model(call) or NOTHING)
         for each in stated_settings(call):
             request.note_setting(each.name, self._value(each, scope))
         return Reply(request.handling)
+
+    def _fixed_text(self, node: Node) -> str | None:
+        """The text of a literal, or of a constant that is only ever set to one."""
+        is_constant = node.kind == "name" and node.name.isupper()
+        first, *others = self._assigned.get(node.name, {UNKNOWN}) if is_constant else {_literal(node)}
+        return None if others or UNKNOWN in first else first
 
     def _hand_over(self, arguments: Any, function: str) -> None:
         """Notes what is given to a function whose code is not known. Any such function may call a model."""
@@ -309,6 +319,13 @@ class Flow:
 def _is_no_sample(value: Any) -> bool:
     is_template = isinstance(value, str) and UNKNOWN in value and value != UNKNOWN
     return is_template or isinstance(value, Reply) or has_prompt(value) or bool(additions(value))
+
+
+def _literal(node: Node) -> str:
+    """The text that is written there, with UNKNOWN for any other part."""
+    if node.kind == "join":
+        return "".join(map(_literal, node.parts))
+    return node.name if node.kind == "text" else UNKNOWN
 
 
 def _last_name(node: Node) -> str:

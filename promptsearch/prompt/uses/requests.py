@@ -22,11 +22,16 @@ _FINDS_JSON = re.compile(r"`|\{(\.|\[\\?s\\?S\])[*+]")
 """In an argument: a fence, or a pattern for all between braces."""
 _KEEPING = {"sub", "search", "match", "exec", "loads", "parse", "str", "String"}
 """The functions whose result holds the reply that they are given."""
+_BODIES = {"json", "body", "data"}
+_PROVIDERS = {"openai", "anthropic", "azure", "google"}
+"""The functions that make a model of its name, as in `model: openai("gpt-6")`."""
 
 
 @dataclass
 class Request:
     place: str
+    model: str | None = None
+    """Its name, if that is the same every time."""
     max_tokens: int | None = None
     handling: dict[Handling, str] = field(default_factory=dict)
     """The place of each."""
@@ -53,6 +58,18 @@ def stated_settings(node: Node) -> Iterator[Node]:
     elif node.kind in ("call", "record", "pair"):
         for each in node.parts:
             yield from stated_settings(each)
+
+
+def stated_model(node: Node) -> Node | None:
+    """What a call gives as its `model`. One inside another setting, such as `metadata`, is something else."""
+    if node.kind == "pair" and node.name == "model":
+        given = node.parts[0]
+        return given.parts[-1] if given.kind == "call" and given.parts[0].name in _PROVIDERS else given
+    # What is unpacked last may set it anew.
+    is_open = bool(node.parts) and node.parts[-1].kind == "spread" and node.kind == "record"
+    if not is_open and (node.kind in ("call", "record") or (node.kind == "pair" and node.name in _BODIES)):
+        return next(filter(None, map(stated_model, node.parts)), None)
+    return None
 
 
 def reply_after(function: str, owner: Any, given: list[Any], place: str) -> Reply | None:

@@ -9,7 +9,7 @@ from promptsearch.prompt.tokens import TOKEN_COUNTER
 from promptsearch.review.candidate import Candidate
 from promptsearch.review.checks.check import Check, Faults, Skip, mismatches
 from promptsearch.review.staleness import cure
-from promptsearch.target_checks import checked_uses
+from promptsearch.target_checks import check_code, check_model_is_called
 
 
 def only_its_files(candidate: Candidate) -> Faults:
@@ -88,7 +88,9 @@ def not_stale(candidate: Candidate) -> Faults:
             f"{candidate.change.base.commit[:12]}. {cure(candidate.manifest, candidate.target)}"
         )
     try:
-        checked_uses(candidate.target, with_blanks=candidate.manifest.inputs_version > 1)
+        check_code(candidate.target, with_blanks=candidate.manifest.inputs_version > 1)
+        if candidate.manifest.inputs_version > 1:
+            check_model_is_called(candidate.target)
     except InputError as fault:
         yield f"The base branch does not send the prompt as it was measured. {fault}"
 

@@ -8,7 +8,6 @@ from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.target import Target
-from promptsearch.target_checks import checked_uses
 
 Results = Mapping[Case, Sequence[ScoredCase]]
 
@@ -21,7 +20,7 @@ def check_form_is_not_handled(results: Results, target: Target) -> None:
     """Raises InputError when the baseline fails by code fences or letter case, and production would not."""
     for config in (each for each in target.settings.evals if each.weight and not each.negated):
         fenced, miscased = _fenced(results, config), _miscased(results, config)
-        if not ((fenced or miscased) and (uses := checked_uses(target))):
+        if not ((fenced or miscased) and (uses := target.uses)):
             continue
         model = target.migrate_to or target.models.task
         asks_for_json = model and {"response_format", "output_config"} & model.options.keys()
