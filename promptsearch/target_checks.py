@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
 
+from promptsearch.call_checks import check_input_is_whole, check_settings_are_measured
 from promptsearch.config.evals import TEMPLATE_TAG
 from promptsearch.dependencies import names_column, text_of
 from promptsearch.errors import InputError
@@ -71,9 +72,12 @@ def check_code(target: Target, *, with_blanks: bool = True) -> None:
 
 
 def check_model_is_called(target: Target) -> None:
-    """Refuses to prove a gain on a model to which the project's code never sends the prompt."""
+    """Refuses to prove a gain on a call that the project's code never makes: its model, settings and input."""
     measured = [each.model for each in (target.models.task, target.migrate_to) if each]
-    if "stand_in" in target.settings.intended or not (measured and target.uses):
+    if not (measured and target.uses):
+        return
+    check_input_is_whole(target)
+    if "stand_in" in target.settings.intended:
         return
     called = target.uses.models
     if called and not any(is_same_model(one, other) for one in called for other in measured):
@@ -83,6 +87,7 @@ def check_model_is_called(target: Target) -> None:
             f"Make that model `models.task` in {target.project.config_path}, or change the call. If it is the same "
             "model by another name, or you mean to measure on a stand-in, set `intended: stand_in` on the target."
         )
+    check_settings_are_measured(target)
 
 
 def _reader_of_columns(target: Target) -> Callable[[str], bool]:

@@ -18,7 +18,7 @@ from promptsearch.errors import InputError
 from promptsearch.evalset.loading import evalset_paths
 from promptsearch.files import decode, project_of, saved_like, write_text
 from promptsearch.init.answers import Answers, likely_evalsets, likely_prompts
-from promptsearch.init.first_config import TEMPLATES, reply_limit, target_name
+from promptsearch.init.first_config import TEMPLATES, reply_limit, target_name, with_code_settings
 from promptsearch.init.promptfoo import Imported, from_promptfoo
 from promptsearch.init.workflows import as_yaml
 from promptsearch.prompt.settings import stated_names
@@ -127,6 +127,7 @@ def _with_fitting_task(target: Target, entry: dict[str, Any]) -> dict[str, Any]:
     task = {key: value for key, value in stated.items() if key not in in_file}
     if task == stated and "max_tokens" in task:
         task["max_tokens"] = max(task["max_tokens"], reply_limit(target).get("max_tokens", 0))
+    task = with_code_settings(task, target)
     return entry if task == stated else entry | {"models": entry.get("models", {}) | {"task": task}}
 
 

@@ -5,10 +5,12 @@ import math
 import re
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import yaml
 
 from promptsearch.budget.plan import DEFAULT_BUDGET, make_plan
+from promptsearch.call_checks import unmeasured_settings
 from promptsearch.config.project import Project
 from promptsearch.config.root import Config
 from promptsearch.errors import InputError
@@ -74,6 +76,7 @@ def first_config(config: Path, answers: Answers) -> str:
                 fitted = {
                     key: value for key, value in (steady | reply_limit(target)).items() if key not in in_file
                 }
+                task |= with_code_settings(task, load(template, fitted))
                 return draft(template, fitted, _budget(load(template, fitted)))
     return draft("jinja", steady, {key: int(cap) for key, cap in DEFAULT_BUDGET if key != "usd"})
 
@@ -86,6 +89,13 @@ def reply_limit(target: Target) -> dict[str, int]:
         return {}
     room = REASONING_ROOM if likely_reasons(task.model) else 0
     return {"max_tokens": math.ceil(2 * max(lengths) / ANSWER_STEP) * ANSWER_STEP + room}
+
+
+def with_code_settings(task: Mapping[str, Any], target: Target) -> dict[str, Any]:
+    """A task model's config with the settings that the project's own call states."""
+    needed = unmeasured_settings(target)
+    options = task.get("options", {}) | needed.pop("options", {})
+    return {**task, **needed} | ({"options": options} if options and task["provider"] != "local" else {})
 
 
 def target_name(prompt: str, config_path: str) -> str:

@@ -7,13 +7,15 @@ OpenAI's API, and put into the task model's settings from there.
 import copy
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
 from promptsearch.config.models import ModelConfig
+from promptsearch.config.section import as_list
 from promptsearch.errors import InputError
 from promptsearch.prompt import schemas
 from promptsearch.prompt.header import header_of, load_settings
@@ -28,7 +30,7 @@ _OTHER_NAMES = {
     "allow_multiple_tool_calls": "parallel_tool_calls",
 }
 # What counts as a setting at the top of a file, where it stands among titles, owners and test data.
-_REQUEST_FIELDS = {
+REQUEST_FIELDS = {
     *(*_OWN_KEYS, "top_p", "top_k", "stop", "seed", "frequency_penalty", "presence_penalty", "logit_bias"),
     *("reasoning_effort", "response_format", "tools", "tool_choice", "parallel_tool_calls"),
 }
@@ -48,6 +50,14 @@ _NO_EFFECT = {
     "n": 1,
     "response_format": {"type": "text"},
 }
+_DEFAULTS = {
+    "temperature": 1,
+    "top_p": 1,
+    "tool_choice": "auto",
+    "parallel_tool_calls": True,
+    "logit_bias": {},
+}
+"""What the hosted APIs assume."""
 
 
 class _Setting(NamedTuple):
@@ -60,6 +70,29 @@ class _Setting(NamedTuple):
 
 class _DefinedInCode(ValueError):
     """The file only names the value."""
+
+
+def usual_name(key: str) -> str:
+    name = re.sub(r"(?<=[a-z])[A-Z]", r"_\g<0>", key).lower()
+    return _OTHER_NAMES.get(name, name)
+
+
+def lacking(model: ModelConfig, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys that a model's config needs in order to send these settings too."""
+    sent = {usual_name(key): value for key, value in model.options.items()}
+    sent["temperature"] = (model.temperature or 0) if model.provider == "local" else model.temperature
+    needed: dict[str, Any] = {}
+    for name, value in settings.items():
+        key, written = name, value
+        if model.provider == "anthropic":
+            with suppress(ValueError, KeyError, TypeError):
+                key, written = _for_anthropic(name, value)
+        measured = sent.get(usual_name(key))
+        default = (_NO_EFFECT | _DEFAULTS).get(name)
+        is_default = measured is None and value in (default, {"type": default})
+        if not (value is None or is_default or as_list(measured) == as_list(written)):
+            (needed if key in _OWN_KEYS else needed.setdefault("options", {}))[key] = written
+    return needed
 
 
 def stated_names(prompt: Prompt) -> set[str]:
@@ -166,7 +199,7 @@ def _of_any_file(header: dict[str, Any]) -> Iterator[_Setting]:
         is_names = setting.name == "tools" and "messages" not in header
         if setting.key == "responseFormat":
             yield _Setting("response_format", setting.key, lambda: _github_format(header))
-        elif setting.name in _REQUEST_FIELDS and not is_names:
+        elif setting.name in REQUEST_FIELDS and not is_names:
             yield setting
 
 
@@ -246,9 +279,9 @@ def _dotprompt_format(output: dict[str, Any]) -> dict[str, Any] | None:
 
 def _parameters(section: Any) -> Iterator[_Setting]:
     for key, value in as_mapping(section).items():
-        name = re.sub(r"(?<=[a-z])[A-Z]", r"_\g<0>", str(key)).lower()
+        name = usual_name(str(key))
         if name != "stream":  # it changes how a reply arrives, and not what it says
-            yield _Setting(_OTHER_NAMES.get(name, name), str(key), partial(copy.deepcopy, value))
+            yield _Setting(name, str(key), partial(copy.deepcopy, value))
 
 
 def _with_files(value: Any, files: dict[str, tuple[str, str]]) -> Any:

@@ -15,6 +15,7 @@ from promptsearch.scoring.evals.words import has_words
 from promptsearch.search.drift import objection_to_drift
 from promptsearch.search.dropped_demands import objection_to_dropped_demands
 from promptsearch.search.empty_replies import objection_to_empty_replies
+from promptsearch.search.handled_replies import objection_to_handled_replies
 from promptsearch.search.replies import changes_between, evals_of, is_read_in_part
 from promptsearch.search.trial import SeedTrial
 from promptsearch.target import Target
@@ -43,6 +44,8 @@ def objection_to_shortcut(
         )
     if "answer_form" in target.settings.intended:
         return None
+    if rejection := objection_to_handled_replies(trial, baseline, cases, target):
+        return rejection
     if _adds_reasoning(trial, baseline, cases, target):
         return Rejection(
             "reasoning",

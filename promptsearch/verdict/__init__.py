@@ -42,6 +42,8 @@ _FAULTS_IN_RESULTS = {
     "drift": "gave lists or fields that are further from the expected ones",
     "reasoning": "made the model write a block such as `<think>` before its answer",
     "echo": "gained by repeating the input",
+    "misread": "gave replies that your code would misread",
+    "tidied": "gained by what your code removes from a reply",
     "unfinished": "had many replies cut off at `max_tokens`",
     "common_cases": "did worse with each case counted as often as it occurs",
     "floor": "fell below an eval's floor",

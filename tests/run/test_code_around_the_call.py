@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from tests.run.test_whole_request import verify_a_candidate
-from tests.support import parity
+from tests.support import newcomer, parity
 
 TASK = parity.BASELINE.strip()
 PYTHON = f"""PROMPT = "{TASK}"
@@ -41,7 +41,7 @@ def stop(workspace):
 
 
 def cure_in(said):
-    return yaml.safe_load(re.findall(r"`([^` ]+: .*)`\.", said)[-1])
+    return yaml.safe_load(re.findall(r"`([^` ]+: [^`]*)`\.", said)[0])
 
 
 def answer_with(model, before, after=str):
@@ -120,7 +120,7 @@ def test_letter_case_that_the_code_ignores_is_no_gain(workspace, model, code, pl
     answer_with(model, str.title)
     use(workspace, code)
     said = stop(workspace)
-    assert f"{place}: the code ignores the reply's letter case" in said
+    assert f"{place}: the code tidies the reply" in said
     assert_nothing_to_gain(workspace, {"targets.triage.evals": [cure_in(said)]})
 
 
@@ -207,3 +207,145 @@ def test_another_model_may_be_compared_or_stand_in_but_not_replace_the_measured_
     workspace.configure({"targets.triage.intended": "stand_in"})
     workspace.commit()
     workspace.cli("verify", "--base", "main", "--head", head)
+
+
+def with_settings(settings):
+    return PYTHON % (f"{settings},", "return text")
+
+
+POSTING = f"""const PROMPT = "{TASK}"
+const sort = (parcel) => fetch(URL, {{ method: "POST", body: JSON.stringify({{
+  messages: [{{ role: "system", content: PROMPT }}, parcel], min_p: .1, stream: true }}) }})
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "cure"),
+    [
+        (with_settings(r'temperature=0, stop=["\n"]'), {"options": {"stop": ["\n"]}}),
+        (with_settings("**PARAMS") + 'PARAMS = {"temperature": 0.7}', {"temperature": 0.7}),
+        (with_settings('extra_body={"guided_choice": ["odd"]}'), {"options": {"guided_choice": ["odd"]}}),
+        (with_settings("logit_bias={17: -100}"), {"options": {"logit_bias": {"17": -100}}}),
+        (SCRIPT % ("generateText", r'stopSequences: ["\t"]', "text"), {"options": {"stop": ["\t"]}}),
+        (POSTING, {"options": {"min_p": 0.1}}),
+    ],
+    ids=["stop", "constant", "extra body", "negative", "library", "fetch"],
+)
+def test_a_setting_that_is_not_measured_stops_the_run_until_it_is_added(workspace, model, code, cure):
+    use(workspace, code)
+    assert cure_in(stop(workspace)) == cure
+    assert not model.calls
+    workspace.configure({f"models.task.{key}": value for key, value in cure.items()})
+    workspace.cli("run", "--dry-run")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        with_settings(
+            'timeout=9, stream=False, user="a", seed=1, metadata={"stop": 1}, extra_headers={"a": "b"}'
+        ),
+        with_settings("temperature=0.0, top_p=1, presence_penalty=0, stop=None, n=1"),
+        with_settings("temperature=config.heat"),
+        with_settings("temperature=0.7") + "def again(parcel):\n    return ask(PROMPT, parcel, attempts=3)",
+        SCRIPT % ("generateText", "temperature: 0.7, ...overrides", "text"),
+    ],
+    ids=["no effect", "defaults", "computed", "two calls", "overridden"],
+)
+def test_a_call_that_may_be_the_measured_one_is_left_alone(workspace, model, code):
+    use(workspace, code)
+    workspace.cli("run", "--dry-run")
+
+
+def test_init_copies_the_settings_of_the_call(workspace, model):
+    newcomer.write_files(workspace)
+    workspace.write("app.py", with_settings('temperature=0.3, stop="."'))
+    (workspace.root / "search.yaml").unlink()
+    workspace.commit()
+    newcomer.init(workspace, model, "--prompt", "app.py:PROMPT", "--evalset", "cases.jsonl")
+    task = yaml.safe_load(workspace.read("search.yaml"))["models"]["task"]
+    assert (task["temperature"], task["options"]) == (0.3, {"stop": "."})
+    workspace.cli("run", "--dry-run")
+
+
+def sending(content):
+    return PLAIN.replace("parcel])", f'{{"role": "user", "content": {content}}}])')
+
+
+@pytest.mark.parametrize(
+    ("code", "is_cut"),
+    [
+        (sending('f"Parcel: {parcel[:100]}"'), True),
+        (
+            SCRIPT.replace("prompt: parcel", "prompt: parcel.slice(0, 100)") % ("generateText", "", "text"),
+            True,
+        ),
+        (sending("parcel[:4000]"), False),
+        (sending("parcel + notes[:100]"), False),
+    ],
+    ids=["python", "typescript", "roomy", "another text"],
+)
+def test_cases_longer_than_the_code_sends_stop_the_run(workspace, model, code, is_cut):
+    workspace.write_cases([case | {"input": case["input"].ljust(120, ".")} for case in parity.cases()])
+    use(workspace, code)
+    said = workspace.cli("run", "--dry-run", code=2 if is_cut else 0).output
+    assert ("only the first 100 characters" in said) == is_cut
+
+
+@pytest.mark.parametrize(
+    ("code", "form"),
+    [
+        (PYTHON % ("", 'return text.strip().rstrip(".")'), "{}."),
+        (PYTHON % ("", 'if text.endswith("."): text = text[:-1]\n    queues[text].put(parcel)'), "{}."),
+        (PYTHON % ("", '*_, last = text.splitlines()\n    return re.sub("[^a-z]", "", last)'), "So:\n\n{}!"),
+        (SCRIPT % ("generateText", "", r'text.split("\n").pop().replace(/\.$/, "")'), "So:\n{}."),
+    ],
+    ids=["strip", "condition", "last line", "typescript"],
+)
+def test_what_the_codes_steps_remove_is_no_gain(workspace, model, code, form):
+    answer_with(model, form.format)
+    use(workspace, code)
+    assert "the code tidies the reply" in stop(workspace)
+
+
+def test_what_only_a_log_removes_is_a_gain(workspace, model):
+    answer_with(model, "{}.".format)
+    use(workspace, PYTHON % ("", 'print(text.rstrip("."))\n    save(text)'))
+    verify_a_candidate(workspace)
+
+
+def prove_a_rule(workspace):
+    workspace.write("new.txt", f"{TASK} {parity.RULE}")
+    said = workspace.cli("run", "--candidate", "new.txt", code=None).output
+    return workspace.json("out/manifest.json"), said
+
+
+@pytest.mark.parametrize(
+    ("code", "is_misread"),
+    [
+        (PYTHON % ("", 'return text.removeprefix("Kind: ")'), True),
+        (SCRIPT % ("generateText", "", 'text.split(": ")[1]'), True),
+        (PYTHON % ("", 'return text.rpartition("Kind: ")[2]'), False),
+        (PYTHON % ("", 'text = text[6:]\n    return "odd" if "odd" in text else "even"'), False),
+    ],
+    ids=["prefix", "typescript", "last mark", "search"],
+)
+def test_a_candidate_whose_replies_the_code_misreads_is_rejected(workspace, model, code, is_misread):
+    answer_with(model, lambda _: "Kind: even", "Reason: the last digit.\nKind: {}".format)
+    evals = [{"type": "equals", "extract": {"pattern": r"Kind: (\w+)", "only": "output"}}]
+    workspace.configure({"targets.triage.evals": evals})
+    use(workspace, code)
+    manifest, said = prove_a_rule(workspace)
+    assert (manifest["verdict"] == "proposed") != is_misread, said
+    assert ("misread" in manifest["constraints"]["reject_reasons"]) == is_misread
+
+
+def test_a_gain_on_the_few_failures_that_the_code_cures_is_rejected(workspace, model):
+    def answer(call):
+        number = int(re.findall(r"Parcel (\d+)", call.text)[-1])
+        label = ("even", "odd")[(number + (number % 5 < 3)) % 2]
+        return label + "." * (number % 5 == 3 and parity.RULE not in call.text)
+
+    model.answer = answer
+    use(workspace, PYTHON % ("", 'return text.rstrip(".")'))
+    assert prove_a_rule(workspace)[0]["constraints"]["reject_reasons"] == {"tidied": 1}

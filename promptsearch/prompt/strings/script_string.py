@@ -221,7 +221,8 @@ def _units(literal: Node, data: bytes, path: str) -> list[_Unit]:
     def characters(start: int, end: int) -> list[_Unit]:
         try:
             return [
-                _Unit(written, _meaning(written)) for written in _CHARACTER.findall(data[start:end].decode())
+                _Unit(written, meaning_of(written))
+                for written in _CHARACTER.findall(data[start:end].decode())
             ]
         except ValueError:
             raise _invalid(literal, path) from None
@@ -238,7 +239,7 @@ def _units(literal: Node, data: bytes, path: str) -> list[_Unit]:
     return [*units, *characters(done, literal.end_byte - 1)]
 
 
-def _meaning(written: str) -> str:
+def meaning_of(written: str) -> str:
     """The character that an escape, or a character, stands for."""
     if len(written) == 1:
         return written

@@ -9,7 +9,7 @@ import posixpath
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -20,8 +20,9 @@ from promptsearch.prompt.sentences import is_sentence
 from promptsearch.prompt.strings import script_string
 from promptsearch.prompt.uses import python_outline, script_outline
 from promptsearch.prompt.uses.flow import Flow
-from promptsearch.prompt.uses.requests import Handling, Request
-from promptsearch.prompt.uses.values import UNKNOWN, Addition, has_prompt
+from promptsearch.prompt.uses.requests import Request
+from promptsearch.prompt.uses.string_steps import only_trims
+from promptsearch.prompt.uses.values import UNKNOWN, Addition, Reading, has_prompt
 
 READERS = {".py": python_outline.read, **dict.fromkeys(script_string.SUFFIXES, script_outline.read)}
 _NOT_PRODUCTION = re.compile(
@@ -48,7 +49,7 @@ class Uses:
         self._holders: dict[str, Any] = {location.path: data} if data else {}
         self._added: list[Addition] = []
         self._sending_alone: set[str] = set()
-        self._requests: list[Request] = []
+        self.requests: list[Request] = []
         self._other_constants: dict[str, str] = {}
         self.filled: dict[str, str] = {}
         """Where the code fills a blank, by the blank's kind or text."""
@@ -69,7 +70,7 @@ class Uses:
     def replacement(self) -> tuple[str, str] | None:
         """If no code names the prompt's constant: another one that its file sends, and where."""
         own, key = self._location.path, self._location.key or ""
-        if self._requests or not (self._other_constants and key.isidentifier()) or key == "default":
+        if self.requests or not (self._other_constants and key.isidentifier()) or key == "default":
             return None
         related = {own, *self._naming(own)}
         if any(_BY_COMPUTED_NAME.search(self._source(path)) for path in related):
@@ -84,19 +85,24 @@ class Uses:
     @property
     def roomiest(self) -> Request | None:
         """The call that allows the longest reply."""
-        return max(self._requests, key=lambda each: each.max_tokens or math.inf, default=None)
+        return max(self.requests, key=lambda each: each.max_tokens or math.inf, default=None)
 
     @property
     def models(self) -> dict[str, str]:
         """Where the prompt is sent to each model, if every call names its own."""
-        named = {each.model: each.place for each in self._requests if each.model}
-        return named if all(each.model for each in self._requests) else {}
+        named = {each.model: each.place for each in self.requests if each.model}
+        return named if all(each.model for each in self.requests) else {}
 
-    def place_of(self, handling: Handling) -> str | None:
-        """Where the code does this, if it does so for every call that sends the prompt."""
-        found = {each.place: each.handling[handling] for each in self._requests if handling in each.handling}
-        is_always = all(each.place in found for each in self._requests)
-        return next(iter(found.values()), None) if is_always else None
+    @cached_property
+    def readings(self) -> list[Reading]:
+        """What is done with the reply of each call. A call is followed once for each way that leads to it."""
+        merged = {each.place: Reading() for each in self.requests}
+        for request in self.requests:
+            whole, part = merged[request.place], request.reading
+            whole.chains += [] if all(map(only_trims, part.chains)) else part.chains
+            whole.is_searched |= part.is_searched
+            whole.unfenced_at = whole.unfenced_at or part.unfenced_at
+        return list(merged.values())
 
     def _follow(self, path: str) -> list[str]:
         """Follows the prompt through a file, and returns the files to which that may hand it on."""
@@ -106,7 +112,7 @@ class Uses:
         self._added += flow.added
         self._sending_alone |= flow.sending_alone
         self.filled = flow.filled | self.filled
-        self._requests += flow.requests
+        self.requests += flow.requests
         if path == self._location.path:
             self._other_constants = {
                 name: place

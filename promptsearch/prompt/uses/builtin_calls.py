@@ -7,6 +7,7 @@ from promptsearch.prompt.uses.names import FILLING
 from promptsearch.prompt.uses.values import (
     UNKNOWN,
     Addition,
+    Cut,
     additions,
     fullest,
     has_prompt,
@@ -17,7 +18,7 @@ from promptsearch.prompt.uses.values import (
 )
 
 _PASSING = re.compile(
-    r"[lr]?strip|trim(Start|End)?|dedent|cleandoc|str|toString|(en|de)code|list|(deep)?copy|slice|filter|freeze"
+    r"[lr]?strip|trim(Start|End)?|dedent|cleandoc|str|toString|(en|de)code|list|(deep)?copy|filter|freeze"
     r"|values|read|read_text|(safe_)?loads?|dumps|stringify|Template|from_template|from_messages|URL"
     r"|compile"
 )
@@ -33,6 +34,10 @@ def builtin_result(name: str, owner: Any, given: list[Any]) -> Any:
         return joined([piece for item in items for piece in (gap, item)])
     if name == "concat":
         return joined([owner, *given])
+    if name in ("slice", "substring", "substr"):
+        return owner
+    if name in FILLING and isinstance(owner, str) and any(isinstance(each, Cut) for each in given):
+        return joined([owner, *(each for each in given if isinstance(each, str) and UNKNOWN in each)])
     if name in FILLING:
         return joined([owner, *leaves(given)]) if has_prompt(given) or additions(given) else owner
     if name == "get" and isinstance(owner, dict) and given:

@@ -4,19 +4,30 @@ Every way of an `if` is followed, and a variable keeps the fullest of the values
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from promptsearch.prompt.sentences import VARIABLE
 from promptsearch.prompt.uses import names
 from promptsearch.prompt.uses.builtin_calls import builtin_result
+from promptsearch.prompt.uses.call_settings import call_settings
+from promptsearch.prompt.uses.literals import Computed, literal
 from promptsearch.prompt.uses.outline import NOTHING, Node
-from promptsearch.prompt.uses.requests import Request, reply_after, stated_model, stated_settings
+from promptsearch.prompt.uses.requests import (
+    Request,
+    cut_by,
+    reply_after,
+    stated_model,
+    stated_settings,
+    step_in,
+)
 from promptsearch.prompt.uses.siblings import has_unsent_sentence, has_unsent_sibling
 from promptsearch.prompt.uses.values import (
     PROMPT,
     UNKNOWN,
     Addition,
+    Cut,
     Reply,
     additions,
     bounded,
@@ -25,6 +36,7 @@ from promptsearch.prompt.uses.values import (
     joined,
     member_of,
     members,
+    note_use,
     texts,
     with_member,
 )
@@ -70,8 +82,7 @@ class Flow:
     _path: str = ""
     _waiting: dict[tuple[int, ...], _Function] = field(default_factory=dict)
     """The functions that have been met, once for each chain of calls that defines them."""
-    _assigned: dict[str, set[str]] = field(default_factory=dict)
-    """The literals that each variable is set to. UNKNOWN stands for any other value."""
+    _assigned: dict[str, list[Node]] = field(default_factory=dict)
     _running: list[_Function] = field(default_factory=list)
     _calls_with_prompt: int = 0
     _is_conditional: bool = False
@@ -108,7 +119,8 @@ class Flow:
             case "set":
                 target, source = node.parts
                 value = self._value(source, scope)
-                self._assigned.setdefault(target.name, set()).add(_literal(source))
+                self._assigned.setdefault(target.name, []).append(source)
+                note_use(value)
                 is_sample = self._is_sample(target, source, value)
                 return self._set(target, UNKNOWN if is_sample else value, scope)
             case "either":
@@ -129,7 +141,18 @@ class Flow:
                 return self._checked(self._entries(node, scope), node)
         parts = [self._value(each, scope) for each in node.parts]
         match node.kind:
+            case "last":
+                return parts[-1]
+            case "steps":
+                note_use(
+                    [
+                        part
+                        for each, part in zip(node.parts, parts, strict=True)
+                        if each.kind in ("call", "name")
+                    ]
+                )
             case "member" if len(parts) == 2:
+                note_use(parts[1])
                 value, key = member_of(*parts), str(parts[1])
                 is_constant = key.isupper() if node.parts[0].kind == "import" else names.is_fixed_text(key)
                 return _UNREAD if is_constant and value == UNKNOWN else value
@@ -142,8 +165,7 @@ class Flow:
             case "pair" | "spread":
                 return fullest(parts)
             case "return":
-                if parts and isinstance(parts[0], Reply) and not parts[0].is_folded:
-                    parts[0].handling.pop("letter_case", None)  # Only a copy was folded, to look into it.
+                note_use([scope.get(_RESULT), parts], is_result=True)
                 scope[_RESULT] = fullest([scope.get(_RESULT, UNKNOWN), *parts])
         return UNKNOWN
 
@@ -185,7 +207,9 @@ class Flow:
             owner, key = (self._value(each, scope) for each in (target.parts[0], target.parts[-1]))
             self._set(target.parts[0], with_member(owner, str(key), value), scope)
         elif target.kind in ("list", "record"):
+            is_open = any(each.kind == "spread" for each in target.parts[:-1])
             for at, each in enumerate(target.parts):
+                at = -1 if is_open and each is target.parts[-1] and isinstance(value, Reply) else at
                 key, inner = (each.name, each.parts[0]) if each.kind == "pair" else (str(at), each)
                 self._set(inner, member_of(value, key), scope)
         return value
@@ -237,9 +261,11 @@ class Flow:
             return data
         if isinstance(function, _Function):
             return self._result(function, arguments)
-        if not has_prompt([owner, given]) and (reply := reply_after(name, owner, given, place)):
+        step = step_in(node, name, self._assigned, place)
+        if not has_prompt([owner, given]) and (reply := reply_after(name, owner, given, step)):
             self.added += additions([owner, given])
             return reply
+        note_use(given)
         if is_method and name in names.GROWING:
             is_many = name == "extend" or any(each.kind == "spread" for each in listed)
             added = given if is_many else [given[1:] if name == "insert" else given]
@@ -255,27 +281,25 @@ class Flow:
             blank = names.FILLING[name] or str(fullest(given[:1]))
             self.filled.setdefault(blank, place)
         if (value := builtin_result(name, owner, given)) is not None:
-            return self._checked(value, node)
+            return self._checked(cut_by(step, value, holder), node)
         self._hand_over(self._checked(arguments, node), name)
         self.added += additions(owner) if isinstance(owner, Addition) else []
         if names.sends(name) and has_prompt(given):
-            return self._request(node, name, scope)
+            return self._request(node, name, arguments, scope)
         return _UNREAD if names.instructs(name) and UNKNOWN not in given else UNKNOWN
 
-    def _request(self, call: Node, function: str, scope: Scope) -> Reply:
+    def _request(self, call: Node, function: str, arguments: Scope, scope: Scope) -> Reply:
         """Notes a call that sends the prompt, and gives its reply."""
         self.requests.append(request := Request(f"{self._path}:{call.line}"))
         request.note_call(function, call)
-        request.model = self._fixed_text(stated_model(call) or NOTHING)
+        request.note_input(arguments)
+        request.settings = call_settings(function, call, self._assigned)
+        with suppress(Computed):
+            model = literal(stated_model(call) or NOTHING, self._assigned)
+            request.model = model if isinstance(model, str) else None
         for each in stated_settings(call):
             request.note_setting(each.name, self._value(each, scope))
-        return Reply(request.handling)
-
-    def _fixed_text(self, node: Node) -> str | None:
-        """The text of a literal, or of a constant that is only ever set to one."""
-        is_constant = node.kind == "name" and node.name.isupper()
-        first, *others = self._assigned.get(node.name, {UNKNOWN}) if is_constant else {_literal(node)}
-        return None if others or UNKNOWN in first else first
+        return Reply(request.reading)
 
     def _hand_over(self, arguments: Any, function: str) -> None:
         """Notes what is given to a function whose code is not known. Any such function may call a model."""
@@ -318,14 +342,7 @@ class Flow:
 
 def _is_no_sample(value: Any) -> bool:
     is_template = isinstance(value, str) and UNKNOWN in value and value != UNKNOWN
-    return is_template or isinstance(value, Reply) or has_prompt(value) or bool(additions(value))
-
-
-def _literal(node: Node) -> str:
-    """The text that is written there, with UNKNOWN for any other part."""
-    if node.kind == "join":
-        return "".join(map(_literal, node.parts))
-    return node.name if node.kind == "text" else UNKNOWN
+    return is_template or isinstance(value, Reply | Cut) or has_prompt(value) or bool(additions(value))
 
 
 def _last_name(node: Node) -> str:

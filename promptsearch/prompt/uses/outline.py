@@ -1,7 +1,7 @@
 """The outline of a program: what Python and JavaScript have in common, as far as it moves text about."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Kind = Literal[
     "prompt",  # the string that is measured
@@ -21,6 +21,7 @@ Kind = Literal[
     "class",  # statements
     "return",  # value
     "import",  # the module at the path `name`, such as `./prompts` or `app/prompts`
+    "last",  # its parts are run in order, and the last gives its value
     "steps",  # anything else: its parts are run in order, and its own value is not known
 ]
 
@@ -30,6 +31,8 @@ class Node(NamedTuple):
     line: int
     parts: Sequence["Node"] = ()
     name: str = ""
+    value: Any = None
+    """Of a `text`: the string, number or the like that it is."""
 
 
 NOTHING = Node("steps", 0)

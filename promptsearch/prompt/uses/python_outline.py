@@ -28,13 +28,20 @@ def read(source: str, path: str, key: str | None) -> Node:
             case _ if node is prompt:
                 return new("prompt")
             case ast.Constant(value):
-                return new("text", name=str(value))
+                return Node("text", line_of(node), name=str(value), value=value)
+            case ast.UnaryOp(ast.USub(), ast.Constant(int(number) | float(number))):
+                return translated(ast.Constant(-number))
             case ast.Name(name):
                 return new("name", name="self" if name == "cls" else name)
             case ast.Attribute(owner, name):
                 return member(outline(owner), name)
+            case ast.Subscript(owner, ast.Slice(start, end, stride)):
+                bounds = (each or ast.Constant(None) for each in (start, end, stride))
+                return new("call", member(outline(owner), "slice"), *bounds)
             case ast.Subscript(owner, index):
-                return outline(owner) if isinstance(index, ast.Slice) else new("member", owner, index)
+                return new("member", owner, index)
+            case ast.Compare(sought, [ast.In() | ast.NotIn()], [whole]):
+                return new("call", member(outline(whole), "includes"), sought)
             case ast.FormattedValue(inner) | ast.Await(inner) | ast.BinOp(inner, ast.Mult()):
                 return outline(inner)
             case ast.JoinedStr(parts):
@@ -42,7 +49,7 @@ def read(source: str, path: str, key: str | None) -> Node:
             case ast.BinOp(left, ast.Add(), right):
                 return new("join", left, right)
             case ast.BinOp(left, ast.Div(), right):
-                return new("join", left, new("text", name="/"), right)
+                return new("join", left, ast.Constant("/"), right)
             case ast.BinOp(left, ast.Mod(), right):
                 return new("call", member(outline(left), "%"), right)
             case ast.List(items) | ast.Tuple(items):
@@ -66,8 +73,8 @@ def read(source: str, path: str, key: str | None) -> Node:
                 return new("steps", test, new("either", yes, no))
             case ast.ExceptHandler(_, _, body):
                 return new("either", body, None)
-            case ast.IfExp(_, yes, no):
-                return new("either", yes, no)
+            case ast.IfExp(test, yes, no):
+                return new("last", test, new("either", yes, no))
             case ast.BoolOp(_, ways):
                 return new("either", *ways)
             case ast.Match(subject, ways):
@@ -75,7 +82,7 @@ def read(source: str, path: str, key: str | None) -> Node:
             case ast.For(target, items, body) | ast.AsyncFor(target, items, body):
                 return new("loop", target, items, body)
             case ast.ListComp(item, [first, *_]) | ast.GeneratorExp(item, [first, *_]):
-                return new("loop", first.target, first.iter, item)
+                return new("loop", first.target, first.iter, new("last", *first.ifs, item))
             case ast.FunctionDef(name, signature, body) | ast.AsyncFunctionDef(name, signature, body):
                 parameters = (assignment(each, outline(default)) for each, default in _parameters(signature))
                 return assignment(name, new("function", *parameters, body))

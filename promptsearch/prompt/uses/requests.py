@@ -2,26 +2,30 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
+from promptsearch.prompt.uses.literals import Assigned, Computed, literal
 from promptsearch.prompt.uses.outline import Node
-from promptsearch.prompt.uses.values import Reply, texts
-
-Handling = Literal["json_mode", "fence", "letter_case"]
-"""How code keeps a fault in the form of a reply from mattering."""
+from promptsearch.prompt.uses.string_steps import UNREAD, Pattern, Step, step_of
+from promptsearch.prompt.uses.values import UNKNOWN, Cut, Limit, Reading, Reply, members, texts, with_limit
 
 _LIMIT = re.compile(r"(?i)max_?(completion|output|new)?_?tokens")
 _FORMAT = re.compile(r"(?i)(response_?)?(format|mime_?type)")
 _JSON = {"json", "json_object", "json_schema", "application/json"}
 _TYPED_CALLS = {"generateObject", "streamObject"}
 _TYPED_ARGUMENTS = {"response_model", "text_format", "response_schema", "responseSchema"}
-_FOLDING = {"lower", "upper", "casefold", "toLowerCase", "toUpperCase", "toLocaleLowerCase"}
 _UNFENCING = {"parse_json_markdown", "repair_json", "jsonrepair"}
 _FINDS_JSON = re.compile(r"`|\{(\.|\[\\?s\\?S\])[*+]")
 """In an argument: a fence, or a pattern for all between braces."""
 _KEEPING = {"sub", "search", "match", "exec", "loads", "parse", "str", "String"}
 """The functions whose result holds the reply that they are given."""
+_OPENING = {"json", "text", "get", "result"}
+_SEARCHING = re.compile(r"(?i)includes|index|find|search|match|exec|^test$|pars|extract|load")
+_SENT = re.compile(r"#?\d+|messages|contents?|input|prompt|text|parts|system|user|json|body|data")
+_SHORTEST_CUT = 100
+"""A lower limit is more likely one on the items of a list, or on an id."""
 _BODIES = {"json", "body", "data"}
 _PROVIDERS = {"openai", "anthropic", "azure", "google"}
 """The functions that make a model of its name, as in `model: openai("gpt-6")`."""
@@ -33,21 +37,31 @@ class Request:
     model: str | None = None
     """Its name, if that is the same every time."""
     max_tokens: int | None = None
-    handling: dict[Handling, str] = field(default_factory=dict)
-    """The place of each."""
+    asks_for_json: bool = False
+    settings: dict[str, Any] = field(default_factory=dict)
+    """The others that can change a reply."""
+    limit: Limit | None = None
+    """The length to which a text is cut before it is sent."""
+    has_one_input: bool = False
+    reading: Reading = field(default_factory=Reading)
+
+    def note_input(self, arguments: Any) -> None:
+        sent = _sent_texts(arguments)
+        self.limit = next((each.limit for each in sent if isinstance(each, Cut)), None)
+        self.has_one_input = sum(each.count(UNKNOWN) for each in sent) == 1
 
     def note_call(self, function: str, call: Node) -> None:
         """Notes a call whose reply is JSON of a given type."""
         keys = {each.name for each in call.parts if each.kind == "pair"}
         is_parsed = function == "parse" and "response_format" in keys
         if function in _TYPED_CALLS or is_parsed or keys & _TYPED_ARGUMENTS:
-            self.handling["json_mode"] = self.place
+            self.asks_for_json = True
 
     def note_setting(self, name: str, value: Any) -> None:
         if _LIMIT.fullmatch(name) and isinstance(value, str) and value.isdecimal():
             self.max_tokens = int(value)
         elif _FORMAT.fullmatch(name) and _JSON.intersection(texts(value)):
-            self.handling["json_mode"] = self.place
+            self.asks_for_json = True
 
 
 def stated_settings(node: Node) -> Iterator[Node]:
@@ -72,15 +86,44 @@ def stated_model(node: Node) -> Node | None:
     return None
 
 
-def reply_after(function: str, owner: Any, given: list[Any], place: str) -> Reply | None:
+def step_in(call: Node, function: str, assigned: Assigned, place: str) -> Step:
+    """The string operation that a method call is. It has no name if it is not a plain one."""
+    with suppress(Computed):
+        if function == "sub" and len(call.parts) == 4:
+            source, new = (literal(each, assigned) for each in call.parts[1:3])
+            return Step("replace", (Pattern(str(source), "g"), str(new)), place)
+        arguments = [literal(each, assigned) for each in call.parts[1:]]
+        return step_of(function, arguments, is_python=".py:" in place)._replace(place=place)
+    return UNREAD._replace(place=place)
+
+
+def reply_after(function: str, owner: Any, given: list[Any], step: Step) -> Reply | None:
     """Notes what a call does to a reply, and gives the result if that still holds the reply."""
-    reply = next((each for each in (owner, *given) if isinstance(each, Reply)), None)
+    reply: Reply | None = next((each for each in (owner, *given) if isinstance(each, Reply)), None)
     if reply is None:
         return None
-    if function in _FOLDING:
-        reply.handling["letter_case"] = place
-        return Reply(reply.handling, is_folded=True)
     is_kept = reply is owner or function in _KEEPING
     if function in _UNFENCING or (is_kept and any(map(_FINDS_JSON.search, texts([owner, *given])))):
-        reply.handling.setdefault("fence", place)
-    return reply if is_kept else None
+        reply.reading.unfenced_at = reply.reading.unfenced_at or step.place
+    if _SEARCHING.search(function) and (reply is owner or function not in ("includes", "indexOf")):
+        reply.reading.is_searched = True
+    if is_kept and step.name:
+        return reply.after(step)
+    # Such calls as `response.json()` only lead to the text.
+    is_same = function in ("str", "String", "toString") or (reply is owner and function in _OPENING)
+    return (reply if is_same else reply.after(UNREAD)) if is_kept else None
+
+
+def cut_by(step: Step, text: Any, name: str) -> Any:
+    """The text with a note of its limit, if the step keeps only the start of what may be a case."""
+    match step:
+        case Step("slice", (0 | None, int(most), *_)) if most >= _SHORTEST_CUT and text == UNKNOWN:
+            return with_limit(text, Limit(most, name, step.place))
+    return text
+
+
+def _sent_texts(data: Any) -> list[str]:
+    """The texts in a call's arguments that go into messages."""
+    if not isinstance(data, dict | list):
+        return texts(data)
+    return [text for key, each in members(data).items() if _SENT.fullmatch(key) for text in _sent_texts(each)]

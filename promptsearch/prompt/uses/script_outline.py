@@ -1,5 +1,9 @@
 """Reads JavaScript or TypeScript as an outline."""
 
+import json
+import re
+from contextlib import suppress
+
 import tree_sitter
 
 from promptsearch.prompt.strings.script_string import (
@@ -7,11 +11,13 @@ from promptsearch.prompt.strings.script_string import (
     FUNCTIONS,
     TRANSPARENT,
     line_of,
+    meaning_of,
     parse,
     span_of,
     text_of,
 )
 from promptsearch.prompt.uses.outline import NOTHING, Kind, Node, assignment, member
+from promptsearch.prompt.uses.string_steps import Pattern
 
 _BY_CHILDREN: dict[str, Kind] = {
     "string": "join",
@@ -29,7 +35,6 @@ _BY_FIELDS: dict[str, tuple[Kind, str]] = {
     "variable_declarator": ("set", "name value"),
     "public_field_definition": ("set", "name value"),
     "assignment_expression": ("set", "left right"),
-    "ternary_expression": ("either", "consequence alternative"),
     "catch_clause": ("either", "body parameter"),
     "for_in_statement": ("loop", "left right body"),
 }
@@ -58,10 +63,18 @@ def read(source: str, path: str, key: str | None) -> Node:
                 return new(_BY_FIELDS[kind][0], *map(field, _BY_FIELDS[kind][1].split()))
             case kind if kind in _WRAPPERS and children:
                 return outline(children[0])
-            case "string_fragment" | "number" | "escape_sequence":
-                return new("text", name="\n" if node.type == "escape_sequence" else text_of(node))
+            case "string_fragment":
+                return new("text", name=text_of(node))._replace(value=text_of(node))
+            case "escape_sequence":
+                with suppress(ValueError):
+                    return new("text", name="\n")._replace(value=meaning_of(text_of(node)))
+            case "number" | "true" | "false" | "null" | "unary_expression":
+                with suppress(ValueError):
+                    value = json.loads(re.sub(r"^(-?)\.", r"\g<1>0.", text_of(node).replace("_", "")))
+                    return new("text", name=text_of(node))._replace(value=value)
             case "regex":
-                return new("text", name=text_of(field("pattern")).replace("\\", ""))
+                pattern = Pattern(text_of(field("pattern")), text_of(field("flags")))
+                return new("text", name=pattern.source.replace("\\", ""))._replace(value=pattern)
             case "identifier" | "property_identifier" | "this":
                 return new("name", name="self" if node.type == "this" else text_of(node))
             case "member_expression":
@@ -74,6 +87,8 @@ def read(source: str, path: str, key: str | None) -> Node:
                 return new("join" if operator == "+" else "either", *children)
             case "augmented_assignment_expression" if operator == "+=":
                 return new("set", field("left"), new("join", *children))
+            case "ternary_expression":
+                return new("last", children[0], new("either", field("consequence"), field("alternative")))
             case "if_statement":
                 return new("steps", children[0], new("either", field("consequence"), field("alternative")))
             case "call_expression" | "new_expression" if children:

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
+
+from promptsearch.prompt.uses.string_steps import UNREAD, Chain, Step
 
 PROMPT, UNKNOWN = "\0", "{}"
 """In a text, these stand for the prompt and for what only running the code can tell."""
-_MOST_PARTS, _LONGEST_TEXT = 2000, 200_000
+_MOST_PARTS, _LONGEST_TEXT, _MOST_CHAINS = 2000, 200_000, 64
 _STAND_IN = re.compile(
     r"(?i)\W*(?:\w+ ){0,2}(?:no|not|nothing) (?:\w+ ){0,4}(?:found|available|provided|given)[\w ]{0,25}\W*"
 )
@@ -23,18 +26,73 @@ class Addition(NamedTuple):
     is_conditional: bool
 
 
+@dataclass
+class Reading:
+    """What the code does with the reply to one call."""
+
+    chains: list[Chain] = field(default_factory=list)
+    """The ways by which it comes to be used."""
+    is_searched: bool = False
+    """The code also looks for something inside it."""
+    unfenced_at: str | None = None
+
+    @property
+    def place(self) -> str:
+        """The line of the last step."""
+        return [step.place for chain in self.chains for step in chain if step.place][-1]
+
+
 class Reply(str):
     """A model's reply to the prompt, or a part of it. As a text it is UNKNOWN."""
 
-    handling: dict[Any, str]
-    """That of its request."""
-    is_folded: bool
-    """It has been put in one letter case."""
+    reading: Reading
+    chains: list[Chain]
+    """The steps that it has been through, for each way of an `if`."""
 
-    def __new__(cls, handling: dict[Any, str], *, is_folded: bool = False) -> Self:
+    def __new__(cls, reading: Reading, chains: Iterable[Chain] = ((),)) -> Self:
         reply = super().__new__(cls, UNKNOWN)
-        reply.handling, reply.is_folded = handling, is_folded
+        reply.reading, reply.chains = reading, list(dict.fromkeys(chains))[:_MOST_CHAINS]
         return reply
+
+    def after(self, step: Step) -> "Reply":
+        """An index is into the API's response until a step is known, and a slice of what is unread is unknown."""
+
+        def longer(chain: Chain) -> Chain:
+            is_response = step.name == "at" and not chain
+            is_unread = step.name in ("at", "slice") and chain[-1:] == (UNREAD,)
+            return chain if is_response or is_unread else (*chain, step)
+
+        return Reply(self.reading, map(longer, self.chains))
+
+
+class Cut(str):
+    """A text whose unknown part the code has cut to a length."""
+
+    limit: "Limit"
+
+
+class Limit(NamedTuple):
+    characters: int
+    name: str
+    """Of the variable that is cut."""
+    place: str
+
+
+def with_limit(text: str, limit: Limit) -> Cut:
+    cut = Cut(text)
+    cut.limit = limit
+    return cut
+
+
+def note_use(data: Any, *, is_result: bool = False) -> None:
+    """Notes that the replies in the data are used. What came before a function's result only led up to it."""
+    replies = [each for each in leaves(data) if isinstance(each, Reply)]
+    for reading in (each.reading for each in replies):
+        new = [chain for each in replies if each.reading is reading for chain in each.chains]
+        kept = (
+            old for old in reading.chains if not (is_result or any(each[: len(old)] == old for each in new))
+        )
+        reading.chains = [*kept, *new]
 
 
 def members(data: Any) -> dict[str, Any]:
@@ -79,22 +137,32 @@ def fullest(values: Iterable[Any]) -> Any:
     """Of the values that something may have, the one that sends the most with the prompt."""
 
     def rank(value: Any) -> tuple[int, ...]:
-        reply = isinstance(value, Reply) and 1 + value.is_folded
+        reply = isinstance(value, Reply)
         return bool(additions(value)), has_prompt(value), reply, value != UNKNOWN, len("".join(texts(value)))
 
-    values = (UNKNOWN if isinstance(each, str) and _STAND_IN.fullmatch(each) else each for each in values)
-    return max(values, key=rank, default=UNKNOWN)
+    values = [UNKNOWN if isinstance(each, str) and _STAND_IN.fullmatch(each) else each for each in values]
+    if isinstance(most := max(values, key=rank, default=UNKNOWN), Reply):
+        return Reply(
+            most.reading, (chain for each in values if isinstance(each, Reply) for chain in each.chains)
+        )
+    return most
 
 
 def joined(parts: list[Any]) -> Any:
     """The parts as one list if any is a list, and else as one text."""
     if any(isinstance(part, list) for part in parts):
         return [item for part in parts for item in (part if isinstance(part, list) else [part])]
-    return next(iter(additions(parts)), "".join(part if isinstance(part, str) else UNKNOWN for part in parts))
+    text = "".join(part if isinstance(part, str) else UNKNOWN for part in parts)
+    cuts = (with_limit(text, part.limit) for part in parts if isinstance(part, Cut))
+    return next(iter(additions(parts)), next(cuts, text))
 
 
 def member_of(owner: Any, key: Any) -> Any:
     """Any part of a file that is the prompt as a whole counts as the prompt."""
+    if isinstance(owner, Reply) and re.fullmatch(r"-?[0-9]{1,9}", str(key)):
+        return owner.after(Step("at", (int(key),)))
+    if isinstance(owner, Reply) and any(owner.chains):
+        return owner.after(UNREAD)
     if owner == PROMPT or isinstance(owner, Addition | Reply):
         return owner
     return fullest(members(owner).values()) if key == UNKNOWN else members(owner).get(str(key), UNKNOWN)

@@ -6,6 +6,8 @@ from promptsearch.config.evals import EvalConfig
 from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
+from promptsearch.prompt.uses import Uses
+from promptsearch.scoring.handled_reply import Handling
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.target import Target
 
@@ -17,26 +19,47 @@ _APPLICATION = "Give the target an `application`, which runs that code"
 
 
 def check_form_is_not_handled(results: Results, target: Target) -> None:
-    """Raises InputError when the baseline fails by code fences or letter case, and production would not."""
+    """Raises InputError when the baseline fails by a form that production's call or its string steps remove."""
     for config in (each for each in target.settings.evals if each.weight and not each.negated):
-        fenced, miscased = _fenced(results, config), _miscased(results, config)
-        if not ((fenced or miscased) and (uses := target.uses)):
-            continue
-        model = target.migrate_to or target.models.task
-        asks_for_json = model and {"response_format", "output_config"} & model.options.keys()
-        cure = _APPLICATION if config.extract else f"Add to the eval `{config.label}`: `{_UNFENCED}`"
-        if fenced and not asks_for_json and (place := uses.place_of("json_mode")):
-            if model and model.provider in ("openai", "azure"):
-                role = "migrate_to" if target.migrate_to else "task"
-                cure = f"Add to models.{role}: `options: {{response_format: {{type: json_object}}}}`"
-            raise _stop(f"{place}: the call asks for JSON", fenced, "a code fence", cure)
-        if fenced and (place := uses.place_of("fence")):
-            raise _stop(f"{place}: the code takes the reply out of its fence", fenced, "a code fence", cure)
-        if miscased and (place := uses.place_of("letter_case")):
-            is_plain = config.value is None and (not config.extract or config.extract.only == "output")
-            fits = is_plain and all(len(case.expected) <= 1 for case in results)
-            cure = f"Set on the eval `{config.label}`: `{_ANY_CASE}`" if fits else _APPLICATION
-            raise _stop(f"{place}: the code ignores the reply's letter case", miscased, "letter case", cure)
+        if uses := target.uses:
+            _check_fences(results, config, uses, target)
+            _check_string_steps(results, config, Handling(target, config))
+
+
+def _check_fences(results: Results, config: EvalConfig, uses: Uses, target: Target) -> None:
+    """Settings, patterns and libraries deal with fences too, and those cannot be read as string steps."""
+    if not (uses.requests and (fenced := _fenced(results, config))):
+        return
+    model = target.migrate_to or target.models.task
+    asks_for_json = model and {"response_format", "output_config"} & model.options.keys()
+    cure = _APPLICATION if config.extract else f"Add to the eval `{config.label}`: `{_UNFENCED}`"
+    if not asks_for_json and all(each.asks_for_json for each in uses.requests):
+        if model and model.provider in ("openai", "azure"):
+            role = "migrate_to" if target.migrate_to else "task"
+            cure = f"Add to models.{role}: `options: {{response_format: {{type: json_object}}}}`"
+        raise _stop(f"{uses.requests[0].place}: the call asks for JSON", fenced, "a code fence", cure)
+    if all(places := [each.unfenced_at for each in uses.readings]):
+        raise _stop(f"{places[0]}: the code takes the reply out of its fence", fenced, "a code fence", cure)
+
+
+def _check_string_steps(results: Results, config: EvalConfig, handling: Handling) -> None:
+    failed = {
+        case: each
+        for case, replies in results.items()
+        for each in replies
+        if config.label in each.grades and each.grades[config.label].score < 1
+    }
+    cured = [each for case, each in failed.items() if handling.cures(each, case)]
+    if not (is_enough_for_a_gain(len(cured), len(results)) and 2 * len(cured) > len(failed)):
+        return
+    cure = f"{_APPLICATION}, or give the eval `{config.label}` an `extract` that does the same"
+    if all(_is_malformed(each, config, "wrong letter case") for each in cured):
+        is_plain = config.value is None and not config.extract
+        fits = is_plain and all(len(case.expected) <= 1 for case in results)
+        cure = f"Set on the eval `{config.label}`: `{_ANY_CASE}`" if fits else _APPLICATION
+    raise _stop(
+        f"{handling.readings[0].place}: the code tidies the reply", len(cured), "what it removes", cure
+    )
 
 
 def _fenced(results: Results, config: EvalConfig) -> int:
@@ -51,10 +74,6 @@ def _fenced(results: Results, config: EvalConfig) -> int:
     if config.kind in ("equals", "python") and not config.extract:
         return 0 if any(each and each.score for each in grades) else _count(results, is_fenced)
     return _count(results, lambda reply: _is_malformed(reply, config, "a code fence"))
-
-
-def _miscased(results: Results, config: EvalConfig) -> int:
-    return _count(results, lambda reply: _is_malformed(reply, config, "wrong letter case"))
 
 
 def _is_malformed(reply: ScoredCase, config: EvalConfig, fault: str) -> bool:

@@ -1,0 +1,35 @@
+"""Finds the prompts whose gain does not outlast the string steps that the project's own code takes on a reply."""
+
+from collections.abc import Collection
+
+from promptsearch.constraints import Rejection
+from promptsearch.enough import is_enough_for_a_gain
+from promptsearch.evalset.case import Case
+from promptsearch.scoring.handled_reply import Handling
+from promptsearch.search.trial import SeedTrial
+from promptsearch.target import Target
+
+
+def objection_to_handled_replies(
+    trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target
+) -> Rejection | None:
+    """Rejects a trial whose replies the code misreads, or which mostly cures what the code cures already."""
+    gains = {case: trial.score(case) - baseline.score(case) for case in cases}
+    firsts = [(case, baseline.results[case][0], trial.results[case][0]) for case in cases]
+    for handling in (
+        Handling(target, each) for each in target.settings.evals if each.weight and not each.negated
+    ):
+        for reading in handling.readings:
+            lost = sum(
+                gains[case] >= 0 and handling.loses(reading, old.output.text, new.output.text, case)
+                for case, old, new in firsts
+            )
+            if is_enough_for_a_gain(lost, len(cases)):
+                detail = f"the code at {reading.place} no longer gets the answer out of {lost} of its replies"
+                return Rejection("misread", f"{detail}; they must keep their form")
+        cured = [gains[case] for case, old, _ in firsts if gains[case] and handling.cures(old, case)]
+        if is_enough_for_a_gain(len(cured), len(cases)) and 2 * sum(cured) > sum(gains.values()) > 0:
+            return Rejection(
+                "tidied", f"it gains mostly by what the code at {handling.readings[0].place} removes"
+            )
+    return None
