@@ -215,7 +215,7 @@ def with_settings(settings):
 
 POSTING = f"""const PROMPT = "{TASK}"
 const sort = (parcel) => fetch(URL, {{ method: "POST", body: JSON.stringify({{
-  messages: [{{ role: "system", content: PROMPT }}, parcel], min_p: .1, stream: true }}) }})
+  messages: [{{ role: "system", content: PROMPT }}, parcel], min_p: .1, stream: true, keep_alive: "5m" }}) }})
 """
 
 
@@ -280,10 +280,11 @@ def sending(content):
             SCRIPT.replace("prompt: parcel", "prompt: parcel.slice(0, 100)") % ("generateText", "", "text"),
             True,
         ),
+        (POSTING.replace("parcel]", "{ content: parcel.slice(0, 100) }]"), True),
         (sending("parcel[:4000]"), False),
         (sending("parcel + notes[:100]"), False),
     ],
-    ids=["python", "typescript", "roomy", "another text"],
+    ids=["python", "typescript", "fetch", "roomy", "another text"],
 )
 def test_cases_longer_than_the_code_sends_stop_the_run(workspace, model, code, is_cut):
     workspace.write_cases([case | {"input": case["input"].ljust(120, ".")} for case in parity.cases()])

@@ -11,7 +11,7 @@ from promptsearch.prompt.uses.outline import Node
 _API_CALLS = {"create", "acreate", "parse", "stream"}
 _PASSED_OVER = re.compile(
     r"model|messages|system|max_tokens|n|best_of|seed|user|store|name|tags|betas|usage|service_tier|\w+_id(entifier)?"
-    r"|\w*(stream|timeout|retries|header|query|metadata|cache|logprobs|api_|trace|telemetry)\w*"
+    r"|format|keep_alive|\w*(stream|timeout|retries|header|query|metadata|cache|logprobs|api_|trace|telemetry)\w*"
 )
 """These cannot change a reply, or have a check of their own."""
 _BODIES = {"json", "body", "data", "extra_body"}
@@ -33,7 +33,9 @@ def call_settings(function: str, call: Node, assigned: Assigned) -> dict[str, An
                 found.clear()  # What is unpacked may set them anew.
             elif not name and inner.kind == "record":
                 read(inner, holder, takes_any=takes_any)
-            elif name in _BODIES or (_HOLDS_SETTINGS.fullmatch(name) and not takes_any):
+            elif name in _BODIES or (
+                _HOLDS_SETTINGS.fullmatch(name) and (name == "options" or not takes_any)
+            ):
                 read(inner, name, takes_any=name == "extra_body")
             elif name and (takes_any or name in REQUEST_FIELDS) and not _PASSED_OVER.fullmatch(name):
                 if name.startswith("tool") and not takes_any and inner.kind in ("list", "record"):

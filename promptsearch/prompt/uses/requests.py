@@ -9,7 +9,17 @@ from typing import Any
 from promptsearch.prompt.uses.literals import Assigned, Computed, literal
 from promptsearch.prompt.uses.outline import Node
 from promptsearch.prompt.uses.string_steps import UNREAD, Pattern, Step, step_of
-from promptsearch.prompt.uses.values import UNKNOWN, Cut, Limit, Reading, Reply, members, texts, with_limit
+from promptsearch.prompt.uses.values import (
+    UNKNOWN,
+    Cut,
+    Limit,
+    Reading,
+    Reply,
+    has_prompt,
+    members,
+    texts,
+    with_limit,
+)
 
 _LIMIT = re.compile(r"(?i)max_?(completion|output|new)?_?tokens")
 _FORMAT = re.compile(r"(?i)(response_?)?(format|mime_?type)")
@@ -45,8 +55,10 @@ class Request:
     has_one_input: bool = False
     reading: Reading = field(default_factory=Reading)
 
-    def note_input(self, arguments: Any) -> None:
-        sent = _sent_texts(arguments)
+    def note_input(self, arguments: dict[str, Any]) -> None:
+        # Beside a body that holds the prompt, any other argument is an address or the like.
+        bodies = (each for each in arguments.values() if isinstance(each, dict) and has_prompt(each))
+        sent = _sent_texts(next(bodies, arguments))
         self.limit = next((each.limit for each in sent if isinstance(each, Cut)), None)
         self.has_one_input = sum(each.count(UNKNOWN) for each in sent) == 1
 
