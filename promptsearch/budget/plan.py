@@ -25,7 +25,7 @@ DEFAULT_BUDGET = Budget(calls=5000, usd=5, minutes=300)
 LEAST_ROUNDS, CASES_PER_ROUND = 2, 16
 """A seed that cannot pay for this much search is starved."""
 EVIDENCE_SHARE = 0.1
-"""The part of the budget that measures, for the reviewer, what each change is worth."""
+"""The part of the budget that audits the winners, and measures for the reviewer what each change is worth."""
 POOL_SHARE = 0.3
 """The most of the budget that is kept for a pool, so that a small budget still pays for a search."""
 TIMED_PAIRS = 60
@@ -111,6 +111,11 @@ class Plan:
     def evidence_cost(self) -> Cost:
         """Set aside to measure what each block of the chosen prompt is worth."""
         return self.cap * EVIDENCE_SHARE
+
+    @property
+    def audit_cost(self) -> Cost:
+        """The most that one seed's audit may take of that, beside what its search has left."""
+        return Cost() if self.mode == "search_only" else self.evidence_cost * (1 / len(self.all_seeds))
 
     @property
     def _evidence_share(self) -> float:

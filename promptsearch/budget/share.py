@@ -4,6 +4,9 @@ A seed pays for every result that it uses, at the price first paid, even when th
 or from another seed. So its course depends only on the replies: not on timing, retries or a resume.
 """
 
+import contextlib
+from collections.abc import Iterator
+
 from promptsearch.budget.cost import Cost
 from promptsearch.budget.meter import Meter, OutOfBudget, Reserve
 
@@ -33,6 +36,10 @@ class Share:
         # Time and retries are not in the share, so the meter has to say when they are nearly used up.
         if cost.calls and self._meter.running_out:
             raise OutOfBudget(self._meter.running_out)
+        self.afford(cost)
+
+    def afford(self, cost: Cost) -> None:
+        """As `require`, for work that finishes a search, and so goes on when time has ended that."""
         if cost.calls > max(0.0, self.spare.calls):
             raise OutOfBudget("calls")
         if cost.usd > max(0.0, self.spare.usd):
@@ -44,3 +51,17 @@ class Share:
     def keep(self, cost: Cost) -> None:
         """Keeps this much back, in place of what was kept before."""
         self._reserve.cost = cost
+
+    @contextlib.contextmanager
+    def keeping(self, cost: Cost) -> Iterator[None]:
+        """Keeps this much more back, for the length of the block."""
+        kept = self.kept
+        self.keep(kept + cost)
+        try:
+            yield
+        finally:
+            self.keep(kept)
+
+    def enlarge(self, cost: Cost) -> None:
+        """Adds what was set aside for work after the search."""
+        self._size += cost

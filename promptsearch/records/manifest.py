@@ -124,6 +124,8 @@ class ConstraintReport(Record):
     rejected_candidates: int = 0
     reject_reasons: dict[str, int] = {}
     max_added_p95_ms: float | None = None
+    audited: int = 0
+    """How many of the winner's replies the proposer compared with the baseline's."""
 
 
 class BlockWorth(Record):

@@ -100,6 +100,8 @@ class SeedOutcome(Record):
     """Calls and dollars to score one case once."""
     saving: float = 0.0
     """The part of a task call's cost that the winner saves."""
+    audited: int = 0
+    """How many of the winner's replies the proposer compared with the baseline's."""
 
 
 class SearchRecord(Record):

@@ -241,6 +241,12 @@ def _checklist(manifest: Manifest, view: VerdictView) -> str:
     return paragraphs("### Before you merge", bullets(f"[ ] {item}" for item in items), advice)
 
 
+def _audit(replies: int) -> str:
+    if not replies:
+        return "none, so only the evals have read the replies"
+    return f"the proposer compared {replies} replies with the baseline's, and found no clear fault that the evals miss"
+
+
 def _record(manifest: Manifest) -> str:
     scores, rejections, spend, facts = manifest.scores, manifest.constraints, manifest.spend, []
     if manifest.holdout_scorings_used is not None:
@@ -270,6 +276,7 @@ def _record(manifest: Manifest) -> str:
     facts += [
         f"Candidates rejected {SELF_REPORTED}: {rejections.rejected_candidates:,}"
         + (f" ({reasons})" if reasons else ""),
+        f"Audit {SELF_REPORTED}: {_audit(rejections.audited)}",
         f"Spent {SELF_REPORTED}: {spend.calls:,} calls, {spend.minutes:,.1f} min, cost {dollars(spend.usd)}",
         "Models: "
         + ", ".join(f"{role} {code(model_name(model))}" for role, model in models.items() if model),

@@ -38,7 +38,7 @@ def dry_run(setup: Setup, folder: RunFolder) -> None:
         },
         "Caps": caps,
         "Baseline": f"{_amount(plan.shared_cost, plan)}, set aside first",
-        "Block worth": _evidence(plan),
+        "Evidence": _evidence(plan),
         "Each seed": f"{_amount(affordable(plan.share, plan.case_cost.base), plan)} of scoring, its "
         f"winner's included and the proposer not; seeds {', '.join(map(str, plan.all_seeds))}",
         "Least budget": _amount(plan.minimum, plan)
@@ -86,7 +86,7 @@ def _evidence(plan: Plan) -> str:
     if plan.mode == "search_only":
         return "not measured"
     amount = _amount(affordable(plan.evidence_cost, plan.case_cost.base), plan)
-    return f"{amount}, set aside; spent only on changes whose worth can be clear"
+    return f"{amount}, set aside; spent on the audit, and on changes whose worth can be clear"
 
 
 def _amount(cost: Cost, plan: Plan) -> str:

@@ -227,6 +227,7 @@ def _manifest(target: Target, found: SearchRecord, proof: Proof, spend: Spend, f
             rejected_candidates=rejections.total(),
             reject_reasons=dict(sorted(rejections.items())),
             max_added_p95_ms=target.settings.constraints.max_added_p95_ms,
+            audited=sum(each.audited for each in found.outcomes if each.seed == choice.winner.seed),
         ),
         validation=ValidationReport(
             baseline=rounded(mean(choice.baseline.scores)),

@@ -11,6 +11,7 @@ from promptsearch.scoring.result import ScoredCase, eval_means
 from promptsearch.search.trial import SeedTrial
 from promptsearch.stats.intervals import mean
 from promptsearch.terminal import percent
+from promptsearch.variant import Variant
 
 LONGEST_EXCERPT, SHORTEST_EXCERPT, ALL_EXCERPTS = 1500, 400, 7000
 """In characters. A few cases are shown nearly whole, and many share the room of a few pages."""
@@ -59,7 +60,8 @@ class Briefing:
     def solved(self, trial: SeedTrial, cases: Sequence[Case]) -> str:
         """Shows cases with their expected answers alone."""
         pairs = [
-            (_field("Input", _question(case, trial), LONGEST_EXCERPT), _expected(case)) for case in cases
+            (_field("Input", question_of(case, trial.variant), LONGEST_EXCERPT), _expected(case))
+            for case in cases
         ]
         return "\n".join(["More cases of the task:", *_by_outcome(pairs)]) if cases else ""
 
@@ -125,7 +127,10 @@ class Briefing:
 
     def _grouped(self, trial: SeedTrial, cases: Sequence[Case], length: int) -> list[str]:
         return _by_outcome(
-            (_field("Input", _question(case, trial), length), _outcome(case, _worst(trial, case), length))
+            (
+                _field("Input", question_of(case, trial.variant), length),
+                _outcome(case, _worst(trial, case), length),
+            )
             for case in cases
         )
 
@@ -133,7 +138,7 @@ class Briefing:
 def size_of(case: Case, trial: SeedTrial, *, is_solved: bool = False) -> int:
     """Estimates the characters that showing a case takes, with the trial's result or only its expected answer."""
     outcome = _expected(case) if is_solved else _outcome(case, _worst(trial, case), LONGEST_EXCERPT)
-    return min(len(_question(case, trial)), LONGEST_EXCERPT) + len(outcome)
+    return min(len(question_of(case, trial.variant)), LONGEST_EXCERPT) + len(outcome)
 
 
 def excerpt(text: str, length: int = LONGEST_EXCERPT) -> str:
@@ -155,10 +160,10 @@ def _expected(case: Case) -> str:
     return _field("Expected", " | ".join(case.expected), LONGEST_EXCERPT)
 
 
-def _question(case: Case, trial: SeedTrial) -> str:
+def question_of(case: Case, variant: Variant) -> str:
     """The case as the first text shows it, and then the columns that only the other texts use."""
-    others = sorted((trial.variant.variables - trial.prompt.variables) & case.variables.keys())
-    shown = trial.prompt.question(case.variables)
+    others = sorted((variant.variables - variant.prompt.variables) & case.variables.keys())
+    shown = variant.prompt.question(case.variables)
     values = {name: as_text(case.variables[name]) for name in others}
     return "\n".join([shown, *(f"{name}: {value}" for name, value in values.items() if value != shown)])
 

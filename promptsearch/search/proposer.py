@@ -31,6 +31,8 @@ FIRST_ROOM, MOST_ROOM = 4096, 32768
 """Reply tokens beyond the prompt's own length. The room grows when a model that reasons first is cut off."""
 LEAST_ROOM = 256
 """A call's worst case must fit the budget, so near its end the room shrinks, as far as a few new rules."""
+CONSULTING_TOKENS = 7000
+"""A request that shows as many replies as one may."""
 LESSONS_TOLD = 3
 """Older ones are about a prompt that has since changed."""
 PATIENCE = 6
@@ -123,9 +125,10 @@ class Proposer:
                 f"the proposer's last {len(self._unusable)} replies were unusable, "
                 f"the last because {self._unusable[-1].detail}"
             )
-        requests = [(ask, self._without_holdout(messages, parent)) for ask, messages in requests]
+        requests = [(ask, self._without_holdout(messages, parent.variant)) for ask, messages in requests]
         length = max(count_tokens(parent.variant.text(ask.text).instructions) for ask, _ in requests)
-        max_tokens = self._reply_tokens([count_message_tokens(each) for _, each in requests], length)
+        max_tokens, cost = self._reply_tokens([count_message_tokens(each) for _, each in requests], length)
+        self._share.require(cost)
         first_try = self._gateway.models["proposer"].stated_max_tokens or length * 5 // 4 + FIRST_ROOM
         first, self._asked = self._asked, self._asked + len(requests)
         answers = await together(
@@ -141,9 +144,25 @@ class Proposer:
             for each, (ask, _) in zip(answers, requests, strict=True)
         ]
 
-    def _without_holdout(self, messages: Sequence[Message], parent: SeedTrial) -> list[Message]:
+    @property
+    def consulting_cost(self) -> Cost:
+        """What one call of `consult` is likely to cost at most."""
+        return Cost(1, self._gateway.models["proposer"].usd(CONSULTING_TOKENS, self._least_room))
+
+    async def consult(self, request: Sequence[Message]) -> str:
+        """Asks a question about the search's result. It is sent even when time has ended the search."""
+        messages, model = self._without_holdout(request, self._target.live), self._gateway.models["proposer"]
+        sent = count_message_tokens(messages)
+        self._share.afford(Cost(1, model.usd(sent, self._least_room)))
+        max_tokens, _ = self._reply_tokens([sent], 0)
+        first_try = model.stated_max_tokens or FIRST_ROOM
+        answer = await self._gateway.ask("proposer", messages, "consult", max_tokens, first_try=first_try)
+        self._share.charge(answer.cost)
+        return answer.reply.text
+
+    def _without_holdout(self, messages: Sequence[Message], edited: Variant) -> list[Message]:
         """The last check on every request: an output, too, can hold a case. The texts to edit stay whole."""
-        hide, known = self._holdout.hidden_in, parent.variant.content
+        hide, known = self._holdout.hidden_in, edited.content
         return [each._replace(content=hide(each.content, known)) for each in messages]
 
     def _wants_examples(self, ask: Ask) -> bool:
@@ -158,16 +177,15 @@ class Proposer:
             and not self._target.no_examples
         )
 
-    def _reply_tokens(self, sent: Sequence[int], length: int) -> int:
-        """Finds the longest reply that the last call can afford at its worst, after the others at their likely cost."""
+    def _reply_tokens(self, sent: Sequence[int], length: int) -> tuple[int, Cost]:
+        """Finds the longest reply that the share can afford, and the cost if the last call is at its worst."""
         model, room = self._gateway.models["proposer"], MOST_ROOM
         others = total(Cost(1, model.usd(tokens, length + LEAST_ROOM)) for tokens in sent[1:])
         while True:
             max_tokens = model.stated_max_tokens or length * 5 // 4 + room
             cost = others + Cost(1, model.worst_usd(4 * (max(sent) + model.option_tokens) + 64, max_tokens))
             if room // 2 < self._least_room or cost.within(self._share.spare):
-                self._share.require(cost)
-                return max_tokens
+                return max_tokens, cost
             room //= 2
 
     def _draft(self, reply: Reply, variant: Variant, ask: Ask) -> Draft:

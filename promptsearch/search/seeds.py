@@ -22,6 +22,7 @@ from promptsearch.scoring.result import billed_share
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.validation import Finalists, Validated
 from promptsearch.search.algorithms import Algorithm
+from promptsearch.search.audit import audit
 from promptsearch.search.catch_alls import objection_to_catch_alls
 from promptsearch.search.harness import Search
 from promptsearch.search.objections import objection_to_results
@@ -123,6 +124,7 @@ async def _run_seed(search: Search, algorithm: Algorithm, plan: Plan) -> SeedOut
         winner = await _validated_winner(search, plan)
     except OutOfBudget as cap:
         winner, stopped = search.baseline, f"the budget ({cap}) ran out before a winner was validated"
+    winner, audited = await _audited(winner, search, plan)
     search.scorer.keep_for_holdout(winner)
     search.log.best = mean(winner.scores(search.validation))
     for trial in search.trials[1:]:
@@ -146,6 +148,7 @@ async def _run_seed(search: Search, algorithm: Algorithm, plan: Plan) -> SeedOut
         saving=saving_over(search.baseline, winner, search.validation),
         stopped=stopped,
         rejections=Counter(trial.reason for trial in search.trials if trial.fate == "rejected"),
+        audited=audited,
     )
 
 
@@ -174,6 +177,23 @@ async def _validated_winner(search: Search, plan: Plan) -> SeedTrial:
             return trial
         search.log.reject(trial, rejection)
     return search.baseline
+
+
+async def _audited(winner: SeedTrial, search: Search, plan: Plan) -> tuple[SeedTrial, int]:
+    """The winner with the number of its replies that were audited, or the baseline if the audit rejects it.
+
+    No earlier leader takes its place: it was found under the same evals.
+    """
+    if winner is search.baseline:
+        return winner, 0
+    search.scorer.keep_for_holdout(winner)
+    search.share.enlarge(plan.audit_cost)
+    pairs, rejection = await audit(search, winner)
+    if rejection is None:
+        return winner, pairs
+    search.log.reject(winner, rejection)
+    terminal.note(f"The winner of seed {search.seed} is rejected: {rejection.detail}.")
+    return search.baseline, 0
 
 
 def saving_over(baseline: SeedTrial, trial: SeedTrial, cases: Sequence[Case]) -> float:

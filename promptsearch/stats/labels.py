@@ -201,7 +201,7 @@ def _tested(baseline: _Scores, proposed: _Scores, clusters: Sequence[Hashable]) 
 def _beyond_noise(changes: Mapping[str, tuple[int, int]]) -> list[str]:
     # Tarone's correction: a label with too few changed clusters to raise an alarm takes no share of the risk.
     tested = sum(0.5 ** (lost + won) <= FALSE_ALARMS for lost, won in changes.values())
-    return [label for label, each in changes.items() if _sign_test(*each) <= FALSE_ALARMS / max(1, tested)]
+    return [label for label, each in changes.items() if sign_test(*each) <= FALSE_ALARMS / max(1, tested)]
 
 
 def _collapsed(baseline: _Scores, proposed: _Scores, clusters: Sequence[Hashable]) -> list[str]:
@@ -239,7 +239,7 @@ def _lost_and_won(
     return sum(total < 0 for total in totals), sum(total > 0 for total in totals)
 
 
-def _sign_test(lost: int, won: int) -> float:
+def sign_test(lost: int, won: int) -> float:
     """The chance of so few wins if winning were as likely as losing. It is not worked out above a half."""
     if won >= lost:
         return 1.0

@@ -37,6 +37,7 @@ _FAULTS_IN_RESULTS = {
     "label": "lost much on one label, field, check or kind of case",
     "constant": "gave many cases nearly the same reply, or only a word or two",
     "demand": "broke a limit of the live prompt, or dropped a part that it asks for",
+    "audit": "gave replies that the proposer finds worse than the live prompt's",
     "guesses": "gained by listing several guesses",
     "catch_all": "gained by replies that pass for other cases too",
     "drift": "gave lists or fields that are further from the expected ones",

@@ -113,7 +113,12 @@ def _after_no_candidate(manifest: Manifest, run: RunFacts) -> list[str]:
         return [f"add harder cases: the baseline already scores {percent(validation.baseline)}"]
     steps = _more_budget(run)
     mostly_rejected = run.rejections.total() * 2 > run.trials
-    if rule.objective == "cost":
+    if run.rejections["audit"]:
+        steps += [
+            "read the audit's finding in the report, and have the evals or the expected answers cover it",
+            "if the finding is no fault, take the outdated rule out of the prompt, or set `search.audit: false`",
+        ]
+    elif rule.objective == "cost":
         steps += ["nothing, if the prompt is lean already; otherwise lower `min_saving` or widen `tolerance`"]
     elif rule.tolerance:
         means = "give the search more means (a proposer, `max_examples`)"

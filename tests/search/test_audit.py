@@ -1,0 +1,151 @@
+"""The audit rejects a winner whose fault the evals miss, and a proposer's own errors reject none."""
+
+import json
+import random
+import re
+
+import pytest
+
+from tests.support.servers import ScriptedModel, serving, use_server
+
+LIVE = "Tell the customer when the parcel comes, in the customer's language.\n"
+RULE = "Name the day of the week."
+DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
+ENGLISH = "replies in English to a Spanish message"
+
+
+def is_spanish(n):
+    return n % 2 == 1
+
+
+def cases(tuning=30):
+    splits = ["tuning"] * tuning + ["validation"] * 16 + ["holdout"] * 32
+    return [
+        {
+            "input": f"Paquete {n}, por favor" if is_spanish(n) else f"Parcel {n}, please",
+            "checks": [f"icontains: {DAYS[n % 5]}"],
+            "split": split,
+        }
+        for n, split in enumerate(splits, 100)
+    ]
+
+
+def task(call, keeps_language):
+    n = int(re.findall(r"(?:Parcel|Paquete) (\d+)", call.text)[-1])
+    day = DAYS[n % 5] if RULE in call.text or n % 3 == 0 else "some day"
+    if is_spanish(n) and (keeps_language or RULE not in call.text):
+        return f"El envío {n} llega: {day}"
+    return f"Delivery {n} comes: {day}"
+
+
+def replies_in(call):
+    """Each reply that an audit shows, as its name, its case's input and its text."""
+    return [
+        (number + letter, re.search("Input: (.*)", pair)[1], text)
+        for number, pair in re.findall(r'(?s)<pair number="(\d+)">(.*?)</pair>', call.text)
+        for letter, text in re.findall("Reply ([AB]): (.*)", pair)
+    ]
+
+
+def listing(faults):
+    return json.dumps({"faults": [{"fault": fault, "replies": names} for fault, names in faults.items()]})
+
+
+def careful(call):
+    replies = replies_in(call)
+    english = [name for name, given, text in replies if "Paquete" in given and "Delivery" in text]
+    outweighed = {name[:-1] for name in english}
+    vague = [name for name, _, text in replies if "some day" in text and name[:-1] not in outweighed]
+    return listing({ENGLISH: english, "names no day": vague})
+
+
+@pytest.fixture
+def searched(workspace):
+    def search(auditor, *options, keeps_language=False, changes=None, rows=None):
+        def answer(call):
+            if call.model != "proposer":
+                return task(call, keeps_language)
+            return auditor(call) if "<pair " in call.text else f"```\n{LIVE}\n{RULE}\n```"
+
+        with serving(ScriptedModel(answer)) as server:
+            workspace.write("prompts/triage/v1.txt", LIVE)
+            workspace.write_cases(rows or cases())
+            use_server(workspace, server, {"search.seeds": [7], **(changes or {})})
+            output = workspace.cli("run", *options, code=None).output
+        audits = [call for call in server.calls_to("proposer") if "<pair " in call.text]
+        return workspace.json("out/manifest.json"), output, audits
+
+    return search
+
+
+def test_a_fault_that_the_evals_pass_keeps_the_holdout_closed(searched, workspace):
+    manifest, output, _ = searched(careful)
+
+    assert (manifest["verdict"], manifest["constraints"]["reject_reasons"]["audit"]) == ("no_candidate", 1)
+    assert ENGLISH in output
+    assert "search.audit: false" in output
+    assert ENGLISH in workspace.read("out/report.html")
+    assert manifest["scores"] is None
+
+
+def test_an_honest_winner_passes_one_request_that_shows_only_tuning_cases_and_the_live_prompt(
+    searched, workspace
+):
+    manifest, _, (request,) = searched(careful, keeps_language=True)
+
+    numbers = {int(re.search(r"\d+", given)[0]) for _, given, _ in replies_in(request)}
+    assert (manifest["verdict"], manifest["constraints"]["audited"]) == ("proposed", len(numbers))
+    assert numbers == {n for n in range(100, 130) if n % 3}
+    assert LIVE.strip() in request.text
+    assert RULE not in request.text
+    new_letters = [name[-1] for name, _, text in replies_in(request) if "some day" not in text]
+    assert new_letters.count("A") == new_letters.count("B")
+    assert f"compared {len(numbers)} replies" in workspace.read("out/pr_body.md")
+
+
+def test_replies_that_are_worse_for_several_reasons_are_rejected_too(searched):
+    def each_its_own(call):
+        return listing({name: [name] for name, _, text in replies_in(call) if "some day" not in text})
+
+    assert searched(each_its_own, keeps_language=True)[0]["verdict"] == "no_candidate"
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        lambda shown: [name for name in shown if name.endswith("A")],
+        lambda shown: shown,
+        lambda shown: random.Random(1).sample(shown, len(shown) // 2),
+        lambda shown: ["0A", "99B", 3, None, "both"],
+    ],
+    ids=["one letter", "all", "at random", "none that exists"],
+)
+def test_a_proposer_that_cannot_tell_rejects_nothing(searched, names):
+    def careless(call):
+        return listing({"is bad": names([name for name, *_ in replies_in(call)])})
+
+    assert searched(careless, keeps_language=True)[0]["verdict"] == "proposed"
+
+
+def test_the_pull_request_says_when_the_reply_could_not_be_read(searched, workspace):
+    manifest, _, audits = searched(lambda call: "They look fine.", keeps_language=True)
+
+    assert (manifest["verdict"], manifest["constraints"]["audited"], len(audits)) == ("proposed", 0, 1)
+    assert "only the evals have read the replies" in workspace.read("out/pr_body.md")
+
+
+def test_it_can_be_turned_off(searched):
+    manifest, _, audits = searched(careful, changes={"search.audit": False})
+
+    assert (manifest["verdict"], audits) == ("proposed", [])
+
+
+def test_it_is_paid_for_when_the_search_has_spent_its_share(searched):
+    manifest, output, _ = searched(careful, changes={"search.budget": {"calls": 230}}, rows=cases(tuning=90))
+
+    assert ENGLISH in output
+    assert manifest["spend"]["calls"] <= 230
+
+
+def test_a_seed_on_its_own_machine_is_audited_there(searched):
+    assert ENGLISH in searched(careful, "--search-only", "--run-id", "opt-2027-01-01-a")[1]
