@@ -18,7 +18,7 @@ from promptsearch.verdict.risks import FIRST_RELEASE
 _SELF_REPORTED = CheckResult(
     "run figures",
     "self-reported",
-    "Latency, cost, rejection counts and validation results cannot be recomputed.",
+    "Latency, cost, rejection counts, the audit and validation results cannot be recomputed.",
 )
 
 
