@@ -6,6 +6,7 @@ ignores. The verifier runs no code, so such a file has to be named in the config
 
 import contextlib
 import re
+from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
@@ -17,7 +18,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.evalset.reading import files_read
 from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.scoring.read_log import ReadLog
-from promptsearch.scoring.task import Output
+from promptsearch.scoring.result import ScoredCase
 from promptsearch.scoring.unpacking import text_in
 from promptsearch.target import Target
 
@@ -29,6 +30,7 @@ _MODEL_SETTING = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 """A line of a `.env` that is no key, but decides the answers."""
+_LEFT_OUT = "(left out, because it quotes a holdout case)"
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _BYTECODE = re.compile(r"__pycache__[/\\]([^/\\.]+)\.[^/\\]*pyc$")
 
@@ -47,7 +49,7 @@ class ReadGuard:
         self._eval_logs = list(map(ReadLog, owners))
         self._application_log = ReadLog(project.on_disk(".")) if target.settings.application else None
         self._outside_holdout: set[str] = set()
-        self._traced: set[str] = set()
+        self._quoted: set[str] = set()
         self._written: set[str] = set()
         self._allowed: set[str] = set()
 
@@ -65,17 +67,29 @@ class ReadGuard:
             raise Unpinned(self._refusal(loose))
         self._allowed |= read
 
-    def screened(self, output: Output, case: Case) -> Output:
-        """The output, less a trace that quotes a holdout case. Raises Unpinned once traces have quoted many."""
-        if not output.trace or terminal.is_hushed():
-            return output
-        if not self._holdout.shown_by(output.trace, case):
-            return output
+    def screened(self, result: ScoredCase, case: Case) -> ScoredCase:
+        """An application's result, less what quotes a holdout case. Raises Unpinned once many have been quoted."""
+        output = result.output
+        if not self._application_log or terminal.is_hushed():
+            return result
+        said = f"{output.trace}\n{output.text}"
+        if not self._holdout.shown_by(said, case):
+            return result
         # A question may share a passage with the document that answers it, which is no cause to stop.
-        self._traced |= self._holdout.shown_by(output.trace, case, whole=True)
-        if is_enough_for_a_gain(len(self._traced), len(self._holdout)):
+        self._quoted |= self._holdout.shown_by(said, case, whole=True)
+        if is_enough_for_a_gain(len(self._quoted), len(self._holdout)):
             raise self._sees_holdout("retrieved texts that are holdout cases", "an index")
-        return output._replace(trace="(left out, because it quotes a holdout case)")
+
+        def kept(text: str) -> str:
+            return _LEFT_OUT if self._holdout.shown_by(text, case) else text
+
+        grades = result.grades
+        if kept(output.text) != output.text:  # A reason may have a piece of it that is too short to be found.
+            grades = {label: grade._replace(reason=_LEFT_OUT) for label, grade in grades.items()}
+        output = output._replace(
+            text=kept(output.text), trace=kept(output.trace), replies=tuple(map(kept, output.replies))
+        )
+        return replace(result, output=output, grades=grades)
 
     def _check_sealed(self, read: set[str]) -> None:
         """An application that opens a file with the holdout's cases can look their answers up."""

@@ -53,11 +53,11 @@ class Scorer:
         self._outdatings += tab.outdates_grades
         if self._guard:
             self._guard.check()
-            output = self._guard.screened(output, case)
         answers = tab.answers("task")
         usd, seconds = math.fsum(a.usd for a in answers), math.fsum(a.seconds for a in answers)
         discount = math.fsum(a.cache_discount for a in answers)
         reasoned = any(a.reply.had_reasoning for a in answers)
-        return ScoredCase(
+        result = ScoredCase(
             output, score, grades, tab.cost, usd, seconds, tab.versions, discount, checks, reasoned
         )
+        return self._guard.screened(result, case) if self._guard else result

@@ -154,10 +154,15 @@ def test_nor_may_it_read_a_copy_of_many_holdout_cases_with_their_answers(workspa
 
 
 @pytest.mark.parametrize(("shift", "code"), [("int(case['id'][1:]) + 32", 2), ("150", 0)])
-def test_a_trace_shows_no_holdout_case_and_many_stop_the_run(workspace, model, shift, code):
+@pytest.mark.parametrize(
+    "returned", ["dict(output=parity(prompt, case), trace={})", 'parity(prompt, case) + "! " + {}']
+)
+def test_no_trace_or_reply_shows_a_holdout_case_and_many_stop_the_run(
+    workspace, model, returned, shift, code
+):
     workspace.write_cases(case | {"input": f"{case['input']} today"} for case in parity.cases())
-    trace = f'"Parcel %d has arrived today" % min(163, {shift} - 9)'
-    use_application(workspace, READING.format(f"return dict(output=parity(prompt, case), trace={trace})"))
+    quote = f'"Parcel %d has arrived today" % min(163, {shift} - 9)'
+    use_application(workspace, READING.format(f"return {returned.format(quote)}"))
     done = workspace.cli("run", "--search-only", code=code)
     assert ("retrieved texts that are holdout cases" in done.output) == bool(code)
     assert bool(model.calls) != bool(code)
