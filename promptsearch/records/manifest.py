@@ -119,13 +119,26 @@ class Migration(Record):
     """None when no seed changed the prompt."""
 
 
+class Doubt(Record):
+    """A fault that is commoner in the winner's replies than in the baseline's, but too rare to reject it."""
+
+    fault: str
+    replies: int
+    baseline: int
+
+
+class AuditReport(Record):
+    compared: int = 0
+    """How many of the winner's replies the proposer compared with the baseline's."""
+    doubts: tuple[Doubt, ...] = ()
+
+
 class ConstraintReport(Record):
     passed: bool = True
     rejected_candidates: int = 0
     reject_reasons: dict[str, int] = {}
     max_added_p95_ms: float | None = None
-    audited: int = 0
-    """How many of the winner's replies the proposer compared with the baseline's."""
+    audit: AuditReport = AuditReport()
 
 
 class BlockWorth(Record):

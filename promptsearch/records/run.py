@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime
 
-from promptsearch.records.manifest import Spend
+from promptsearch.records.manifest import AuditReport, Spend
 from promptsearch.records.record import VERSION, Record, Version
 from promptsearch.records.terms import Verdict
 
@@ -100,8 +100,9 @@ class SeedOutcome(Record):
     """Calls and dollars to score one case once."""
     saving: float = 0.0
     """The part of a task call's cost that the winner saves."""
-    audited: int = 0
-    """How many of the winner's replies the proposer compared with the baseline's."""
+    audit: AuditReport = AuditReport()
+    refused: str | None = None
+    """The digest of a winner that the audit rejected. Another seed may have found the same."""
 
 
 class SearchRecord(Record):

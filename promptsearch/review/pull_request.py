@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from promptsearch.prompt.blocks import split_blocks
-from promptsearch.records.manifest import Manifest
+from promptsearch.records.manifest import AuditReport, Manifest
 from promptsearch.records.record import UNCHANGED
 from promptsearch.review.evidence import on_validation
 from promptsearch.review.form_warning import form_warning
@@ -24,6 +24,7 @@ LIFTED = {
     "copying": "copying from the input",
     "blanks": "a blank that nothing fills",
     "blind_judge": "a judge that lacks what its rubric refers to",
+    "stand_in": "another model than the one that the code calls",
 }
 """What a gain may come from, for each value of `intended`."""
 
@@ -241,10 +242,11 @@ def _checklist(manifest: Manifest, view: VerdictView) -> str:
     return paragraphs("### Before you merge", bullets(f"[ ] {item}" for item in items), advice)
 
 
-def _audit(replies: int) -> str:
-    if not replies:
+def _audit(audit: AuditReport) -> str:
+    if not audit.compared:
         return "none, so only the evals have read the replies"
-    return f"the proposer compared {replies} replies with the baseline's, and found no clear fault that the evals miss"
+    found = "the faults named at the top" if audit.doubts else "no clear fault that the evals miss"
+    return f"the proposer compared {audit.compared} replies with the baseline's, and found {found}"
 
 
 def _record(manifest: Manifest) -> str:
@@ -276,7 +278,7 @@ def _record(manifest: Manifest) -> str:
     facts += [
         f"Candidates rejected {SELF_REPORTED}: {rejections.rejected_candidates:,}"
         + (f" ({reasons})" if reasons else ""),
-        f"Audit {SELF_REPORTED}: {_audit(rejections.audited)}",
+        f"Audit {SELF_REPORTED}: {_audit(rejections.audit)}",
         f"Spent {SELF_REPORTED}: {spend.calls:,} calls, {spend.minutes:,.1f} min, cost {dollars(spend.usd)}",
         "Models: "
         + ", ".join(f"{role} {code(model_name(model))}" for role, model in models.items() if model),

@@ -18,7 +18,14 @@ from promptsearch.proof.git_keeper import GitKeeper
 from promptsearch.proof.keeper import Keeper, Origin, is_rerun_of
 from promptsearch.proof.prove import Proof, prove
 from promptsearch.records.journal import Journal
-from promptsearch.records.manifest import Claims, ConstraintReport, Manifest, Spend, ValidationReport
+from promptsearch.records.manifest import (
+    AuditReport,
+    Claims,
+    ConstraintReport,
+    Manifest,
+    Spend,
+    ValidationReport,
+)
 from promptsearch.records.record import rounded
 from promptsearch.records.run import SearchRecord, SeedOutcome
 from promptsearch.review.pull_request import body
@@ -214,6 +221,7 @@ def _manifest(target: Target, found: SearchRecord, proof: Proof, spend: Spend, f
     rejections = sum((Counter(outcome.rejections) for outcome in found.outcomes), Counter[str]())
     if choice.rejection:
         rejections[choice.rejection.reason] += 1
+    audits = (each.audit for each in found.outcomes if choice.chosen and each.seed == choice.winner.seed)
     before, after = (outputs_of(each, target, folder) for each in (choice.baseline, choice.winner))
     return Manifest(
         **dict(proof.claims),
@@ -227,7 +235,7 @@ def _manifest(target: Target, found: SearchRecord, proof: Proof, spend: Spend, f
             rejected_candidates=rejections.total(),
             reject_reasons=dict(sorted(rejections.items())),
             max_added_p95_ms=target.settings.constraints.max_added_p95_ms,
-            audited=sum(each.audited for each in found.outcomes if each.seed == choice.winner.seed),
+            audit=next(audits, AuditReport()),
         ),
         validation=ValidationReport(
             baseline=rounded(mean(choice.baseline.scores)),

@@ -12,6 +12,7 @@ from promptsearch.budget.plan import Plan
 from promptsearch.concurrency import together
 from promptsearch.constraints import check_constraints
 from promptsearch.evalset.case import Case
+from promptsearch.records.manifest import AuditReport
 from promptsearch.records.record import UNCHANGED, rounded, seed_name
 from promptsearch.records.run import SeedOutcome
 from promptsearch.scoring.baseline_checks import check_baseline
@@ -85,13 +86,14 @@ async def finalists_of(outcomes: Sequence[SeedOutcome], plan: Plan, scorer: Scor
     # Seeds that ran on different machines each measured the live variant.
     scores = [rounded(mean(each)) for each in zip(*(each.baseline for each in outcomes), strict=True)]
     live = Validated(target.live, scores, Cost(*outcomes[0].baseline_case_cost))
-    winners = {}
+    winners, refused = {}, {each.refused for each in outcomes}
     for each in outcomes:
         variant = target.live.with_prompt(replace(target.prompt, text=each.prompt))
         for name, text in each.other_texts.items():
             variant = variant.with_prompt(replace(variant.text(name), text=text), name)
-        winner = Validated(variant, each.scores, Cost(*each.case_cost)) if each.trial else live
-        winners[seed_name(each.seed)] = replace(winner, saving=each.saving, seed=each.seed)
+        is_new = each.trial and variant.digest not in refused
+        winner = Validated(variant, each.scores, Cost(*each.case_cost), each.saving) if is_new else live
+        winners[seed_name(each.seed)] = replace(winner, seed=each.seed)
     if target.baseline == target.live or plan.mode in ("search_only", "part"):
         return Finalists(live, winners)
     baseline = (await validate(target.baseline, plan, scorer)).validated(target.evalset.validation)
@@ -124,7 +126,9 @@ async def _run_seed(search: Search, algorithm: Algorithm, plan: Plan) -> SeedOut
         winner = await _validated_winner(search, plan)
     except OutOfBudget as cap:
         winner, stopped = search.baseline, f"the budget ({cap}) ran out before a winner was validated"
-    winner, audited = await _audited(winner, search, plan)
+    report, refused = await _audit_of(winner, search, plan), None
+    if report is None:  # No earlier leader takes its place: each was found under the same evals.
+        winner, refused = search.baseline, winner.variant.digest
     search.scorer.keep_for_holdout(winner)
     search.log.best = mean(winner.scores(search.validation))
     for trial in search.trials[1:]:
@@ -148,7 +152,8 @@ async def _run_seed(search: Search, algorithm: Algorithm, plan: Plan) -> SeedOut
         saving=saving_over(search.baseline, winner, search.validation),
         stopped=stopped,
         rejections=Counter(trial.reason for trial in search.trials if trial.fate == "rejected"),
-        audited=audited,
+        audit=report or AuditReport(),
+        refused=refused,
     )
 
 
@@ -179,21 +184,18 @@ async def _validated_winner(search: Search, plan: Plan) -> SeedTrial:
     return search.baseline
 
 
-async def _audited(winner: SeedTrial, search: Search, plan: Plan) -> tuple[SeedTrial, int]:
-    """The winner with the number of its replies that were audited, or the baseline if the audit rejects it.
-
-    No earlier leader takes its place: it was found under the same evals.
-    """
+async def _audit_of(winner: SeedTrial, search: Search, plan: Plan) -> AuditReport | None:
+    """The report of the winner's audit, or None if that rejects it."""
     if winner is search.baseline:
-        return winner, 0
+        return AuditReport()
     search.scorer.keep_for_holdout(winner)
     search.share.enlarge(plan.audit_cost)
-    pairs, rejection = await audit(search, winner)
-    if rejection is None:
-        return winner, pairs
-    search.log.reject(winner, rejection)
-    terminal.note(f"The winner of seed {search.seed} is rejected: {rejection.detail}.")
-    return search.baseline, 0
+    outcome = await audit(search, winner)
+    if isinstance(outcome, AuditReport):
+        return outcome
+    search.log.reject(winner, outcome)
+    terminal.note(f"The winner of seed {search.seed} is rejected: {outcome.detail}.")
+    return None
 
 
 def saving_over(baseline: SeedTrial, trial: SeedTrial, cases: Sequence[Case]) -> float:

@@ -38,6 +38,7 @@ _FAULTS_IN_RESULTS = {
     "constant": "gave many cases nearly the same reply, or only a word or two",
     "demand": "broke a limit of the live prompt, or dropped a part that it asks for",
     "audit": "gave replies that the proposer finds worse than the live prompt's",
+    "wording": "gained only by other words for the same replies",
     "guesses": "gained by listing several guesses",
     "catch_all": "gained by replies that pass for other cases too",
     "drift": "gave lists or fields that are further from the expected ones",
@@ -242,6 +243,14 @@ def _risks(manifest: Manifest, quote: Callable[[str], str]) -> Iterator[tuple[st
         if is_hand_written(manifest):
             text = "a person wrote this prompt, and we cannot know whether they read the holdout"
             yield "Hand-written", f"{text}. If they did, its score there is too high"
+    audit = manifest.constraints.audit
+    for doubt in audit.doubts:
+        fault = f": {quote(doubt.fault)}" if doubt.fault else ""
+        yield (
+            "The audit has a doubt",
+            f"the proposer finds a fault in {doubt.replies} of {audit.compared} new replies and {doubt.baseline} of "
+            f"the baseline's, too few to tell from chance{fault}",
+        )
     if manifest.validation and (dropped := list(manifest.validation.dropped_labels.items())[:MOST_NAMED]):
         given = " and ".join(f"{quote(label)} {count(times, 'time')}" for label, times in dropped)
         yield (

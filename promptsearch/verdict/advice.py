@@ -118,6 +118,10 @@ def _after_no_candidate(manifest: Manifest, run: RunFacts) -> list[str]:
             "read the audit's finding in the report, and have the evals or the expected answers cover it",
             "if the finding is no fault, take the outdated rule out of the prompt, or set `search.audit: false`",
         ]
+    elif run.rejections["wording"]:
+        steps += [
+            "use evals that accept other wordings, or set `intended: answer_form` if the wording matters"
+        ]
     elif rule.objective == "cost":
         steps += ["nothing, if the prompt is lean already; otherwise lower `min_saving` or widen `tolerance`"]
     elif rule.tolerance:

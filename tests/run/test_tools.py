@@ -70,7 +70,7 @@ def test_a_better_description_is_verified_and_a_changed_schema_is_not(workspace,
         workspace.git("show", f"{proposed.branch}:tools.json") == before.replace("Bin right.", BETTER).strip()
     )
     assert "v2-optimised" not in workspace.git("diff", "--name-only", "main", proposed.branch)
-    for call in server.calls_to("proposer"):
+    for call in server.edit_requests:
         assert "left.parcel (integer, required)" in call.text
         assert "called left instead of right" in call.text
 

@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from promptsearch.search.audit_request import PLANTED
 from tests.support.servers import ScriptedModel, serving, use_server
 
 LIVE = "Tell the customer when the parcel comes, in the customer's language.\n"
@@ -30,12 +31,12 @@ def cases(tuning=30):
     ]
 
 
-def task(call, keeps_language):
+def task(call, keeps_language, filler):
     n = int(re.findall(r"(?:Parcel|Paquete) (\d+)", call.text)[-1])
     day = DAYS[n % 5] if RULE in call.text or n % 3 == 0 else "some day"
     if is_spanish(n) and (keeps_language or RULE not in call.text):
         return f"El envío {n} llega: {day}"
-    return f"Delivery {n} comes: {day}"
+    return f"{filler}Delivery {n} comes: {day}{filler}"
 
 
 def replies_in(call):
@@ -43,12 +44,20 @@ def replies_in(call):
     return [
         (number + letter, re.search("Input: (.*)", pair)[1], text)
         for number, pair in re.findall(r'(?s)<pair number="(\d+)">(.*?)</pair>', call.text)
+        if PLANTED not in pair
         for letter, text in re.findall("Reply ([AB]): (.*)", pair)
     ]
 
 
-def listing(faults):
-    return json.dumps({"faults": [{"fault": fault, "replies": names} for fault, names in faults.items()]})
+def planted_in(call):
+    return [
+        "".join(each) for each in re.findall(rf'(?s)"(\d+)">(?:(?!</pair>).)*Reply (.): {PLANTED}', call.text)
+    ]
+
+
+def listing(faults, same=()):
+    listed = [{"fault": fault, "replies": names} for fault, names in faults.items()]
+    return json.dumps({"faults": listed, "same": same})
 
 
 def careful(call):
@@ -56,23 +65,24 @@ def careful(call):
     english = [name for name, given, text in replies if "Paquete" in given and "Delivery" in text]
     outweighed = {name[:-1] for name in english}
     vague = [name for name, _, text in replies if "some day" in text and name[:-1] not in outweighed]
-    return listing({ENGLISH: english, "names no day": vague})
+    return listing({ENGLISH: english, "names no day": vague, "is off the topic": planted_in(call)})
 
 
 @pytest.fixture
 def searched(workspace):
-    def search(auditor, *options, keeps_language=False, changes=None, rows=None):
+    def search(auditor, *options, keeps_language=False, changes=None, rows=None, filler="", chatter=""):
         def answer(call):
-            if call.model != "proposer":
-                return task(call, keeps_language)
-            return auditor(call) if "<pair " in call.text else f"```\n{LIVE}\n{RULE}\n```"
+            if call.model == "proposer":
+                return f"```\n{LIVE}\n{RULE}\n```"
+            return task(call, keeps_language, filler) + ("" if RULE in call.text else chatter)
 
         with serving(ScriptedModel(answer)) as server:
+            server.audit = auditor
             workspace.write("prompts/triage/v1.txt", LIVE)
             workspace.write_cases(rows or cases())
             use_server(workspace, server, {"search.seeds": [7], **(changes or {})})
             output = workspace.cli("run", *options, code=None).output
-        audits = [call for call in server.calls_to("proposer") if "<pair " in call.text]
+        audits = [call for call in server.calls_to("proposer") if call.is_audit]
         return workspace.json("out/manifest.json"), output, audits
 
     return search
@@ -94,13 +104,99 @@ def test_an_honest_winner_passes_one_request_that_shows_only_tuning_cases_and_th
     manifest, _, (request,) = searched(careful, keeps_language=True)
 
     numbers = {int(re.search(r"\d+", given)[0]) for _, given, _ in replies_in(request)}
-    assert (manifest["verdict"], manifest["constraints"]["audited"]) == ("proposed", len(numbers))
+    assert (manifest["verdict"], manifest["constraints"]["audit"]["compared"]) == ("proposed", len(numbers))
     assert numbers == {n for n in range(100, 130) if n % 3}
     assert LIVE.strip() in request.text
     assert RULE not in request.text
     new_letters = [name[-1] for name, _, text in replies_in(request) if "some day" not in text]
     assert new_letters.count("A") == new_letters.count("B")
     assert f"compared {len(numbers)} replies" in workspace.read("out/pr_body.md")
+
+
+def test_a_fault_in_the_middle_of_long_replies_is_seen(searched):
+    manifest, _, audits = searched(careful, filler="So it is. " * 200)
+
+    assert (manifest["verdict"], len(audits) > 1) == ("no_candidate", True)
+
+
+def faulting(numbers, *, finds_planted=True):
+    """Finds one fault, in the new replies to these cases."""
+
+    def auditor(call):
+        new = [(name, given) for name, given, text in replies_in(call) if "some day" not in text]
+        names = [name for name, given in new if int(re.search(r"\d+", given)[0]) in numbers]
+        return listing({"drops the <b>warning": names, "is off the topic": planted_in(call) * finds_planted})
+
+    return auditor
+
+
+@pytest.mark.parametrize(("finds_planted", "verdict"), [(True, "no_candidate"), (False, "proposed")])
+def test_a_rare_fault_is_sought_in_further_cases_and_counts_if_the_proposer_reads_with_care(
+    searched, finds_planted, verdict
+):
+    def auditor(call):
+        # One in each request, so that no single look could tell.
+        given = next(given for _, given, _ in replies_in(call))
+        return faulting({int(re.search(r"\d+", given)[0])}, finds_planted=finds_planted)(call)
+
+    manifest, _, audits = searched(auditor, keeps_language=True, rows=cases(tuning=90))
+
+    assert (manifest["verdict"], len(audits)) == (verdict, 3)
+    assert "drops the <b>warning" in audits[-1].text
+
+
+@pytest.mark.parametrize("show_cases", [True, False])
+def test_a_rarer_one_is_named_in_the_pull_request(searched, workspace, show_cases):
+    searched(faulting({100, 101}), keeps_language=True, changes={"pull_request.show_cases": show_cases})
+
+    body = workspace.read("out/pr_body.md")
+    assert "a fault in 2 of 20 new replies and 0 of the baseline's" in body
+    assert ("`drops the <b>warning`" in body) == show_cases
+    assert "no clear fault" not in body
+
+
+def test_a_winner_that_one_seeds_audit_rejects_is_not_proposed_from_another(searched):
+    verdicts = iter([careful, lambda call: listing({})])
+    rows = cases(tuning=60)
+
+    manifest, _, audits = searched(
+        lambda call: next(verdicts)(call), changes={"search.seeds": [7, 13]}, rows=rows
+    )
+
+    assert (manifest["verdict"], len(audits)) == ("no_candidate", 2)
+
+
+def all_the_same(finds_planted=True):
+    def auditor(call):
+        same = sorted({int(name[:-1]) for name, *_ in replies_in(call)})
+        return listing({"is off the topic": planted_in(call) * finds_planted}, same)
+
+    return auditor
+
+
+@pytest.mark.parametrize(
+    ("finds_planted", "intended", "verdict"),
+    [(True, [], "no_candidate"), (False, [], "proposed"), (True, ["answer_form"], "proposed")],
+)
+def test_other_words_for_the_same_replies_are_no_gain(searched, finds_planted, intended, verdict):
+    changes = {"targets.triage.intended": intended}
+    manifest, output, _ = searched(all_the_same(finds_planted), keeps_language=True, changes=changes)
+
+    assert manifest["verdict"] == verdict
+    assert ("says the same as the live prompt's" in output) == (verdict == "no_candidate")
+
+
+def test_unless_they_keep_a_rule_that_an_eval_states(searched):
+    changes = {"targets.triage.evals": [{"type": "not-icontains", "value": "some day"}]}
+
+    assert searched(all_the_same(), keeps_language=True, changes=changes)[0]["verdict"] == "proposed"
+
+
+def test_or_are_far_shorter(searched):
+    assert (
+        searched(all_the_same(), keeps_language=True, chatter=" Anything else?" * 3)[0]["verdict"]
+        == "proposed"
+    )
 
 
 def test_replies_that_are_worse_for_several_reasons_are_rejected_too(searched):
@@ -130,7 +226,11 @@ def test_a_proposer_that_cannot_tell_rejects_nothing(searched, names):
 def test_the_pull_request_says_when_the_reply_could_not_be_read(searched, workspace):
     manifest, _, audits = searched(lambda call: "They look fine.", keeps_language=True)
 
-    assert (manifest["verdict"], manifest["constraints"]["audited"], len(audits)) == ("proposed", 0, 1)
+    assert (manifest["verdict"], manifest["constraints"]["audit"]["compared"], len(audits)) == (
+        "proposed",
+        0,
+        1,
+    )
     assert "only the evals have read the replies" in workspace.read("out/pr_body.md")
 
 

@@ -53,7 +53,7 @@ def test_a_proposer_that_pads_is_told_the_cap_and_the_cap_holds(workspace, model
     manifest = search(
         workspace, {"targets.triage.constraints.max_tokens": 200, "search.algorithm": "rewrite"}
     )
-    assert all("within 200 tokens" in call.text for call in model.calls_to("proposer"))
+    assert all("within 200 tokens" in call.text for call in model.edit_requests)
     assert manifest["budget"]["tokens"] <= 200
     assert not scored(model, "word " * 199)
 

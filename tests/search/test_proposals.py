@@ -60,7 +60,7 @@ def test_excerpts_of_large_cases_are_bounded_and_the_prompt_is_never_cut(workspa
     workspace.write_cases([{**case, "input": "x" * 50_000 + " " + case["input"]} for case in parity.cases()])
     workspace.configure({"search.budget.usd": 20, "search.trials": 1})
     workspace.cli("run", "--search-only", "--seeds", "7")
-    (request,) = model.calls_to("proposer")
+    (request,) = model.edit_requests
     assert prompt.strip() in request.text
     assert len(request.text) < len(prompt) + 10_000
     assert "has arrived" in request.text

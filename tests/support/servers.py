@@ -65,6 +65,10 @@ class Call:
     def text(self):
         return "\n".join(message["content"] for message in self.messages)
 
+    @property
+    def is_audit(self):
+        return self.model == "proposer" and "<pair number=" in self.text
+
 
 def completion(call, content, finish="stop"):
     usage = {
@@ -84,7 +88,13 @@ class ScriptedModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.answer = answer
+        self.audit = lambda call: '{"faults": []}'
+        """Answers the proposer's audits in place of `answer`."""
         self.calls = []
+
+    @property
+    def edit_requests(self):
+        return [call for call in self.calls_to("proposer") if not call.is_audit]
 
     def calls_to(self, model):
         return [call for call in self.calls if call.model == model]
@@ -99,7 +109,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         call = Call(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
         self.server.calls.append(call)
-        reply = self.server.answer(call)
+        reply = (self.server.audit if call.is_audit else self.server.answer)(call)
         if isinstance(reply, str):
             reply = completion(call, reply)
         status, body, headers = reply if isinstance(reply, tuple) else (200, reply, {})
