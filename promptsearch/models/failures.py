@@ -82,7 +82,7 @@ def status_failure(
     if status in (404, 405, 501) or status < 400:
         hint = " (it often ends in /v1)" if config.provider == "openai" else ""
         return Defunct(f"{failed}Check `model` and `base_url`{hint} under {settings}.", said)
-    return InputError(f"{failed}Change the setting that it names under {settings}.", said)
+    return InputError(f"{failed}Change the setting under {settings}, or the case, that it objects to.", said)
 
 
 def connection_failure(error: BaseException) -> Outage:

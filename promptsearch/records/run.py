@@ -101,6 +101,8 @@ class SeedOutcome(Record):
     saving: float = 0.0
     """The part of a task call's cost that the winner saves."""
     audit: AuditReport = AuditReport()
+    move_audit: AuditReport | None = None
+    """In a migration, the first seed has that of the live prompt on the new model."""
     refused: str | None = None
     """The digest of a winner that the audit rejected. Another seed may have found the same."""
 

@@ -244,7 +244,7 @@ def _checklist(manifest: Manifest, view: VerdictView) -> str:
 
 def _audit(audit: AuditReport) -> str:
     if not audit.compared:
-        return "none, so only the evals have read the replies"
+        return "none that can be trusted, so only the evals have read the replies"
     found = "the faults named at the top" if audit.doubts else "no clear fault that the evals miss"
     return f"the proposer compared {audit.compared} replies with the baseline's, and found {found}"
 

@@ -28,7 +28,7 @@ REQUEST_CHARACTERS = 20_000
 
 
 async def audit(search: Search, winner: SeedTrial) -> AuditReport | Rejection:
-    """Rejects a winner whose replies are worse than the live prompt's, or no better, though the evals say they are."""
+    """Rejects a winner whose replies are worse than the deployed ones, or no better, though the evals say otherwise."""
     reading, target = Reading(), search.target
     if not (search.options.audit and search.proposer.exists):
         return AuditReport()
@@ -37,7 +37,7 @@ async def audit(search: Search, winner: SeedTrial) -> AuditReport | Rejection:
             pairs = await _unread_pairs(search, winner, look * CASES, {pair.case for pair in reading.pairs})
             if len(reading.pairs) + len(pairs) < FEWEST_PAIRS or not await _read(pairs, reading, search):
                 break
-            if clear_objection(reading) or not doubts(reading):
+            if clear_objection(reading) or not (reading.is_careful and doubts(reading)):
                 break
     return clear_objection(reading) or last_objection(reading, target) or report_of(reading, target)
 
@@ -54,7 +54,7 @@ async def _read(pairs: Sequence[Pair], reading: Reading, search: Search) -> bool
 
 async def _unread_pairs(search: Search, winner: SeedTrial, most: int, read: Collection[Case]) -> list[Pair]:
     """Pairs the replies to tuning cases that both prompts have met. If those are few, they meet up to `most`."""
-    sides = (search.baseline, winner)
+    sides = (search.deployed, winner)
     cases = sorted(search.tuning, key=lambda case: sum(case not in each.results for each in sides))
     unread = [case for case in cases if case not in read]
     with contextlib.suppress(OutOfBudget), search.share.keeping(search.proposer.consulting_cost):

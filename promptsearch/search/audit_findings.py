@@ -1,9 +1,8 @@
 """Decides what follows from the proposer's reading of a winner's replies."""
 
-from promptsearch.config.evals import CASE_CHECKS, TEMPLATE_TAG, EvalConfig
 from promptsearch.constraints import Rejection
 from promptsearch.enough import FEWEST_CASES
-from promptsearch.evalset.case import Case, label_key
+from promptsearch.evalset.case import label_key
 from promptsearch.records.manifest import AuditReport, Doubt
 from promptsearch.search.audit_request import Fault, Pair, Reading
 from promptsearch.search.replies import GOOD_SCORE
@@ -45,8 +44,8 @@ def last_objection(reading: Reading, target: Target) -> Rejection | None:
         return None
     return Rejection(
         "wording",
-        f"in {len(same)} of {len(gained)} cases that gain, the proposer finds that its reply says the same as "
-        "the live prompt's",
+        f"in {len(same)} of {len(gained)} cases that gain, the proposer finds its reply no better than the live "
+        "prompt's, and only worded otherwise",
     )
 
 
@@ -61,6 +60,8 @@ def doubts(reading: Reading) -> dict[str, Fault]:
 
 def report_of(reading: Reading, target: Target) -> AuditReport:
     """What the reviewer is told of a winner that passed. A description may quote a case."""
+    if not reading.is_careful:
+        return AuditReport()
     may_quote = target.project.config.pull_request.show_cases
     found = [
         Doubt(fault=name if may_quote else "", replies=len(fault.of_new), baseline=len(fault.of_old))
@@ -70,21 +71,9 @@ def report_of(reading: Reading, target: Target) -> AuditReport:
 
 
 def _wording_matters(pair: Pair, target: Target) -> bool:
-    """Whether other words for the same are a gain: a bare label, a far shorter reply, or one that keeps a rule."""
+    """Whether other words for the same are a gain: a bare label, which a program reads, or a far shorter reply."""
     old, new = pair.old.output.text, pair.new.output.text
-    if label_key(new) in target.evalset.labels or len(new) <= SHORTER * len(old):
-        return True
-    risen = {label for label, grade in pair.new.grades.items() if grade.score > pair.old.grades[label].score}
-    if CASE_CHECKS in risen and any(check.negated for check in pair.case.checks):
-        return True
-    return any(each.label in risen and _is_a_rule(each, pair.case) for each in target.settings.evals)
-
-
-def _is_a_rule(config: EvalConfig, case: Case) -> bool:
-    """Whether an eval asks the same of every reply, such as a length or a banned word. Others compare or judge."""
-    if config.kind == "python":
-        return not case.expected
-    return not (config.judged or config.needs_expected or TEMPLATE_TAG.search(str(config.value)))
+    return label_key(new) in target.evalset.labels or len(new) <= SHORTER * len(old)
 
 
 def _is_beyond_chance(fault: Fault) -> bool:
@@ -96,5 +85,5 @@ def _worse(description: str, fault: Fault, reading: Reading) -> Rejection:
     return Rejection(
         "audit",
         f"the proposer, not told whose they are, finds {len(fault.of_new)} of {len(reading.pairs)} replies worse "
-        f"than the live prompt's, though the evals do not: {description.rstrip('.')}",
+        f"than today's, though the evals do not: {description.rstrip('.')}",
     )

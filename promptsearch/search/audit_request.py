@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from promptsearch.config.evals import EvalConfig
 from promptsearch.evalset.case import Case
 from promptsearch.json_text import embedded
 from promptsearch.prompt.message import Message
@@ -38,9 +39,9 @@ answered otherwise. Taste in wording or length makes no reply worse, and neither
 that the other reply's faults outweigh. Take it that whatever you are not shown, such as an image or a passage that \
 was left out, supports both replies. In many pairs neither is clearly worse.
 
-Also list as "same" the pairs whose replies both obey the instructions and say or do the very same thing, so that the \
-author would not care which was given. Labels, numbers and values that a program must match are the same only if \
-written alike."""
+Also list as "same" the pairs in which the author would not care which reply was given: both do the job equally \
+well, or both have the same fault in other words. Go by the wish behind a check, and not by its letter. Labels, \
+numbers and values that a program must match are the same only if written alike."""
 
 _FORM = """\
 Reply with one JSON object and nothing else. Name each fault once, with all the replies that it makes worse, whether \
@@ -82,7 +83,7 @@ class Reading:
     faults: dict[str, Fault] = field(default_factory=dict)
     """By its description."""
     same: set[Case] = field(default_factory=set)
-    """The cases whose two replies differ only in wording."""
+    """The cases whose two replies are as good as each other."""
     is_careful: bool = False
     """It has found the planted reply, so it does read them."""
 
@@ -92,6 +93,8 @@ def audit_request(pairs: Sequence[Pair], reading: Reading, target: Target) -> li
     sections = [f"<instructions>\n{excerpt(target.live.content, LONGEST_PROMPT)}\n</instructions>"]
     if target.rubrics:
         sections.append(f"The author's criteria:\n{excerpt(target.rubrics, LONGEST_TEXT)}")
+    if checks := [each for each in target.settings.evals if each.value and not (each.judged or each.files)]:
+        sections.append(f"Every reply is checked by: {excerpt(_listed(checks))}")
     sections += [shown(pair, number, target) for number, pair in enumerate(pairs, 1)]
     sections += [_QUESTION, *filter(None, map(_INTENDED.get, target.settings.intended))]
     if reading.faults:
@@ -108,7 +111,7 @@ def shown(pair: Pair, number: int, target: Target) -> str:
         "Input": question_of(case, target.live),
         "Its tools": "; ".join(tool.definition for tool in case.tools or ()),
         "Expected": " | ".join(case.expected),
-        "Checked by": "; ".join(f"{check.type}: {as_text(check.value)}" for check in case.checks),
+        "Checked by": _listed(case.checks),
     }
     results = (pair.new, pair.old) if pair.new_letter == "A" else (pair.old, pair.new)
     for letter, result in zip("AB", results, strict=True):
@@ -119,6 +122,10 @@ def shown(pair: Pair, number: int, target: Target) -> str:
         if text
     )
     return "\n".join([f'<pair number="{number}">', *lines, "</pair>"])
+
+
+def _listed(checks: Sequence[EvalConfig]) -> str:
+    return "; ".join(f"{check.type}: {as_text(check.value)}" for check in checks)
 
 
 def planted_beside(pair: Pair) -> Pair:

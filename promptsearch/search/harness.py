@@ -51,6 +51,8 @@ class Search:
         self.proposer = Proposer(scorer.gateway, self.share, self.target, seed, self.tuning)
         self.scorer = SeedScorer(plan, scorer, self.share, baseline)
         self.log = Logbook(observer, seed, baseline, frozenset(self.validation), self.share)
+        self.deployed = SeedTrial(PROBE, self.target.baseline) if self.target.migrate_to else baseline
+        """What the audit holds a winner against. In a migration `baseline` is on the new model, and this on the old."""
         self.last_winner: Variant | None = None
         """An earlier search's winner that was never merged. It is worth a trial."""
         self._is_timed = plan.timed_pairs > 0

@@ -10,7 +10,8 @@ from promptsearch.budget.cost import Cost
 from promptsearch.budget.meter import OutOfBudget, budget_needed
 from promptsearch.budget.plan import Plan
 from promptsearch.concurrency import together
-from promptsearch.constraints import check_constraints
+from promptsearch.constraints import Rejection, check_constraints
+from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.records.manifest import AuditReport
 from promptsearch.records.record import UNCHANGED, rounded, seed_name
@@ -72,7 +73,9 @@ async def search_seeds(
         if first.seed == plan.all_seeds[0]:
             first.last_winner = last_winner
         first.log.record(first.baseline)
+        move_audit = await _audit_of_move(first)
         outcomes = await together(_run_seed(search, algorithm(), plan) for search in searches)
+        outcomes[0] = outcomes[0].model_copy(update={"move_audit": move_audit})
     for search in searches[1:]:
         first.baseline.results.update(search.baseline.results)
     first.log.record(first.baseline)
@@ -182,6 +185,19 @@ async def _validated_winner(search: Search, plan: Plan) -> SeedTrial:
             return trial
         search.log.reject(trial, rejection)
     return search.baseline
+
+
+async def _audit_of_move(search: Search) -> AuditReport | None:
+    """Audits the live prompt on a migration's new model, once for the run. No search cures what the evals miss."""
+    if not search.target.migrate_to or search.position:
+        return None
+    outcome = await audit(search, search.baseline)
+    if isinstance(outcome, Rejection):
+        raise InputError(
+            f"On the new model, {outcome.detail}. Add an eval that covers it, so that the search can cure it, or "
+            "try another model. If it is no fault, set `search.audit: false`."
+        )
+    return outcome
 
 
 async def _audit_of(winner: SeedTrial, search: Search, plan: Plan) -> AuditReport | None:

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from promptsearch.search.audit_request import PLANTED
-from tests.support.servers import ScriptedModel, serving, use_server
+from tests.support.servers import ScriptedModel, model_config, serving, use_server
 
 LIVE = "Tell the customer when the parcel comes, in the customer's language.\n"
 RULE = "Name the day of the week."
@@ -130,9 +130,11 @@ def faulting(numbers, *, finds_planted=True):
     return auditor
 
 
-@pytest.mark.parametrize(("finds_planted", "verdict"), [(True, "no_candidate"), (False, "proposed")])
+@pytest.mark.parametrize(
+    ("finds_planted", "outcome"), [(True, ("no_candidate", 3)), (False, ("proposed", 1))]
+)
 def test_a_rare_fault_is_sought_in_further_cases_and_counts_if_the_proposer_reads_with_care(
-    searched, finds_planted, verdict
+    searched, finds_planted, outcome
 ):
     def auditor(call):
         # One in each request, so that no single look could tell.
@@ -141,8 +143,8 @@ def test_a_rare_fault_is_sought_in_further_cases_and_counts_if_the_proposer_read
 
     manifest, _, audits = searched(auditor, keeps_language=True, rows=cases(tuning=90))
 
-    assert (manifest["verdict"], len(audits)) == (verdict, 3)
-    assert "drops the <b>warning" in audits[-1].text
+    assert (manifest["verdict"], len(audits)) == outcome
+    assert ("drops the <b>warning" in audits[-1].text) == finds_planted
 
 
 @pytest.mark.parametrize("show_cases", [True, False])
@@ -183,16 +185,19 @@ def test_other_words_for_the_same_replies_are_no_gain(searched, finds_planted, i
     manifest, output, _ = searched(all_the_same(finds_planted), keeps_language=True, changes=changes)
 
     assert manifest["verdict"] == verdict
-    assert ("says the same as the live prompt's" in output) == (verdict == "no_candidate")
+    assert ("only worded otherwise" in output) == (verdict == "no_candidate")
 
 
-def test_unless_they_keep_a_rule_that_an_eval_states(searched):
+def test_nor_are_other_words_for_a_banned_one(searched):
     changes = {"targets.triage.evals": [{"type": "not-icontains", "value": "some day"}]}
 
-    assert searched(all_the_same(), keeps_language=True, changes=changes)[0]["verdict"] == "proposed"
+    manifest, _, (request,) = searched(all_the_same(), keeps_language=True, changes=changes)
+
+    assert manifest["verdict"] == "no_candidate"
+    assert "checked by: not-icontains: some day" in request.text
 
 
-def test_or_are_far_shorter(searched):
+def test_but_far_fewer_words_are(searched):
     assert (
         searched(all_the_same(), keeps_language=True, chatter=" Anything else?" * 3)[0]["verdict"]
         == "proposed"
@@ -223,8 +228,9 @@ def test_a_proposer_that_cannot_tell_rejects_nothing(searched, names):
     assert searched(careless, keeps_language=True)[0]["verdict"] == "proposed"
 
 
-def test_the_pull_request_says_when_the_reply_could_not_be_read(searched, workspace):
-    manifest, _, audits = searched(lambda call: "They look fine.", keeps_language=True)
+@pytest.mark.parametrize("reply", ["They look fine.", listing({})])
+def test_an_unreadable_reply_or_one_that_misses_the_planted_fault_is_no_audit(searched, workspace, reply):
+    manifest, _, audits = searched(lambda call: reply, keeps_language=True)
 
     assert (manifest["verdict"], manifest["constraints"]["audit"]["compared"], len(audits)) == (
         "proposed",
@@ -249,3 +255,28 @@ def test_it_is_paid_for_when_the_search_has_spent_its_share(searched):
 
 def test_a_seed_on_its_own_machine_is_audited_there(searched):
     assert ENGLISH in searched(careful, "--search-only", "--run-id", "opt-2027-01-01-a")[1]
+
+
+@pytest.mark.parametrize("keeps_language", [True, False])
+def test_a_new_model_is_held_against_the_old_one_before_the_search(workspace, keeps_language):
+    def answer(call):
+        if call.model == "proposer":
+            return f"```\n{LIVE}```"
+        return task(call, keeps_language, "") + "!" if call.model == "new" else task(call, True, "")
+
+    with serving(ScriptedModel(answer)) as server:
+        server.audit = careful
+        workspace.write("prompts/triage/v1.txt", f"{LIVE}\n{RULE}\n")
+        workspace.write_cases(cases())
+        new = {
+            "models.migrate_to": model_config(server, "new", temperature=0, max_tokens=16),
+            "tolerance": 0.3,
+        }
+        use_server(workspace, server, {f"targets.triage.{key}": value for key, value in new.items()})
+        output = workspace.cli("run", code=0 if keeps_language else 2).output
+
+    assert (ENGLISH in output) != keeps_language
+    if keeps_language:
+        assert "compared 24 replies" in workspace.read("out/pr_body.md")
+    else:
+        assert (server.edit_requests, workspace.ledger()) == ([], [])
