@@ -5,12 +5,16 @@ reply is whose, so its errors fall on both prompts alike.
 """
 
 import contextlib
+import math
 import random
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from itertools import zip_longest
 
 from promptsearch.budget.meter import OutOfBudget
 from promptsearch.constraints import Rejection
 from promptsearch.evalset.case import Case
+from promptsearch.evalset.words import words
 from promptsearch.records.manifest import AuditReport
 from promptsearch.search.audit_findings import clear_objection, doubts, last_objection, report_of
 from promptsearch.search.audit_request import Pair, Reading, audit_request, planted_beside, read_reply, shown
@@ -61,26 +65,38 @@ async def _unread_pairs(search: Search, winner: SeedTrial, most: int, read: Coll
         for end in range(BATCH, most + BATCH, BATCH):
             if len(_pairs(unread, *sides)) < PAIRS:
                 await search.score_all((each, cases[:end]) for each in sides)
-    return _pairs(unread, *sides)
-
-
-def _pairs(cases: Sequence[Case], baseline: SeedTrial, winner: SeedTrial) -> list[Pair]:
-    """Takes in turn a case that gained and one that stayed level. What the evals count as a loss is paid for."""
-    gained: list[Case] = []
-    level: list[Case] = []
-    for case in (each for each in cases if each in baseline.results and each in winner.results):
-        old, new = (each.results[case][0] for each in (baseline, winner))
-        are_answers = old.output.answered and new.output.answered
-        if are_answers and new.score >= old.score and new.output.text.strip() != old.output.text.strip():
-            (gained if new.score > old.score else level).append(case)
-    turns = {case: turn for kind in (gained, level) for turn, case in enumerate(kind)}
-    chosen = sorted(turns, key=turns.__getitem__)[:PAIRS]
+    chosen = _most_telling(_pairs(unread, *sides), search.target)[:PAIRS]
     # A model may favour a letter, so each prompt has each letter as often.
     letters = random.Random(0).sample(("AB" * PAIRS)[: len(chosen)], len(chosen))
+    return [pair._replace(new_letter=letter) for pair, letter in zip(chosen, letters, strict=True)]
+
+
+def _pairs(cases: Sequence[Case], old: SeedTrial, new: SeedTrial) -> list[Pair]:
+    """Those with two different answers. One that the evals count as a loss is left out, since it is paid for."""
+    met = (case for case in cases if case in old.results and case in new.results)
     return [
-        Pair(case, baseline.results[case][0], winner.results[case][0], letter)
-        for case, letter in zip(chosen, letters, strict=True)
+        pair
+        for pair in (Pair(case, old.results[case][0], new.results[case][0]) for case in met)
+        if pair.old.output.answered and pair.new.output.answered
+        if pair.new.score >= pair.old.score and pair.new.output.text.strip() != pair.old.output.text.strip()
     ]
+
+
+def _most_telling(pairs: Sequence[Pair], target: Target) -> list[Pair]:
+    """Takes in turn a pair that gained and one that stayed level, first those that may turn on a rare rule.
+
+    Such a pair differs in words of the prompt in which few others do.
+    """
+    of_prompt = set(words(target.live.content))
+    changed = {
+        pair.case: of_prompt & (set(words(pair.old.output.text)) ^ set(words(pair.new.output.text)))
+        for pair in pairs
+    }
+    counts = Counter(word for each in changed.values() for word in each)
+    rare_first = sorted(pairs, key=lambda pair: -math.fsum(1 / counts[word] for word in changed[pair.case]))
+    gained = [pair for pair in rare_first if pair.is_gain]
+    level = [pair for pair in rare_first if not pair.is_gain]
+    return [pair for turn in zip_longest(gained, level) for pair in turn if pair]
 
 
 def _in_requests(pairs: Sequence[Pair], target: Target) -> Iterator[Sequence[Pair]]:

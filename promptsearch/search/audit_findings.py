@@ -38,7 +38,7 @@ def last_objection(reading: Reading, target: Target) -> Rejection | None:
             return _worse(description, fault, reading)
     if target.rule.tolerance or "answer_form" in target.settings.intended:
         return None
-    gained = [pair for pair in reading.pairs if pair.new.score > pair.old.score]
+    gained = [pair for pair in reading.pairs if pair.is_gain]
     same = [pair for pair in gained if pair.case in reading.same and not _wording_matters(pair, target)]
     if len(gained) < FEWEST_GAINS or len(same) < MOSTLY_SAME * len(gained):
         return None

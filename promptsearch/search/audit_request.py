@@ -63,8 +63,12 @@ class Pair(NamedTuple):
     case: Case
     old: ScoredCase
     new: ScoredCase
-    new_letter: str
+    new_letter: str = "A"
     """A or B: where the new reply is shown."""
+
+    @property
+    def is_gain(self) -> bool:
+        return self.new.score > self.old.score
 
 
 @dataclass

@@ -147,6 +147,26 @@ def test_a_rare_fault_is_sought_in_further_cases_and_counts_if_the_proposer_read
     assert ("drops the <b>warning" in audits[-1].text) == finds_planted
 
 
+def test_the_first_look_has_the_few_replies_that_drop_words_of_the_prompt(workspace):
+    rare = {104, 125, 140, 146}
+
+    def answer(call):
+        if call.model == "proposer":
+            return f"```\n{LIVE}\n{RULE}\n```"
+        reply = task(call, True, "")
+        is_warned = RULE not in call.text and int(re.search(r"\d+", reply)[0]) in rare
+        return reply + ". Tell the customer." * is_warned
+
+    with serving(ScriptedModel(answer)) as server:
+        workspace.write("prompts/triage/v1.txt", LIVE)
+        workspace.write_cases(cases(tuning=48))
+        use_server(workspace, server)
+        workspace.cli("run", "--search-only", "--seeds", "7")
+
+    shown = [int(re.search(r"\d+", given)[0]) for _, given, _ in replies_in(server.calls_to("proposer")[-1])]
+    assert set(shown[: 2 * len(rare)]) == rare
+
+
 @pytest.mark.parametrize("show_cases", [True, False])
 def test_a_rarer_one_is_named_in_the_pull_request(searched, workspace, show_cases):
     searched(faulting({100, 101}), keeps_language=True, changes={"pull_request.show_cases": show_cases})
