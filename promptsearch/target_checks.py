@@ -18,9 +18,9 @@ from promptsearch.evalset.unsent import unread_criteria
 from promptsearch.prompt.blanks import blanks_in
 from promptsearch.prompt.blocks import fold
 from promptsearch.prompt.checks import check_placeholders, check_sendable, check_unfilled
+from promptsearch.prompt.header import header_of
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.settings import with_file_settings
-from promptsearch.prompt.uses.model_names import is_same_model
 from promptsearch.target import Target
 
 
@@ -79,9 +79,8 @@ def check_model_is_called(target: Target) -> None:
     check_input_is_whole(target)
     if "stand_in" in target.settings.intended:
         return
-    called = target.uses.models
-    if called and not any(is_same_model(one, other) for one in called for other in measured):
-        model, place = next(iter(called.items()))
+    if other := target.uses.other_model(measured, header_of(target.prompt)):
+        model, place = other
         raise InputError(
             f"{place}: the code sends the prompt to `{model[:80]}`, and a gain would be measured on `{measured[0]}`. "
             f"Make that model `models.task` in {target.project.config_path}, or change the call. If it is the same "

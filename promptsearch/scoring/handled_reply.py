@@ -1,12 +1,13 @@
-"""Whether the string steps of the project's own code get the expected answer out of a recorded reply."""
+"""Whether the project's own code gets, or may get, the expected answer out of a recorded reply."""
 
+import re
 from dataclasses import dataclass
 
 from promptsearch.config.evals import EvalConfig
 from promptsearch.evalset.case import Case
 from promptsearch.json_text import NotJson, parse, same
 from promptsearch.prompt.uses.string_steps import UNREAD, Chain, applied, only_trims
-from promptsearch.prompt.uses.values import Reading
+from promptsearch.prompt.uses.values import UNKNOWN, Reading
 from promptsearch.scoring.evals.extraction import graded_reply, with_bare_answers
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.target import Target
@@ -29,6 +30,36 @@ class Handling:
         if not (grade and grade.score < 1 and self.readings) or self._gives((UNREAD,), reply, case):
             return False
         return all(any(self._gives(chain, reply, case) for chain in each.chains) for each in self.readings)
+
+    def may_cure(self, result: ScoredCase, case: Case) -> bool:
+        """Whether it `cures` a reply, or the answer is there in a form that each call's code searches or looks up."""
+        reply, grade, extract = result.output.text, result.grades.get(self.config.label), self.config.extract
+        wants_answer = self.config.value is None or "expected" in str(self.config.value)
+        if not (grade and grade.score < 1 and self.readings and wants_answer):
+            return self.cures(result, case)
+        answers = [each.strip() for each in (with_bare_answers(case, extract) if extract else case).expected]
+        labels = {each.casefold() for each in self.target.evalset.labels}
+        key = (graded_reply(reply, case, self.config) or "").casefold().rstrip(".")
+        is_inside = any(self._holds(reply, each, case) for each in answers if each)
+        # A test for a mark, or for a word such as `sorry`, finds no answer.
+        known = " ".join([*labels, *re.findall(r"\w+", " ".join(answers).casefold())])
+        return self.cures(result, case) or all(
+            (is_inside and (UNKNOWN in each.sought or any(text.casefold() in known for text in each.sought)))
+            or (key not in labels and each.aliases.get(key) in answers)
+            for each in self.readings
+        )
+
+    def _holds(self, reply: str, answer: str, case: Case) -> bool:
+        """Whether the answer stands inside other text, as JSON or as whole words."""
+        inner = re.search(r"(?s)\{.*\}|\[.*\]", reply)
+        if inner and _is_same(graded_reply(inner[0], case, self.config) or "", answer):
+            return inner[0] != reply.strip()
+        if self.config.extract and self.config.extract.only != "expected":
+            return False  # The eval has searched already.
+        # The label `not spam` does not hold the answer `spam`.
+        names = sorted({answer, *self.target.evalset.labels}, key=len, reverse=True)
+        found = re.findall(rf"(?i)(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)", reply)
+        return reply.strip() != answer and answer.casefold() in map(str.casefold, found)
 
     def loses(self, reading: Reading, old: str, new: str, case: Case) -> bool:
         """Whether the code needs its steps to get the answer from the old reply, and they fail on the new one."""

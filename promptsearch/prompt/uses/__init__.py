@@ -7,7 +7,7 @@ module picks the files: the prompt's own, those that name it, and in turn those 
 import math
 import posixpath
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import PurePosixPath
@@ -18,8 +18,9 @@ from promptsearch.files import Tree, read_text
 from promptsearch.prompt.location import Location
 from promptsearch.prompt.sentences import is_sentence
 from promptsearch.prompt.strings import script_string
-from promptsearch.prompt.uses import python_outline, script_outline
+from promptsearch.prompt.uses import model_names, python_outline, script_outline
 from promptsearch.prompt.uses.flow import Flow
+from promptsearch.prompt.uses.outline import Node, walk
 from promptsearch.prompt.uses.requests import Request
 from promptsearch.prompt.uses.string_steps import only_trims
 from promptsearch.prompt.uses.values import UNKNOWN, Addition, Reading, has_prompt
@@ -46,6 +47,7 @@ class Uses:
         self._paths = sorted({location.path, *tree.tracked()} - set(ignored))
         self._code = [path for path in self._paths if _is_code(path) and self._is_production(path)]
         self._source, self._constants = cache(self._read), cache(self._read_constants)
+        self._users: set[str] = set()
         self._holders: dict[str, Any] = {location.path: data} if data else {}
         self._added: list[Addition] = []
         self._sending_alone: set[str] = set()
@@ -87,11 +89,32 @@ class Uses:
         """The call that allows the longest reply."""
         return max(self.requests, key=lambda each: each.max_tokens or math.inf, default=None)
 
-    @property
-    def models(self) -> dict[str, str]:
-        """Where the prompt is sent to each model, if every call names its own."""
-        named = {each.model: each.place for each in self.requests if each.model}
-        return named if all(each.model for each in self.requests) else {}
+    def other_model(self, measured: Collection[str], header: dict[str, Any]) -> tuple[str, str] | None:
+        """The model that the project names in place of any `measured` one, and where.
+
+        If every call names its model, those decide. Else all names around the prompt and in its `header` count.
+        """
+        named = {each.model or "": each.place for each in self.requests}
+        is_exact = named and all(named)
+        named = named if is_exact else dict(self._named_models(header))
+        if model_names.ANY_MODEL in named or any(model_names.is_same(a, b) for a in named for b in measured):
+            return None
+        others = [name for name in named if is_exact or model_names.CHAT_MODEL.fullmatch(name)]
+        return (others[0], named[others[0]]) if others else None
+
+    def _named_models(self, header: dict[str, Any]) -> Iterator[tuple[str, str]]:
+        """The names in the prompt's file, in the files that use it and in what those import, with their places."""
+        own = self._location.path
+        for name in model_names.in_data(header) + model_names.in_data(self._data):
+            yield name, f"{own}:{self._source(own).partition(name)[0].count(chr(10)) + 1}"
+        for user in sorted(self._users):
+            nodes = list(walk(self._outline(user)))
+            modules = {self._module_path(each.name, user) or "" for each in nodes if each.kind == "import"}
+            words = {each.name for each in nodes if each.kind in ("name", "text")}
+            for path in (user, *sorted(filter(_is_code, modules))):
+                with suppress(InputError, RecursionError):
+                    found = model_names.in_code(self._outline(path), None if path == user else words)
+                    yield from ((name, f"{path}:{line}") for name, line in found)
 
     @cached_property
     def readings(self) -> list[Reading]:
@@ -101,6 +124,9 @@ class Uses:
             whole, part = merged[request.place], request.reading
             whole.chains += [] if all(map(only_trims, part.chains)) else part.chains
             whole.is_searched |= part.is_searched
+            whole.sought |= part.sought
+            whole.aliases |= part.aliases
+            whole.looked_at = whole.looked_at or part.looked_at
             whole.unfenced_at = whole.unfenced_at or part.unfenced_at
         return list(merged.values())
 
@@ -113,6 +139,7 @@ class Uses:
         self._sending_alone |= flow.sending_alone
         self.filled = flow.filled | self.filled
         self.requests += flow.requests
+        self._users |= {path, *flow.users} if flow.users or path == self._location.path else set()
         if path == self._location.path:
             self._other_constants = {
                 name: place
@@ -133,8 +160,11 @@ class Uses:
         )
 
     def _variables(self, flow: Flow, path: str) -> dict[str, Any]:
+        return flow.follow(self._outline(path), path)
+
+    def _outline(self, path: str) -> Node:
         key = self._location.key if path == self._location.path else None
-        return flow.follow(READERS[PurePosixPath(path).suffix.lower()](self._source(path), path, key), path)
+        return READERS[PurePosixPath(path).suffix.lower()](self._source(path), path, key)
 
     def _read_constants(self, path: str) -> Any:
         with suppress(InputError):
@@ -142,7 +172,12 @@ class Uses:
         return UNKNOWN
 
     def _module_at(self, name: str, importer: str) -> Any:
-        """The variables of the module of this name that is nearest to the importer."""
+        """The variables of the module of this name."""
+        path = self._module_path(name, importer)
+        return UNKNOWN if path is None else self._holders.get(path) or self._constants(path)
+
+    def _module_path(self, name: str, importer: str) -> str | None:
+        """The file of the module of this name that is nearest to the importer."""
         if name.startswith("."):
             wanted = "/" + posixpath.normpath(posixpath.join(posixpath.dirname(importer), name))
         else:
@@ -150,8 +185,7 @@ class Uses:
         wanted = _module_name(wanted)
         found = [path for path in (*self._holders, *self._code) if _module_name(f"/{path}").endswith(wanted)]
         found = [path for path in found if path.endswith(".py") == importer.endswith(".py")]
-        path = max(found, key=lambda each: (len(_shared(each, importer)), -len(each)), default=None)
-        return UNKNOWN if path is None else self._holders.get(path) or self._constants(path)
+        return max(found, key=lambda each: (len(_shared(each, importer)), -len(each)), default=None)
 
     def _file_at(self, text: str) -> Any:
         """The prompt's data, if the known end of `text` is the path of its file and of no other."""

@@ -13,10 +13,12 @@ from promptsearch.prompt.uses import names
 from promptsearch.prompt.uses.builtin_calls import builtin_result
 from promptsearch.prompt.uses.call_settings import call_settings
 from promptsearch.prompt.uses.literals import Computed, literal
-from promptsearch.prompt.uses.outline import NOTHING, Node
+from promptsearch.prompt.uses.outline import NOTHING, Node, last_name
 from promptsearch.prompt.uses.requests import (
     Request,
     cut_by,
+    note_lookup,
+    note_search,
     reply_after,
     stated_model,
     stated_settings,
@@ -77,6 +79,8 @@ class Flow:
     """Where the code fills a blank, by the blank's kind or text."""
     requests: list[Request] = field(default_factory=list)
     """The calls that send the prompt, once for each time that they are followed."""
+    users: set[str] = field(default_factory=set)
+    """The files that give the prompt to a call."""
     other_texts: dict[str, str] = field(default_factory=dict)
     """Where each text is sent without the prompt."""
     _path: str = ""
@@ -153,6 +157,7 @@ class Flow:
                 )
             case "member" if len(parts) == 2:
                 note_use(parts[1])
+                note_lookup(parts[0], parts[1], f"{self._path}:{node.line}")
                 value, key = member_of(*parts), str(parts[1])
                 is_constant = key.isupper() if node.parts[0].kind == "import" else names.is_fixed_text(key)
                 return _UNREAD if is_constant and value == UNKNOWN else value
@@ -244,7 +249,7 @@ class Flow:
     def _call(self, node: Node, scope: Scope) -> Any:
         called, *listed = node.parts
         is_method = called.kind == "member" and len(called.parts) == 2
-        name, holder = _last_name(called), _last_name(called.parts[0]) if is_method else ""
+        name, holder = last_name(called), last_name(called.parts[0]) if is_method else ""
         owner = self._value(called.parts[0] if is_method else called, scope)
         function = member_of(owner, name) if is_method else owner
         if isinstance(function, dict):  # a class
@@ -261,6 +266,7 @@ class Flow:
             return data
         if isinstance(function, _Function):
             return self._result(function, arguments)
+        note_search(name, holder, owner, given, place)
         step = step_in(node, name, self._assigned, place)
         if not has_prompt([owner, given]) and (reply := reply_after(name, owner, given, step)):
             self.added += additions([owner, given])
@@ -306,6 +312,7 @@ class Flow:
         self.added += additions(arguments)
         if has_prompt(arguments) and not additions(arguments):
             self._calls_with_prompt += 1
+            self.users.add(self._path)
             if names.sends(function) or "system" in texts(arguments):
                 self._is_sent = True
                 self.sending_alone |= set() if self._is_conditional else {self._path}
@@ -343,7 +350,3 @@ class Flow:
 def _is_no_sample(value: Any) -> bool:
     is_template = isinstance(value, str) and UNKNOWN in value and value != UNKNOWN
     return is_template or isinstance(value, Reply | Cut) or has_prompt(value) or bool(additions(value))
-
-
-def _last_name(node: Node) -> str:
-    return node.parts[-1].name if node.kind == "member" and node.parts else node.name

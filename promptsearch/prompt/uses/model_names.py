@@ -1,15 +1,59 @@
-"""Tells whether two names are those of one model."""
+"""Finds the names of models in a project's files, and tells whether two names are those of one model."""
 
 import re
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from promptsearch.prompt.uses.outline import Node, last_name, walk
+from promptsearch.prompt.uses.values import has_prompt, members, texts
 
 _PROVIDER = re.compile(
     r"^.*/|^(openai|anthropic|azure\w*|ollama|google[\w-]*|groq):|^([a-z]+\.)+(?=[a-z]+\d*-)"
 )
 """As in `openai/gpt-6`, `openai:gpt-6` and `us.anthropic.claude-haiku-4-5`."""
 _RELEASE = re.compile(r"(?:[-@](20\d\d-?\d\d-?\d\d|[01]\d[0-3]\d|00\d)|[-:]latest|-0)?(?:-v\d:\d)?$")
+_MODEL_KEY = re.compile(r"(?i)model|llm|deployment")
+_NAME_KEY = re.compile(r"(?i)(model|deployment)(_?(name|id))?$")
+_ENVIRONMENT = {"env", "environ", "getenv"}
+_SETTINGS_KEY = re.compile(r"(?i)config|settings|defaults?|options|param(eter)?s")
+_FAMILIES = r"gpt|claude|gemini|gemma|llama|\w+[sx]tral|qwen|deepseek|grok|kimi|glm|smollm"
+_OTHER_JOB = re.compile("embed|whisper|tts|speech|transcri|image|moderat|rerank|tokeni|encoding|judge", re.I)
+CHAT_MODEL = re.compile(
+    rf"(?i)(?!.*({_OTHER_JOB.pattern}|\.[a-z]+$))(\S+[/:.-])?(o\d|({_FAMILIES})[-\d])\S*\b"
+)
+"""A `model` may as well be a car or a file, so only the known families count."""
+ANY_MODEL = "ANY MODEL"
+"""Stands for a name that only the environment gives."""
 
 
-def is_same_model(one: str, other: str) -> bool:
+def in_code(node: Node, imported: Collection[str] | None = None) -> Iterator[tuple[str, int]]:
+    """Each text under a name such as `model`, with its line. Of a module, only `imported` names are read."""
+    if node.kind in ("pair", "set") and (value := node.parts[-1]).kind != "class":
+        key = last_name(node.parts[0]) if node.kind == "set" else node.name
+        is_model = _MODEL_KEY.search(key) or (key.isupper() and value.kind in ("text", "join"))
+        is_used = imported is None or (key in imported and (is_model or value.kind != "function"))
+        if not is_used or _OTHER_JOB.search(key):
+            return
+        imported, inner = None, list(walk(value)) if is_model and value.kind != "function" else []
+        # A text in capitals is the name of a variable of the environment.
+        found = [each for each in inner if isinstance(each.value, str) and not each.value.isupper()]
+        yield from ((each.value, each.line) for each in found)
+        if not found and _NAME_KEY.search(key) and any(each.name in _ENVIRONMENT for each in inner):
+            yield ANY_MODEL, node.line
+    for each in node.parts:
+        yield from in_code(each, imported)
+
+
+def in_data(data: Any) -> list[str]:
+    """The texts under a key such as `model` that stands nearest to the prompt. Other entries have their own."""
+    parts = members(data)
+    inner = [name for each in parts.values() if has_prompt(each) for name in in_data(each)]
+    own = [each for key, each in parts.items() if _MODEL_KEY.search(key) and not _OTHER_JOB.search(key)]
+    shared = [in_data(each) for key, each in parts.items() if _SETTINGS_KEY.fullmatch(key)]
+    return inner or texts([each for each in own if not has_prompt(each)] + shared)
+
+
+def is_same(one: str, other: str) -> bool:
     """A provider's prefix does not matter. Nor does a date, unless both names have one."""
     (name, date), (other_name, other_date) = _name_and_date(one), _name_and_date(other)
     return name == other_name and (date == other_date or not (date and other_date))

@@ -1,6 +1,6 @@
 """The outline of a program: what Python and JavaScript have in common, as far as it moves text about."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 Kind = Literal[
@@ -36,6 +36,17 @@ class Node(NamedTuple):
 
 
 NOTHING = Node("steps", 0)
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """The node and all that it holds."""
+    yield node
+    for each in node.parts:
+        yield from walk(each)
+
+
+def last_name(node: Node) -> str:
+    return node.parts[-1].name if node.kind == "member" and node.parts else node.name
 
 
 def member(owner: Node, key: str) -> Node:

@@ -33,6 +33,11 @@ _KEEPING = {"sub", "search", "match", "exec", "loads", "parse", "str", "String"}
 """The functions whose result holds the reply that they are given."""
 _OPENING = {"json", "text", "get", "result"}
 _SEARCHING = re.compile(r"(?i)includes|index|find|search|match|exec|^test$|pars|extract|load")
+_TESTING = {"includes", "startswith", "startsWith", "endswith", "endsWith"}
+_FINDING = re.compile(r"r?(find|index)|(lastI|i)ndexOf|search|match(All)?|find(all|iter)|exec|test")
+_PATTERN = re.compile(r"(?i:(\w*_)?r[ex](_\w*)?|\w*(regex|patt)\w*)|[A-Z_]+|\w+Re|compile|.*\W.*")
+"""What a regular expression is called, or one that is written out. An `index.search` is something else."""
+_AS_STRICT_AS_EQUALS = re.compile(r"\^[\w|()?: -]+\$")
 _SENT = re.compile(r"#?\d+|messages|contents?|input|prompt|text|parts|system|user|json|body|data")
 _SHORTEST_CUT = 100
 """A lower limit is more likely one on the items of a list, or on an id."""
@@ -124,6 +129,27 @@ def reply_after(function: str, owner: Any, given: list[Any], step: Step) -> Repl
     # Such calls as `response.json()` only lead to the text.
     is_same = function in ("str", "String", "toString") or (reply is owner and function in _OPENING)
     return (reply if is_same else reply.after(UNREAD)) if is_kept else None
+
+
+def note_lookup(table: Any, key: Any, place: str) -> None:
+    """Notes a reply that is looked up in a literal map."""
+    if isinstance(key, Reply) and isinstance(table, dict):
+        key.reading.aliases |= {name.casefold(): each for name, each in table.items()}
+        key.reading.looked_at = place
+
+
+def note_search(function: str, holder: str, owner: Any, given: list[Any], place: str) -> None:
+    """Notes a call that searches the text of a reply, or looks it up. What is parsed from it is not its text."""
+    if function == "get" and given:
+        note_lookup(owner, given[0], place)
+    is_pattern = function not in _TESTING and "index" not in function and _PATTERN.fullmatch(holder)
+    reply = next((each for each in (owner, *(given if is_pattern else ())) if isinstance(each, Reply)), None)
+    if reply is None or (reply.reading.is_searched and all(UNREAD in chain for chain in reply.chains)):
+        return
+    is_strict = any(map(_AS_STRICT_AS_EQUALS.fullmatch, texts([owner, given])))
+    if function in _TESTING or (_FINDING.fullmatch(function) and not is_strict):
+        reply.reading.sought.update(texts(given[:1]) if function in _TESTING else [UNKNOWN])
+        reply.reading.looked_at = place
 
 
 def cut_by(step: Step, text: Any, name: str) -> Any:

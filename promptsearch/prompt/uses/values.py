@@ -35,11 +35,17 @@ class Reading:
     is_searched: bool = False
     """The code also looks for something inside it."""
     unfenced_at: str | None = None
+    sought: set[str] = field(default_factory=set)
+    """What its text is searched for. A pattern, or a search for a position, is UNKNOWN."""
+    aliases: dict[str, Any] = field(default_factory=dict)
+    """The literal maps in which it is looked up."""
+    looked_at: str = ""
+    """The line of the last search or lookup."""
 
     @property
     def place(self) -> str:
-        """The line of the last step."""
-        return [step.place for chain in self.chains for step in chain if step.place][-1]
+        """The line of the last step, or else that of a search."""
+        return [self.looked_at, *(step.place for chain in self.chains for step in chain if step.place)][-1]
 
 
 class Reply(str):

@@ -50,9 +50,16 @@ def _check_string_steps(results: Results, config: EvalConfig, handling: Handling
         if config.label in each.grades and each.grades[config.label].score < 1
     }
     cured = [each for case, each in failed.items() if handling.cures(each, case)]
-    if not (is_enough_for_a_gain(len(cured), len(results)) and 2 * len(cured) > len(failed)):
+    doubtful = sum(handling.may_cure(each, case) for case, each in failed.items())
+    if not (is_enough_for_a_gain(doubtful, len(results)) and 2 * doubtful > len(failed)):
         return
     cure = f"{_APPLICATION}, or give the eval `{config.label}` an `extract` that does the same"
+    if len(cured) < doubtful:
+        raise InputError(
+            f"{handling.readings[0].looked_at}: the code searches the reply or looks it up, and {doubtful} validation "
+            "cases that the baseline fails hold the answer in another form. Production may already get them "
+            f"right. {cure}. If it gets them wrong, set `intended: answer_form` on the target."
+        )
     if all(_is_malformed(each, config, "wrong letter case") for each in cured):
         is_plain = config.value is None and not config.extract
         fits = is_plain and all(len(case.expected) <= 1 for case in results)

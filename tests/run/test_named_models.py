@@ -1,0 +1,57 @@
+"""A gain is not sought on one model while the files around the prompt name another."""
+
+import pytest
+
+from tests.run.test_code_around_the_call import SCRIPT, TASK, calling
+
+CONSTANT = f'PROMPT = "{TASK}"\n'
+AGENTS = f"triage:\n  system: {TASK}\n"
+IMPORTING = "from settings import MODEL\n" + calling("MODEL")
+PROMPTY = f"---\nmodel:\n  configuration:\n    name: %s\n---\nsystem:\n{TASK}\n"
+KEYS = {"app.py": ":PROMPT", "app.ts": ":PROMPT", "agents.yaml": ":triage.system"}
+
+
+def dry_run(workspace, files, code):
+    """The first file holds the prompt."""
+    for path, text in files.items():
+        workspace.write(path, text)
+    first = next(iter(files))
+    workspace.configure({"targets.triage.prompt": first + KEYS.get(first, "")})
+    workspace.commit()
+    return " ".join(workspace.cli("run", "--dry-run", code=code).output.split())
+
+
+OTHER = {
+    "default": ({"app.py": calling('os.getenv("MODEL", "gpt-6")')}, "app.py:3"),
+    "script": ({"app.ts": SCRIPT % ("generateText", 'model: process.env.M ?? "gpt-6"', "text")}, "app.ts:3"),
+    "import": (
+        {"app.py": IMPORTING, "settings.py": 'MODEL = "gpt-6"\nCHEAP_MODEL = "task"'},
+        "settings.py:1",
+    ),
+    "client": ({"app.py": CONSTANT + 'chat = ChatOpenAI(model="gpt-6")'}, "app.py:2"),
+    "reader": ({"p.txt": TASK, "bot.py": 'Agent(open("p.txt").read(), model="gpt-6")'}, "bot.py:1"),
+    "beside": ({"agents.yaml": f"model: task\n{AGENTS}  model: gpt-6\n"}, "agents.yaml:4"),
+    "prompty": ({"p.prompty": PROMPTY % "gpt-6"}, "p.prompty:4"),
+}
+VALID = {
+    "measured too": {"app.py": calling('os.getenv("MODEL", "task")', 'BIG_MODEL = "gpt-6"')},
+    "no default": {"app.py": calling('os.environ["MODEL"]', 'summary = Chat(model="gpt-6")')},
+    "other jobs": {
+        "app.py": CONSTANT + 'JUDGE_MODEL = "gpt-6"\nsay(model="gpt-4o-mini-tts")\nCar(model="F-150")'
+    },
+    "a file": {"app.py": CONSTANT + 'LOG = "logs/gpt-6.jsonl"'},
+    "not imported": {"app.py": IMPORTING, "settings.py": 'MODEL = load()\nSUMMARY_MODEL = "gpt-6"'},
+    "not a user": {"app.py": CONSTANT + "X = 1", "bot.py": 'from app import X\nask(X, model="gpt-6")'},
+    "another entry": {"agents.yaml": f"{AGENTS}summary:\n  model: gpt-6\n"},
+    "the call decides": {"p.prompty": PROMPTY % "gpt-6", "bot.py": 'ask(load("p.prompty"), model="task")'},
+}
+
+
+@pytest.mark.parametrize(("files", "place"), OTHER.values(), ids=OTHER)
+def test_another_model_near_the_prompt_stops_the_run(workspace, model, files, place):
+    assert f"{place}: the code sends the prompt to `gpt-6`" in dry_run(workspace, files, 2)
+
+
+@pytest.mark.parametrize("files", VALID.values(), ids=VALID)
+def test_a_name_that_need_not_be_the_prompts_model_stops_nothing(workspace, model, files):
+    dry_run(workspace, files, 0)
