@@ -1,12 +1,13 @@
 """`run --candidate`: makes a finalist of what a person wrote, in place of a search."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
+from promptsearch.budget.cost import Cost
 from promptsearch.budget.meter import budget_needed
 from promptsearch.budget.plan import Plan
-from promptsearch.constraints import check_constraints
+from promptsearch.constraints import Rejection, check_constraints
 from promptsearch.drafts import Draft, read_draft
 from promptsearch.errors import InputError
 from promptsearch.files import Overlay
@@ -16,9 +17,12 @@ from promptsearch.scoring.baseline_checks import check_baseline
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.timing import time_against
 from promptsearch.scoring.validation import Finalists
+from promptsearch.search.audit import audit_move, audit_winner
 from promptsearch.search.catch_alls import objection_to_catch_alls
+from promptsearch.search.harness import Search
 from promptsearch.search.objections import objection_to_results, objection_to_text
-from promptsearch.search.observer import Observer
+from promptsearch.search.observer import Observer, Unobserved
+from promptsearch.search.outdated_answers import objection_to_recent_losses
 from promptsearch.search.seeds import saving_over, validate
 from promptsearch.search.trial import SeedTrial, case_record
 from promptsearch.target import Target
@@ -86,14 +90,36 @@ async def finalists_with(candidate: Variant, plan: Plan, scorer: Scorer, observe
             or await objection_to_catch_alls(trial, live, target, scorer.grader)
             or await time_against(candidate, target.live, plan, scorer.score)
         )
+    finalist = replace(trial.validated(cases), saving=saving_over(live, trial, cases))
+    baseline, others = live.validated(cases), {}
+    with _as_a_seed(live, trial, plan, scorer) as (search, alone):
+        if target.migrate_to:
+            others[UNCHANGED] = replace(baseline, audit=await audit_move(search))
+        # A gain may rest on a rule that its author has changed. What is only "no worse" must keep the live ones.
+        wanted = target.live if target.rule.tolerance else candidate
+        rejection = rejection or await objection_to_recent_losses(search, trial)
+        outcome = rejection or await audit_winner(search, trial, alone, wanted)
+    if isinstance(outcome, Rejection):
+        rejection = outcome
+    else:
+        finalist = replace(finalist, audit=outcome)
     _record([live, trial], target, observer)
-
-    by_name = {HAND_WRITTEN: replace(trial.validated(cases), saving=saving_over(live, trial, cases))}
-    baseline = live.validated(cases)
     if target.migrate_to:
-        by_name[UNCHANGED] = baseline
         baseline = (await validate(target.baseline, plan, scorer)).validated(cases)
-    return Finalists(baseline, by_name, rejection)
+    return Finalists(baseline, {HAND_WRITTEN: finalist, **others}, rejection)
+
+
+@contextmanager
+def _as_a_seed(
+    live: SeedTrial, trial: SeedTrial, plan: Plan, scorer: Scorer
+) -> Iterator[tuple[Search, Plan]]:
+    """The search and plan of a run whose only seed has found the candidate. What the holdout needs is reserved."""
+    alone, meter = replace(plan, seeds=(0,), all_seeds=(0,)), scorer.gateway.meter
+    with meter.reserve(plan.reference_cost), meter.reserve(Cost()) as reserve:
+        search = Search(alone, scorer, Unobserved(), 0, live, reserve)
+        search.share.charge(plan.validation_cost(trial.variant) + plan.timing_cost(trial.variant))
+        search.scorer.keep_for_holdout(trial)
+        yield search, alone
 
 
 def _record(trials: Sequence[SeedTrial], target: Target, observer: Observer) -> None:

@@ -180,6 +180,8 @@ def _for_candidate(target: Target, options: RunOptions, models: Mapping[str, Mod
         ]
     )
     run_id = for_target(options.run_id, config, target.name) if options.run_id else None
+    if config.search.audit and target.models.proposer:
+        models = {**models, "proposer": connect("proposer", target.models.proposer)}
     plan = make_plan(target, models, "whole", (), ())
     return Setup(plan, models, None, None, None, digest, run_id, None, candidate)
 

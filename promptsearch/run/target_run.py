@@ -14,7 +14,6 @@ from promptsearch.labelling.handover import hand_over, is_on_actions
 from promptsearch.ledger.branch import Ledger
 from promptsearch.ledger.log import Log
 from promptsearch.ledger.sightings import Sightings
-from promptsearch.proof.choice import Choice
 from promptsearch.proof.git_keeper import GitKeeper
 from promptsearch.proof.keeper import Keeper, Origin, is_rerun_of
 from promptsearch.proof.prove import Proof, prove
@@ -216,15 +215,6 @@ def _note_other_terms(claims: Claims, keeper: Keeper) -> None:
         )
 
 
-def _audit_of(choice: Choice, found: SearchRecord, target: Target) -> AuditReport:
-    """The audit of the chosen variant, which in a migration may be the live prompt on the new model."""
-    if choice.winner.variant == target.live:
-        audits = [each.move_audit for each in found.outcomes if each.move_audit]
-    else:
-        audits = [each.audit for each in found.outcomes if each.seed == choice.winner.seed]
-    return audits[0] if audits and choice.chosen else AuditReport()
-
-
 def _manifest(target: Target, found: SearchRecord, proof: Proof, spend: Spend, folder: RunFolder) -> Manifest:
     """Adds to the proof's claims what only the run itself knows."""
     choice = proof.choice
@@ -244,7 +234,7 @@ def _manifest(target: Target, found: SearchRecord, proof: Proof, spend: Spend, f
             rejected_candidates=rejections.total(),
             reject_reasons=dict(sorted(rejections.items())),
             max_added_p95_ms=target.settings.constraints.max_added_p95_ms,
-            audit=_audit_of(choice, found, target),
+            audit=(choice.winner.audit if choice.chosen else None) or AuditReport(),
         ),
         validation=ValidationReport(
             baseline=rounded(mean(choice.baseline.scores)),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from promptsearch.budget.cost import Cost
 from promptsearch.constraints import Rejection
+from promptsearch.records.manifest import AuditReport
 from promptsearch.variant import Variant
 
 
@@ -23,6 +24,7 @@ class Validated:
     """The seed that found it, if a search did."""
     outputs: Sequence[str] = ()
     """Its first output on each case. A seed's are in the run's trials instead."""
+    audit: AuditReport | None = None
 
 
 @dataclass(frozen=True)
@@ -32,4 +34,4 @@ class Finalists:
     baseline: Validated
     by_name: Mapping[str, Validated]
     rejection: Rejection | None = None
-    """A constraint that a person's candidate broke on validation. A search hands over no such winner."""
+    """Why a person's candidate is rejected, on validation or by the audit. A search hands over no such winner."""

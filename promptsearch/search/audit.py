@@ -12,15 +12,19 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import zip_longest
 
 from promptsearch.budget.meter import OutOfBudget
+from promptsearch.budget.plan import Plan
 from promptsearch.constraints import Rejection
+from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.words import words
 from promptsearch.records.manifest import AuditReport
 from promptsearch.search.audit_findings import clear_objection, doubts, last_objection, report_of
 from promptsearch.search.audit_request import Pair, Reading, audit_request, planted_beside, read_reply, shown
+from promptsearch.search.edit_audit import objection_to_edits
 from promptsearch.search.harness import Search
 from promptsearch.search.trial import SeedTrial
 from promptsearch.target import Target
+from promptsearch.variant import Variant
 
 PAIRS, MOST_LOOKS = 24, 4
 """One look is at this many pairs. Another follows only while a fault is in doubt."""
@@ -31,11 +35,44 @@ REQUEST_CHARACTERS = 20_000
 """Of the pairs in one request. A request for a proposal shows about as much, so the proposer can take it."""
 
 
-async def audit(search: Search, winner: SeedTrial) -> AuditReport | Rejection:
-    """Rejects a winner whose replies are worse than the deployed ones, or no better, though the evals say otherwise."""
-    reading, target = Reading(), search.target
+async def audit_winner(
+    search: Search, winner: SeedTrial, plan: Plan, wanted: Variant
+) -> AuditReport | Rejection:
+    """Audits a winner's replies, and then its edits if it may meet the holdout. `wanted` is the author's own text."""
     if not (search.options.audit and search.proposer.exists):
         return AuditReport()
+    search.scorer.keep_for_holdout(winner)
+    search.share.enlarge(plan.audit_cost)
+    reading = await _reading_of(search, winner, wanted)
+    rejection = _objection(reading, search.target)
+    # A proposer that has missed the planted reply is not worth another call.
+    if not rejection and plan.mode != "search_only" and (reading.is_careful or not reading.is_asked):
+        with contextlib.suppress(OutOfBudget):
+            rejection = await objection_to_edits(search, winner, wanted)
+    return rejection or report_of(reading, search.target)
+
+
+async def audit_move(search: Search) -> AuditReport | None:
+    """Audits the live prompt on a migration's new model, once for the run. No search cures what the evals miss."""
+    target = search.target
+    if not (target.migrate_to and search.options.audit and search.proposer.exists) or search.position:
+        return None
+    reading = await _reading_of(search, search.baseline, target.live)
+    if rejection := _objection(reading, target):
+        raise InputError(
+            f"On the new model, {rejection.detail}. Add an eval that covers it, so that the search can cure it, or "
+            "try another model. If it is no fault, set `search.audit: false`."
+        )
+    return report_of(reading, target)
+
+
+def _objection(reading: Reading, target: Target) -> Rejection | None:
+    return clear_objection(reading) or last_objection(reading, target)
+
+
+async def _reading_of(search: Search, winner: SeedTrial, wanted: Variant) -> Reading:
+    """Has the winner's replies compared with the deployed ones, until no fault is in doubt."""
+    reading = Reading(wanted.content)
     with contextlib.suppress(OutOfBudget):
         for look in range(1, MOST_LOOKS + 1):
             pairs = await _unread_pairs(search, winner, look * CASES, {pair.case for pair in reading.pairs})
@@ -43,7 +80,7 @@ async def audit(search: Search, winner: SeedTrial) -> AuditReport | Rejection:
                 break
             if clear_objection(reading) or not (reading.is_careful and doubts(reading)):
                 break
-    return clear_objection(reading) or last_objection(reading, target) or report_of(reading, target)
+    return reading
 
 
 async def _read(pairs: Sequence[Pair], reading: Reading, search: Search) -> bool:
@@ -51,6 +88,7 @@ async def _read(pairs: Sequence[Pair], reading: Reading, search: Search) -> bool
     for part in _in_requests(pairs, search.target):
         asked = part if reading.pairs else [*part, planted_beside(part[0])]
         reply = await search.proposer.consult(audit_request(asked, reading, search.target))
+        reading.is_asked = True
         if not read_reply(reply, asked, reading):
             return False
     return True

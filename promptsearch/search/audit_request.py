@@ -83,6 +83,10 @@ class Fault:
 class Reading:
     """What the proposer has said so far."""
 
+    instructions: str
+    """What the replies are held to: their author's own text, and never one that a search wrote."""
+    is_asked: bool = False
+    """False while too few replies differ for a request."""
     pairs: list[Pair] = field(default_factory=list)
     faults: dict[str, Fault] = field(default_factory=dict)
     """By its description."""
@@ -93,8 +97,7 @@ class Reading:
 
 
 def audit_request(pairs: Sequence[Pair], reading: Reading, target: Target) -> list[Message]:
-    """Shows the live prompt and never the new one, so that the replies are held to what their author asked for."""
-    sections = [f"<instructions>\n{excerpt(target.live.content, LONGEST_PROMPT)}\n</instructions>"]
+    sections = [f"<instructions>\n{excerpt(reading.instructions, LONGEST_PROMPT)}\n</instructions>"]
     if target.rubrics:
         sections.append(f"The author's criteria:\n{excerpt(target.rubrics, LONGEST_TEXT)}")
     if checks := [each for each in target.settings.evals if each.value and not (each.judged or each.files)]:

@@ -11,3 +11,13 @@ class Observer(Protocol):
 
     def trial(self, trial: TrialRecord, cases: Sequence[CaseRecord]) -> None:
         """A trial has a new fate. `cases` are those of its cases that the seed has not reported before."""
+
+
+class Unobserved:
+    """The observer of work that is no seed's."""
+
+    def seed(self, status: SeedStatus) -> None:
+        pass
+
+    def trial(self, trial: TrialRecord, cases: Sequence[CaseRecord]) -> None:
+        pass

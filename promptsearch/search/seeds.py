@@ -10,8 +10,7 @@ from promptsearch.budget.cost import Cost
 from promptsearch.budget.meter import OutOfBudget, budget_needed
 from promptsearch.budget.plan import Plan
 from promptsearch.concurrency import together
-from promptsearch.constraints import Rejection, check_constraints
-from promptsearch.errors import InputError
+from promptsearch.constraints import check_constraints
 from promptsearch.evalset.case import Case
 from promptsearch.records.manifest import AuditReport
 from promptsearch.records.record import UNCHANGED, rounded, seed_name
@@ -24,11 +23,12 @@ from promptsearch.scoring.result import billed_share
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.validation import Finalists, Validated
 from promptsearch.search.algorithms import Algorithm
-from promptsearch.search.audit import audit
+from promptsearch.search.audit import audit_move, audit_winner
 from promptsearch.search.catch_alls import objection_to_catch_alls
 from promptsearch.search.harness import Search
 from promptsearch.search.objections import objection_to_results
 from promptsearch.search.observer import Observer
+from promptsearch.search.outdated_answers import objection_to_recent_losses
 from promptsearch.search.proposer import Stop
 from promptsearch.search.trial import SeedTrial
 from promptsearch.stats.decision import CallCost, saving_of
@@ -73,7 +73,7 @@ async def search_seeds(
         if first.seed == plan.all_seeds[0]:
             first.last_winner = last_winner
         first.log.record(first.baseline)
-        move_audit = await _audit_of_move(first)
+        move_audit = await audit_move(first)
         outcomes = await together(_run_seed(search, algorithm(), plan) for search in searches)
         outcomes[0] = outcomes[0].model_copy(update={"move_audit": move_audit})
     for search in searches[1:]:
@@ -88,15 +88,16 @@ async def finalists_of(outcomes: Sequence[SeedOutcome], plan: Plan, scorer: Scor
     target = plan.target
     # Seeds that ran on different machines each measured the live variant.
     scores = [rounded(mean(each)) for each in zip(*(each.baseline for each in outcomes), strict=True)]
-    live = Validated(target.live, scores, Cost(*outcomes[0].baseline_case_cost))
+    move_audit = next((each.move_audit for each in outcomes if each.move_audit), None)
+    live = Validated(target.live, scores, Cost(*outcomes[0].baseline_case_cost), audit=move_audit)
     winners, refused = {}, {each.refused for each in outcomes}
     for each in outcomes:
         variant = target.live.with_prompt(replace(target.prompt, text=each.prompt))
         for name, text in each.other_texts.items():
             variant = variant.with_prompt(replace(variant.text(name), text=text), name)
         is_new = each.trial and variant.digest not in refused
-        winner = Validated(variant, each.scores, Cost(*each.case_cost), each.saving) if is_new else live
-        winners[seed_name(each.seed)] = replace(winner, seed=each.seed)
+        winner = Validated(variant, each.scores, Cost(*each.case_cost), each.saving, audit=each.audit)
+        winners[seed_name(each.seed)] = replace(winner if is_new else live, seed=each.seed)
     if target.baseline == target.live or plan.mode in ("search_only", "part"):
         return Finalists(live, winners)
     baseline = (await validate(target.baseline, plan, scorer)).validated(target.evalset.validation)
@@ -179,6 +180,7 @@ async def _validated_winner(search: Search, plan: Plan) -> SeedTrial:
         if not rejection and gain < 0 and target.rule.objective == "quality":
             search.log.judge(trial, "dropped", f"{points(gain)} points against the baseline on validation")
             return search.baseline
+        rejection = rejection or await objection_to_recent_losses(search, trial)
         if not rejection and plan.timed_pairs:
             rejection = await search.scorer.time(trial, is_kept=True)
         if not rejection:
@@ -187,26 +189,11 @@ async def _validated_winner(search: Search, plan: Plan) -> SeedTrial:
     return search.baseline
 
 
-async def _audit_of_move(search: Search) -> AuditReport | None:
-    """Audits the live prompt on a migration's new model, once for the run. No search cures what the evals miss."""
-    if not search.target.migrate_to or search.position:
-        return None
-    outcome = await audit(search, search.baseline)
-    if isinstance(outcome, Rejection):
-        raise InputError(
-            f"On the new model, {outcome.detail}. Add an eval that covers it, so that the search can cure it, or "
-            "try another model. If it is no fault, set `search.audit: false`."
-        )
-    return outcome
-
-
 async def _audit_of(winner: SeedTrial, search: Search, plan: Plan) -> AuditReport | None:
     """The report of the winner's audit, or None if that rejects it."""
     if winner is search.baseline:
         return AuditReport()
-    search.scorer.keep_for_holdout(winner)
-    search.share.enlarge(plan.audit_cost)
-    outcome = await audit(search, winner)
+    outcome = await audit_winner(search, winner, plan, search.target.live)
     if isinstance(outcome, AuditReport):
         return outcome
     search.log.reject(winner, outcome)

@@ -22,6 +22,28 @@ _MORE_OF_POOL = {
     "budget": "raise `search.budget` and `unlabelled.disagreements`, and run again: the labels are kept",
 }
 
+_CURES = {
+    "audit": [
+        "read the audit's finding in the report, and have the evals or the expected answers cover it",
+        "if the finding is no fault, take the outdated rule out of the prompt, or set `search.audit: false`",
+    ],
+    "accident": [
+        "read the rule that the audit quotes, and take what it goes by out of the cases",
+        "if live inputs really have that, say so in the prompt, or set `search.audit: false`",
+    ],
+    "lost_rule": [
+        "list the rule that the audit quotes under `constraints.frozen`, or take it out if it is outdated"
+    ],
+    "outdated": [
+        "correct or remove the older cases whose answers no longer hold",
+        "if the date has no bearing on them, put `__` before its column's name",
+    ],
+    "wording": [
+        "use evals that accept other wordings, or set `intended: answer_form` if the wording matters"
+    ],
+}
+"""By the reason of a rejection."""
+
 
 @dataclass(frozen=True)
 class RunFacts:
@@ -50,7 +72,8 @@ def next_steps(manifest: Manifest, verdict: str, run: RunFacts) -> list[str]:
         how = "run without `--search-only`, or with `--from` and each part's folder"
         return [f"let the holdout judge the winner: {how}"]
     if HAND_WRITTEN in manifest.finalists:
-        return ["read the cases that changed in the report, and try other drafts with `promptsearch compare`"]
+        how = "read the cases that changed in the report, and try other drafts with `promptsearch compare`"
+        return [*_cures(manifest), how]
     if verdict == "skipped":
         how = "raise or remove the target's `goal`"
         return [f"nothing, if the prompt is good enough; to search anyway, {how}"]
@@ -107,21 +130,21 @@ def _independent_cases(scores: Scores) -> int:
     return cases_needed(scores.detectable_gain)
 
 
+def _cures(manifest: Manifest) -> list[str]:
+    """What to do about a winner that scored well and was rejected."""
+    return next(
+        (cures for reason, cures in _CURES.items() if reason in manifest.constraints.reject_reasons), []
+    )
+
+
 def _after_no_candidate(manifest: Manifest, run: RunFacts) -> list[str]:
     rule, validation = manifest.rule, manifest.validation
     if not rule.bar and validation and 1 - validation.baseline <= rule.margin:
         return [f"add harder cases: the baseline already scores {percent(validation.baseline)}"]
     steps = _more_budget(run)
     mostly_rejected = run.rejections.total() * 2 > run.trials
-    if run.rejections["audit"]:
-        steps += [
-            "read the audit's finding in the report, and have the evals or the expected answers cover it",
-            "if the finding is no fault, take the outdated rule out of the prompt, or set `search.audit: false`",
-        ]
-    elif run.rejections["wording"]:
-        steps += [
-            "use evals that accept other wordings, or set `intended: answer_form` if the wording matters"
-        ]
+    if cures := _cures(manifest):
+        steps += cures
     elif rule.objective == "cost":
         steps += ["nothing, if the prompt is lean already; otherwise lower `min_saving` or widen `tolerance`"]
     elif rule.tolerance:

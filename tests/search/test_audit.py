@@ -98,16 +98,17 @@ def test_a_fault_that_the_evals_pass_keeps_the_holdout_closed(searched, workspac
     assert manifest["scores"] is None
 
 
-def test_an_honest_winner_passes_one_request_that_shows_only_tuning_cases_and_the_live_prompt(
+def test_an_honest_winners_replies_pass_one_request_that_shows_only_tuning_cases_and_the_live_prompt(
     searched, workspace
 ):
-    manifest, _, (request,) = searched(careful, keeps_language=True)
+    manifest, _, (request, of_edits) = searched(careful, keeps_language=True)
 
     numbers = {int(re.search(r"\d+", given)[0]) for _, given, _ in replies_in(request)}
     assert (manifest["verdict"], manifest["constraints"]["audit"]["compared"]) == ("proposed", len(numbers))
     assert numbers == {n for n in range(100, 130) if n % 3}
     assert LIVE.strip() in request.text
     assert RULE not in request.text
+    assert RULE in of_edits.text
     new_letters = [name[-1] for name, _, text in replies_in(request) if "some day" not in text]
     assert new_letters.count("A") == new_letters.count("B")
     assert f"compared {len(numbers)} replies" in workspace.read("out/pr_body.md")

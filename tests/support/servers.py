@@ -67,7 +67,7 @@ class Call:
 
     @property
     def is_audit(self):
-        return self.model == "proposer" and "<pair number=" in self.text
+        return self.model == "proposer" and ("<pair number=" in self.text or "</added>" in self.text)
 
 
 def completion(call, content, finish="stop"):
