@@ -36,5 +36,5 @@ class SearchConfig(Section):
     repeats: PositiveInt | None = None
     """Times each case is scored. The default is 3 with a judge or a sampling task model, else 1."""
     audit: bool = True
-    """Whether the proposer reads each winner's replies beside the live prompt's, for faults that the evals miss."""
+    """Whether the proposer reads each winner's replies and edits, for faults that the evals miss."""
     budget: Budget = Budget()

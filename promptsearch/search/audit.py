@@ -1,7 +1,7 @@
 """The audit: has the proposer read a winner's replies beside the live prompt's, to find what the evals cannot see.
 
 Evals check a part of what a prompt is for, and a search finds whatever they miss. The proposer is not told whose
-reply is whose, so its errors fall on both prompts alike.
+reply is whose, so its errors fall on both prompts alike. Only then does it see the edits: see `edit_audit`.
 """
 
 import contextlib
