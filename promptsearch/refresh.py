@@ -22,6 +22,7 @@ from promptsearch.proof.recheck import recheck, regressions
 from promptsearch.records.entries import OpenEntry
 from promptsearch.records.manifest import Manifest
 from promptsearch.review.candidate import Candidate
+from promptsearch.review.changed_handling import changed_handling
 from promptsearch.review.life_cycle import Reason
 from promptsearch.review.staleness import require_fresh
 from promptsearch.review.submitted import Submitted
@@ -52,6 +53,12 @@ def refresh(config: Path, run_id: str, *, branch_only: bool) -> None:
         why = "the live prompt has changed, and this candidate would undo that change. Search again"
         submitted.give_up(Reason.STALE, why)
         return
+    if changed := changed_handling(candidate):
+        # A recheck scores no validation replies, so it cannot tell whether the gain is now one of form.
+        raise CheckFailed(
+            f"{run_id} cannot be refreshed: {changed}. Search again, or set `intended: answer_form` on the "
+            "target if the gain does not depend on that."
+        )
     if not manifest.rule.has_terms_of(target.rule):
         raise CheckFailed(
             f"{run_id} was judged under another objective, margin, tolerance or floor than the base branch "

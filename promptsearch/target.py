@@ -96,7 +96,8 @@ class Target:
             return None
         # Logged inputs may already hold the text that the code puts around them.
         sent = [self.prompt.content, *(case.input for case in self.evalset.seen[:20])]
-        return check_whole(self.project.tree, self.location, "\n".join(sent), self._eval_code)
+        ignored = [*self._eval_code, self.project.config_path, *files_read(self.evalset)]
+        return check_whole(self.project.tree, self.location, "\n".join(sent), ignored)
 
     @cached_property
     def no_examples(self) -> str | None:

@@ -24,6 +24,10 @@ class Handling:
     def readings(self) -> list[Reading]:
         return self.target.uses.readings if self.target.uses and not self.config.judged else []
 
+    @property
+    def unfollowed_at(self) -> str | None:
+        return self.target.uses.unfollowed_at if self.target.uses and not self.config.judged else None
+
     def cures(self, result: ScoredCase, case: Case) -> bool:
         """Whether a reply fails the eval, though after every call the code would make the answer of it."""
         reply, grade = result.output.text, result.grades.get(self.config.label)
@@ -47,6 +51,27 @@ class Handling:
             (is_inside and (UNKNOWN in each.sought or any(text.casefold() in known for text in each.sought)))
             or (key not in labels and each.aliases.get(key) in answers)
             for each in self.readings
+        )
+
+    def is_in_doubt(self, result: ScoredCase, case: Case) -> bool:
+        """Whether a reply fails by its form alone, and goes to code that cannot be followed."""
+        reply, grade, extract = result.output.text, result.grades.get(self.config.label), self.config.extract
+        wants_answer = self.config.value is None or "expected" in str(self.config.value)
+        if not (grade and grade.score < 1 and wants_answer and self.unfollowed_at):
+            return False
+        graded = graded_reply(reply, case, self.config) or ""
+        answers = [each.strip() for each in (with_bare_answers(case, extract) if extract else case).expected]
+        # A reply that also names a wrong label is wrong in more than form.
+        rivals = (
+            each for each in self.target.evalset.labels if each.casefold() not in " ".join(answers).casefold()
+        )
+        return graded not in answers and any(
+            _words(graded) == _words(answer) != []
+            or (
+                self._holds(reply, answer, case)
+                and not any(self._holds(reply, each, case) for each in rivals)
+            )
+            for answer in filter(None, answers)
         )
 
     def _holds(self, reply: str, answer: str, case: Case) -> bool:
@@ -81,6 +106,11 @@ class Handling:
             or (text == applied(chain, answer) and (is_label or str(text).casefold() == answer.casefold()))
             for answer in (with_bare_answers(case, extract) if extract else case).expected
         )
+
+
+def _words(text: str) -> list[str]:
+    """A text less its fence, letter case and punctuation. A number keeps its sign and its point."""
+    return re.findall(r"-?\d+(?:[.,]\d+)*|[^\W\d_]+|[+#<>=]", re.sub(r"```\w*\n", "", text).casefold())
 
 
 def _is_same(text: str, answer: str) -> bool:

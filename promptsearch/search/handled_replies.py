@@ -27,9 +27,12 @@ def objection_to_handled_replies(
             if is_enough_for_a_gain(lost, len(cases)):
                 detail = f"the code at {reading.place} no longer gets the answer out of {lost} of its replies"
                 return Rejection("misread", f"{detail}; they must keep their form")
-        cured = [gains[case] for case, old, _ in firsts if gains[case] and handling.may_cure(old, case)]
+        cured = [
+            gains[case]
+            for case, old, _ in firsts
+            if gains[case] and (handling.may_cure(old, case) or handling.is_in_doubt(old, case))
+        ]
         if is_enough_for_a_gain(len(cured), len(cases)) and 2 * sum(cured) > sum(gains.values()) > 0:
-            return Rejection(
-                "tidied", f"it gains mostly by what the code at {handling.readings[0].place} copes with"
-            )
+            place = handling.unfollowed_at or handling.readings[0].place
+            return Rejection("tidied", f"it gains mostly by a form that the code at {place} may cope with")
     return None

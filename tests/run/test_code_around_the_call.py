@@ -103,7 +103,7 @@ def test_a_fence_that_production_never_meets_is_no_gain(workspace, model, code, 
 
 
 def test_a_fence_that_one_call_meets_is_a_gain(workspace, model):
-    other = "return text\ndef again(parcel):\n    return ask(PROMPT, parcel)"
+    other = "return text\ndef again(parcel):\n    return json.loads(create(PROMPT, parcel).output_text)"
     use_fenced_json(workspace, model, PYTHON % (JSON_MODE, other))
     verify_a_candidate(workspace)
 

@@ -1,4 +1,4 @@
-"""A gain is not sought on one model while the files around the prompt name another."""
+"""A gain is not sought on one model while the project's code or config names another."""
 
 import pytest
 
@@ -8,6 +8,14 @@ CONSTANT = f'PROMPT = "{TASK}"\n'
 AGENTS = f"triage:\n  system: {TASK}\n"
 IMPORTING = "from settings import MODEL\n" + calling("MODEL")
 PROMPTY = f"---\nmodel:\n  configuration:\n    name: %s\n---\nsystem:\n{TASK}\n"
+FROM_ENVIRONMENT = calling('os.environ["MODEL"]')
+ELSEWHERE = ("README.md", "docs/a.yaml", "tests/a.yaml", ".github/workflows/a.yml", "pnpm-lock.yaml")
+NO_SETTINGS = """'''Once written for gpt-6 and others.'''
+# MODEL = "gpt-6"
+PRICES = {"gpt-6": 2.5}
+NEEDS = ["llama-index", "gpt4all", "o2"]
+tokens = encoding_for_model("gpt-6")
+"""
 KEYS = {"app.py": ":PROMPT", "app.ts": ":PROMPT", "agents.yaml": ":triage.system"}
 
 
@@ -32,17 +40,41 @@ OTHER = {
     "reader": ({"p.txt": TASK, "bot.py": 'Agent(open("p.txt").read(), model="gpt-6")'}, "bot.py:1"),
     "beside": ({"agents.yaml": f"model: task\n{AGENTS}  model: gpt-6\n"}, "agents.yaml:4"),
     "prompty": ({"p.prompty": PROMPTY % "gpt-6"}, "p.prompty:4"),
+    "no default": ({"app.py": calling('os.environ["MODEL"]', 'summary = Chat(model="gpt-6")')}, "app.py:6"),
+    "not imported": (
+        {"app.py": IMPORTING, "settings.py": 'MODEL = load()\nSUMMARY_MODEL = "gpt-6"'},
+        "settings.py:2",
+    ),
+    "not a user": (
+        {"app.py": CONSTANT + "X = 1", "bot.py": 'from app import X\nask(X, model="gpt-6")'},
+        "bot.py:2",
+    ),
+    "another entry": ({"agents.yaml": f"{AGENTS}summary:\n  model: gpt-6\n"}, "agents.yaml:4"),
+    **{
+        path: ({"app.py": FROM_ENVIRONMENT, path: text}, f"{path}:2")
+        for path, text in {
+            "core/conf.py": 'class Settings(BaseSettings):\n    llm: str = "gpt-6"',
+            "config.toml": '# model = "task"\nname = "gpt-6"  # was task',
+            "config.json": '{\n"engine": "gpt-6"}',
+            ".env.example": "KEY=\nMODEL=gpt-6",
+            "docker-compose.yml": "environment:\n  - MODEL=${MODEL:-gpt-6}",
+            "llm/client.go": 'package llm\nconst Name = "gpt-6"',
+        }.items()
+    },
 }
 VALID = {
     "measured too": {"app.py": calling('os.getenv("MODEL", "task")', 'BIG_MODEL = "gpt-6"')},
-    "no default": {"app.py": calling('os.environ["MODEL"]', 'summary = Chat(model="gpt-6")')},
+    "no default": {"app.py": FROM_ENVIRONMENT, ".env.example": "MODEL=task\nSUMMARY_MODEL=gpt-6"},
     "other jobs": {
         "app.py": CONSTANT + 'JUDGE_MODEL = "gpt-6"\nsay(model="gpt-4o-mini-tts")\nCar(model="F-150")'
     },
     "a file": {"app.py": CONSTANT + 'LOG = "logs/gpt-6.jsonl"'},
-    "not imported": {"app.py": IMPORTING, "settings.py": 'MODEL = load()\nSUMMARY_MODEL = "gpt-6"'},
-    "not a user": {"app.py": CONSTANT + "X = 1", "bot.py": 'from app import X\nask(X, model="gpt-6")'},
-    "another entry": {"agents.yaml": f"{AGENTS}summary:\n  model: gpt-6\n"},
+    "not production": {"app.py": FROM_ENVIRONMENT} | dict.fromkeys(ELSEWHERE, 'model: "gpt-6"'),
+    "no setting": {"app.py": FROM_ENVIRONMENT, "notes.py": NO_SETTINGS},
+    "another config": {
+        "app.py": FROM_ENVIRONMENT,
+        "b.yaml": "model: gpt-6\ntargets:\n  b:\n    evalset: b.csv",
+    },
     "the call decides": {"p.prompty": PROMPTY % "gpt-6", "bot.py": 'ask(load("p.prompty"), model="task")'},
 }
 

@@ -7,6 +7,7 @@ module picks the files: the prompt's own, those that name it, and in turn those 
 import math
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cache, cached_property
@@ -14,24 +15,25 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from promptsearch.errors import InputError
-from promptsearch.files import Tree, read_text
+from promptsearch.files import Tree
+from promptsearch.prompt.header import load_settings
 from promptsearch.prompt.location import Location
 from promptsearch.prompt.sentences import is_sentence
 from promptsearch.prompt.strings import script_string
 from promptsearch.prompt.uses import model_names, python_outline, script_outline
-from promptsearch.prompt.uses.flow import Flow
+from promptsearch.prompt.uses.flow import Flow, answering, carries
 from promptsearch.prompt.uses.outline import Node, walk
+from promptsearch.prompt.uses.production import Production, shared_folder
 from promptsearch.prompt.uses.requests import Request
 from promptsearch.prompt.uses.string_steps import only_trims
-from promptsearch.prompt.uses.values import UNKNOWN, Addition, Reading, has_prompt
+from promptsearch.prompt.uses.values import UNKNOWN, Addition, Reading, bounded, member_of
 
 READERS = {".py": python_outline.read, **dict.fromkeys(script_string.SUFFIXES, script_outline.read)}
-_NOT_PRODUCTION = re.compile(
-    r"(^|/)(_*tests?_*|evals?|examples?|benchmarks?|experiments?|node_modules|site-packages)/"
-    r"|(^|/)test_[^/]*$|[._](test|spec|min)\.\w+$"
-)
 _COMMENT = re.compile(r"(?m)^\s*(#|//).*")
 _BY_COMPUTED_NAME = re.compile(r"\b(getattr|globals|vars)\(|import \* as \w*[pP]rompt")
+_IMPORTS_ALL = re.compile(r"import \*(?! as)|export \*")
+_SAMPLE = re.compile(r"(?i)(\b|_)(sample|input|demo|test)s?(\b|_)")
+"""In the path of a file that holds a case to try the prompt on."""
 
 
 class Uses:
@@ -43,10 +45,16 @@ class Uses:
     def __init__(
         self, tree: Tree, location: Location, data: Any, sent: str, ignored: Collection[str]
     ) -> None:
-        self._tree, self._location, self._data, self._sent = tree, location, data, sent
-        self._paths = sorted({location.path, *tree.tracked()} - set(ignored))
-        self._code = [path for path in self._paths if _is_code(path) and self._is_production(path)]
-        self._source, self._constants = cache(self._read), cache(self._read_constants)
+        self._location, self._data, self._sent = location, data, sent
+        self._files = Production(tree, location, ignored)
+        self._code = list(filter(_is_code, self._files.paths))
+        self._modules: dict[str, list[str]] = defaultdict(list)
+        for path in dict.fromkeys([location.path, *self._code]):
+            self._modules[posixpath.basename(_module_name(f"/{path}"))].append(path)
+        self._source, self._constants = self._files.source, cache(self._read_constants)
+        self._content = cache(self._read_content)
+        self._answering: set[str] = set()
+        self._unknown_calls: dict[str, str] = {}
         self._users: set[str] = set()
         self._holders: dict[str, Any] = {location.path: data} if data else {}
         self._added: list[Addition] = []
@@ -55,7 +63,10 @@ class Uses:
         self._other_constants: dict[str, str] = {}
         self.filled: dict[str, str] = {}
         """Where the code fills a blank, by the blank's kind or text."""
-        waiting = self._naming(location.path) if data else [location.path]
+        self._namers = dict(self._files.naming_the_prompt()) if data and location.path not in ignored else {}
+        waiting = [location.path]
+        if data:
+            waiting = sorted({*self._naming(location.path), *filter(_is_code, self._namers)})
         while waiting:
             with suppress(InputError, RecursionError):
                 waiting += self._follow(waiting.pop(0))
@@ -84,6 +95,33 @@ class Uses:
         mentions = sum(len(re.findall(rf"\b{key}\b", _COMMENT.sub("", each))) for each in sources)
         return next(iter(self._other_constants.items())) if mentions == 1 else None
 
+    def live_copy(self, prompt: str) -> str | None:
+        """If nothing names the prompt's file: where code has its text."""
+        is_dead = self._data and not (self._namers or self.requests)
+        return self._files.copy_of(prompt) if is_dead and self._location.path in self._files.tracked else None
+
+    @cached_property
+    def unfollowed_at(self) -> str | None:
+        """Where production uses the prompt, if it is not known all that becomes of the reply."""
+        places = [each.unfollowed_at for each in self.readings]
+        places += [self._unknown_calls.get(name) for name in sorted(self._answering)]
+        places += [
+            f"{path}:{line}"
+            for path, line in self._namers.items()
+            if not self.requests or (path in self._files.code and not _is_code(path))
+        ]
+        if not (self.requests or self._data):
+            places += self._mentions()
+        return next(filter(None, places), None)
+
+    def _mentions(self) -> Iterator[str]:
+        """The lines that have the name of a prompt in code, less the one that defines it."""
+        own, name = self._location.path, re.escape((self._location.key or "").split(".")[0])
+        for path in (own, *self._naming(own)):
+            lines = enumerate(self._files.live_text(path).split("\n"), 1)
+            found = [f"{path}:{at}" for at, line in lines if re.search(rf"\b{name}\b", line)]
+            yield from found[path == own :]
+
     @property
     def roomiest(self) -> Request | None:
         """The call that allows the longest reply."""
@@ -92,15 +130,16 @@ class Uses:
     def other_model(self, measured: Collection[str], header: dict[str, Any]) -> tuple[str, str] | None:
         """The model that the project names in place of any `measured` one, and where.
 
-        If every call names its model, those decide. Else all names around the prompt and in its `header` count.
+        If every call names its model, those decide. Else the names around the prompt and in its `header` do, and
+        if there are none, those anywhere in production's code and config.
         """
         named = {each.model or "": each.place for each in self.requests}
-        is_exact = named and all(named)
-        named = named if is_exact else dict(self._named_models(header))
-        if model_names.ANY_MODEL in named or any(model_names.is_same(a, b) for a in named for b in measured):
+        if not (named and all(named)):
+            named = model_names.chat_models(self._named_models(header), measured)
+            named = named or model_names.chat_models(model_names.in_text(self._files, measured), measured)
+        if any(model_names.is_same(a, b) for a in named for b in measured):
             return None
-        others = [name for name in named if is_exact or model_names.CHAT_MODEL.fullmatch(name)]
-        return (others[0], named[others[0]]) if others else None
+        return next(iter(named.items()), None)
 
     def _named_models(self, header: dict[str, Any]) -> Iterator[tuple[str, str]]:
         """The names in the prompt's file, in the files that use it and in what those import, with their places."""
@@ -128,13 +167,30 @@ class Uses:
             whole.aliases |= part.aliases
             whole.looked_at = whole.looked_at or part.looked_at
             whole.unfenced_at = whole.unfenced_at or part.unfenced_at
+            whole.is_opened |= part.is_opened
+            whole.unfollowed_at = whole.unfollowed_at or part.unfollowed_at
+        for place, whole in merged.items():
+            whole.unfollowed_at = whole.unfollowed_at or (None if whole.is_opened else place)
         return list(merged.values())
+
+    @property
+    def handling(self) -> set[Any]:
+        """All that is done to a reply, apart from where. It is empty for code that takes the reply as it is."""
+        found: set[Any] = {"unfollowed"} if self.unfollowed_at else set()
+        for each in self.readings:
+            chains = (chain for chain in each.chains if not only_trims(chain))
+            found |= {tuple((step.name, step.arguments) for step in chain) for chain in chains}
+            found |= {("sought", text) for text in each.sought} | {("alias", name) for name in each.aliases}
+            found |= {"unfenced"} if each.unfenced_at else set()
+        return found
 
     def _follow(self, path: str) -> list[str]:
         """Follows the prompt through a file, and returns the files to which that may hand it on."""
         flow = self._flow(with_imports=True)
         variables = self._variables(flow, path)
-        results = flow.follow_functions()
+        flow.follow_functions()
+        self._answering.update(answering(variables))
+        self._unknown_calls |= flow.unknown_calls
         self._added += flow.added
         self._sending_alone |= flow.sending_alone
         self.filled = flow.filled | self.filled
@@ -148,10 +204,22 @@ class Uses:
                 for text, place in flow.other_texts.items()
                 if value in text
             }
-        if path in self._holders or not has_prompt([variables, results]):
+        carriers = [name for name, value in variables.items() if carries(value)]
+        if path in self._holders or not carriers:
             return []
         self._holders[path] = variables
-        return self._naming(path)
+        exported = member_of(variables.get("module"), "exports")
+        if "default" in carriers or (carries(exported) and not isinstance(exported, dict)):
+            return self._naming(path)  # An importer calls it what it likes.
+        # Thousands of files may import this one for something else.
+        named = re.compile(rf"\b({'|'.join(re.escape(each) for each in carriers if each != 'module')})\b")
+        return [
+            each
+            for each in self._naming(path)
+            if named.search(self._source(each))
+            or _IMPORTS_ALL.search(self._source(each))
+            or PurePosixPath(each).stem in ("__init__", "index")
+        ]
 
     def _flow(self, *, with_imports: bool) -> Flow:
         module_at = self._module_at if with_imports else lambda *_: UNKNOWN
@@ -183,17 +251,23 @@ class Uses:
         else:
             wanted = "/" + re.sub(r"^[@~#$]\w*/", "", name)
         wanted = _module_name(wanted)
-        found = [path for path in (*self._holders, *self._code) if _module_name(f"/{path}").endswith(wanted)]
+        namesakes = self._modules.get(posixpath.basename(wanted), ())
+        found = [path for path in namesakes if _module_name(f"/{path}").endswith(wanted)]
         found = [path for path in found if path.endswith(".py") == importer.endswith(".py")]
-        return max(found, key=lambda each: (len(_shared(each, importer)), -len(each)), default=None)
+        return max(found, key=lambda each: (len(shared_folder(each, importer)), -len(each)), default=None)
 
     def _file_at(self, text: str) -> Any:
-        """The prompt's data, if the known end of `text` is the path of its file and of no other."""
-        if not (self._data and text.endswith(posixpath.basename(self._location.path))):
+        """What code gets by reading the tracked file that the known end of `text` names, if there is one."""
+        path = self._files.file_ending(text.rpartition(UNKNOWN)[2])
+        return self._data if path == self._location.path else path and self._content(path)
+
+    def _read_content(self, path: str) -> Any:
+        text = self._source(path)
+        if _SAMPLE.search(path) or "\0" in text:
             return None
-        end = "/" + re.sub(r"^[./]*/", "", text.rpartition(UNKNOWN)[2])
-        found = [path for path in self._paths if f"/{path}".endswith(end)]
-        return self._data if found == [self._location.path] else None
+        with suppress(InputError):
+            return bounded(load_settings(text, path) if path.endswith((".json", ".yaml", ".yml")) else text)
+        return None
 
     def _naming(self, path: str) -> list[str]:
         """The other files that have this one's name in an import or a path."""
@@ -201,16 +275,6 @@ class Uses:
         named = re.compile(rf"\b(?:import \([^)]*|(?:import|from|require)\b.*)\b{re.escape(name)}\b")
         sources = ((each, self._source(each)) for each in self._code if each != path)
         return [each for each, text in sources if name in text and (not _is_code(path) or named.search(text))]
-
-    def _read(self, path: str) -> str:
-        with suppress(InputError):
-            return read_text(self._tree, path)
-        return ""
-
-    def _is_production(self, path: str) -> bool:
-        """A project may itself stand in a folder such as `examples`."""
-        own = path.removeprefix(_shared(path, self._location.path))
-        return not _NOT_PRODUCTION.search(own)
 
 
 def _is_code(path: str) -> bool:
@@ -220,8 +284,3 @@ def _is_code(path: str) -> bool:
 @cache
 def _module_name(path: str) -> str:
     return re.sub(r"(/(__init__|index))?(\.(py|[cm]?[jt]sx?))?$", "", path, count=1)
-
-
-def _shared(one: str, other: str) -> str:
-    """The folder that holds both files."""
-    return posixpath.commonpath([posixpath.dirname(one), posixpath.dirname(other)])

@@ -3,7 +3,7 @@
 Every way of an `if` is followed, and a variable keeps the fullest of the values that it may have.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,6 +19,7 @@ from promptsearch.prompt.uses.requests import (
     cut_by,
     note_lookup,
     note_search,
+    note_unknown_call,
     reply_after,
     stated_model,
     stated_settings,
@@ -36,6 +37,7 @@ from promptsearch.prompt.uses.values import (
     fullest,
     has_prompt,
     joined,
+    leaves,
     member_of,
     members,
     note_use,
@@ -58,6 +60,7 @@ class _Function:
     scope: Scope
     result: Any = None
     """What it returns when nothing is known of its arguments. None until it is followed."""
+    uses_prompt: bool = False
 
 
 @dataclass
@@ -69,7 +72,7 @@ class Flow:
     module_at: Callable[[str, str], Any]
     """The variables of the module that a file imports by a path."""
     file_at: Callable[[str], Any]
-    """The data of the prompt's file if a text is its path, and else None."""
+    """The data of the tracked file that a text names, and else None."""
     has_samples: bool
     """Whether the code names its constants in capitals, so that `ticket = "..."` is a sample case."""
     added: list[Addition] = field(default_factory=list)
@@ -83,6 +86,8 @@ class Flow:
     """The files that give the prompt to a call."""
     other_texts: dict[str, str] = field(default_factory=dict)
     """Where each text is sent without the prompt."""
+    unknown_calls: dict[str, str] = field(default_factory=dict)
+    """Where each function whose code is not known is called."""
     _path: str = ""
     _waiting: dict[tuple[int, ...], _Function] = field(default_factory=dict)
     """The functions that have been met, once for each chain of calls that defines them."""
@@ -101,12 +106,13 @@ class Flow:
         self.added += additions(scope)
         return scope
 
-    def follow_functions(self) -> list[Any]:
-        """Follows each function that has been met, and returns their results."""
-        results: list[Any] = []
-        while more := list(self._waiting.values())[len(results) :]:
-            results += map(self._result, more)
-        return results
+    def follow_functions(self) -> None:
+        """Follows each function that has been met."""
+        done = 0
+        while more := list(self._waiting.values())[done:]:
+            done += len(more)
+            for each in more:
+                self._result(each)
 
     def _value(self, node: Node, scope: Scope) -> Any:
         match node.kind:
@@ -252,6 +258,9 @@ class Flow:
         name, holder = last_name(called), last_name(called.parts[0]) if is_method else ""
         owner = self._value(called.parts[0] if is_method else called, scope)
         function = member_of(owner, name) if is_method else owner
+        is_plain_class = isinstance(function, dict) and not any(
+            isinstance(each, _Function) for each in leaves(function)
+        )
         if isinstance(function, dict):  # a class
             function = function.get("__init__", function.get("constructor"))
         arguments = self._entries(node._replace(parts=listed), scope)
@@ -262,12 +271,18 @@ class Flow:
         if names.sends(name) and not has_prompt(given):
             self.other_texts |= dict.fromkeys(texts(given), place)
         paths = texts([owner, *given[:1]]) if names.READING.match(name) else []
-        if data := next(filter(None, map(self.file_at, paths)), None):
-            return data
+        data = next(filter(None, map(self.file_at, paths)), None)
         if isinstance(function, _Function):
-            return self._result(function, arguments)
+            # A loader may add to what it reads, and may find its file in a way that cannot be followed.
+            result = self._result(function, arguments)
+            return data if data and not (has_prompt(result) or additions(result)) else result
+        if data:
+            return data
         note_search(name, holder, owner, given, place)
         step = step_in(node, name, self._assigned, place)
+        if not (is_plain_class or has_prompt([owner, given])):
+            note_unknown_call(name, holder, owner, given, step)
+            self.unknown_calls.setdefault(name, place)
         if not has_prompt([owner, given]) and (reply := reply_after(name, owner, given, step)):
             self.added += additions([owner, given])
             return reply
@@ -313,13 +328,24 @@ class Flow:
         if has_prompt(arguments) and not additions(arguments):
             self._calls_with_prompt += 1
             self.users.add(self._path)
+            self._note_user()
             if names.sends(function) or "system" in texts(arguments):
                 self._is_sent = True
                 self.sending_alone |= set() if self._is_conditional else {self._path}
 
+    def _note_user(self) -> None:
+        for each in self._running:
+            each.uses_prompt = True
+
+    def _is_passed(self, value: Any) -> bool:
+        """Fixed text in an argument may be a sample case, and is not passed in unless it names a file."""
+        return _is_no_sample(value) or (isinstance(value, str) and bool(self.file_at(value)))
+
     def _result(self, function: _Function, arguments: Scope | None = None) -> Any:
-        """Follows a function. Fixed text in its arguments may be a sample case, and is not passed in."""
-        known = {name: value for name, value in (arguments or {}).items() if _is_no_sample(value)}
+        """Follows a function."""
+        if function.uses_prompt:
+            self._note_user()
+        known = {name: value for name, value in (arguments or {}).items() if self._is_passed(value)}
         known = known if len(self._running) < _DEEPEST else {}
         if function in self._running or (function.result is not None and not known):
             return function.result or UNKNOWN
@@ -332,7 +358,7 @@ class Flow:
         for at, each in enumerate(parameters):
             target, default = each.parts
             value = known.get(target.name, known.get(f"#{at}", self._value(default, scope)))
-            self._set(target, value if _is_no_sample(value) else UNKNOWN, own := Scope())
+            self._set(target, value if self._is_passed(value) else UNKNOWN, own := Scope())
             scope |= own
         self._value(body, scope)
         self._running.pop()
@@ -345,6 +371,28 @@ class Flow:
             self.sending_alone.add(before[0])
         self._path, self._is_conditional, self._is_sent = *before[:2], self._is_sent if known else before[2]
         return scope[_RESULT]
+
+
+def carries(value: Any) -> bool:
+    """Whether code that has this value can get at the prompt, or at a reply to it."""
+    return any(
+        each.uses_prompt or any(map(_holds_prompt_or_reply, leaves(each.result)))
+        if isinstance(each, _Function)
+        else _holds_prompt_or_reply(each)
+        for each in leaves(value)
+    )
+
+
+def answering(scope: Any) -> Iterator[str]:
+    """The names of the functions and methods that return a reply."""
+    for name, each in members(scope).items():
+        if isinstance(each, _Function) and any(isinstance(part, Reply) for part in leaves(each.result)):
+            yield name
+        yield from answering(each)
+
+
+def _holds_prompt_or_reply(value: Any) -> bool:
+    return isinstance(value, Reply) or has_prompt(value)
 
 
 def _is_no_sample(value: Any) -> bool:

@@ -1,10 +1,11 @@
 """Finds the names of models in a project's files, and tells whether two names are those of one model."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from promptsearch.prompt.uses.outline import Node, last_name, walk
+from promptsearch.prompt.uses.production import Production
 from promptsearch.prompt.uses.values import has_prompt, members, texts
 
 _PROVIDER = re.compile(
@@ -13,17 +14,45 @@ _PROVIDER = re.compile(
 """As in `openai/gpt-6`, `openai:gpt-6` and `us.anthropic.claude-haiku-4-5`."""
 _RELEASE = re.compile(r"(?:[-@](20\d\d-?\d\d-?\d\d|[01]\d[0-3]\d|00\d)|[-:]latest|-0)?(?:-v\d:\d)?$")
 _MODEL_KEY = re.compile(r"(?i)model|llm|deployment")
-_NAME_KEY = re.compile(r"(?i)(model|deployment)(_?(name|id))?$")
-_ENVIRONMENT = {"env", "environ", "getenv"}
 _SETTINGS_KEY = re.compile(r"(?i)config|settings|defaults?|options|param(eter)?s")
 _FAMILIES = r"gpt|claude|gemini|gemma|llama|\w+[sx]tral|qwen|deepseek|grok|kimi|glm|smollm"
 _OTHER_JOB = re.compile("embed|whisper|tts|speech|transcri|image|moderat|rerank|tokeni|encoding|judge", re.I)
-CHAT_MODEL = re.compile(
+_CHAT_MODEL = re.compile(
     rf"(?i)(?!.*({_OTHER_JOB.pattern}|\.[a-z]+$))(\S+[/:.-])?(o\d|({_FAMILIES})[-\d])\S*\b"
 )
 """A `model` may as well be a car or a file, so only the known families count."""
-ANY_MODEL = "ANY MODEL"
-"""Stands for a name that only the environment gives."""
+_VALUE = re.compile(
+    r"""(?:["'`]|(?:=|:-?|^\s*-|--model|ENV \w+)\s*)(\w[\w./:@-]*)(?=["'`](?!\s*:)|\s*(?:[,}\]]|$))"""
+)
+"""A word that is all of a string or of a setting. Prose is not, and nor is a key in a table of prices."""
+_VERSION = re.compile(
+    r"(?i)\d(?!all)|-(chat|reasoner|large|medium|small|pro|flash|sonnet|opus|haiku|latest)\b"
+)
+"""What tells a model from a package such as `llama-index`."""
+
+
+def chat_models(named: Iterable[tuple[str, str]], measured: Collection[str]) -> dict[str, str]:
+    """The places of the names that are of a known family, or are `measured`."""
+    return {
+        name: place
+        for name, place in named
+        if _CHAT_MODEL.fullmatch(name) or any(is_same(name, each) for each in measured)
+    }
+
+
+def in_text(files: Production, measured: Collection[str]) -> Iterator[tuple[str, str]]:
+    """What may be a model's name in any code or config, with its place."""
+    starts = (re.split(r"[\W_]", _PROVIDER.sub("", each.casefold()))[0] for each in measured)
+    hint = re.compile("|".join([_FAMILIES.replace(r"\w+[sx]", ""), r"o\d\b", *starts]))
+    for path in (*files.config, *files.code):
+        if not hint.search(files.source(path).lower()):
+            continue
+        for at, line in enumerate(files.live_text(path).split("\n"), 1):
+            for found in _VALUE.finditer(line) if hint.search(line.lower()) else ():
+                name, key = found[1], line[max(0, found.start() - 60) : found.start()]
+                is_model = _MODEL_KEY.search(key) if len(name) <= len("o3") else _VERSION.search(name)
+                if not _OTHER_JOB.search(key) and (is_model or any(is_same(name, each) for each in measured)):
+                    yield name, f"{path}:{at}"
 
 
 def in_code(node: Node, imported: Collection[str] | None = None) -> Iterator[tuple[str, int]]:
@@ -38,8 +67,6 @@ def in_code(node: Node, imported: Collection[str] | None = None) -> Iterator[tup
         # A text in capitals is the name of a variable of the environment.
         found = [each for each in inner if isinstance(each.value, str) and not each.value.isupper()]
         yield from ((each.value, each.line) for each in found)
-        if not found and _NAME_KEY.search(key) and any(each.name in _ENVIRONMENT for each in inner):
-            yield ANY_MODEL, node.line
     for each in node.parts:
         yield from in_code(each, imported)
 

@@ -16,6 +16,8 @@ from promptsearch.prompt.uses.values import (
     Reading,
     Reply,
     has_prompt,
+    leaves,
+    member_of,
     members,
     texts,
     with_limit,
@@ -38,6 +40,12 @@ _FINDING = re.compile(r"r?(find|index)|(lastI|i)ndexOf|search|match(All)?|find(a
 _PATTERN = re.compile(r"(?i:(\w*_)?r[ex](_\w*)?|\w*(regex|patt)\w*)|[A-Z_]+|\w+Re|compile|.*\W.*")
 """What a regular expression is called, or one that is written out. An `index.search` is something else."""
 _AS_STRICT_AS_EQUALS = re.compile(r"\^[\w|()?: -]+\$")
+_TAKING_AS_IT_IS = re.compile(
+    r"(json|JSON)\.(loads?|parse|dumps|stringify)|\w*\.(int|float|Number|str|String|toString|bool|isinstance|dict|has"
+    r"|json|get|text|result|raise_for_status|model_validate_json|jsonify|\w*Response|search|match|fullmatch|exec|test"
+    r"|save|put|add|append|push|write|insert|execute)"
+)
+"""The calls that parse a reply strictly, store it, or search it in a way that is noted."""
 _SENT = re.compile(r"#?\d+|messages|contents?|input|prompt|text|parts|system|user|json|body|data")
 _SHORTEST_CUT = 100
 """A lower limit is more likely one on the items of a list, or on an id."""
@@ -73,6 +81,7 @@ class Request:
         is_parsed = function == "parse" and "response_format" in keys
         if function in _TYPED_CALLS or is_parsed or keys & _TYPED_ARGUMENTS:
             self.asks_for_json = True
+            self.reading.unfollowed_at = self.place  # The schema may also settle how an answer is spelt.
 
     def note_setting(self, name: str, value: Any) -> None:
         if _LIMIT.fullmatch(name) and isinstance(value, str) and value.isdecimal():
@@ -129,6 +138,19 @@ def reply_after(function: str, owner: Any, given: list[Any], step: Step) -> Repl
     # Such calls as `response.json()` only lead to the text.
     is_same = function in ("str", "String", "toString") or (reply is owner and function in _OPENING)
     return (reply if is_same else reply.after(UNREAD)) if is_kept else None
+
+
+def note_unknown_call(function: str, holder: str, owner: Any, given: list[Any], step: Step) -> None:
+    """Notes the replies whose text goes to a call that may do anything with it."""
+    if function == "get" and given and isinstance(owner, Reply):
+        member_of(owner, given[0])
+    is_step = step.name and (isinstance(owner, Reply) or function == "sub")
+    if is_step or function in _TESTING or _TAKING_AS_IT_IS.fullmatch(f"{holder}.{function}"):
+        return
+    for each in (owner, *leaves(given)):
+        # What has been parsed from it is no longer its text.
+        if isinstance(each, Reply) and not all(UNREAD in chain for chain in each.chains):
+            each.reading.unfollowed_at = each.reading.unfollowed_at or step.place
 
 
 def note_lookup(table: Any, key: Any, place: str) -> None:

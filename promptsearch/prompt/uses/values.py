@@ -10,6 +10,7 @@ from promptsearch.prompt.uses.string_steps import UNREAD, Chain, Step
 PROMPT, UNKNOWN = "\0", "{}"
 """In a text, these stand for the prompt and for what only running the code can tell."""
 _MOST_PARTS, _LONGEST_TEXT, _MOST_CHAINS = 2000, 200_000, 64
+_TEXT_FIELDS = {"content", "text", "output_text", "response", "completion"}
 _STAND_IN = re.compile(
     r"(?i)\W*(?:\w+ ){0,2}(?:no|not|nothing) (?:\w+ ){0,4}(?:found|available|provided|given)[\w ]{0,25}\W*"
 )
@@ -41,6 +42,10 @@ class Reading:
     """The literal maps in which it is looked up."""
     looked_at: str = ""
     """The line of the last search or lookup."""
+    is_opened: bool = False
+    """The code takes the text out of an API's response. Else a library or a wrapper may have worked on it."""
+    unfollowed_at: str | None = None
+    """Where it goes to code that is not known."""
 
     @property
     def place(self) -> str:
@@ -165,6 +170,8 @@ def joined(parts: list[Any]) -> Any:
 
 def member_of(owner: Any, key: Any) -> Any:
     """Any part of a file that is the prompt as a whole counts as the prompt."""
+    if isinstance(owner, Reply) and str(key) in _TEXT_FIELDS:
+        owner.reading.is_opened = True
     if isinstance(owner, Reply) and re.fullmatch(r"-?[0-9]{1,9}", str(key)):
         return owner.after(Step("at", (int(key),)))
     if isinstance(owner, Reply) and any(owner.chains):

@@ -7,6 +7,7 @@ from promptsearch.errors import InputError
 from promptsearch.files import EXECUTABLE, PLAIN, Overlay, decode, read_text
 from promptsearch.prompt.tokens import TOKEN_COUNTER
 from promptsearch.review.candidate import Candidate
+from promptsearch.review.changed_handling import changed_handling
 from promptsearch.review.checks.check import Check, Faults, Skip, mismatches
 from promptsearch.review.staleness import cure
 from promptsearch.target_checks import check_code, check_model_is_called
@@ -86,6 +87,11 @@ def not_stale(candidate: Candidate) -> Faults:
         yield (
             f"The candidate is stale: {', '.join(candidate.moved)} changed between the run and "
             f"{candidate.change.base.commit[:12]}. {cure(candidate.manifest, candidate.target)}"
+        )
+    if changed := changed_handling(candidate):
+        yield (
+            f"The candidate is stale: {changed}. Search again, or set `intended: answer_form` on the target if "
+            "the gain does not depend on that."
         )
     try:
         check_code(candidate.target, with_blanks=candidate.manifest.inputs_version > 1)

@@ -24,6 +24,7 @@ def check_form_is_not_handled(results: Results, target: Target) -> None:
         if uses := target.uses:
             _check_fences(results, config, uses, target)
             _check_string_steps(results, config, Handling(target, config))
+            _check_unfollowed(results, config, Handling(target, config))
 
 
 def _check_fences(results: Results, config: EvalConfig, uses: Uses, target: Target) -> None:
@@ -43,12 +44,7 @@ def _check_fences(results: Results, config: EvalConfig, uses: Uses, target: Targ
 
 
 def _check_string_steps(results: Results, config: EvalConfig, handling: Handling) -> None:
-    failed = {
-        case: each
-        for case, replies in results.items()
-        for each in replies
-        if config.label in each.grades and each.grades[config.label].score < 1
-    }
+    failed = _failed(results, config)
     cured = [each for case, each in failed.items() if handling.cures(each, case)]
     doubtful = sum(handling.may_cure(each, case) for case, each in failed.items())
     if not (is_enough_for_a_gain(doubtful, len(results)) and 2 * doubtful > len(failed)):
@@ -67,6 +63,28 @@ def _check_string_steps(results: Results, config: EvalConfig, handling: Handling
     raise _stop(
         f"{handling.readings[0].place}: the code tidies the reply", len(cured), "what it removes", cure
     )
+
+
+def _check_unfollowed(results: Results, config: EvalConfig, handling: Handling) -> None:
+    failed = _failed(results, config)
+    doubtful = sum(handling.is_in_doubt(each, case) for case, each in failed.items())
+    if is_enough_for_a_gain(doubtful, len(results)) and 2 * doubtful > len(failed):
+        raise InputError(
+            f"{handling.unfollowed_at}: what becomes of the reply cannot be followed from here, and the baseline "
+            f"fails {doubtful} validation cases only by the form of the answer. Production may already get them "
+            f"right. {_APPLICATION}, or make the eval `{config.label}` as lenient as that code, or put the call's "
+            "schema under the task model's `options`. If production gets them wrong, set `intended: answer_form` "
+            "on the target."
+        )
+
+
+def _failed(results: Results, config: EvalConfig) -> dict[Case, ScoredCase]:
+    return {
+        case: each
+        for case, replies in results.items()
+        for each in replies
+        if config.label in each.grades and each.grades[config.label].score < 1
+    }
 
 
 def _fenced(results: Results, config: EvalConfig) -> int:

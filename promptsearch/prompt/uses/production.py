@@ -1,0 +1,117 @@
+"""Tells production's code and config from the rest of a project, and searches their text in any language."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import cache
+
+from promptsearch.errors import InputError
+from promptsearch.files import Tree, read_text
+from promptsearch.prompt.location import Location
+
+_NOT_PRODUCTION = re.compile(
+    r"(^|/)(_*tests?_*|evals?|examples?|benchmarks?|experiments?|node_modules|site-packages)/"
+    r"|(^|/)test_[^/]*$|[._](test|spec|min)\.\w+$"
+)
+_NOT_SEARCHED = re.compile(
+    r"(^|/)(\.\w[^/]*|docs?|vendor|fixtures|testdata|evalsets|out)/|(^|/)(\.(?!env)[^/]*|conftest\.py)$"
+    r"|[.-]lock\.\w+$|(manifest|calibration)\.json$|promptfoo|pipelines?\.ya?ml$"
+)
+"""Docs, CI, the settings of tools, lock files, and what promptsearch writes."""
+_CODE = re.compile(
+    r"\.(py|[cm]?[jt]sx?|go|java|kts?|cs|rb|rs|php|swift|scala|dart|exs?|c|cc|cpp|vue|svelte)$"
+)
+_CONFIG = re.compile(
+    r"\.(ya?ml|toml|json|ini|cfg|conf|properties|tf|tfvars|sh)$|\.env(\.[^/]*)?$|(^|/)(Docker|Proc)file[^/]*$"
+)
+_COMMENT = re.compile(r"(?m)^[ \t]*(#|//(?!go:embed)|/?\* ).*| (#|//) [^\"'\n]*$")
+_SEARCH_CONFIG = re.compile(r"(?ms)^targets:.*^\s+evalset:")
+_SHORTEST_COPY, _LEAST_COPIED = 6, 0.7
+"""In words, and as a share of the prompt's runs of three words."""
+
+
+class Production:
+    """The tracked files around a prompt, less the `ignored` ones."""
+
+    def __init__(self, tree: Tree, location: Location, ignored: Collection[str]) -> None:
+        self._tree, self._location = tree, location
+        self.tracked = sorted({location.path, *tree.tracked()} - set(ignored))
+        # A project may itself stand in a folder such as `examples`.
+        own = {path: path.removeprefix(shared_folder(path, location.path)) for path in self.tracked}
+        self.paths = [path for path in own if not _NOT_PRODUCTION.search(own[path])]
+        searched = [path for path in self.paths if not _NOT_SEARCHED.search(own[path])]
+        self.code = list(filter(_CODE.search, searched))
+        self.config = list(filter(_CONFIG.search, searched))
+        self.source = cache(self._read)
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for path in self.tracked:
+            for name in {posixpath.basename(path), _stem(path)} if not _CODE.search(path) else ():
+                self._by_name[name].append(path)
+
+    def live_text(self, path: str) -> str:
+        """A file without its comments, with its lines in their places. A config of promptsearch has none."""
+        source = self.source(path)
+        return "" if _SEARCH_CONFIG.search(source) else _COMMENT.sub("", source)
+
+    def file_ending(self, end: str) -> str | None:
+        """The one file, other than code, whose path ends like this. The suffix may be left out."""
+        end = "/" + re.sub(r"^[./]*/", "", end)
+        named = self._by_name.get(posixpath.basename(end), ())
+        found = [path for path in named if end in (f"/{path}"[-len(end) :], f"/{_bare(path)}"[-len(end) :])]
+        return found[0] if len(found) == 1 else None
+
+    def naming_the_prompt(self) -> Iterator[tuple[str, int]]:
+        """Each file that has the path of the prompt's file or folder, or gives its bare name to a call."""
+        path, folder = self._location.path, self._location.folder
+        stem = _stem(folder or path)
+        name = re.escape(posixpath.basename(path)) + (rf"|(?<=/){re.escape(stem)}(/\S*)?" if folder else "")
+        in_code = rf"\b({name})[\"'`]|go:embed .*\b({name})|\w\(\s*[\"'`](\S*/)?{re.escape(stem)}[\"'`]"
+        in_code += rf"|/ [\"']{re.escape(stem)}[\"']" if folder else ""
+        in_config = rf"\b({name})|(?i:prompt)\w*\W+{re.escape(stem)}\b"
+        for paths, pattern in ((self.code, in_code), (self.config, in_config)):
+            for each in paths:
+                is_likely = each != path and any(word in self.source(each) for word in (stem, _stem(path)))
+                if is_likely and (found := re.search(pattern, text := self.live_text(each))):
+                    yield each, text.count("\n", 0, found.start()) + 1
+
+    def copy_of(self, prompt: str) -> str | None:
+        """Where code has the same words as the prompt, or nearly."""
+        if len(words := _words(prompt)) < _SHORTEST_COPY:
+            return None
+        wanted, rarest = _runs(words), sorted(set(words), key=lambda each: (-len(each), each))[:8]
+        for path in self.code:
+            if 2 * sum(word in self.source(path) for word in rarest) < len(rarest):
+                continue
+            text = self.live_text(path)
+            if len(wanted & _runs(_words(text))) >= _LEAST_COPIED * len(wanted):
+                lines = enumerate(text.split("\n"), 1)
+                return f"{path}:{next((at for at, line in lines if wanted & _runs(_words(line))), 1)}"
+        return None
+
+    def _read(self, path: str) -> str:
+        with suppress(InputError):
+            return read_text(self._tree, path)
+        return ""
+
+
+def shared_folder(one: str, other: str) -> str:
+    """The folder that holds both files."""
+    return posixpath.commonpath([posixpath.dirname(one), posixpath.dirname(other)])
+
+
+def _bare(path: str) -> str:
+    return posixpath.splitext(path)[0]
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(_bare(path))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", re.sub(r"\\[nrt]", " ", text))
+
+
+def _runs(words: list[str]) -> set[tuple[str, ...]]:
+    return set(zip(words, words[1:], words[2:], strict=False))
