@@ -9,6 +9,7 @@ from tests.support import parity
 
 UNFOLLOWED = "what becomes of the reply cannot be followed"
 READ = 'PROMPT = open("p.txt").read()\n'
+VALIDATED = "class Kind(BaseModel):\n    def tidy(cls, value): return value.lower()"
 ASK = 'def sort(parcel):\n    return create(open("p.txt").read(), parcel).output_text\n'
 
 
@@ -38,8 +39,21 @@ def handling(body):
         ({"app.py": READ + "chain = from_template(PROMPT) | llm | parser"}, str.title, "app.py:1"),
         ({"app.py": ASK, "web.py": "from app import sort\nkind = tidy(sort(parcel))"}, str.title, "web.py:2"),
         ({"main.go": "package main\n//go:embed p.txt\nvar prompt string"}, str.title, "main.go:2"),
+        ({"app.py": handling("return load_aliases().get(text)")}, str.title, "app.py:5"),
+        ({"app.py": handling("return Kind.model_validate_json(text)\n") + VALIDATED}, str.title, "app.py:5"),
     ],
-    ids=["helper", "fallback", "computed", "parser", "schema", "chain", "caller", "go"],
+    ids=[
+        "helper",
+        "fallback",
+        "computed",
+        "parser",
+        "schema",
+        "chain",
+        "caller",
+        "go",
+        "aliases",
+        "validator",
+    ],
 )
 def test_a_baseline_that_fails_by_form_stops_the_run(workspace, model, files, form, place):
     answer_with(model, form)
@@ -53,7 +67,7 @@ def test_a_baseline_that_fails_by_form_stops_the_run(workspace, model, files, fo
     [
         {},
         {"main.go": "// Nothing reads p.txt yet.", "tests/test_it.py": handling("return tidy(text)")},
-        {"app.py": handling('return text.strip() == "odd"')},
+        {"app.py": handling('track(reply.usage.total_tokens)\n    return text.strip() == "odd"')},
         {"app.py": handling("return Kind(text)\n") + 'class Kind(Enum):\n    ODD = "odd"'},
         {"app.py": ASK, "web.py": "from app import sort\nqueue = QUEUES[sort(parcel)]"},
     ],
@@ -63,6 +77,13 @@ def test_form_is_a_gain_without_code_or_with_strict_code(workspace, model, files
     answer_with(model, str.title)
     use_file(workspace, files)
     assert prove_a_rule(workspace)[0]["verdict"] == "proposed"
+
+
+def test_code_that_reads_a_whole_folder_uses_the_prompt_in_it(workspace, model):
+    answer_with(model, str.title)
+    workspace.write("app.py", 'PROMPTS = [each.read_text() for each in Path("prompts").rglob("*.txt")]')
+    workspace.commit()
+    assert f"app.py:1: {UNFOLLOWED}" in stop(workspace)
 
 
 def test_better_answers_are_a_gain_whatever_becomes_of_them(workspace, model):

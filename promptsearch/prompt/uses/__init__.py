@@ -110,8 +110,8 @@ class Uses:
             for path, line in self._namers.items()
             if not self.requests or (path in self._files.code and not _is_code(path))
         ]
-        if not (self.requests or self._data):
-            places += self._mentions()
+        if not self.requests:
+            places += self._files.naming_its_folder() if self._data else self._mentions()
         return next(filter(None, places), None)
 
     def _mentions(self) -> Iterator[str]:

@@ -258,9 +258,6 @@ class Flow:
         name, holder = last_name(called), last_name(called.parts[0]) if is_method else ""
         owner = self._value(called.parts[0] if is_method else called, scope)
         function = member_of(owner, name) if is_method else owner
-        is_plain_class = isinstance(function, dict) and not any(
-            isinstance(each, _Function) for each in leaves(function)
-        )
         if isinstance(function, dict):  # a class
             function = function.get("__init__", function.get("constructor"))
         arguments = self._entries(node._replace(parts=listed), scope)
@@ -280,7 +277,8 @@ class Flow:
             return data
         note_search(name, holder, owner, given, place)
         step = step_in(node, name, self._assigned, place)
-        if not (is_plain_class or has_prompt([owner, given])):
+        is_built = not is_method or name == "model_validate_json"
+        if not ((is_built and _is_plain_class(owner)) or has_prompt([owner, given])):
             note_unknown_call(name, holder, owner, given, step)
             self.unknown_calls.setdefault(name, place)
         if not has_prompt([owner, given]) and (reply := reply_after(name, owner, given, step)):
@@ -389,6 +387,11 @@ def answering(scope: Any) -> Iterator[str]:
         if isinstance(each, _Function) and any(isinstance(part, Reply) for part in leaves(each.result)):
             yield name
         yield from answering(each)
+
+
+def _is_plain_class(value: Any) -> bool:
+    """Whether it has no method, such as a validator, that could change what it is given."""
+    return isinstance(value, dict) and not any(isinstance(each, _Function) for each in leaves(value))
 
 
 def _holds_prompt_or_reply(value: Any) -> bool:

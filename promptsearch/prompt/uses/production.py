@@ -76,6 +76,16 @@ class Production:
                 if is_likely and (found := re.search(pattern, text := self.live_text(each))):
                     yield each, text.count("\n", 0, found.start()) + 1
 
+    def naming_its_folder(self) -> Iterator[str]:
+        """The places where code has the folder around the prompt, from which it may read any file."""
+        name = posixpath.basename(posixpath.dirname(self._location.folder or self._location.path))
+        pattern = re.compile(
+            rf"[\"'`/]{re.escape(name)}/?[\"'`]|\b{re.escape(name)}/[*{{$%]|go:embed .*\b{re.escape(name)}\b"
+        )
+        for path in self.code if name else ():
+            if name in self.source(path) and (found := pattern.search(text := self.live_text(path))):
+                yield f"{path}:{text.count(chr(10), 0, found.start()) + 1}"
+
     def copy_of(self, prompt: str) -> str | None:
         """Where code has the same words as the prompt, or nearly."""
         if len(words := _words(prompt)) < _SHORTEST_COPY:

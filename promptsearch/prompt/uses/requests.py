@@ -42,7 +42,7 @@ _PATTERN = re.compile(r"(?i:(\w*_)?r[ex](_\w*)?|\w*(regex|patt)\w*)|[A-Z_]+|\w+R
 _AS_STRICT_AS_EQUALS = re.compile(r"\^[\w|()?: -]+\$")
 _TAKING_AS_IT_IS = re.compile(
     r"(json|JSON)\.(loads?|parse|dumps|stringify)|\w*\.(int|float|Number|str|String|toString|bool|isinstance|dict|has"
-    r"|json|get|text|result|raise_for_status|model_validate_json|jsonify|\w*Response|search|match|fullmatch|exec|test"
+    r"|json|text|result|raise_for_status|jsonify|\w*Response|search|match|fullmatch|exec|test"
     r"|save|put|add|append|push|write|insert|execute)"
 )
 """The calls that parse a reply strictly, store it, or search it in a way that is noted."""
@@ -142,8 +142,9 @@ def reply_after(function: str, owner: Any, given: list[Any], step: Step) -> Repl
 
 def note_unknown_call(function: str, holder: str, owner: Any, given: list[Any], step: Step) -> None:
     """Notes the replies whose text goes to a call that may do anything with it."""
-    if function == "get" and given and isinstance(owner, Reply):
-        member_of(owner, given[0])
+    if function == "get" and given and isinstance(owner, Reply | dict):
+        member_of(owner, given[0])  # This notes a field of text. A lookup in a literal map is noted apart.
+        return
     is_step = step.name and (isinstance(owner, Reply) or function == "sub")
     if is_step or function in _TESTING or _TAKING_AS_IT_IS.fullmatch(f"{holder}.{function}"):
         return

@@ -11,6 +11,7 @@ PROMPT, UNKNOWN = "\0", "{}"
 """In a text, these stand for the prompt and for what only running the code can tell."""
 _MOST_PARTS, _LONGEST_TEXT, _MOST_CHAINS = 2000, 200_000, 64
 _TEXT_FIELDS = {"content", "text", "output_text", "response", "completion"}
+_ABOUT_A_REPLY = re.compile(r"usage\w*|id|model|status\w*|headers|(finish|stop)_?[rR]eason")
 _STAND_IN = re.compile(
     r"(?i)\W*(?:\w+ ){0,2}(?:no|not|nothing) (?:\w+ ){0,4}(?:found|available|provided|given)[\w ]{0,25}\W*"
 )
@@ -170,6 +171,8 @@ def joined(parts: list[Any]) -> Any:
 
 def member_of(owner: Any, key: Any) -> Any:
     """Any part of a file that is the prompt as a whole counts as the prompt."""
+    if isinstance(owner, Reply) and _ABOUT_A_REPLY.fullmatch(str(key)) and not any(owner.chains):
+        return UNKNOWN
     if isinstance(owner, Reply) and str(key) in _TEXT_FIELDS:
         owner.reading.is_opened = True
     if isinstance(owner, Reply) and re.fullmatch(r"-?[0-9]{1,9}", str(key)):
