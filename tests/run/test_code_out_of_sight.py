@@ -84,6 +84,9 @@ def test_code_that_reads_a_whole_folder_uses_the_prompt_in_it(workspace, model):
     workspace.write("app.py", 'PROMPTS = [each.read_text() for each in Path("prompts").rglob("*.txt")]')
     workspace.commit()
     assert f"app.py:1: {UNFOLLOWED}" in stop(workspace)
+    workspace.write("app.py", 'TABS = ["prompts", "users"]')
+    workspace.commit()
+    assert prove_a_rule(workspace)[0]["verdict"] == "proposed"
 
 
 def test_better_answers_are_a_gain_whatever_becomes_of_them(workspace, model):

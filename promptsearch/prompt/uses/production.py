@@ -27,6 +27,7 @@ _CONFIG = re.compile(
     r"\.(ya?ml|toml|json|ini|cfg|conf|properties|tf|tfvars|sh)$|\.env(\.[^/]*)?$|(^|/)(Docker|Proc)file[^/]*$"
 )
 _COMMENT = re.compile(r"(?m)^[ \t]*(#|//(?!go:embed)|/?\* ).*| (#|//) [^\"'\n]*$")
+_ABOUT_A_PATH = re.compile(r"(?i)path|dir|folder|glob|load|read|open|/")
 _SEARCH_CONFIG = re.compile(r"(?ms)^targets:.*^\s+evalset:")
 _SHORTEST_COPY, _LEAST_COPIED = 6, 0.7
 """In words, and as a share of the prompt's runs of three words."""
@@ -82,9 +83,10 @@ class Production:
         pattern = re.compile(
             rf"[\"'`/]{re.escape(name)}/?[\"'`]|\b{re.escape(name)}/[*{{$%]|go:embed .*\b{re.escape(name)}\b"
         )
-        for path in self.code if name else ():
-            if name in self.source(path) and (found := pattern.search(text := self.live_text(path))):
-                yield f"{path}:{text.count(chr(10), 0, found.start()) + 1}"
+        for path in (each for each in self.code if name and name in self.source(each)):
+            for at, line in enumerate(self.live_text(path).split("\n"), 1):
+                if pattern.search(line) and _ABOUT_A_PATH.search(line):
+                    yield f"{path}:{at}"
 
     def copy_of(self, prompt: str) -> str | None:
         """Where code has the same words as the prompt, or nearly."""
