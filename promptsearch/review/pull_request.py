@@ -224,6 +224,7 @@ def _checklist(manifest: Manifest, view: VerdictView) -> str:
     items = [
         "The verifier passes: the numbers follow from the ledger, and nothing has changed since.",
         "I have read the whole prompt, and found nothing in it that must not ship.",
+        "Production gives this model inputs like the cases, and uses its replies as the evals read them.",
     ]
     if view.new_form:
         items.append("The code that reads the replies expects their new form.")

@@ -14,6 +14,8 @@ from promptsearch.files import Overlay
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.records.record import HAND_WRITTEN, UNCHANGED
 from promptsearch.scoring.baseline_checks import check_baseline
+from promptsearch.scoring.baseline_checks.blind_judge import check_judge_can_see
+from promptsearch.scoring.new_model import check_new_model_answers
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.timing import time_against
 from promptsearch.scoring.validation import Finalists
@@ -76,6 +78,11 @@ async def finalists_with(candidate: Variant, plan: Plan, scorer: Scorer, observe
     target, cases = plan.target, plan.target.evalset.validation
     live = await validate(target.live, plan, scorer)
     check_baseline(live.results, target)
+    await check_judge_can_see(target, scorer)
+    baseline = live.validated(cases)
+    if target.migrate_to:
+        baseline = (await validate(target.baseline, plan, scorer)).validated(cases)
+        check_new_model_answers(scorer.gateway.versions, target)
     trial = await validate(candidate, plan, scorer)
     trial = replace(trial, number=1, parents=(live,), origin=HAND_WRITTEN, fate="winner")
 
@@ -91,10 +98,10 @@ async def finalists_with(candidate: Variant, plan: Plan, scorer: Scorer, observe
             or await time_against(candidate, target.live, plan, scorer.score)
         )
     finalist = replace(trial.validated(cases), saving=saving_over(live, trial, cases))
-    baseline, others = live.validated(cases), {}
+    others = {}
     with _as_a_seed(live, trial, plan, scorer) as (search, alone):
         if target.migrate_to:
-            others[UNCHANGED] = replace(baseline, audit=await audit_move(search))
+            others[UNCHANGED] = replace(live.validated(cases), audit=await audit_move(search))
         # A gain may rest on a rule that its author has changed. What is only "no worse" must keep the live ones.
         wanted = target.live if target.rule.tolerance else candidate
         rejection = rejection or await objection_to_recent_losses(search, trial)
@@ -104,8 +111,6 @@ async def finalists_with(candidate: Variant, plan: Plan, scorer: Scorer, observe
     else:
         finalist = replace(finalist, audit=outcome)
     _record([live, trial], target, observer)
-    if target.migrate_to:
-        baseline = (await validate(target.baseline, plan, scorer)).validated(cases)
     return Finalists(baseline, {HAND_WRITTEN: finalist, **others}, rejection)
 
 
@@ -115,7 +120,10 @@ def _as_a_seed(
 ) -> Iterator[tuple[Search, Plan]]:
     """The search and plan of a run whose only seed has found the candidate. What the holdout needs is reserved."""
     alone, meter = replace(plan, seeds=(0,), all_seeds=(0,)), scorer.gateway.meter
-    with meter.reserve(plan.reference_cost), meter.reserve(Cost()) as reserve:
+    references = plan.reference_cost
+    if plan.target.migrate_to:
+        references -= plan.old_validation_cost
+    with meter.reserve(references), meter.reserve(Cost()) as reserve:
         search = Search(alone, scorer, Unobserved(), 0, live, reserve)
         search.share.charge(plan.validation_cost(trial.variant) + plan.timing_cost(trial.variant))
         search.scorer.keep_for_holdout(trial)

@@ -40,7 +40,6 @@ from promptsearch.runs.folder import JOURNALS, RunFolder
 from promptsearch.runs.last_winner import last_unmerged_winner
 from promptsearch.runs.log import log_run
 from promptsearch.runtime import Runtime
-from promptsearch.scoring.baseline_checks.blind_judge import check_judge_can_see
 from promptsearch.scoring.nested_labels import check_labels_are_told_apart
 from promptsearch.scoring.reads import Unpinned
 from promptsearch.scoring.rehearsal import rehearse_evals
@@ -149,7 +148,6 @@ async def _find(
     recorder.restart_trials()
     recorder.batch("baseline", "validation", 2 * plan.validation_cost(plan.target.live).calls)
     finalists = await finalists_with(setup.candidate, plan, runtime.scorer, recorder)
-    await check_judge_can_see(plan.target, runtime.scorer)
     if finalists.rejection:
         terminal.note(f"The candidate is rejected: {finalists.rejection.detail}.")
     recorder.step("finalising")

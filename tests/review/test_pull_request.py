@@ -35,7 +35,7 @@ def test_the_body_holds_all_that_a_reviewer_needs():
         "† Self-reported",
     ]:
         assert fact in text
-    assert text.count("- [ ] ") == 4
+    assert text.count("- [ ] ") == 5
     assert "risk" not in text and "uncorroborated" not in text
 
 
@@ -102,7 +102,7 @@ def test_the_body_fits_the_limit_and_keeps_its_checklist(line):
     text = body(run, BASELINE, Variant.of(Prompt(huge)))
     assert len(text.encode()) <= 65_536
     assert "more lines do not fit" in text and "188 more" in text
-    assert text.count("- [ ] ") == 4
+    assert text.count("- [ ] ") == 5
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,8 @@ def test_each_of_several_texts_is_given_by_name(workspace, serve):
 
 
 def test_only_a_change_that_matters_is_measured_in_full(workspace, model):
+    workspace.configure({"search.audit": False})
+    workspace.commit()
     workspace.write("draft.txt", f"Be kind.\n\n{parity.BETTER}")
     workspace.cli("run", "--candidate", "draft.txt")
 

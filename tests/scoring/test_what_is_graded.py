@@ -81,6 +81,7 @@ def test_so_does_every_command_once_an_application_returns_its_messages(workspac
     run_id = workspace.json("out/manifest.json")["run_id"]
     code = "def answer(prompt, case): return {'messages': [prompt, parity(prompt, case)]}"
     use_application(workspace, code)
+    calls_before = len(model.calls)
     for command in (
         ["refresh", run_id, "--branch-only"],
         ["compare", "--prompt", "draft.txt"],
@@ -89,7 +90,7 @@ def test_so_does_every_command_once_an_application_returns_its_messages(workspac
     ):
         result = workspace.cli(*command, code=None)
         assert result.code and "return or print only the reply" in result.output
-    assert not model.calls
+    assert len(model.calls) == calls_before
 
 
 @pytest.mark.parametrize(
