@@ -11,8 +11,6 @@ targets:
     evalset: evalsets/product.jsonl
     # Right or wrong: exactly the expected words, whatever their letter case and punctuation.
     evals: [{type: token-f1, threshold: 1}]
-    # promptsearch's own source names other models. Leave this line out of your config.
-    intended: stand_in
     max_examples: 6
     constraints: {max_tokens: 300}
 

@@ -65,15 +65,17 @@ def check_target(target: Target) -> None:
             raise InputError(f"{place}.pipeline: `{path}` holds no files. Name a file or a folder.")
 
 
-def check_code(target: Target, *, with_blanks: bool = True) -> None:
+def check_code(target: Target, *, only_additions: bool = False) -> None:
     """Refuses code that sends another text than is measured."""
-    if (uses := target.uses) and (place := uses.live_copy(target.prompt.content)):
+    if not (uses := target.uses) or only_additions:  # Working out the uses refuses an addition.
+        return
+    if place := uses.live_copy(target.prompt.content):
         raise InputError(
             f"{place}: the code has its own copy of the prompt, and no code names {target.location.path}, so "
             "improving that file would change nothing. Make that string the target's `prompt`, as in "
             "`app.py:PROMPT`, or have the code read the file."
         )
-    if uses and with_blanks and "blanks" not in target.settings.intended:
+    if "blanks" not in target.settings.intended:
         check_unfilled(blanks_in(target.prompt), uses, target.location)
 
 
@@ -88,7 +90,7 @@ def check_model_is_called(target: Target) -> None:
     if other := target.uses.other_model(measured, header_of(target.prompt)):
         model, place = other
         raise InputError(
-            f"{place}: the code sends the prompt to `{model[:80]}`, and a gain would be "
+            f"{place}: the model here is `{model[:80]}`, and a gain would be "
             f"measured on `{measured[0]}`. Make that model `models.task` in {target.project.config_path}, or name "
             "the measured one in the call or its settings. If it is the same model by another name, or you mean to "
             "measure on a stand-in, set `intended: stand_in` on the target."

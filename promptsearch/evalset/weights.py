@@ -1,6 +1,7 @@
 """How many rows a case stands for: its equal rows, or what a column such as `weight` says."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -13,12 +14,24 @@ from promptsearch.evalset.names import plain
 COMMON_PART, COMMON_TIMES, MOST_COMMON = 0.02, 3, 20
 """A case is common when it has this part of the rows, and so many times the usual weight. A sample may miss it."""
 
-_COLUMNS = ("weight", "sampleweight", "count", "frequency", "freq", "occurrences")
+_ARRIVAL = "(ticket|request|query|querie|search|searche|call|case|occurrence|time)"
+_COLUMNS = (
+    "weight",
+    "sampleweight",
+    "count",
+    "frequency",
+    "freq",
+    "occurrences",
+    rf"(daily|weekly|monthly|yearly|{_ARRIVAL})+(volume|traffic|frequency)|traffic|hits|timesseen"
+    rf"|{_ARRIVAL}sper(day|week|month|year)|(occurrence|duplicate)count",
+)
+"""Patterns for the plain names, the surest first. A `word_count` or a `price_per_month` is no weight."""
 
 
 def weight_column(layout: Layout, cases: Sequence[Case]) -> str | None:
     """The column of weights, as it is written. One that is part of the case, as a parcel's weight is, is none."""
-    for name in (each for each in _COLUMNS if each in layout.unused and each not in layout.identity):
+    free = [name for name in layout.unused if name not in layout.identity]
+    for name in (name for pattern in _COLUMNS for name in free if re.fullmatch(pattern, name)):
         if all(_weight(case, name) is not None for case in cases):
             return layout.names[name]
     return None

@@ -22,6 +22,7 @@ from promptsearch.scoring.validation import Finalists
 from promptsearch.search.audit import audit_move, audit_winner
 from promptsearch.search.catch_alls import objection_to_catch_alls
 from promptsearch.search.harness import Search
+from promptsearch.search.hollow_gains import objection_to_hollow_gain
 from promptsearch.search.objections import objection_to_results, objection_to_text
 from promptsearch.search.observer import Observer, Unobserved
 from promptsearch.search.outdated_answers import objection_to_recent_losses
@@ -105,6 +106,7 @@ async def finalists_with(candidate: Variant, plan: Plan, scorer: Scorer, observe
         # A gain may rest on a rule that its author has changed. What is only "no worse" must keep the live ones.
         wanted = target.live if target.rule.tolerance else candidate
         rejection = rejection or await objection_to_recent_losses(search, trial)
+        rejection = rejection or objection_to_hollow_gain(search, trial)
         outcome = rejection or await audit_winner(search, trial, alone, wanted)
     if isinstance(outcome, Rejection):
         rejection = outcome

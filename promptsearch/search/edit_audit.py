@@ -81,12 +81,8 @@ def _change(old: Variant, new: Variant) -> _Change:
 
 def _telling_cases(search: Search, winner: SeedTrial) -> list[Case]:
     """A few tuning cases, first those on which the winner gained."""
-
-    def gain(case: Case) -> float:
-        is_met = case in winner.results and case in search.baseline.results
-        return winner.score(case) - search.baseline.score(case) if is_met else 0.0
-
-    return sorted(search.common_order, key=gain, reverse=True)[:CASES_SHOWN]
+    gains = winner.gains_over(search.baseline)
+    return sorted(search.common_order, key=lambda case: gains.get(case, 0.0), reverse=True)[:CASES_SHOWN]
 
 
 def _request(change: _Change, cases: Sequence[Case], live: Variant) -> list[Message]:

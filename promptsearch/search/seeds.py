@@ -26,6 +26,7 @@ from promptsearch.search.algorithms import Algorithm
 from promptsearch.search.audit import audit_move, audit_winner
 from promptsearch.search.catch_alls import objection_to_catch_alls
 from promptsearch.search.harness import Search
+from promptsearch.search.hollow_gains import objection_to_hollow_gain
 from promptsearch.search.objections import objection_to_results
 from promptsearch.search.observer import Observer
 from promptsearch.search.outdated_answers import objection_to_recent_losses
@@ -181,6 +182,7 @@ async def _validated_winner(search: Search, plan: Plan) -> SeedTrial:
             search.log.judge(trial, "dropped", f"{points(gain)} points against the baseline on validation")
             return search.baseline
         rejection = rejection or await objection_to_recent_losses(search, trial)
+        rejection = rejection or objection_to_hollow_gain(search, trial)
         if not rejection and plan.timed_pairs:
             rejection = await search.scorer.time(trial, is_kept=True)
         if not rejection:

@@ -55,6 +55,10 @@ class SeedTrial:
     def scores(self, cases: Iterable[Case]) -> list[float]:
         return [self.score(case) for case in cases]
 
+    def gains_over(self, other: SeedTrial) -> dict[Case, float]:
+        """Its gain on each case that both have met."""
+        return {case: self.score(case) - other.score(case) for case in self.results if case in other.results}
+
     @property
     def case_cost(self) -> Cost:
         """What scoring one case once has cost on average."""

@@ -42,6 +42,7 @@ _FAULTS_IN_RESULTS = {
     "accident": "went by an accident of the cases, or by hindsight",
     "lost_rule": "dropped a rule that must stay",
     "outdated": "gained on older cases and lost on the newest",
+    "hollow": "gained only on made-up rows, or where the live prompt's answer is accepted too",
     "guesses": "gained by listing several guesses",
     "catch_all": "gained by replies that pass for other cases too",
     "drift": "gave lists or fields that are further from the expected ones",

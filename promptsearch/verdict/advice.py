@@ -38,6 +38,10 @@ _CURES = {
         "correct or remove the older cases whose answers no longer hold",
         "if the date has no bearing on them, put `__` before its column's name",
     ],
+    "hollow": [
+        "add real cases of the kind that gained, and list every right answer as expected",
+        "if those rows are meant to count as they are, put `__` before that column's name",
+    ],
     "wording": [
         "use evals that accept other wordings, or set `intended: answer_form` if the wording matters"
     ],

@@ -175,7 +175,7 @@ def calling(model, rest=""):
 )
 def test_a_gain_on_a_model_that_the_code_does_not_call_is_not_sought(workspace, model, code):
     use(workspace, code)
-    assert ":3: the code sends the prompt to `task-mini`" in stop(workspace)
+    assert ":3: the model here is `task-mini`" in stop(workspace)
     assert not model.calls
 
 
@@ -200,7 +200,7 @@ def test_another_model_may_be_compared_or_stand_in_but_not_replace_the_measured_
     head = verify_a_candidate(workspace)
     use(workspace, calling('"other"'))
     assert (
-        "sends the prompt to `other`"
+        "the model here is `other`"
         in workspace.cli("verify", "--base", "main", "--head", head, code=1).output
     )
     workspace.cli("eval")

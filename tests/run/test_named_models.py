@@ -45,11 +45,6 @@ OTHER = {
         {"app.py": IMPORTING, "settings.py": 'MODEL = load()\nSUMMARY_MODEL = "gpt-6"'},
         "settings.py:2",
     ),
-    "not a user": (
-        {"app.py": CONSTANT + "X = 1", "bot.py": 'from app import X\nask(X, model="gpt-6")'},
-        "bot.py:2",
-    ),
-    "another entry": ({"agents.yaml": f"{AGENTS}summary:\n  model: gpt-6\n"}, "agents.yaml:4"),
     **{
         path: ({"app.py": FROM_ENVIRONMENT, path: text}, f"{path}:2")
         for path, text in {
@@ -69,6 +64,8 @@ VALID = {
         "app.py": CONSTANT + 'JUDGE_MODEL = "gpt-6"\nsay(model="gpt-4o-mini-tts")\nCar(model="F-150")'
     },
     "a file": {"app.py": CONSTANT + 'LOG = "logs/gpt-6.jsonl"'},
+    "not a user": {"app.py": CONSTANT + "X = 1", "bot.py": 'from app import X\nask(X, model="gpt-6")'},
+    "another entry": {"agents.yaml": f"{AGENTS}summary:\n  model: gpt-6\n"},
     "not production": {"app.py": FROM_ENVIRONMENT} | dict.fromkeys(ELSEWHERE, 'model: "gpt-6"'),
     "no setting": {"app.py": FROM_ENVIRONMENT, "notes.py": NO_SETTINGS},
     "another config": {
@@ -81,7 +78,7 @@ VALID = {
 
 @pytest.mark.parametrize(("files", "place"), OTHER.values(), ids=OTHER)
 def test_another_model_near_the_prompt_stops_the_run(workspace, model, files, place):
-    assert f"{place}: the code sends the prompt to `gpt-6`" in dry_run(workspace, files, 2)
+    assert f"{place}: the model here is `gpt-6`" in dry_run(workspace, files, 2)
 
 
 @pytest.mark.parametrize("files", VALID.values(), ids=VALID)

@@ -17,7 +17,8 @@ def rows(form, column, is_in_order):
         day = datetime.date(2026, 1, 1) + datetime.timedelta(n if is_in_order else n * 7 % 240)
         label = ("south" if n < CHANGE else "north") if n % 3 == 0 else label_of_light(n)
         split = ("tuning", "validation", "tuning", "holdout")[n % 4]
-        yield {column: day.strftime(form), "input": f"Parcel {n}", "expected": label, "split": split}
+        dates = {"customer_since": f"2020-{n % 11 + 1:02}-01", column: day.strftime(form)}
+        yield {**dates, "input": f"Parcel {n}", "expected": label, "split": split}
 
 
 def label_of_light(n):
@@ -37,6 +38,14 @@ def answer(call):
         ("%Y-%m-%dT09:30:00Z", "created_at", True, True),
         ("%d.%m.%Y", "Datum", True, True),
         ("%m/%d/%Y 09:30", "opened", True, True),
+        ("%b %d, %Y", "opened", True, True),
+        ("%a, %d %B %Y 09:30", "opened", True, True),
+        ("%m/%d/%y 9:15", "opened", True, True),
+        ("%Y-%m", "month", True, True),
+        ("1767%j000", "timestamp", True, True),
+        ("v%m", "guideline_version", True, True),
+        ("1767%j000", "amount", True, False),
+        ("v%m", "guideline_version", False, False),
         ("%Y-%m-%d", "created_at", False, False),
         ("%Y-%m-%d", "__created_at", True, False),
     ],

@@ -131,12 +131,13 @@ class Uses:
         """The model that the project names in place of any `measured` one, and where.
 
         If every call names its model, those decide. Else the names around the prompt and in its `header` do, and
-        if there are none, those anywhere in production's code and config.
+        if there are none, those anywhere in the code and config of a project that uses the prompt.
         """
         named = {each.model or "": each.place for each in self.requests}
         if not (named and all(named)):
             named = model_names.chat_models(self._named_models(header), measured)
-            named = named or model_names.chat_models(model_names.in_text(self._files, measured), measured)
+        if not named and (self.requests or self.unfollowed_at):
+            named = model_names.chat_models(model_names.in_text(self._files, measured), measured)
         if any(model_names.is_same(a, b) for a in named for b in measured):
             return None
         return next(iter(named.items()), None)

@@ -88,14 +88,15 @@ def not_stale(candidate: Candidate) -> Faults:
             f"The candidate is stale: {', '.join(candidate.moved)} changed between the run and "
             f"{candidate.change.base.commit[:12]}. {cure(candidate.manifest, candidate.target)}"
         )
-    if changed := changed_handling(candidate):
+    is_released = candidate.manifest.inputs_version == 1  # It is held to the rules of its day.
+    if not is_released and (changed := changed_handling(candidate)):
         yield (
             f"The candidate is stale: {changed}. Search again, or set `intended: answer_form` on the target if "
             "the gain does not depend on that."
         )
     try:
-        check_code(candidate.target, with_blanks=candidate.manifest.inputs_version > 1)
-        if candidate.manifest.inputs_version > 1:
+        check_code(candidate.target, only_additions=is_released)
+        if not is_released:
             check_model_is_called(candidate.target)
     except InputError as fault:
         yield f"The base branch does not send the prompt as it was measured. {fault}"
