@@ -211,3 +211,14 @@ def test_a_column_whose_values_cannot_be_learned_by_heart_ties_nothing(workspace
     ]
     assert "are one cluster" not in run(workspace, rows).output
     assert set(Counter(workspace.ledger()[-1]["clusters"]).values()) == {1}
+
+
+@pytest.mark.parametrize(
+    ("column", "is_weight"),
+    [("Monthly Volume", True), ("tickets_per_day", True), ("word_count", False), ("price_per_month", False)],
+)
+def test_a_column_of_traffic_is_a_weight(workspace, model, column, is_weight):
+    model.answer = breaking(116)
+    cases = [each | {column: 60 if each["id"] == "p116" else 1} for each in parity.cases(holdout=64)]
+    run_draft(workspace, cases)
+    assert (workspace.json("out/manifest.json")["verdict"] == "no_candidate") == is_weight
