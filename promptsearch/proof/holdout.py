@@ -12,6 +12,7 @@ from promptsearch.evalset.unseal import unseal
 from promptsearch.ledger.recorded import Recorded, Versions, recorded_scores, versions_by_role
 from promptsearch.models.model import Model
 from promptsearch.proof.case_scores import CaseScore, scores_by_eval
+from promptsearch.proof.fallbacks import count_fallbacks
 from promptsearch.proof.keeper import Declaration, Keeper, Opened
 from promptsearch.proof.measuring import MixedVersions, measure
 from promptsearch.records.entries import ScoreEntry, Scoring
@@ -114,6 +115,9 @@ async def _case_scores(
     scores = {name: [score_of(variant, i) for i in range(len(cases))] for name, variant in variants.items()}
     if BASELINE not in scores:
         return scores
+    replies = {at: each for (variant, at), each in fresh.results.items() if variant == variants[BASELINE]}
+    for at, count in (await count_fallbacks(variants[BASELINE], replies, cases, scorer, target)).items():
+        scores[BASELINE][at] = replace(scores[BASELINE][at], blocked=scores[BASELINE][at].blocked + count)
     scores[BASELINE] = [
         _with_benefit_of_doubt(case, [each[i] for each in scores.values()])
         for i, case in enumerate(scores[BASELINE])

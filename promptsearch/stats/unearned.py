@@ -15,8 +15,8 @@ def unearned_gains(
     """The positions where the candidate scores above the baseline, and may not. A run levels them before it logs.
 
     `quoted` are the cases that stand in the candidate, which was so given them. `blocked` are those on which the
-    baseline's reply was refused, filtered or empty, or crashed the application, which says nothing of how well it
-    answers. `cut_off` are those on which a judge saw only the start of the candidate's reply.
+    baseline's reply was refused, filtered or empty, or was an application's crash or fallback, which says nothing of
+    how well it answers. `cut_off` are those on which a judge saw only the start of the candidate's reply.
     """
     # A pool's comparison may stop before it reaches a case that is quoted.
     scored = (at for at in {*quoted, *blocked, *cut_off} if at < len(candidate))

@@ -289,3 +289,14 @@ def test_a_list_of_answers_must_say_what_it_means():
         optimize("Tag it.", cases, model=tagger)
     as_set, as_any = (optimize("Tag it.", cases, model=tagger, lists=it) for it in ("set", "alternatives"))
     assert (as_set.base_score, as_set.improved, as_any.base_score, as_any.improved) == (1, False, 0, True)
+
+
+def test_an_outage_that_the_function_catches_is_not_confirmed():
+    cases = pairs(86)
+    held_out = held_out_of(cases)
+
+    def model(messages):
+        system, user = messages[0]["content"], messages[-1]["content"]
+        return "Sorry, the service is busy." if user in held_out and RULE not in system else chat(messages)
+
+    assert optimize(BASELINE, cases, model=model, repeats=1).confirmed is False

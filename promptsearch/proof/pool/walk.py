@@ -1,7 +1,7 @@
 """Has the variants answer the pool's inputs in order, until enough of their outputs differ."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from promptsearch.budget.meter import OutOfBudget
 from promptsearch.evalset.case import Case
@@ -9,6 +9,7 @@ from promptsearch.evalset.unseal import unseal
 from promptsearch.ledger.log import Log
 from promptsearch.ledger.pool import pair_of
 from promptsearch.ledger.recorded import Versions, differ, versions_of
+from promptsearch.proof.fallbacks import count_fallbacks
 from promptsearch.proof.keeper import Declaration, Opened
 from promptsearch.proof.measuring import MixedVersions, measure
 from promptsearch.proof.pool.outputs import Outputs, disagree, locked, unlocked
@@ -81,6 +82,7 @@ class _Walk:
         for each in earlier:
             self._recall(each)
         reached, stopped_by = await self._go()
+        await self._block_fallbacks()
         scoring, answered = self._scoring, [self._answered[position] for position in range(reached)]
         return OutputsEntry(
             time=now(),
@@ -132,6 +134,12 @@ class _Walk:
             cut_off = frozenset(name for name, output in outputs.items() if output.finish == "length")
             blocked = frozenset(name for name, output in outputs.items() if output.is_withheld)
             self._answered[position] = _Answered(self._if_differing(outputs, case), cut_off, blocked, results)
+
+    async def _block_fallbacks(self) -> None:
+        replies = {at: [each.results[BASELINE]] for at, each in self._answered.items() if each.results}
+        baseline = self._variants[BASELINE]
+        for at in await count_fallbacks(baseline, replies, self._cases, self._scorer, self._target):
+            self._answered[at] = replace(self._answered[at], blocked=self._answered[at].blocked | {BASELINE})
 
     def _recall(self, earlier: Scoring) -> None:
         if (entry := earlier.outputs) is None or differ(versions_of(earlier), self._versions):

@@ -10,8 +10,10 @@ from tests.support.applications import (
     has_ended,
     results,
     use_application,
+    verify_candidate,
     wait_until,
 )
+from tests.support.pool import use_pool
 
 
 def baseline_score(workspace):
@@ -147,3 +149,62 @@ def test_the_baselines_crashes_are_no_gain_and_the_pull_request_counts_them(
     manifest = workspace.json("out/manifest.json")
     assert (manifest["scores"]["gain"], manifest["verdict"]) == (gain, "proposed" if gain else "tie")
     assert "| Replies empty or lost to a crash | 8 | 0 |" in workspace.read("out/pr_body.md")
+
+
+@pytest.mark.parametrize(
+    ("reply", "first", "verdict"),
+    [
+        ("'Sorry, the service is busy.'", 132, "tie"),
+        ("{'output': {'error': f'503 for request req_{number}f'}}", 132, "tie"),
+        ("'Sorry, the service is busy.'", 100, "proposed"),
+        ("('odd', 'even')[number % 2]", 132, "proposed"),
+    ],
+    ids=["fixed text", "error with an id", "also on validation", "wrong label"],
+)
+def test_an_outage_that_the_application_catches_is_no_gain(workspace, model, reply, first, verdict):
+    code = f"""
+        def answer(prompt, case):
+            number = int(case["input"].split()[1])
+            if not is_better(prompt) and number >= {first} and number % 4 < 2:
+                return {reply}
+            return parity(prompt, case) if number < 132 else truth(case)
+    """
+    use_application(workspace, code)
+    workspace.write("draft.txt", parity.BETTER)
+    done = workspace.cli("run", "--candidate", "draft.txt")
+    manifest = workspace.json("out/manifest.json")
+    assert manifest["verdict"] == verdict
+    if verdict == "tie":
+        assert manifest["scores"]["blocked"] == [16, 0]
+        assert "gives a fixed error text" in done.output
+        shown = everything_shown(workspace, done)
+        assert "service is busy" not in shown and "503 for request" not in shown
+
+
+def test_looking_for_a_caught_outage_makes_no_further_call(workspace, model):
+    code = """
+        def answer(prompt, case):
+            log(prompt, case)
+            return truth(case) if is_better(prompt) or truth(case) == "even" else "I cannot tell."
+    """
+    use_application(workspace, code)
+    workspace.write("draft.txt", parity.BETTER)
+    workspace.commit()
+    workspace.cli("run", "--candidate", "draft.txt")
+    made = [(call["prompt"], call["case"]["input"]) for call in calls(workspace)]
+    assert len(made) == len(set(made))
+    verify_candidate(workspace)
+
+
+@pytest.mark.parametrize(("reply", "blocked"), [("Sorry, the service is busy.", True), ("even", False)])
+def test_a_caught_outage_on_a_pool_is_blocked(workspace, model, reply, blocked):
+    code = f"""
+        def answer(prompt, case):
+            is_down = not is_better(prompt) and int(case["input"].split()[1]) >= 1000
+            return {reply!r} if is_down else parity(prompt, case)
+    """
+    use_pool(workspace, model)
+    use_application(workspace, code)
+    workspace.cli("run", code=None)
+    (outputs,) = [entry for entry in workspace.ledger() if "serving" in entry]
+    assert bool(outputs["serving"]["baseline"]["blocked"]) == blocked
