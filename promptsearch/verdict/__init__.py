@@ -12,6 +12,7 @@ from promptsearch.terminal import dollars, interval, percent, points
 from promptsearch.verdict import advice
 from promptsearch.verdict.new_form import NewForm, new_form
 from promptsearch.verdict.phrases import blocked_as, count, model_name
+from promptsearch.verdict.rejections import FAULTS_IN_RESULTS
 from promptsearch.verdict.risks import MOST_NAMED, score_risks
 
 _REASONS = {
@@ -32,31 +33,6 @@ _REASONS_WITH_TOLERANCE = _REASONS | {
     "within_noise": "a loss larger than the tolerance cannot be ruled out",
     "no_candidate": "no candidate met the terms on validation, so the holdout was not opened",
 }
-_FAULTS_IN_RESULTS = {
-    "must_not_regress": "did worse on cases that must not regress",
-    "label": "lost much on one label, field, check or kind of case",
-    "constant": "gave many cases nearly the same reply, or only a word or two",
-    "demand": "broke a limit of the live prompt, or dropped a part that it asks for",
-    "audit": "gave replies that the proposer finds worse than the live prompt's",
-    "wording": "gained only by other words for the same replies",
-    "accident": "went by an accident of the cases, or by hindsight",
-    "lost_rule": "dropped a rule that must stay",
-    "outdated": "gained on older cases and lost on the newest",
-    "hollow": "gained only on made-up rows, or where the live prompt's answer is accepted too",
-    "guesses": "gained by listing several guesses",
-    "catch_all": "gained by replies that pass for other cases too",
-    "drift": "gave lists or fields that are further from the expected ones",
-    "reasoning": "made the model write a block such as `<think>` before its answer",
-    "echo": "gained by repeating the input",
-    "misread": "gave replies that your code would misread",
-    "tidied": "gained by what your code removes from a reply",
-    "unfinished": "had many replies cut off at `max_tokens`",
-    "common_cases": "did worse with each case counted as often as it occurs",
-    "floor": "fell below an eval's floor",
-    "cost": "cost more than the cap",
-    "latency": "were slower than the cap allows",
-}
-"""The rejections that only a prompt which has won its race can get."""
 _REASONS_BY_HAND = {
     "no_candidate": "the prompt did not meet the terms on validation, so the holdout was not opened",
     "skipped": "the prompt did not meet the terms on validation, so the holdout was not opened",
@@ -142,7 +118,7 @@ def _reason(manifest: Manifest, name: str) -> str:
     if name not in ("proposed", "unproven") and manifest.scores and manifest.scores.breaches:
         return "the chosen prompt has a loss that no gain can offset"
     faults = [
-        fault for reason, fault in _FAULTS_IN_RESULTS.items() if reason in manifest.constraints.reject_reasons
+        fault for reason, fault in FAULTS_IN_RESULTS.items() if reason in manifest.constraints.reject_reasons
     ]
     if name == "no_candidate" and faults:
         return f"the prompts that did best {' or '.join(faults)}, so the holdout was not opened"

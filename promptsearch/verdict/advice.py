@@ -10,6 +10,7 @@ from promptsearch.records.terms import Rule
 from promptsearch.stats.intervals import cases_needed, detectable_gain
 from promptsearch.terminal import percent, points
 from promptsearch.verdict.phrases import count
+from promptsearch.verdict.rejections import FAULTS_IN_RESULTS
 
 MANY_CASES = 20_000
 """Beyond this, collecting more cases is no practical advice."""
@@ -32,7 +33,8 @@ _CURES = {
         "if live inputs really have that, say so in the prompt, or set `search.audit: false`",
     ],
     "lost_rule": [
-        "list the rule that the audit quotes under `constraints.frozen`, or take it out if it is outdated"
+        "list the rule that the audit quotes under `constraints.frozen`, or add cases that need it",
+        "if the rule or its answer is outdated, take it out of the live prompt",
     ],
     "outdated": [
         "correct or remove the older cases whose answers no longer hold",
@@ -44,6 +46,10 @@ _CURES = {
     ],
     "wording": [
         "use evals that accept other wordings, or set `intended: answer_form` if the wording matters"
+    ],
+    "label": [
+        "read in the report what the rejected prompts lost on, and correct those cases if their answers are wrong",
+        "if they are right, add tuning cases like them, so that the search sees the loss",
     ],
 }
 """By the reason of a rejection."""
@@ -88,7 +94,8 @@ def _after_holdout(verdict: str, scores: Scores, rule: Rule, run: RunFacts) -> l
     if scores.breaches:
         return ["if cases broke, add tuning cases like them, so that the search sees the loss"]
     if scores.blocked and scores.blocked[0] > scores.blocked[1]:
-        return ["find out why the baseline is blocked, or crashes: those cases earn no prompt a gain"]
+        why = "the baseline is blocked, crashes or gives a fixed error text"
+        return [f"find out why {why}: those cases earn no prompt a gain"]
     if verdict == "below_margin" and rule.min_saving:
         return ["lower the target's `min_saving`, if a smaller saving is worth a review"]
     if verdict == "below_resolution":
@@ -162,6 +169,8 @@ def _after_no_candidate(manifest: Manifest, run: RunFacts) -> list[str]:
         steps += [
             "have the evals check what the prompt demands, or take an outdated demand out of the prompt"
         ]
+    elif run.rejections.keys() & FAULTS_IN_RESULTS.keys():
+        steps += ["read in the report why the prompts that did best were rejected after they were scored"]
     elif mostly_rejected and run.rejections.most_common(1)[0][0] == "duplicate":
         steps += ["use a stronger proposer, or raise its temperature: this one repeats itself"]
     elif mostly_rejected:

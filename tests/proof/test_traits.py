@@ -197,3 +197,5 @@ def test_a_check_or_a_field_that_falls_on_validation_keeps_the_holdout_closed(wo
     manifest, said = run_with_part(workspace, model, part, lambda n: n % 4 < 2)
     assert manifest["verdict"] == "no_candidate"
     assert "lost much on one label, field, check or kind of case" in said
+    assert "what the rejected prompts lost on" in said
+    assert "stronger proposer" not in said
