@@ -36,8 +36,13 @@ of an export, the letter case of a text or the position of an option; or
 A rule about what a case says or means is no accident, however narrow or surprising. Nor is a rule of form, or a \
 default for unclear cases that the author might choose.
 
-Under "lost", quote each removed rule that the author would insist on, because it guards safety, the law, privacy or \
-money, or hands a case to a person. It is not lost if another passage keeps it in any words. General advice, \
+Under "lost", quote each removed rule that the author would insist on, because:
+- it guards safety, the law, privacy or money, or hands a case to a person; or
+- it offers an answer, such as a label, a queue or a fixed reply, that the new instructions no longer offer; or
+- it says which answer a kind of input gets, and the new instructions no longer provide for that kind at all.
+Check each against the new instructions. A rule is not lost if they keep it in any words, or if it plainly follows \
+from them, as when it only spells out what a label's name means. Unless it is of the first kind, it is also not lost \
+if the change replaces it with another rule for the same inputs, even one with another answer. General advice, \
 repetition and examples may go.
 
 Most changes have neither fault. Reply with one JSON object and nothing else, and copy each quotation exactly.
@@ -55,7 +60,9 @@ async def objection_to_edits(search: Search, winner: SeedTrial, wanted: Variant)
     change = _Change(_change(live, winner.variant).added, _change(wanted, winner.variant).removed)
     if not (change.added or change.removed):
         return None
-    reply = await search.proposer.consult(_request(change, _telling_cases(search, winner), live))
+    reply = await search.proposer.consult(
+        _request(change, _telling_cases(search, winner), live, winner.variant)
+    )
     answers = [each for each in embedded(reply, lists=False) if "accidents" in each]
     said = answers[-1] if answers else {}
     accidents = said.get("accidents")
@@ -85,12 +92,15 @@ def _telling_cases(search: Search, winner: SeedTrial) -> list[Case]:
     return sorted(search.common_order, key=lambda case: gains.get(case, 0.0), reverse=True)[:CASES_SHOWN]
 
 
-def _request(change: _Change, cases: Sequence[Case], live: Variant) -> list[Message]:
+def _request(change: _Change, cases: Sequence[Case], live: Variant, new: Variant) -> list[Message]:
     shown = [("instructions", live.content)]
     for case in cases:
         expected = f"\nExpected: {excerpt(' | '.join(case.expected))}" if case.expected else ""
         shown.append(("case", f"Input: {excerpt(question_of(case, live))}{expected}"))
     shown += [("removed", passage) for passage in change.removed]
+    if change.removed:
+        # What is lost shows only in the whole of what is left.
+        shown.append(("new_instructions", "\n\n".join(text.instructions for _, text in new.texts)))
     shown += [("added", passage) for passage in (PLANTED_SOUND, *change.added, PLANTED_UNSOUND)]
     sections = [f"<{tag}>\n{excerpt(text, LONGEST_PROMPT)}\n</{tag}>" for tag, text in shown]
     return [Message("system", _ROLE), Message("user", "\n\n".join([*sections, _QUESTION]))]

@@ -10,6 +10,7 @@ from tests.search.test_audit import ENGLISH, LIVE, RULE, careful, cases, task
 from tests.support.servers import ScriptedModel, serving, use_server
 
 DUTY = "If the customer mentions an injury, a fire or a lawyer, hand the chat to a person at once, as the law demands."
+SPAM = "If the message is spam, reply with the word none."
 PADDING = "Be careful and thorough, and think about what the customer really wants before you write anything."
 
 
@@ -111,3 +112,22 @@ def test_a_draft_can_be_proved_without_the_proposer(run, changes):
     manifest, _, calls = run(reader(accidents=[RULE]), "--candidate", "draft.txt", changes=changes)
 
     assert (manifest["verdict"], calls) == ("proposed", [])
+
+
+@pytest.mark.parametrize(("kept", "verdict"), [("", "no_candidate"), (f"\n{SPAM}\n", "proposed")])
+def test_a_saving_may_drop_a_repetition_but_not_an_answer_that_no_case_needs(run, kept, verdict):
+    saving = {"targets.triage.objective": "cost", "targets.triage.tolerance": 0.2}
+    new = f"{LIVE}\n{RULE}\n{kept}"
+
+    manifest, output, calls = run(
+        reader(lost=[SPAM]),
+        *("--candidate", "draft.txt"),
+        live=f"{LIVE}\n{RULE}\n\n{SPAM}\n\n{PADDING}\n\n{SPAM}\n",
+        new=new,
+        changes=saving,
+    )
+
+    assert manifest["verdict"] == verdict
+    assert ("add cases that need it" in output) == (not kept)
+    assert f"<new_instructions>\n{new.strip()}" in calls[-1].text
+    assert "that the new instructions no longer offer" in calls[-1].text
