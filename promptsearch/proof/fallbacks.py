@@ -11,7 +11,7 @@ from promptsearch.scoring.scorer import Scorer
 from promptsearch.target import Target
 from promptsearch.variant import Variant
 
-_WITH_A_DIGIT = re.compile(r"\b(?=\w*\d)\w+")
+_LONG_WORD = re.compile(r"[\w-]{8,}")
 
 
 async def count_fallbacks(
@@ -49,5 +49,5 @@ def _reply(result: ScoredCase) -> str:
 
 
 def _shape(text: str) -> str:
-    """The text without its numbers and ids, since an error may name the request or a time to wait."""
-    return _WITH_A_DIGIT.sub("0", normalise(text))
+    """The text without its ids, since an error may name its request. Short numbers stay: they tell answers apart."""
+    return _LONG_WORD.sub(lambda word: "0" if re.search(r"\d", word[0]) else word[0], normalise(text))
