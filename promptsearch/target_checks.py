@@ -90,10 +90,10 @@ def check_model_is_called(target: Target) -> None:
     if other := target.uses.other_model(measured, header_of(target.prompt)):
         model, place = other
         raise InputError(
-            f"{place}: the model here is `{model[:80]}`, and a gain would be "
-            f"measured on `{measured[0]}`. Make that model `models.task` in {target.project.config_path}, or name "
-            "the measured one in the call or its settings. If it is the same model by another name, or you mean to "
-            "measure on a stand-in, set `intended: stand_in` on the target."
+            f"{place}: the model here is `{model[:80]}`, and a gain would be measured on `{measured[0]}`. Make that "
+            f"model `models.task` in {target.project.config_path}, or name the measured one in the call, its "
+            "settings or `.env.example`. If it is the same model by another name, or you mean to measure on a "
+            "stand-in, set `intended: stand_in` on the target."
         )
     check_settings_are_measured(target)
 

@@ -67,6 +67,13 @@ VALID = {
     "not a user": {"app.py": CONSTANT + "X = 1", "bot.py": 'from app import X\nask(X, model="gpt-6")'},
     "another entry": {"agents.yaml": f"{AGENTS}summary:\n  model: gpt-6\n"},
     "not production": {"app.py": FROM_ENVIRONMENT} | dict.fromkeys(ELSEWHERE, 'model: "gpt-6"'),
+    "keywords": {"app.py": FROM_ENVIRONMENT, "package.json": '{"keywords": [\n"gpt-6"]}'},
+    "records": {"app.py": FROM_ENVIRONMENT}
+    | dict.fromkeys(("locales/en.json", "data/history.json"), '{"model": "gpt-6"}'),
+    "by position": {
+        "app.py": CONSTANT
+        + 'def ask(text, model="gpt-6"):\n    return chat(text, model=model)\nask(PROMPT, "task")'
+    },
     "no setting": {"app.py": FROM_ENVIRONMENT, "notes.py": NO_SETTINGS},
     "another config": {
         "app.py": FROM_ENVIRONMENT,

@@ -135,19 +135,20 @@ class Uses:
         """
         named = {each.model or "": each.place for each in self.requests}
         if not (named and all(named)):
-            named = model_names.chat_models(self._named_models(header), measured)
+            named = model_names.chat_models(self._named_models(header, measured), measured)
         if not named and (self.requests or self.unfollowed_at):
             named = model_names.chat_models(model_names.in_text(self._files, measured), measured)
         if any(model_names.is_same(a, b) for a in named for b in measured):
             return None
         return next(iter(named.items()), None)
 
-    def _named_models(self, header: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    def _named_models(self, header: dict[str, Any], measured: Collection[str]) -> Iterator[tuple[str, str]]:
         """The names in the prompt's file, in the files that use it and in what those import, with their places."""
         own = self._location.path
         for name in model_names.in_data(header) + model_names.in_data(self._data):
             yield name, f"{own}:{self._source(own).partition(name)[0].count(chr(10)) + 1}"
         for user in sorted(self._users):
+            yield from model_names.measured_in(self._files, user, measured)
             nodes = list(walk(self._outline(user)))
             modules = {self._module_path(each.name, user) or "" for each in nodes if each.kind == "import"}
             words = {each.name for each in nodes if each.kind in ("name", "text")}

@@ -29,6 +29,9 @@ _VERSION = re.compile(
     r"(?i)\d(?!all)|-(chat|reasoner|large|medium|small|pro|flash|sonnet|opus|haiku|latest)\b"
 )
 """What tells a model from a package such as `llama-index`."""
+_NO_SETTINGS = re.compile(r"(^|/)(locales?|i18n|translations|migrations|data|logs|scripts)/")
+"""These folders hold words for people, records of the past and one-off jobs."""
+_KEYWORDS = re.compile(r"""\b(keywords|tags)["']?\s*[:=]\s*\[[^\]]*""")
 
 
 def chat_models(named: Iterable[tuple[str, str]], measured: Collection[str]) -> dict[str, str]:
@@ -45,14 +48,23 @@ def in_text(files: Production, measured: Collection[str]) -> Iterator[tuple[str,
     starts = (re.split(r"[\W_]", _PROVIDER.sub("", each.casefold()))[0] for each in measured)
     hint = re.compile("|".join([_FAMILIES.replace(r"\w+[sx]", ""), r"o\d\b", *starts]))
     for path in (*files.config, *files.code):
-        if not hint.search(files.source(path).lower()):
+        if _NO_SETTINGS.search(path) or not hint.search(files.source(path).lower()):
             continue
-        for at, line in enumerate(files.live_text(path).split("\n"), 1):
+        text = _KEYWORDS.sub(lambda found: "\n" * found[0].count("\n"), files.live_text(path))
+        for at, line in enumerate(text.split("\n"), 1):
             for found in _VALUE.finditer(line) if hint.search(line.lower()) else ():
                 name, key = found[1], line[max(0, found.start() - 60) : found.start()]
                 is_model = _MODEL_KEY.search(key) if len(name) <= len("o3") else _VERSION.search(name)
                 if not _OTHER_JOB.search(key) and (is_model or any(is_same(name, each) for each in measured)):
                     yield name, f"{path}:{at}"
+
+
+def measured_in(files: Production, path: str, measured: Collection[str]) -> Iterator[tuple[str, str]]:
+    """The measured models that a file gives to a call by position, where no key tells that they are models."""
+    text = files.live_text(path)
+    yield from (
+        (name, path) for name in measured if re.search(rf"""[(,]\s*["']{re.escape(name)}["']\s*[,)]""", text)
+    )
 
 
 def in_code(node: Node, imported: Collection[str] | None = None) -> Iterator[tuple[str, int]]:
