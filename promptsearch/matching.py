@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
 from promptsearch.evalset.case import Case, normalise
-from promptsearch.evalset.words import words
+from promptsearch.evalset.words import spaced, words
 from promptsearch.prompt.blocks import fold, split_blocks
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.records.terms import Convergent
@@ -75,10 +75,7 @@ def _short_cases_in(instructions: str, baseline: str, cases: Collection[Case]) -
     }
 
 
-@lru_cache(maxsize=4096)
-def _spaced(text: str) -> str:
-    """The words with a space on both sides of each, so that `in` finds only whole words."""
-    return f" {' '.join(words(text))} "
+_spaced = lru_cache(maxsize=4096)(spaced)
 
 
 @lru_cache(maxsize=4096)

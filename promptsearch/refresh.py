@@ -55,10 +55,7 @@ def refresh(config: Path, run_id: str, *, branch_only: bool) -> None:
         return
     if changed := changed_handling(candidate):
         # A recheck scores no validation replies, so it cannot tell whether the gain is now one of form.
-        raise CheckFailed(
-            f"{run_id} cannot be refreshed: {changed}. Search again, or set `intended: answer_form` on the "
-            "target if the gain does not depend on that."
-        )
+        raise CheckFailed(f"{run_id} cannot be refreshed: {changed}")
     if not manifest.rule.has_terms_of(target.rule):
         raise CheckFailed(
             f"{run_id} was judged under another objective, margin, tolerance or floor than the base branch "

@@ -8,11 +8,11 @@ from promptsearch.evalset.names import plain
 
 NEARLY_ALL = 0.9
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _YEAR_FIRST = re.compile(r"((?:19|20)\d\d)[-/.](\d\d?)(?:[-/.](\d\d?))?(?!\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 _NAMED_MONTH = re.compile(
-    rf"(?:[a-z]+,? )?(?:(\d\d?)\w*\W+)?({'|'.join(_MONTHS)})[a-z]*\W+(?:(\d\d?)[a-z]*\W+)?(\d{{4}})(?!\d)"
+    rf"(?:[a-z]+,? )?(?:(\d\d?)\w*\W+)?({'|'.join(MONTHS)})[a-z]*\W+(?:(\d\d?)[a-z]*\W+)?(\d{{4}})(?!\d)"
 )
 _COUNTED = re.compile(r"[a-z]{0,10}\W?\d[\d.]{0,20}")
 """As `v2`, `1.10` or the seconds since 1970. Only a column's name tells these from other numbers."""
@@ -43,7 +43,7 @@ def _date(cell: str, *, is_day_first: bool) -> Moment:
         first, second, year = map(int, found.group(1, 3, 4))
         return (year, second, first) if is_day_first else (year, first, second)
     if found := _NAMED_MONTH.match(cell):
-        return int(found[4]), _MONTHS.index(found[2]) + 1, int(found[1] or found[3] or 0)
+        return int(found[4]), MONTHS.index(found[2]) + 1, int(found[1] or found[3] or 0)
     return ()
 
 

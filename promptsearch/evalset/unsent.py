@@ -10,7 +10,7 @@ from promptsearch.evalset.cells import as_answers, as_word
 from promptsearch.evalset.entities import ENTITY_NAMES, KIND_NAMES
 from promptsearch.evalset.layout import Layout
 from promptsearch.evalset.names import DOCUMENT_COLUMN, NOTES, plain
-from promptsearch.evalset.words import words
+from promptsearch.evalset.words import spaced, words
 from promptsearch.prompt.message import INSTRUCTING_ROLES, ChatInput
 
 SAMPLE = 200
@@ -224,7 +224,7 @@ def _system_messages(case: Case) -> list[str]:
 
 
 def _has(text: str, part: str) -> bool:
-    return f" {' '.join(words(part))} " in f" {' '.join(words(text))} "
+    return spaced(part) in spaced(text)
 
 
 def _differs(cases: Sequence[Case], column: str) -> bool:

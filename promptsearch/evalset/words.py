@@ -11,3 +11,8 @@ WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff
 def words(text: str) -> list[str]:
     """The words of a text, with letter case and punctuation set aside."""
     return WORD.findall(normalise(text))
+
+
+def spaced(text: str) -> str:
+    """The words with a space on both sides of each, so that `in` finds only whole words."""
+    return f" {' '.join(words(text))} "

@@ -9,7 +9,7 @@ from promptsearch.target import load_target
 
 
 def changed_handling(candidate: Candidate) -> str | None:
-    """A clause that says where. None if nothing changed, or the measured commit is no longer to be had."""
+    """Says where, and the cure. None if nothing changed, or the measured commit is no longer to be had."""
     target, change, measured = candidate.target, candidate.change, candidate.manifest.pipeline_sha
     if "answer_form" in target.settings.intended or not (measured and change.repo.resolve(measured)):
         return None
@@ -20,5 +20,8 @@ def changed_handling(candidate: Candidate) -> str | None:
         if then and then.handling != now.handling:
             places = (each.place for uses in (now, then) for each in uses.readings if each.place)
             place = next(places, now.unfollowed_at or then.unfollowed_at or target.location.path)
-            return f"the code at {place} handles the reply otherwise than when the candidate was measured"
+            return (
+                f"the code at {place} handles the reply otherwise than when the candidate was measured. Search "
+                "again, or set `intended: answer_form` on the target if the gain does not depend on that."
+            )
     return None

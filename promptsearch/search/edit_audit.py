@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from promptsearch.constraints import Rejection
 from promptsearch.evalset.case import Case
-from promptsearch.evalset.words import words
+from promptsearch.evalset.words import spaced
 from promptsearch.json_text import embedded
 from promptsearch.prompt.edits import Difference
 from promptsearch.prompt.message import Message
@@ -109,12 +109,8 @@ def _request(change: _Change, cases: Sequence[Case], live: Variant, new: Variant
 def _quoted(quotations: object, passages: Sequence[str], unless_in: str = "") -> str | None:
     """The first quotation that really is from the passages. An edit also holds words that it did not change."""
     for quotation in map(str, quotations if isinstance(quotations, list) else ()):
-        said = _in_words(quotation)
-        is_theirs = any(said in _in_words(passage) for passage in passages)
-        if said.strip() and is_theirs and said not in _in_words(unless_in):
+        said = spaced(quotation)
+        is_theirs = any(said in spaced(passage) for passage in passages)
+        if said.strip() and is_theirs and said not in spaced(unless_in):
             return f'"{one_line(quotation, LONGEST_DESCRIPTION)}"'
     return None
-
-
-def _in_words(text: str) -> str:
-    return f" {' '.join(words(text))} "

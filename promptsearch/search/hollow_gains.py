@@ -8,7 +8,7 @@ from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.cells import YES
 from promptsearch.evalset.names import plain
-from promptsearch.evalset.words import words
+from promptsearch.evalset.words import spaced, words
 from promptsearch.search.harness import Search
 from promptsearch.search.trial import SeedTrial
 
@@ -68,5 +68,5 @@ def _allows(case: Case, column: str, reply: str) -> bool:
     written = str(case.row.get(column) or "")
     if written in case.input or written in case.expected or not words(reply):
         return False
-    cell, answer = (f" {' '.join(words(text))} " for text in (written, reply))
-    return answer in cell and bool(_ACCEPTING.search(plain(column)) or _HEDGE.search(cell))
+    cell = spaced(written)
+    return spaced(reply) in cell and bool(_ACCEPTING.search(plain(column)) or _HEDGE.search(cell))

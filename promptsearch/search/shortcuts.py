@@ -8,7 +8,7 @@ from promptsearch.config.section import as_list
 from promptsearch.constraints import Rejection
 from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.evalset.case import Case, normalise
-from promptsearch.evalset.words import words
+from promptsearch.evalset.words import spaced, words
 from promptsearch.models.reasoning import names_a_mark
 from promptsearch.scoring.evals.copies import without_input
 from promptsearch.scoring.evals.words import has_words
@@ -96,13 +96,13 @@ def _wins_by_copying(trial: SeedTrial, baseline: SeedTrial, cases: Collection[Ca
     def is_copied(case: Case) -> bool:
         evals = [each for each in evals_of(case, target) if not each.negated]
         if any(each.kind in _BY_OVERLAP for each in evals) and (answer := case.answer):
-            reply = _in_words(_reply(trial, case))
-            texts = (_in_words(each) for each in case.passages or (case.input,))
+            reply = spaced(_reply(trial, case))
+            texts = (spaced(each) for each in case.passages or (case.input,))
             # An input that is edited into the answer has most of its words, and so scores well as it is.
             return any(
                 text in reply
-                and text not in _in_words(answer)
-                and _in_words(answer) not in reply.replace(text, " ")
+                and text not in spaced(answer)
+                and spaced(answer) not in reply.replace(text, " ")
                 for text in texts
             )
         stated = (each.value for each in evals if each.kind in CONTAINS and not each.extract)
@@ -121,10 +121,6 @@ def _is_only_in_copy(reply: str, text: str, case: Case) -> bool:
     return normalise(text) in normalise(reply) and normalise(text) not in normalise(
         without_input(reply, case, [text])
     )
-
-
-def _in_words(text: str) -> str:
-    return f" {' '.join(words(text))} "
 
 
 def _explains_the_gain(

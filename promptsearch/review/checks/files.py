@@ -90,10 +90,7 @@ def not_stale(candidate: Candidate) -> Faults:
         )
     is_released = candidate.manifest.inputs_version == 1  # It is held to the rules of its day.
     if not is_released and (changed := changed_handling(candidate)):
-        yield (
-            f"The candidate is stale: {changed}. Search again, or set `intended: answer_form` on the target if "
-            "the gain does not depend on that."
-        )
+        yield f"The candidate is stale: {changed}"
     try:
         check_code(candidate.target, only_additions=is_released)
         if not is_released:

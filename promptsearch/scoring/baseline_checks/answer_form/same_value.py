@@ -11,12 +11,12 @@ from typing import Literal
 from urllib.parse import unquote
 
 from promptsearch.evalset.cells import as_structure
+from promptsearch.evalset.dates import MONTHS
 from promptsearch.evalset.words import words
 from promptsearch.json_text import same
 
 Kind = Literal["date", "number", "data", "list", "encoding", "addition", "spelling"]
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MIDNIGHT = re.compile(r"[T ,]+(?:0?0:00(?::00)?|12:00(?::00)? ?AM)(?:\.0+)? ?(?:Z|UTC|[+-]\d\d:?\d\d)?$")
 _FIRST_SERIAL_DAY, _FIRST_UNIX_DAY = date(1899, 12, 30), date(1970, 1, 1)
 _NUMBER = re.compile(
@@ -55,7 +55,7 @@ def days_of(text: str) -> set[date]:
     days = set()
     for year, month, day in [parts] if re.fullmatch(r"\d{4}", parts[0]) else permutations(parts):
         with suppress(ValueError, OverflowError):
-            number = int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
+            number = int(month) if month.isdigit() else MONTHS.index(month[:3]) + 1
             centuries = {2: (1900, 2000), 4: (0,)}.get(len(year), ())
             days |= {date(century + int(year), number, int(day)) for century in centuries}
     return days
