@@ -13,9 +13,6 @@ from promptsearch.errors import InputError
 from promptsearch.files import Overlay
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.records.record import HAND_WRITTEN, UNCHANGED
-from promptsearch.scoring.baseline_checks import check_baseline
-from promptsearch.scoring.baseline_checks.blind_judge import check_judge_can_see
-from promptsearch.scoring.new_model import check_new_model_answers
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.timing import time_against
 from promptsearch.scoring.validation import Finalists
@@ -26,8 +23,8 @@ from promptsearch.search.hollow_gains import objection_to_hollow_gain
 from promptsearch.search.objections import objection_to_results, objection_to_text
 from promptsearch.search.observer import Observer, Unobserved
 from promptsearch.search.outdated_answers import objection_to_recent_losses
-from promptsearch.search.seeds import saving_over, validate
 from promptsearch.search.trial import SeedTrial, case_record
+from promptsearch.search.validating import saving_over, validate, validate_live, validate_old_model
 from promptsearch.target import Target
 from promptsearch.variant import Variant
 
@@ -77,13 +74,8 @@ def _as_committed(target: Target, variant: Variant) -> Variant:
 async def finalists_with(candidate: Variant, plan: Plan, scorer: Scorer, observer: Observer) -> Finalists:
     """Validates the candidate beside the live variant, and holds it to the constraints that a seed's winner meets."""
     target, cases = plan.target, plan.target.evalset.validation
-    live = await validate(target.live, plan, scorer)
-    check_baseline(live.results, target)
-    await check_judge_can_see(target, scorer)
-    baseline = live.validated(cases)
-    if target.migrate_to:
-        baseline = (await validate(target.baseline, plan, scorer)).validated(cases)
-        check_new_model_answers(scorer.gateway.versions, target)
+    live = await validate_live(plan, scorer)
+    baseline = (await validate_old_model(plan, scorer) if target.migrate_to else live).validated(cases)
     trial = await validate(candidate, plan, scorer)
     trial = replace(trial, number=1, parents=(live,), origin=HAND_WRITTEN, fate="winner")
 

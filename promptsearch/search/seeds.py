@@ -7,19 +7,13 @@ from dataclasses import astuple, replace
 
 from promptsearch import terminal
 from promptsearch.budget.cost import Cost
-from promptsearch.budget.meter import OutOfBudget, budget_needed
+from promptsearch.budget.meter import OutOfBudget
 from promptsearch.budget.plan import Plan
 from promptsearch.concurrency import together
 from promptsearch.constraints import check_constraints
-from promptsearch.evalset.case import Case
 from promptsearch.records.manifest import AuditReport
 from promptsearch.records.record import UNCHANGED, rounded, seed_name
 from promptsearch.records.run import SeedOutcome
-from promptsearch.scoring.baseline_checks import check_baseline
-from promptsearch.scoring.baseline_checks.blind_judge import check_judge_can_see
-from promptsearch.scoring.baseline_checks.nothing_to_lose import check_baseline_can_lose
-from promptsearch.scoring.new_model import check_new_model_answers
-from promptsearch.scoring.result import billed_share
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.validation import Finalists, Validated
 from promptsearch.search.algorithms import Algorithm
@@ -32,10 +26,10 @@ from promptsearch.search.observer import Observer
 from promptsearch.search.outdated_answers import objection_to_recent_losses
 from promptsearch.search.proposer import Stop
 from promptsearch.search.trial import SeedTrial
-from promptsearch.stats.decision import CallCost, saving_of
+from promptsearch.search.validating import saving_over, validate_live, validate_old_model
 from promptsearch.stats.intervals import mean
 from promptsearch.terminal import points
-from promptsearch.variant import OLD_TASK, Variant
+from promptsearch.variant import Variant
 
 
 async def search_seeds(
@@ -47,14 +41,11 @@ async def search_seeds(
     last_winner: Variant | None = None,
 ) -> list[SeedOutcome]:
     """Validates the live variant, lets every seed search from it, and returns their winners."""
-    baseline = await validate(plan.target.live, plan, scorer)
-    check_baseline(baseline.results, plan.target)
-    await check_judge_can_see(plan.target, scorer)
+    baseline = await validate_live(plan, scorer)
     references = plan.reference_cost
     if plan.target.migrate_to and plan.mode == "whole":
         # The choice needs these scores anyway, and they may show that a search would be wasted.
-        await validate(plan.target.baseline, plan, scorer)
-        check_new_model_answers(scorer.gateway.versions, plan.target)
+        await validate_old_model(plan, scorer)
         references -= plan.old_validation_cost
     plan = replace(plan, case_cost=replace(plan.case_cost, base=baseline.case_cost))
     before_trials()
@@ -101,21 +92,8 @@ async def finalists_of(outcomes: Sequence[SeedOutcome], plan: Plan, scorer: Scor
         winners[seed_name(each.seed)] = replace(winner if is_new else live, seed=each.seed)
     if target.baseline == target.live or plan.mode in ("search_only", "part"):
         return Finalists(live, winners)
-    baseline = (await validate(target.baseline, plan, scorer)).validated(target.evalset.validation)
+    baseline = (await validate_old_model(plan, scorer)).validated(target.evalset.validation)
     return Finalists(baseline, winners | {UNCHANGED: live})
-
-
-async def validate(baseline: Variant, plan: Plan, scorer: Scorer) -> SeedTrial:
-    """Scores a variant on all of validation, outside any seed's share."""
-    trial, repeats = SeedTrial(0, baseline, fate="baseline"), range(plan.target.repeats)
-    jobs = [(baseline, case, f"search/{n}") for case in plan.target.evalset.validation for n in repeats]
-    with budget_needed("the baseline was being scored"):
-        results = await scorer.score(jobs)
-    for (_, case, _), result in zip(jobs, results, strict=True):
-        trial.results.setdefault(case, []).append(result)
-    if baseline.model == OLD_TASK:
-        check_baseline_can_lose(trial.results, plan.target)
-    return trial
 
 
 async def _run_seed(search: Search, algorithm: Algorithm, plan: Plan) -> SeedOutcome:
@@ -201,20 +179,3 @@ async def _audit_of(winner: SeedTrial, search: Search, plan: Plan) -> AuditRepor
     search.log.reject(winner, outcome)
     terminal.note(f"The winner of seed {search.seed} is rejected: {outcome.detail}.")
     return None
-
-
-def saving_over(baseline: SeedTrial, trial: SeedTrial, cases: Sequence[Case]) -> float:
-    """The part of a task call's cost that the trial saves, both without the prompt cache and as billed."""
-
-    def price(each: SeedTrial) -> CallCost:
-        results = [each.results[case][0] for case in cases]
-        usd = mean(result.task_usd for result in results)
-        return CallCost(usd, usd * billed_share(results), each.variant.tokens)
-
-    old, new = price(baseline), price(trial)
-    if (saving := saving_of(old, new)) < 0 < saving_of(old._replace(billed=None), new._replace(billed=None)):
-        terminal.note(
-            f"A shorter prompt is billed {-saving:.0%} more a call than the live one, because less of it is "
-            "read from the provider's prompt cache."
-        )
-    return saving
