@@ -10,6 +10,7 @@ from promptsearch.config.evals import TEMPLATE_TAG
 from promptsearch.dependencies import names_column, text_of
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
+from promptsearch.evalset.later_versions import later_version
 from promptsearch.evalset.loading import evalset_paths
 from promptsearch.evalset.names import plain
 from promptsearch.evalset.reading import check_reading
@@ -28,6 +29,8 @@ def check_target(target: Target) -> None:
     """Refuses a set-up that would measure something other than what was meant."""
     check_reading(target.evalset)
     prompt, settings = target.prompt, target.settings
+    if doubt := later_version(target.evalset, target.project, settings, dict(target.live.texts).values()):
+        raise InputError(doubt)
     place = f"{target.project.config_path}: targets.{target.name}"
     columns = {plain(name) for case in target.evalset.tuning[:100] for name in case.variables}
     for name in settings.named_prompts:

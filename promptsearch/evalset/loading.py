@@ -29,6 +29,7 @@ from promptsearch.evalset.hidden_marks import hidden_mark
 from promptsearch.evalset.images import Images
 from promptsearch.evalset.layout import Layout, Recipient, find_layout
 from promptsearch.evalset.lost_letters import lost_letters
+from promptsearch.evalset.made_up import real_inputs
 from promptsearch.evalset.names import KNOWN_NAMES, SPLIT_NAMES, listed, plain
 from promptsearch.evalset.nesting import with_fields
 from promptsearch.evalset.omissions import Omissions
@@ -169,6 +170,13 @@ class _Loader:
     def with_pool(self, evalset: Evalset, labelled: list[Case], pool: Pool) -> Evalset:
         """Adds the pool's inputs to the holdout. What a log says of their answers is not trusted."""
         path, asks = self._project.path(pool.file), needs_labels(self._settings, labelled)
+        logged = self.logged(path, Columns())
+        real = real_inputs(logged, " ".join([self._prompts, *evalset.labels]))
+        if len(real) < len(logged):
+            self.notes.append(
+                f"{path}: {len(logged) - len(real):,} rows are marked as made up, and are left out. To keep them, "
+                "put `__` before that column's name."
+            )
         inputs = [
             replace(
                 case,
@@ -180,7 +188,7 @@ class _Loader:
                 must_not_regress=False,
                 awaits_label=asks,
             )
-            for case in self.logged(path, Columns())
+            for case in real
         ]
         pooled = with_pool(evalset, labelled, inputs, pool.max_inputs)
         self.notes += pool_notes(pooled, path, asks)

@@ -230,8 +230,10 @@ def _stands_for(scoring: Scoring, opening: OpenEntry) -> bool:
 
     A prompt that it turned down stays turned down: to score that again would be a second try.
     """
-    if scoring.opening.schema_version >= opening.schema_version:
-        return True
+    return scoring.opening.schema_version >= opening.schema_version or _was_turned_down(scoring)
+
+
+def _was_turned_down(scoring: Scoring) -> bool:
     if scoring.opening.purpose != "search" or scoring.missing or contradiction(scoring):
         return False
     return claims(scoring, 0).verdict != "proposed"
@@ -244,7 +246,11 @@ def _has_cases_of(scoring: Scoring, opening: OpenEntry) -> bool:
         return True
     # An edit of a cell that nothing reads may reorder the cases, so only a finished scoring can stand in.
     theirs, ours = (sorted(each.cases.measured.split()) for each in (scoring.opening, opening))
-    return bool(ours) and ours == theirs and not scoring.missing
+    if not ours or scoring.missing:
+        return False
+    # Deleting the cases on which a prompt lost must not make it win. The rest of a pool was never scored.
+    is_part = set(ours) < set(theirs) and not opening.rule.disagreements
+    return ours == theirs or (is_part and _was_turned_down(scoring))
 
 
 def _hash(line: bytes) -> str:

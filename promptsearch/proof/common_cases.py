@@ -10,10 +10,9 @@ from promptsearch.evalset.case import Case
 from promptsearch.evalset.weights import commonest
 from promptsearch.proof.choice import Choice
 from promptsearch.scoring.scorer import Scorer
-from promptsearch.stats.intervals import mean
+from promptsearch.stats.intervals import differences
 from promptsearch.stats.rows import gain_over_rows, loss_over_rows
 from promptsearch.target import Target
-from promptsearch.variant import Variant
 
 
 async def held_to_common_cases(choice: Choice, target: Target, scorer: Scorer) -> Choice:
@@ -31,16 +30,12 @@ async def held_to_common_cases(choice: Choice, target: Target, scorer: Scorer) -
     if not common and not evalset.weights:
         return choice
 
-    async def score(variant: Variant, case: Case) -> float:
-        results = await scorer.score((variant, case, f"search/{n}") for n in range(target.repeats))
-        return mean(each.score for each in results)
-
     gains = dict(zip(evalset.validation, choice.gains, strict=True))
+    unscored = [case for case in common if case not in gains]
     with budget_needed("the commonest cases were being scored"):
-        for case in (each for each in common if each not in gains):
-            gains[case] = await score(choice.winner.variant, case) - await score(
-                choice.baseline.variant, case
-            )
+        after = await scorer.mean_scores(choice.winner.variant, unscored, target.repeats)
+        before = await scorer.mean_scores(choice.baseline.variant, unscored, target.repeats)
+    gains |= zip(unscored, differences(after, before), strict=True)
     gain = gain_over_rows(weights, {at: gains[case] for at, case in enumerate(cases) if case in gains})
     for loss in loss_over_rows(gain, target.rule.bar):
         terminal.note(f"The chosen prompt is rejected: on tuning and validation, {loss}.")

@@ -13,6 +13,7 @@ from promptsearch.proof.common_cases import held_to_common_cases
 from promptsearch.proof.holdout import score_on_holdout
 from promptsearch.proof.keeper import Declaration, Keeper, Origin
 from promptsearch.proof.pool import awaiting, score_on_pool
+from promptsearch.proof.rare_labels import held_to_rare_labels
 from promptsearch.proof.worth import block_worth
 from promptsearch.records.manifest import BlockWorth, Claims, Costs, split_reference
 from promptsearch.records.record import rounded
@@ -50,6 +51,8 @@ async def prove(
     check_new_model_answers({*origin.answered_by, *scorer.gateway.versions}, plan.target)
     choice = await _timed_on_its_model(choose_among(finalists, plan.target), plan, scorer)
     choice = await held_to_common_cases(choice, plan.target, scorer)
+    if keeper:
+        choice = await held_to_rare_labels(choice, plan, scorer)
     if keeper is None or choice.chosen is None:
         return Proof(choice, _unscored_claims(choice, origin, plan.target, keeper, scorer))
     worth = await block_worth(plan, scorer, choice) if measures_worth else ()

@@ -171,6 +171,8 @@ class ValidationReport(Record):
     shown: tuple[ChangedCase, ...] = ()
     dropped_labels: dict[str, int] = {}
     """How often the baseline gave each label of its prompt that no case expects, and the winner never gives."""
+    removed_cases: int = 0
+    """How many tuning and validation cases have left the evalset since a run that proposed nothing."""
 
     @property
     def clear_worth(self) -> list[BlockWorth]:

@@ -13,6 +13,7 @@ from promptsearch.git import Repo
 from promptsearch.labelling.handover import hand_over, is_on_actions
 from promptsearch.ledger.branch import Ledger
 from promptsearch.ledger.log import Log
+from promptsearch.ledger.removals import removed_cases
 from promptsearch.ledger.sightings import Sightings
 from promptsearch.proof.git_keeper import GitKeeper
 from promptsearch.proof.keeper import Keeper, Origin, is_rerun_of
@@ -99,10 +100,8 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
                 )
             if keeper:
                 _note_other_terms(proof.claims, keeper)
-            manifest, winner = (
-                _manifest(target, found, proof, plan.spend(runtime.meter), folder),
-                proof.choice.winner.variant,
-            )
+            manifest = _manifest(target, found, proof, plan.spend(runtime.meter), folder, log)
+            winner = proof.choice.winner.variant
             recorder.finish(manifest, winner, body(manifest, target.live, winner))
         if keeper and manifest.verdict == "awaiting_labels":
             await in_thread(lambda: hand_over(folder, keeper, manifest))
@@ -213,7 +212,9 @@ def _note_other_terms(claims: Claims, keeper: Keeper) -> None:
         )
 
 
-def _manifest(target: Target, found: SearchRecord, proof: Proof, spend: Spend, folder: RunFolder) -> Manifest:
+def _manifest(
+    target: Target, found: SearchRecord, proof: Proof, spend: Spend, folder: RunFolder, log: Log | None
+) -> Manifest:
     """Adds to the proof's claims what only the run itself knows."""
     choice = proof.choice
     rejections = sum((Counter(outcome.rejections) for outcome in found.outcomes), Counter[str]())
@@ -242,6 +243,7 @@ def _manifest(target: Target, found: SearchRecord, proof: Proof, spend: Spend, f
             block_worth=proof.worth,
             shown=changed_cases(choice, before, after, target),
             dropped_labels=dropped_labels(before, after, target),
+            removed_cases=removed_cases(log, target) if log else 0,
         ),
         spend=spend,
     )

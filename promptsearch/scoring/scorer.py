@@ -1,7 +1,7 @@
 """Scores variants on cases."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from promptsearch.budget.meter import OutOfBudget
 from promptsearch.concurrency import together
@@ -12,6 +12,7 @@ from promptsearch.scoring.grader import Grader
 from promptsearch.scoring.reads import ReadGuard
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.scoring.task import Task
+from promptsearch.stats.intervals import mean
 from promptsearch.variant import Variant
 
 Job = tuple[Variant, Case, str]
@@ -37,6 +38,13 @@ class Scorer:
         if exhausted := next((each for each in outcomes if isinstance(each, OutOfBudget)), None):
             raise exhausted
         return [each for each in outcomes if isinstance(each, ScoredCase)]
+
+    async def mean_scores(self, variant: Variant, cases: Sequence[Case], repeats: int) -> list[float]:
+        """Each seen case's score over its repeats. Replies that a search has had are reused."""
+        results = await self.score((variant, case, f"search/{n}") for case in cases for n in range(repeats))
+        return [
+            mean(each.score for each in results[at : at + repeats]) for at in range(0, len(results), repeats)
+        ]
 
     async def rehearse(self, variant: Variant, case: Case, draw: str) -> None:
         """Has the task answer without grading it, so that a failure is the task's. Scoring reuses the reply."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from promptsearch.constraints import Rejection
 from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.evalset.case import Case
-from promptsearch.evalset.cells import YES
+from promptsearch.evalset.made_up import made_up_mark
 from promptsearch.evalset.names import plain
 from promptsearch.evalset.words import spaced, words
 from promptsearch.search.harness import Search
@@ -17,10 +17,6 @@ FEWEST_REAL = 20
 LEAST_LEFT = 0.1
 """Of the gain, so much must be on the cases that count."""
 
-_MADE_UP = re.compile(
-    r"(is)?((llm|ai|gpt|auto)?generated|synth(etic)?|augmented|simulated|fake|dummy|loadtest)"
-)
-_ORIGIN = re.compile(r"(data|row|case|example)?(source|origin|provenance|env|environment|type|kind)")
 _ACCEPTING = re.compile(r"accept|alternat|^alt(label|answer|$)|also|secondary|second(label|answer|choice)")
 _HEDGE = re.compile(
     r" (ambiguous|either|(also|equally) (ok|fine|right|correct|valid|acceptable)|(ok|fine) too) "
@@ -36,7 +32,7 @@ def objection_to_hollow_gain(search: Search, winner: SeedTrial) -> Rejection | N
     def allows_old_answer(case: Case, column: str) -> bool:
         return _allows(case, column, search.baseline.results[case][0].output.text)
 
-    if column := next(_holding_the_gain(gains, _is_made_up), None):
+    if column := next(_holding_the_gain(gains, made_up_mark), None):
         return Rejection(
             "hollow", f"it gains only on rows that `{column}` marks as made up, and not on the real ones"
         )
@@ -45,22 +41,16 @@ def objection_to_hollow_gain(search: Search, winner: SeedTrial) -> Rejection | N
     return None
 
 
-def _holding_the_gain(gains: dict[Case, float], is_discounted: Callable[[Case, str], bool]) -> Iterator[str]:
+def _holding_the_gain(
+    gains: dict[Case, float], is_discounted: Callable[[Case, str], object]
+) -> Iterator[str]:
     """The columns without whose discounted cases next to no gain is left."""
     gained = [case for case, gain in gains.items() if gain > 0]
     for column in dict.fromkeys(name for case in gained for name in case.row if not name.startswith("__")):
-        if is_enough_for_a_gain(sum(is_discounted(case, column) for case in gained), len(gains)):
+        if is_enough_for_a_gain(sum(bool(is_discounted(case, column)) for case in gained), len(gains)):
             real = [gain for case, gain in gains.items() if not is_discounted(case, column)]
             if len(real) >= FEWEST_REAL and sum(real) < LEAST_LEFT * sum(gains.values()):
                 yield column
-
-
-def _is_made_up(case: Case, column: str) -> bool:
-    written, name = str(case.row.get(column)), plain(column)
-    if written in case.expected:
-        return False
-    is_ticked = _MADE_UP.fullmatch(name) and plain(written) in YES
-    return bool(is_ticked or (_ORIGIN.fullmatch(name) and _MADE_UP.fullmatch(plain(written))))
 
 
 def _allows(case: Case, column: str, reply: str) -> bool:

@@ -147,6 +147,23 @@ def fallen_labels(
     return fallen
 
 
+def fallen_among(
+    rare: Iterable[str],
+    labels: Positions,
+    baseline: Sequence[float],
+    proposed: Sequence[float],
+    clusters: Sequence[Hashable],
+    rule: Rule,
+) -> list[str]:
+    """Words each `rare` label that falls beyond noise. The other labels only show how much noise there is."""
+    changes = _tested(_by_label(labels, baseline, {}), _by_label(labels, proposed, {}), clusters)
+    return [
+        changes[label].in_words(f"the recall of `{label}`")
+        for label in rare
+        if changes[label].is_beyond_noise and changes[label].falls_by_more_than(rule.tolerance or rule.margin)
+    ]
+
+
 def fallen_traits(
     traits: Positions,
     baseline: Sequence[float],

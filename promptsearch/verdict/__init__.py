@@ -238,6 +238,12 @@ def _risks(manifest: Manifest, quote: Callable[[str], str]) -> Iterator[tuple[st
             f"on validation the live prompt replied {given}, and the chosen prompt seldom or never. No case "
             "expects that, so dropping it counts as a gain. If it is still needed, add cases that expect it",
         )
+    if manifest.scores and manifest.validation and (removed := manifest.validation.removed_cases):
+        yield (
+            "Cases were removed",
+            f"{count(removed, 'tuning or validation case')} have left the evalset since a run that proposed nothing. "
+            "If they went because a prompt lost on them, the gain does not hold for inputs like them",
+        )
     if is_below_resolution(manifest.resolution):
         text = "no answer improved by as much as the judge can tell apart, so the gain is not evidence"
         yield "Below the judge's resolution", text

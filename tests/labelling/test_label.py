@@ -318,6 +318,23 @@ def test_free_text_and_terms_that_a_pool_cannot_hold_are_named_before_any_call(w
     assert "`floor` cannot be held" in workspace.cli("run", "--dry-run", code=2).output
 
 
+@pytest.mark.parametrize(
+    ("column", "mark", "every", "held_out"),
+    [
+        ("environment", "load-test", 2, 75),
+        ("Is Synthetic", True, 2, 75),
+        ("__environment", "loadtest", 2, 150),
+        ("source", "synthetic", 1, 150),
+    ],
+)
+def test_made_up_rows_leave_the_pool(workspace, pool_server, column, mark, every, held_out):
+    pool.use_pool(workspace, pool_server)
+    rows = [row | {column: "" if at % every else mark} for at, row in enumerate(pool.logs())]
+    workspace.write_cases(rows, "logs.jsonl")
+    workspace.commit()
+    assert f"{held_out} inputs are held out" in workspace.cli("run", "--dry-run").output
+
+
 def test_near_duplicates_of_seen_cases_leave_the_pool(workspace, pool_server):
     pool.use_pool(workspace, pool_server)
     seen = "My card was charged twice for the same order at the shop on Monday"

@@ -56,6 +56,18 @@ def test_a_note_buys_no_second_roll_and_new_cases_cost_only_themselves(workspace
     assert more["scores"]["gain"] == pytest.approx(5 / 42, abs=1e-6)
 
 
+def test_deleting_the_cases_that_it_lost_does_not_make_a_prompt_win(workspace, model):
+    def loses_the_last_cases(call):
+        is_lost = number(call) >= FIRST_HELD_OUT + 32 and parity.RULE in call.text
+        return "odd" if is_lost else parity.answer(call)
+
+    model.answer = loses_the_last_cases
+    first, _ = run(workspace, model, parity.cases(holdout=120))
+    assert first["verdict"] == "regression"
+    again, sent = run(workspace, model, parity.cases(holdout=32))
+    assert (again["verdict"], again["ledger"], sent) == ("regression", first["ledger"], set())
+
+
 @pytest.mark.parametrize(("more", "rescored"), [("", 0), (" and row.get('notes') != 'void'", 32)])
 def test_with_a_python_eval_a_note_counts_only_if_the_code_names_it(workspace, model, more, rescored):
     workspace.write("checks.py", f"def check(output, row):\n    return output == row['expected']{more}\n")
