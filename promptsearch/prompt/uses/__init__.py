@@ -29,7 +29,6 @@ from promptsearch.prompt.uses.string_steps import only_trims
 from promptsearch.prompt.uses.values import UNKNOWN, Addition, Reading, bounded, member_of
 
 READERS = {".py": python_outline.read, **dict.fromkeys(script_string.SUFFIXES, script_outline.read)}
-_COMMENT = re.compile(r"(?m)^\s*(#|//).*")
 _BY_COMPUTED_NAME = re.compile(r"\b(getattr|globals|vars)\(|import \* as \w*[pP]rompt")
 _IMPORTS_ALL = re.compile(r"import \*(?! as)|export \*")
 _SAMPLE = re.compile(r"(?i)(\b|_)(sample|input|demo|test)s?(\b|_)")
@@ -89,10 +88,9 @@ class Uses:
         if any(_BY_COMPUTED_NAME.search(self._source(path)) for path in related):
             return None
         namesake = re.compile(rf"(?m)^(export )?(const )?{key}\s*[:=]")
-        sources = (
-            self._source(p) for p in self._code if p in related or not namesake.search(self._source(p))
-        )
-        mentions = sum(len(re.findall(rf"\b{key}\b", _COMMENT.sub("", each))) for each in sources)
+        having_key = (path for path in self._code if key in self._source(path))
+        paths = (path for path in having_key if path in related or not namesake.search(self._source(path)))
+        mentions = sum(len(re.findall(rf"\b{key}\b", self._files.live_text(path))) for path in paths)
         return next(iter(self._other_constants.items())) if mentions == 1 else None
 
     def live_copy(self, prompt: str) -> str | None:

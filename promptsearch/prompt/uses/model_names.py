@@ -29,8 +29,6 @@ _VERSION = re.compile(
     r"(?i)\d(?!all)|-(chat|reasoner|large|medium|small|pro|flash|sonnet|opus|haiku|latest)\b"
 )
 """What tells a model from a package such as `llama-index`."""
-_NO_SETTINGS = re.compile(r"(^|/)(locales?|i18n|translations|migrations|data|logs|scripts)/")
-"""These folders hold words for people, records of the past and one-off jobs."""
 _KEYWORDS = re.compile(r"""\b(keywords|tags)["']?\s*[:=]\s*\[[^\]]*""")
 
 
@@ -47,8 +45,8 @@ def in_text(files: Production, measured: Collection[str]) -> Iterator[tuple[str,
     """What may be a model's name in any code or config, with its place."""
     starts = (re.split(r"[\W_]", _PROVIDER.sub("", each.casefold()))[0] for each in measured)
     hint = re.compile("|".join([_FAMILIES.replace(r"\w+[sx]", ""), r"o\d\b", *starts]))
-    for path in (*files.config, *files.code):
-        if _NO_SETTINGS.search(path) or not hint.search(files.source(path).lower()):
+    for path in files.with_settings:
+        if not hint.search(files.source(path).lower()):
             continue
         text = _KEYWORDS.sub(lambda found: "\n" * found[0].count("\n"), files.live_text(path))
         for at, line in enumerate(text.split("\n"), 1):

@@ -11,6 +11,7 @@ from promptsearch.errors import InputError
 from promptsearch.files import Tree, read_text
 from promptsearch.prompt.location import Location
 
+# What is left out, in three steps. Each leaves out more, for a search that is more easily misled.
 _NOT_PRODUCTION = re.compile(
     r"(^|/)(_*tests?_*|evals?|examples?|benchmarks?|experiments?|node_modules|site-packages)/"
     r"|(^|/)test_[^/]*$|[._](test|spec|min)\.\w+$"
@@ -20,6 +21,9 @@ _NOT_SEARCHED = re.compile(
     r"|[.-]lock\.\w+$|(manifest|calibration)\.json$|promptfoo|pipelines?\.ya?ml$"
 )
 """Docs, CI, the settings of tools, lock files, and what promptsearch writes."""
+_NO_SETTINGS = re.compile(r"(^|/)(locales?|i18n|translations|migrations|data|logs|scripts)/")
+"""Words for people, records of the past and one-off jobs. These may use the prompt, but set no model for it."""
+
 _CODE = re.compile(
     r"\.(py|[cm]?[jt]sx?|go|java|kts?|cs|rb|rs|php|swift|scala|dart|exs?|c|cc|cpp|vue|svelte)$"
 )
@@ -45,6 +49,7 @@ class Production:
         searched = [path for path in self.paths if not _NOT_SEARCHED.search(own[path])]
         self.code = list(filter(_CODE.search, searched))
         self.config = list(filter(_CONFIG.search, searched))
+        self.with_settings = [path for path in (*self.config, *self.code) if not _NO_SETTINGS.search(path)]
         self.source = cache(self._read)
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in self.tracked:
