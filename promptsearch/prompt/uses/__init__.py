@@ -21,7 +21,8 @@ from promptsearch.prompt.location import Location
 from promptsearch.prompt.sentences import is_sentence
 from promptsearch.prompt.strings import script_string
 from promptsearch.prompt.uses import model_names, python_outline, script_outline
-from promptsearch.prompt.uses.flow import Flow, answering, carries
+from promptsearch.prompt.uses.flow import Flow
+from promptsearch.prompt.uses.functions import answering, carries
 from promptsearch.prompt.uses.outline import Node, walk
 from promptsearch.prompt.uses.production import Production, shared_folder
 from promptsearch.prompt.uses.requests import Request

@@ -3,7 +3,7 @@
 Every way of an `if` is followed, and a variable keeps the fullest of the values that it may have.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +12,7 @@ from promptsearch.prompt.sentences import VARIABLE
 from promptsearch.prompt.uses import names
 from promptsearch.prompt.uses.builtin_calls import builtin_result
 from promptsearch.prompt.uses.call_settings import call_settings
+from promptsearch.prompt.uses.functions import Function, is_plain_class
 from promptsearch.prompt.uses.literals import Computed, literal
 from promptsearch.prompt.uses.outline import NOTHING, Node, last_name
 from promptsearch.prompt.uses.requests import (
@@ -37,7 +38,6 @@ from promptsearch.prompt.uses.values import (
     fullest,
     has_prompt,
     joined,
-    leaves,
     member_of,
     members,
     note_use,
@@ -51,16 +51,6 @@ _DEEPEST = 4
 """Through so many calls an argument is followed. The time that this takes grows steeply."""
 _RESULT = "return"
 """The variable that holds what a function returns."""
-
-
-@dataclass(eq=False, repr=False)
-class _Function:
-    node: Node
-    path: str
-    scope: Scope
-    result: Any = None
-    """What it returns when nothing is known of its arguments. None until it is followed."""
-    uses_prompt: bool = False
 
 
 @dataclass
@@ -89,10 +79,10 @@ class Flow:
     unknown_calls: dict[str, str] = field(default_factory=dict)
     """Where each function whose code is not known is called."""
     _path: str = ""
-    _waiting: dict[tuple[int, ...], _Function] = field(default_factory=dict)
+    _waiting: dict[tuple[int, ...], Function] = field(default_factory=dict)
     """The functions that have been met, once for each chain of calls that defines them."""
     _assigned: dict[str, list[Node]] = field(default_factory=dict)
-    _running: list[_Function] = field(default_factory=list)
+    _running: list[Function] = field(default_factory=list)
     _calls_with_prompt: int = 0
     _is_conditional: bool = False
     _is_sent: bool = False
@@ -138,7 +128,7 @@ class Flow:
             case "loop":
                 return self._loop(node, scope)
             case "function":
-                function = _Function(node, self._path, scope)
+                function = Function(node, self._path, scope)
                 self._waiting.setdefault(
                     tuple(id(each.node) for each in (*self._running, function)), function
                 )
@@ -269,7 +259,7 @@ class Flow:
             self.other_texts |= dict.fromkeys(texts(given), place)
         paths = texts([owner, *given[:1]]) if names.READING.match(name) else []
         data = next(filter(None, map(self.file_at, paths)), None)
-        if isinstance(function, _Function):
+        if isinstance(function, Function):
             # A loader may add to what it reads, and may find its file in a way that cannot be followed.
             result = self._result(function, arguments)
             return data if data and not (has_prompt(result) or additions(result)) else result
@@ -278,7 +268,7 @@ class Flow:
         note_search(name, holder, owner, given, place)
         step = step_in(node, name, self._assigned, place)
         is_built = not is_method or name == "model_validate_json"
-        if not ((is_built and _is_plain_class(owner)) or has_prompt([owner, given])):
+        if not ((is_built and is_plain_class(owner)) or has_prompt([owner, given])):
             note_unknown_call(name, holder, owner, given, step)
             self.unknown_calls.setdefault(name, place)
         if not has_prompt([owner, given]) and (reply := reply_after(name, owner, given, step)):
@@ -339,7 +329,7 @@ class Flow:
         """Fixed text in an argument may be a sample case, and is not passed in unless it names a file."""
         return _is_no_sample(value) or (isinstance(value, str) and bool(self.file_at(value)))
 
-    def _result(self, function: _Function, arguments: Scope | None = None) -> Any:
+    def _result(self, function: Function, arguments: Scope | None = None) -> Any:
         """Follows a function."""
         if function.uses_prompt:
             self._note_user()
@@ -369,33 +359,6 @@ class Flow:
             self.sending_alone.add(before[0])
         self._path, self._is_conditional, self._is_sent = *before[:2], self._is_sent if known else before[2]
         return scope[_RESULT]
-
-
-def carries(value: Any) -> bool:
-    """Whether code that has this value can get at the prompt, or at a reply to it."""
-    return any(
-        each.uses_prompt or any(map(_holds_prompt_or_reply, leaves(each.result)))
-        if isinstance(each, _Function)
-        else _holds_prompt_or_reply(each)
-        for each in leaves(value)
-    )
-
-
-def answering(scope: Any) -> Iterator[str]:
-    """The names of the functions and methods that return a reply."""
-    for name, each in members(scope).items():
-        if isinstance(each, _Function) and any(isinstance(part, Reply) for part in leaves(each.result)):
-            yield name
-        yield from answering(each)
-
-
-def _is_plain_class(value: Any) -> bool:
-    """Whether it has no method, such as a validator, that could change what it is given."""
-    return isinstance(value, dict) and not any(isinstance(each, _Function) for each in leaves(value))
-
-
-def _holds_prompt_or_reply(value: Any) -> bool:
-    return isinstance(value, Reply) or has_prompt(value)
 
 
 def _is_no_sample(value: Any) -> bool:
