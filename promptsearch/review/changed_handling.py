@@ -2,10 +2,12 @@
 
 from contextlib import suppress
 
-from promptsearch.config.project import read_project
+from promptsearch.config.project import Project, read_project
 from promptsearch.errors import InputError
+from promptsearch.places import locate_texts
+from promptsearch.prompt.uses import Uses
 from promptsearch.review.candidate import Candidate
-from promptsearch.target import load_target
+from promptsearch.target import Target
 
 
 def changed_handling(candidate: Candidate) -> str | None:
@@ -16,7 +18,7 @@ def changed_handling(candidate: Candidate) -> str | None:
     with suppress(InputError):  # Code that is refused is reported by the check of what it sends.
         if not (now := target.uses) or measured == change.base.commit:
             return None
-        then = load_target(read_project(change.repo.tree(measured), change.config_path), target.name).uses
+        then = _uses_in(read_project(change.repo.tree(measured), change.config_path), target)
         if then and then.handling != now.handling:
             places = (each.place for uses in (now, then) for each in uses.readings if each.place)
             place = next(places, now.unfollowed_at or then.unfollowed_at or target.location.path)
@@ -25,3 +27,10 @@ def changed_handling(candidate: Candidate) -> str | None:
                 "again, or set `intended: answer_form` on the target if the gain does not depend on that."
             )
     return None
+
+
+def _uses_in(project: Project, target: Target) -> Uses | None:
+    """What another commit's code does with the prompt. Today's cases serve, since an evalset is slow to load."""
+    project.target_names(target.name)  # Refuses a target that had another name then.
+    places = locate_texts(project, project.config.targets[target.name])
+    return Target(target.name, project, places, places.read(project.tree), target.evalset).uses
