@@ -1,6 +1,7 @@
 """A gain is not sought on one model while the project's code or config names another."""
 
 import pytest
+import yaml
 
 from tests.run.test_code_around_the_call import SCRIPT, TASK, calling
 
@@ -91,3 +92,101 @@ def test_another_model_near_the_prompt_stops_the_run(workspace, model, files, pl
 @pytest.mark.parametrize("files", VALID.values(), ids=VALID)
 def test_a_name_that_need_not_be_the_prompts_model_stops_nothing(workspace, model, files):
     dry_run(workspace, files, 0)
+
+
+def litellm(**aliases):
+    entries = [{"model_name": name, "litellm_params": {"model": model}} for name, model in aliases.items()]
+    return {"proxy.yaml": yaml.safe_dump({"model_list": entries})}
+
+
+def on_azure(deployment):
+    return {"app.py": calling(f'"{deployment}"'), "clients.py": "client = AzureOpenAI()"}
+
+
+HELM = """proxy_config:
+  model_list:
+    - model_name: triage
+      litellm_params: {model: azure/eu-1}
+      model_info: {base_model: azure/%s}
+"""
+BY_ALIAS = {"app.py": calling('"triage"')}
+CHOSEN_NAMES = {
+    "alias": (BY_ALIAS | litellm(triage="openai/gpt-4o", big="gpt-6"), None),
+    "alias with a prefix": ({"app.py": calling('"litellm_proxy/triage"')} | litellm(triage="gpt-4o"), None),
+    "alias as a default": (
+        {"app.py": calling('os.getenv("M", "gpt-6")')} | litellm(**{"gpt-6": "gpt-4o"}),
+        None,
+    ),
+    "alias of a deployment": (BY_ALIAS | litellm(triage="azure/eu-1"), None),
+    "alias of a variable": (BY_ALIAS | litellm(triage="os.environ/MODEL"), None),
+    "base model": (BY_ALIAS | {"values.yaml": HELM % "gpt-4o"}, None),
+    "another base model": (BY_ALIAS | {"values.yaml": HELM % "gpt-6"}, "triage"),
+    "alias of another model": (BY_ALIAS | litellm(triage="gpt-6", small="gpt-4o"), "triage"),
+    "broken config": (BY_ALIAS | {"proxy.yaml": "litellm_params: ["}, "triage"),
+    **{
+        name: (on_azure(name), None)
+        for name in ("triage-prod", "gpt-triage-2", "gpt-4o-prod", "eu_GPT4o", "gpt-4o-2")
+    },
+    **{
+        name: (on_azure(name), name)
+        for name in ("gpt-6", "prod_gpt35", "gpt-4o-mini-prod", "eu-o3", "ollama/phi4")
+    },
+    "deployment by its prefix": ({"app.py": calling('"azure/triage-prod"')}, None),
+    "deployment of a client": ({"app.py": CONSTANT + 'AzureChatOpenAI(azure_deployment="gpt-4o-eu")'}, None),
+    "model of a deployment": (
+        {"app.py": CONSTANT + 'AzureChatOpenAI(azure_deployment="eu-1", model="gpt-6")'},
+        "gpt-6",
+    ),
+    "no deployment": (
+        {"app.py": calling('"gpt-4o-prod"', "import azure.storage  # not AzureOpenAI")},
+        "gpt-4o-prod",
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "other"), CHOSEN_NAMES.values(), ids=CHOSEN_NAMES)
+def test_an_alias_or_a_deployment_stops_the_run_only_for_another_model(workspace, model, files, other):
+    workspace.configure({"models.task.model": "gpt-4o"})
+    said = dry_run(workspace, files, 2 if other else 0)
+    assert (f"the model here is `{other}`" in said) == bool(other)
+
+
+MENUS = {
+    "web/models.json": '[{"id": "gpt-6"}]',
+    "web/config.json": '{"models": [\n{"id": "gpt-6", "inputs": ["text"]},\n{"id": "gpt-5"}]}',
+    "lib/models.ts": 'export const chatModels: Model[] = [\n  { value: "gpt-6", label: "GPT-6" },\n]',
+    "Picker.tsx": 'const picker = <select><option value="gpt-6">Best</option></select>',
+    "ui.yaml": "models:\n  - id: gpt-6\n    label: GPT-6\n  - gpt-5\n",
+    "page.py": 'shown = st.selectbox("Model", ["gpt-6", "gpt-5"])',
+    "app.py": FROM_ENVIRONMENT + 'AVAILABLE_MODELS = ["gpt-6", "gpt-5"]',
+}
+
+
+@pytest.mark.parametrize("path", MENUS)
+def test_a_menu_of_models_does_not_say_which_one_the_environment_gives(workspace, model, path):
+    files = {"app.py": FROM_ENVIRONMENT, path: MENUS[path]}
+    dry_run(workspace, files, 0)
+    said = dry_run(workspace, files | {".env.example": "MODEL=gpt-6"}, 2)
+    assert ".env.example:1: the model here is `gpt-6`" in said
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "app.py": calling(
+                "model", 'model = st.selectbox("Model", ["gpt-6"])\nos.getenv("EMBEDDING_MODEL")'
+            )
+        },
+        {"app.py": calling("MODELS[0]", 'MODELS=["gpt-6"]')},
+        {"app.py": FROM_ENVIRONMENT, "ui.json": '{"models": ["gpt-6"], "default": "gpt-6"}'},
+        {
+            "app.py": FROM_ENVIRONMENT,
+            "task.json": '[{"environment": [{"name": "MODEL",\n"value": "gpt-6"}]}]',
+        },
+        {"app.py": FROM_ENVIRONMENT} | litellm(triage="gpt-6"),
+    ],
+    ids=["chosen", "first", "default", "variables", "gateway"],
+)
+def test_a_list_that_gives_the_model_stops_the_run(workspace, model, files):
+    assert "the model here is `gpt-6`" in dry_run(workspace, files, 2)

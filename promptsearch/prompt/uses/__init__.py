@@ -23,6 +23,8 @@ from promptsearch.prompt.strings import script_string
 from promptsearch.prompt.uses import model_names, python_outline, script_outline
 from promptsearch.prompt.uses.flow import Flow
 from promptsearch.prompt.uses.functions import answering, carries
+from promptsearch.prompt.uses.gateways import Gateways
+from promptsearch.prompt.uses.model_menus import Menus
 from promptsearch.prompt.uses.outline import Node, walk
 from promptsearch.prompt.uses.production import Production, shared_folder
 from promptsearch.prompt.uses.requests import Request
@@ -132,12 +134,25 @@ class Uses:
         If every call names its model, those decide. Else the names around the prompt and in its `header` do, and
         if there are none, those anywhere in the code and config of a project that uses the prompt.
         """
+        gateways, menus = Gateways(self._files, measured), Menus(self._files)
+
+        def counted(found: Iterator[tuple[str, str]]) -> dict[str, str]:
+            return {
+                name: place
+                for name, place in found
+                if gateways.is_measured(name)
+                or (
+                    model_names.is_chat_model(name)
+                    and not (gateways.hides_model(name) or menus.only_offer(name, place))
+                )
+            }
+
         named = {each.model or "": each.place for each in self.requests}
         if not (named and all(named)):
-            named = model_names.chat_models(self._named_models(header, measured), measured)
+            named = counted(self._named_models(header, measured))
         if not named and (self.requests or self.unfollowed_at):
-            named = model_names.chat_models(model_names.in_text(self._files, measured), measured)
-        if any(model_names.is_same(a, b) for a in named for b in measured):
+            named = counted(model_names.in_text(self._files, measured))
+        if any(map(gateways.is_measured, named)) or any(map(gateways.hides_model, named)):
             return None
         return next(iter(named.items()), None)
 

@@ -1,7 +1,8 @@
 """Finds the names of models in a project's files, and tells whether two names are those of one model."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
+from functools import cache
 from typing import Any
 
 from promptsearch.prompt.uses.outline import Node, last_name, walk
@@ -16,29 +17,30 @@ _RELEASE = re.compile(r"(?:[-@](20\d\d-?\d\d-?\d\d|[01]\d[0-3]\d|00\d)|[-:]lates
 _MODEL_KEY = re.compile(r"(?i)model|llm|deployment")
 _SETTINGS_KEY = re.compile(r"(?i)config|settings|defaults?|options|param(eter)?s")
 _FAMILIES = r"gpt|claude|gemini|gemma|llama|\w+[sx]tral|qwen|deepseek|grok|kimi|glm|smollm"
-_OTHER_JOB = re.compile("embed|whisper|tts|speech|transcri|image|moderat|rerank|tokeni|encoding|judge", re.I)
+OTHER_JOB = re.compile("embed|whisper|tts|speech|transcri|image|moderat|rerank|tokeni|encoding|judge", re.I)
 _CHAT_MODEL = re.compile(
-    rf"(?i)(?!.*({_OTHER_JOB.pattern}|\.[a-z]+$))(\S+[/:.-])?(o\d|({_FAMILIES})[-\d])\S*\b"
+    rf"(?i)(?!.*({OTHER_JOB.pattern}|\.[a-z]+$))(\S+[/:.-])?(o\d|({_FAMILIES})[-\d])\S*\b"
 )
 """A `model` may as well be a car or a file, so only the known families count."""
 _VALUE = re.compile(
     r"""(?:["'`]|(?:=|:-?|^\s*-|--model|ENV \w+)\s*)(\w[\w./:@-]*)(?=["'`](?!\s*:)|\s*(?:[,}\]]|$))"""
 )
 """A word that is all of a string or of a setting. Prose is not, and nor is a key in a table of prices."""
-_VERSION = re.compile(
-    r"(?i)\d(?!all)|-(chat|reasoner|large|medium|small|pro|flash|sonnet|opus|haiku|latest)\b"
-)
+_KINDS = "chat|reasoner|large|medium|small|pro|flash|sonnet|opus|haiku|latest"
+_VERSION = re.compile(rf"(?i)\d(?!all)|-({_KINDS})\b")
 """What tells a model from a package such as `llama-index`."""
+_ANY_MODEL = re.compile(
+    rf"(?i)(?<![a-z\d])(o\d(?!\d)|({_FAMILIES})[-_]?([rvk]?\d|oss|(?!chat)({_KINDS})(?![a-z])))"
+)
+"""A family with its version, anywhere in a name. `gpt-triage` and `gpt-chat` have none."""
+_SIBLING = r"\.\d|[-_](mini|nano|pro|turbo|codex|lite)(?![a-z])"
+"""After a model's name, these make it another model's."""
 _KEYWORDS = re.compile(r"""\b(keywords|tags)["']?\s*[:=]\s*\[[^\]]*""")
 
 
-def chat_models(named: Iterable[tuple[str, str]], measured: Collection[str]) -> dict[str, str]:
-    """The places of the names that are of a known family, or are `measured`."""
-    return {
-        name: place
-        for name, place in named
-        if _CHAT_MODEL.fullmatch(name) or any(is_same(name, each) for each in measured)
-    }
+def is_chat_model(name: str) -> bool:
+    """Whether it is of a known family."""
+    return bool(_CHAT_MODEL.fullmatch(name))
 
 
 def in_text(files: Production, measured: Collection[str]) -> Iterator[tuple[str, str]]:
@@ -53,7 +55,7 @@ def in_text(files: Production, measured: Collection[str]) -> Iterator[tuple[str,
             for found in _VALUE.finditer(line) if hint.search(line.lower()) else ():
                 name, key = found[1], line[max(0, found.start() - 60) : found.start()]
                 is_model = _MODEL_KEY.search(key) if len(name) <= len("o3") else _VERSION.search(name)
-                if not _OTHER_JOB.search(key) and (is_model or any(is_same(name, each) for each in measured)):
+                if not OTHER_JOB.search(key) and (is_model or any(is_same(name, each) for each in measured)):
                     yield name, f"{path}:{at}"
 
 
@@ -71,7 +73,7 @@ def in_code(node: Node, imported: Collection[str] | None = None) -> Iterator[tup
         key = last_name(node.parts[0]) if node.kind == "set" else node.name
         is_model = _MODEL_KEY.search(key) or (key.isupper() and value.kind in ("text", "join"))
         is_used = imported is None or (key in imported and (is_model or value.kind != "function"))
-        if not is_used or _OTHER_JOB.search(key):
+        if not is_used or OTHER_JOB.search(key):
             return
         imported, inner = None, list(walk(value)) if is_model and value.kind != "function" else []
         # A text in capitals is the name of a variable of the environment.
@@ -85,7 +87,7 @@ def in_data(data: Any) -> list[str]:
     """The texts under a key such as `model` that stands nearest to the prompt. Other entries have their own."""
     parts = members(data)
     inner = [name for each in parts.values() if has_prompt(each) for name in in_data(each)]
-    own = [each for key, each in parts.items() if _MODEL_KEY.search(key) and not _OTHER_JOB.search(key)]
+    own = [each for key, each in parts.items() if _MODEL_KEY.search(key) and not OTHER_JOB.search(key)]
     shared = [in_data(each) for key, each in parts.items() if _SETTINGS_KEY.fullmatch(key)]
     return inner or texts([each for each in own if not has_prompt(each)] + shared)
 
@@ -96,6 +98,20 @@ def is_same(one: str, other: str) -> bool:
     return name == other_name and (date == other_date or not (date and other_date))
 
 
+def has_model(label: str, model: str) -> bool:
+    """Whether a name that a user chose has this model's in it, as `prod-gpt4o-eu` has `gpt-4o`."""
+    (name, date), label_date = _name_and_date(model), _name_and_date(label)[1]
+    spelt = r"[\W_]?".join(name)
+    is_in_label = re.search(rf"(?<![a-z\d]){spelt}(?![a-z\d]|{_SIBLING})", label.casefold())
+    return bool(is_in_label) and (date == label_date or not (date and label_date))
+
+
+def has_any_model(label: str) -> bool:
+    """Whether a name that a user chose plainly has that of a model in it."""
+    return bool(_ANY_MODEL.search(label))
+
+
+@cache
 def _name_and_date(written: str) -> tuple[str, str]:
     name, date, *_ = _RELEASE.split(_PROVIDER.sub("", written.casefold()), maxsplit=1)
     return re.sub(r"[\W_]", "", name), (date or "").replace("-", "")
