@@ -6,11 +6,10 @@ from promptsearch import terminal
 from promptsearch.budget.meter import budget_needed
 from promptsearch.budget.plan import Plan
 from promptsearch.constraints import Rejection
-from promptsearch.evalset.case import Case, label_positions
-from promptsearch.evalset.splits import Evalset
+from promptsearch.evalset.case import label_positions
 from promptsearch.proof.choice import Choice
 from promptsearch.scoring.scorer import Scorer
-from promptsearch.stats.labels import LEAST_COLLAPSE, fallen_among
+from promptsearch.stats.labels import LEAST_COLLAPSE, Positions, fallen_among
 
 FEW_CASES = 6
 """With so many validation cases, the guard there can see a label's loss."""
@@ -23,8 +22,9 @@ MOST_CASES = 24
 async def held_to_rare_labels(choice: Choice, plan: Plan, scorer: Scorer) -> Choice:
     """Withdraws a choice that loses a rare label, over all of that label's tuning and validation cases."""
     target, evalset = plan.target, plan.target.evalset
-    rare = _tuning_cases_of_rare_labels(evalset)
-    added = list(dict.fromkeys(case for cases in rare.values() for case in cases))
+    tuning = label_positions(evalset.tuning, evalset.guarded_labels)
+    rare = rare_labels(tuning, label_positions(evalset.validation, evalset.guarded_labels))
+    added = list(dict.fromkeys(evalset.tuning[at] for label in rare for at in tuning[label]))
     needed = choice.cost_per_case * (plan.holdout_scores + len(added) * target.repeats)
     if choice.chosen is None or not added or not scorer.gateway.meter.can_pay_for(needed):
         return choice
@@ -41,17 +41,16 @@ async def held_to_rare_labels(choice: Choice, plan: Plan, scorer: Scorer) -> Cho
     return replace(choice, chosen=None, rejection=Rejection("label", fallen))
 
 
-def _tuning_cases_of_rare_labels(evalset: Evalset) -> dict[str, list[Case]]:
-    """They are chosen by their counts alone: to choose by results would make chance look like a loss."""
-    seen, tuning, validation = (
-        label_positions(cases, evalset.guarded_labels)
-        for cases in (evalset.seen, evalset.tuning, evalset.validation)
-    )
-    commonest = max(map(len, seen.values()), default=0)
-    rare: dict[str, list[Case]] = {}
-    for label in sorted(tuning, key=lambda label: len(seen[label])):
-        is_rare = len(validation.get(label, ())) < FEW_CASES and len(seen[label]) <= RARE_PART * commonest
-        has_room = sum(map(len, rare.values())) + len(tuning[label]) <= MOST_CASES
-        if is_rare and has_room and len(seen[label]) >= LEAST_COLLAPSE:
-            rare[label] = [evalset.tuning[at] for at in tuning[label]]
+def rare_labels(tuning: Positions, validation: Positions) -> list[str]:
+    """The labels to try. Their counts alone decide: to choose by results would make chance look like a loss."""
+    seen = {
+        label: len(tuning.get(label, ())) + len(validation.get(label, ())) for label in {*tuning, *validation}
+    }
+    commonest = max(seen.values(), default=0)
+    rare, room = [], MOST_CASES
+    for label in sorted(tuning, key=seen.__getitem__):
+        is_rare = len(validation.get(label, ())) < FEW_CASES and seen[label] <= RARE_PART * commonest
+        if is_rare and len(tuning[label]) <= room and seen[label] >= LEAST_COLLAPSE:
+            rare.append(label)
+            room -= len(tuning[label])
     return rare
