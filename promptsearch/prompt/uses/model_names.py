@@ -99,7 +99,7 @@ def is_same(one: str, other: str) -> bool:
 
 
 def has_model(label: str, model: str) -> bool:
-    """Whether a name that a user chose has this model's in it, as `prod-gpt4o-eu` has `gpt-4o`."""
+    """Whether a name that a user chose has this model's in it, as `prod-gpt6luna-eu` has `gpt-6-luna`."""
     (name, date), label_date = _name_and_date(model), _name_and_date(label)[1]
     spelt = r"[\W_]?".join(name)
     is_in_label = re.search(rf"(?<![a-z\d]){spelt}(?![a-z\d]|{_SIBLING})", label.casefold())
