@@ -38,14 +38,16 @@ def templated_cases(rng, fill):
         words = [word(rng) for _ in range(rng.randint(6, 16))]
         for _ in range(COPIES):
             text = " ".join([*words[:3], fill(rng), *words[3:]])
-            yield Case(text, short_hash(normalise(text)), text, {"input": text}, (), {"template": number}, "")
+            yield Case(
+                text, short_hash(normalise(text)), text, {"input": text}, (), {"__template": number}, ""
+            )
 
 
 def proposes(rng, evalset):
     def scores(prompt, cases):
-        return [float(prompt[case.row["template"]]) for case in cases]
+        return [float(prompt[case.row["__template"]]) for case in cases]
 
-    tuned = {case.row["template"] for case in evalset.tuning}
+    tuned = {case.row["__template"] for case in evalset.tuning}
     baseline = [rng.random() < RIGHT for _ in range(TEMPLATES)]
     winners = {
         f"seed{seed}": [

@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.conversations import conversations, sliding_windows
+from promptsearch.evalset.copies import edited_copies
+from promptsearch.evalset.links import Links, positions_by
+from promptsearch.evalset.neighbours import neighbours
 from promptsearch.evalset.origins import origins
 from promptsearch.evalset.overlaps import overlapping, same_document
 from promptsearch.evalset.runs_of_rows import runs_of_rows
@@ -33,35 +36,15 @@ class Grouping(NamedTuple):
     """The columns that tie cases to an original."""
 
 
-class _Links:
-    """Sets of positions that only ever merge: a union-find."""
-
-    def __init__(self, size: int) -> None:
-        self._parents = list(range(size))
-
-    def root(self, position: int) -> int:
-        parents = self._parents
-        while parents[position] != position:
-            parents[position] = parents[parents[position]]
-            position = parents[position]
-        return position
-
-    def join(self, positions: Sequence[int]) -> None:
-        for position in positions[1:]:
-            self._parents[self.root(position)] = self.root(positions[0])
-
-    def sets(self) -> list[list[int]]:
-        return _positions_by(map(self.root, range(len(self._parents))))
-
-
 def group_cases(cases: Sequence[Case], order: Sequence[int] = ()) -> Grouping:
     """Finds the clusters. The order of `cases` does not change them. `order` has their positions as in the file."""
     texts = [case.subject or case.input for case in cases]
+    answers = [case.expected for case in cases]
     template_by_text = {text: template_of(text) for text in texts}
     templates = [template_by_text[text] for text in texts]
-    links = _Links(len(cases))
+    links = Links(len(cases))
     # A case is about its images, whatever it asks of them. Those that many cases share are a backdrop.
-    for same in _positions_by(case.images for case in cases):
+    for same in positions_by(case.images for case in cases):
         if cases[same[0]].images and len(same) <= max(LARGE_COUNT, LARGE_PART * len(cases)):
             links.join(same)
             for position in same:
@@ -85,8 +68,8 @@ def group_cases(cases: Sequence[Case], order: Sequence[int] = ()) -> Grouping:
         links.join(same)
     for found in (
         same_document(cases),
-        overlapping(texts),
-        between_stock_phrases(texts, [case.expected for case in cases]),
+        overlapping(texts, answers),
+        between_stock_phrases(texts, answers),
         sliding_windows(texts),
         sharing_an_id(cases),
         runs_of_rows(cases, order),
@@ -110,11 +93,11 @@ def _small_sets(found: Iterable[Sequence[int]], total: int) -> list[list[int]]:
     several = [same for same in found if len(same) > 1]
     if not several:
         return []
-    links = _Links(total)
+    links = Links(total)
     for same in several:
         links.join(same)
     linked = sorted(set(chain.from_iterable(several)))
-    sets = ([linked[index] for index in each] for each in _positions_by(map(links.root, linked)))
+    sets = ([linked[index] for index in each] for each in positions_by(map(links.root, linked)))
     return [each for each in sets if len(each) <= max(LARGE_COUNT, LARGE_PART * total)]
 
 
@@ -122,8 +105,13 @@ def _families(templates: Sequence[str]) -> list[list[int]]:
     """The sets of two or more positions whose templates are equal or alike."""
     # A lone word is the whole text, where one beside a blank says nothing of the case.
     distinct = sorted(each for each in set(templates) if has_words(each) or each.isalpha())
-    links = _Links(len(distinct))
-    for positions in alike(distinct, lambda one, other: links.root(one) == links.root(other)):
+    if not distinct:
+        return []
+    links = Links(len(distinct))
+    pairs = neighbours(distinct)
+    for copies in edited_copies(distinct, pairs):
+        links.join(copies)
+    for positions in alike(distinct, pairs, lambda one, other: links.root(one) == links.root(other)):
         links.join(positions)
     roots = {template: links.root(index) for index, template in enumerate(distinct)}
     families = _repeats(list(map(roots.get, templates)))
@@ -141,7 +129,7 @@ def _mail_merges(cases: Sequence[Case]) -> Iterator[list[int]]:
     forms = [without_names(case.subject or case.input) for case in cases]
     for family in _repeats(forms):
         if forms[family[0]] and not _is_frame([cases[i] for i in family], len(cases)):
-            for same in _positions_by(cases[i].expected for i in family):
+            for same in positions_by(cases[i].expected for i in family):
                 yield [family[index] for index in same]
 
 
@@ -173,11 +161,4 @@ def _repeats(keys: Sequence[object]) -> list[list[int]]:
     for position, key in enumerate(keys):
         if counts[key] > 1:
             positions[key].append(position)
-    return list(positions.values())
-
-
-def _positions_by(keys: Iterable[object]) -> list[list[int]]:
-    positions: dict[object, list[int]] = defaultdict(list)
-    for position, key in enumerate(keys):
-        positions[key].append(position)
     return list(positions.values())

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.names import DOCUMENT_COLUMN, plain
@@ -17,6 +17,8 @@ SHORTEST_SENTENCE = 20
 """A sentence of fewer characters, such as "Please help me", is anybody's."""
 MOST_REPEATS = 8
 """A sentence in more texts is boilerplate, such as a footer. It neither links them nor counts as their own."""
+FEWEST_HOLDERS, BY_CHANCE = 3, 0.05
+"""A sentence tells an answer if it is in so many texts, and chance would give them all that answer so seldom."""
 OVERLAP = 1 / 3
 """A text overlaps another that has this part of its sentences, by length."""
 
@@ -42,8 +44,11 @@ def same_document(cases: Sequence[Case]) -> Iterator[list[int]]:
             yield from (each for each in documents.values() if len({cases[i].split for i in each}) == 1)
 
 
-def overlapping(texts: Sequence[str]) -> Iterator[list[int]]:
-    """Yields positions of texts that overlap, as a message and its copy with a footer do, or chunks of one text."""
+def overlapping(texts: Sequence[str], answers: Sequence[tuple[str, ...]]) -> Iterator[list[int]]:
+    """Yields positions of texts that overlap, as a message and its copy with a footer do, or chunks of one text.
+
+    One sentence is enough if it always comes with one answer, since a prompt could learn that by heart.
+    """
     positions: dict[str, list[int]] = defaultdict(list)
     for position, text in enumerate(texts):
         positions[text].append(position)
@@ -52,6 +57,7 @@ def overlapping(texts: Sequence[str]) -> Iterator[list[int]]:
     for text, each in sentences.items():
         for sentence in each:
             holders[sentence].append(text)
+    yield from _with_a_telling_sentence(holders.values(), positions, answers)
     for text in dict.fromkeys(
         text for each in holders.values() if 1 < len(each) <= MOST_REPEATS for text in each
     ):
@@ -61,6 +67,22 @@ def overlapping(texts: Sequence[str]) -> Iterator[list[int]]:
             shared.update(dict.fromkeys(holders[sentence], len(sentence)))
         least = max(SHARED_LETTERS, OVERLAP * shared[text])
         yield [position for other in shared if shared[other] >= least for position in positions[other]]
+
+
+def _with_a_telling_sentence(
+    holders: Iterable[list[str]], positions: Mapping[str, list[int]], answers: Sequence[tuple[str, ...]]
+) -> Iterator[list[int]]:
+    """Of the texts that hold each sentence, yields the positions of those that all have one answer."""
+    counts = Counter(answers)
+    taken: set[int] = set()
+    # The commonest go first and no text is taken twice, or stock sentences that agree by chance would chain up.
+    for texts in sorted((each for each in holders if len(each) >= FEWEST_HOLDERS), key=len, reverse=True):
+        same = [position for text in texts for position in positions[text]]
+        answer, *others = {answers[position] for position in same}
+        chance = (counts[answer] / len(answers)) ** len(texts)
+        if answer and not others and chance <= BY_CHANCE and taken.isdisjoint(same):
+            taken.update(same)
+            yield same
 
 
 def _sentences(text: str) -> tuple[str, ...]:

@@ -1,19 +1,16 @@
-"""Finds near-duplicate texts in about linear time. No step is random, so the verifier finds the same ones."""
+"""Finds near-duplicate texts by the words that they share."""
 
-import hashlib
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
-from zlib import crc32
 
-import numpy
 import regex
-from numpy.typing import NDArray
 from rapidfuzz.distance import Indel, LCSseq
 
 from promptsearch.evalset.case import normalise
 from promptsearch.evalset.dressing import undressed
+from promptsearch.evalset.neighbours import Pairs
 
 BLANK = "0"
 """Stands in a template for a number, a code or an address."""
@@ -31,8 +28,6 @@ TYPO_SIMILARITY = 0.97
 FORM_TEXTS, FORM_LETTERS, FORM_PART = 6, 24, 2 / 3
 """So many short texts that share the same words, of so many letters and this part of each, are one form."""
 
-BANDS, BAND_WIDTH = 20, 3
-"""MinHash bands. Two texts that share three quarters of their words meet in one 99 times in 100."""
 LEAST_AGREEMENT = 0.4
 """Pairs whose signatures agree less are not compared word by word. Near-duplicates agree on 0.6 or more."""
 MOST_WORDS = 2000
@@ -40,6 +35,7 @@ MOST_WORDS = 2000
 
 # Each letter of a script without spaces counts as a word.
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
+_ACCENT = re.compile("[\u0300-\u036f]")
 _DIGIT_OR_AT = re.compile(r"[\d@]")
 _FILLED_IN = re.compile(r"(?<!\S)(?:https?://|[^\s\d@]*[\d@])\S*")
 _PUNCTUATION = regex.compile(r"[^\w\s]+")
@@ -47,9 +43,10 @@ _NAMES = regex.compile(r"(?:(?<=\s)|^(?=\w+(?:,| \p{Lu})))\p{Lu}\p{Ll}[\w'-]*(?:
 
 
 def template_of(text: str) -> str:
-    """The text's words, without punctuation and with a blank for each number, code and address."""
+    """The text's words, without accents or punctuation, and with a blank for each number, code and address."""
     text = normalise(undressed(text))
     if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text)))
         text = _UNSPACED.sub(r" \g<0> ", text)
     # Most texts have nothing to blank, which is quicker to see than to try each word.
     if "://" in text or _DIGIT_OR_AT.search(text):
@@ -82,10 +79,12 @@ def has_words(template: str, least: int = LEAST_WORDS) -> bool:
     return template.count(" ") + 1 - template.count(BLANK) >= least
 
 
-def alike(templates: Sequence[str], are_linked: Callable[[int, int], bool]) -> Iterator[Sequence[int]]:
+def alike(
+    templates: Sequence[str], pairs: Pairs, are_linked: Callable[[int, int], bool]
+) -> Iterator[Sequence[int]]:
     """Yields positions of near-duplicates. Pairs that the caller has linked meanwhile are not compared."""
     forms: dict[tuple[str, ...], set[int]] = defaultdict(set)
-    for pair in _likely_pairs(templates):
+    for pair in pairs.where(pairs.agreement >= LEAST_AGREEMENT).positions():
         if are_linked(*pair):
             continue
         one, other = templates[pair[0]], templates[pair[1]]
@@ -99,25 +98,6 @@ def alike(templates: Sequence[str], are_linked: Callable[[int, int], bool]) -> I
     yield from (sorted(texts) for texts in forms.values() if len(texts) >= FORM_TEXTS)
 
 
-def _likely_pairs(templates: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """Yields the positions of templates that may be alike: for each, at most one other from each band."""
-    if len(templates) < 2:
-        return
-    signatures = _signatures(templates)
-    found = []
-    for start in range(0, BANDS * BAND_WIDTH, BAND_WIDTH):
-        band = _mixed(signatures[:, start : start + BAND_WIDTH])
-        # Within a crowded band, the next values bring the most alike side by side.
-        following = signatures.take(range(start + BAND_WIDTH, start + 2 * BAND_WIDTH), axis=1, mode="wrap")
-        order = numpy.lexsort((_mixed(following), band))
-        meets = band[order[:-1]] == band[order[1:]]
-        left, right = order[:-1][meets], order[1:][meets]
-        agrees = (signatures[left] == signatures[right]).mean(axis=1) >= LEAST_AGREEMENT
-        found.append(left[agrees] * len(templates) + right[agrees])
-    for pair in numpy.unique(numpy.concatenate(found)).tolist():
-        yield divmod(pair, len(templates))
-
-
 def _shared_words(ours: list[str], theirs: list[str]) -> tuple[tuple[str, ...], float]:
     """The words that two texts have in the same order, and the part of the longer one that they make up."""
     blocks = LCSseq.editops(ours, theirs).as_matching_blocks()
@@ -128,24 +108,3 @@ def _shared_words(ours: list[str], theirs: list[str]) -> tuple[tuple[str, ...], 
 def _is_typo(one: str, other: str) -> bool:
     # Longer texts were compared by their words, and comparing their letters would be slow.
     return len(one) < 2 * SHARED_LETTERS and Indel.normalized_similarity(one, other) >= TYPO_SIMILARITY
-
-
-def _word_hashes(template: str) -> list[int]:
-    return list(map(crc32, template.encode(errors="surrogatepass").split()))
-
-
-def _signatures(templates: Sequence[str]) -> NDArray[numpy.uint32]:
-    """For each template, the least hash of its words under each of several hash functions."""
-    sizes = numpy.array([template.count(" ") + 1 for template in templates])
-    words = numpy.fromiter(chain.from_iterable(map(_word_hashes, templates)), numpy.uint32)
-    starts = numpy.cumsum(sizes) - sizes
-    factors = numpy.frombuffer(hashlib.shake_128(b"minhash").digest(4 * BANDS * BAND_WIDTH), "<u4") | 1
-    return numpy.stack([numpy.minimum.reduceat(words * factor, starts) for factor in factors], axis=1)
-
-
-def _mixed(columns: NDArray[numpy.uint32]) -> NDArray[numpy.uint64]:
-    """One number for each row. Multiplying by a large odd number spreads each value over all its bits."""
-    mixed = numpy.zeros(len(columns), numpy.uint64)
-    for column in columns.T:
-        mixed = (mixed + column) * numpy.uint64(0x9E3779B97F4A7C15)
-    return mixed

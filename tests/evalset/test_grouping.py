@@ -29,7 +29,7 @@ def held_out(evalset):
 
 def assert_one_cluster_and_split_each(evalset, families):
     splits = (evalset.tuning, evalset.validation, unseal(evalset.holdout))
-    places = {(case.row["family"], case.cluster, n) for n, cases in enumerate(splits) for case in cases}
+    places = {(case.row["__family"], case.cluster, n) for n, cases in enumerate(splits) for case in cases}
     assert len(places) == len({cluster for _, cluster, _ in places}) == families
     assert all(splits)
 
@@ -59,14 +59,14 @@ VARIANTS = {
 
 @pytest.mark.parametrize("variant", VARIANTS.values(), ids=VARIANTS)
 def test_near_duplicates_share_a_split_and_a_cluster(load, variant):
-    rows = [{"input": variant(f, n), "expected": "a", "family": f} for f in range(30) for n in range(10)]
+    rows = [{"input": variant(f, n), "expected": "a", "__family": f} for f in range(30) for n in range(10)]
     assert_one_cluster_and_split_each(load.target(rows).evalset, 30)
 
 
 @pytest.mark.parametrize("column", ["input", "message"])
 def test_a_mail_merge_whose_name_has_its_own_column_is_known_by_its_text(load, column):
     rows = [
-        {column: sentence(f), "customer": sentence(f"{f}/{n}", 2), "expected": "ab"[f % 2], "family": f}
+        {column: sentence(f), "customer": sentence(f"{f}/{n}", 2), "expected": "ab"[f % 2], "__family": f}
         for f in range(30)
         for n in range(10)
     ]
@@ -77,7 +77,7 @@ def test_a_mail_merge_whose_name_has_its_own_column_is_known_by_its_text(load, c
 def test_one_word_in_several_spellings_is_one_cluster(load):
     forms = ("{}", "{}!", "{}?", "{}.")
     rows = [
-        {"input": form.format(sentence(f, 1)), "expected": "a", "family": f}
+        {"input": form.format(sentence(f, 1)), "expected": "a", "__family": f}
         for f in range(60)
         for form in forms
     ]
@@ -108,7 +108,7 @@ def test_answers_that_are_written_as_checks_are_labels(load):
 
 def test_near_duplicates_are_found_inside_a_frame_that_all_cases_have(load):
     texts = [(f, f"{sentence('frame', 60)} {sentence(f, 5)} {n}") for f in range(30) for n in range(5)]
-    rows = [{"input": text, "expected": "a", "family": family} for family, text in texts]
+    rows = [{"input": text, "expected": "a", "__family": family} for family, text in texts]
     assert_one_cluster_and_split_each(load.target(rows).evalset, 30)
 
 
@@ -168,7 +168,7 @@ TURNS = {
 
 @pytest.mark.parametrize("turn", TURNS.values(), ids=TURNS)
 def test_a_conversation_is_one_cluster_with_or_without_an_id(load, turn):
-    rows = [{**turn(f, n), "expected": "a", "family": f} for f in range(30) for n in range(1, 5)]
+    rows = [{**turn(f, n), "expected": "a", "__family": f} for f in range(30) for n in range(1, 5)]
     assert_one_cluster_and_split_each(load.target(rows).evalset, 30)
 
 
@@ -199,7 +199,7 @@ ORIGINS = {
 
 def augmented(cells, families=30, size=4):
     return [
-        {"input": sentence(f"{f}/{n}"), "expected": "a", "family": f, **cells(f, n)}
+        {"input": sentence(f"{f}/{n}"), "expected": "a", "__family": f, **cells(f, n)}
         for f in range(families)
         for n in range(size)
     ]

@@ -1,0 +1,65 @@
+"""Finds the pairs of texts that are worth comparing, in about linear time, by MinHash.
+
+No step is random, so the verifier finds the same ones.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy
+from numpy.typing import NDArray
+
+HASHES, ORDERS = 60, 20
+"""A text's signature has so many values, and the texts are sorted by so many runs of them."""
+RUN = 8
+"""A run has so many values of one byte, so that it sorts as one number."""
+
+
+class Pairs(NamedTuple):
+    """Pairs of positions, as three arrays of one length."""
+
+    left: NDArray[numpy.intp]
+    right: NDArray[numpy.intp]
+    agreement: NDArray[numpy.float64]
+    """The share of their signatures that is equal. It estimates the share of their words that both have."""
+
+    def where(self, is_kept: NDArray[numpy.bool_]) -> "Pairs":
+        return Pairs(self.left[is_kept], self.right[is_kept], self.agreement[is_kept])
+
+    def positions(self) -> list[tuple[int, int]]:
+        return list(zip(self.left.tolist(), self.right.tolist(), strict=True))
+
+
+def neighbours(templates: Sequence[str]) -> Pairs:
+    """The pairs that stand side by side in any of the orders. Each order brings alike texts together."""
+    signatures = _signatures(templates)
+    found = []
+    for start in range(0, HASHES, HASHES // ORDERS):
+        runs = signatures.take(range(start, start + RUN), axis=1, mode="wrap")
+        order = numpy.argsort(runs.view(">u8").ravel(), kind="stable")
+        found.append(numpy.minimum(order[:-1], order[1:]) * len(order) + numpy.maximum(order[:-1], order[1:]))
+    # Sorting drops the repeats many times faster than `numpy.unique`.
+    codes = numpy.sort(numpy.concatenate(found))
+    left, right = numpy.divmod(codes[numpy.diff(codes, prepend=-1) > 0], len(templates))
+    # One value at a time, since whole signatures for every pair would fill the memory.
+    equal = numpy.zeros(len(left), numpy.uint8)
+    for values in signatures.T.copy():
+        equal += values[left] == values[right]
+    return Pairs(left, right, equal / HASHES)
+
+
+def _signatures(templates: Sequence[str]) -> NDArray[numpy.uint8]:
+    """For each template, the last byte of the least hash of its words under each hash function."""
+    sizes = numpy.array([template.count(" ") + 1 for template in templates])
+    words = numpy.fromiter(chain.from_iterable(map(_word_hashes, templates)), numpy.uint32)
+    starts = numpy.cumsum(sizes) - sizes
+    factors = numpy.frombuffer(hashlib.shake_128(b"minhash").digest(4 * HASHES), "<u4") | 1
+    least = [numpy.minimum.reduceat(words * factor, starts).astype(numpy.uint8) for factor in factors]
+    return numpy.stack(least, axis=1)
+
+
+def _word_hashes(template: str) -> list[int]:
+    return list(map(crc32, template.encode(errors="surrogatepass").split()))
