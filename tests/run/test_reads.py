@@ -64,6 +64,23 @@ def test_any_other_is_refused_at_the_first_calls(workspace, model, kind):
         assert_an_edit_makes_it_stale(workspace)
 
 
+@pytest.mark.parametrize(
+    ("code", "is_refused"),
+    [
+        ("import sqlite3; sqlite3.connect(f\"file:{os.environ['FACTS']}?mode=ro\", uri=True)", True),
+        ('import subprocess; subprocess.run(["cat", os.environ["FACTS"]])', True),
+        ('import subprocess; subprocess.run("wc <odd.txt", shell=True, cwd=os.environ["FACTS"][:2])', True),
+        ('os.system("cat " + os.environ["FACTS"] + "|wc")', True),
+        ('os.system("/bin/echo called >> calls.out")', False),
+    ],
+    ids=["a database's URI", "an argument", "a shell in a folder", "os.system", "a command's own output"],
+)
+def test_a_file_that_is_handed_to_other_code_counts_as_read(workspace, code, is_refused):
+    use_application(workspace, READING.format(code))
+    said = workspace.cli("eval", "--split", "holdout", code=2 if is_refused else 0).output
+    assert ("read a file in kb/," in said) == is_refused
+
+
 @needs("node")
 @pytest.mark.parametrize(
     ("app", "code", "read"),

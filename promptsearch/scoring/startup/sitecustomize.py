@@ -9,11 +9,15 @@ import contextlib
 import importlib.machinery
 import importlib.util
 import os
+import re
 import sys
 from typing import Any
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 _INSTALLED = ("site-packages", "dist-packages")
+_EVENTS = ("open", "os.rename", "sqlite3.connect", "subprocess.Popen", "os.system")
+_WRITTEN_TO = r">+\s*\S+"
+_WORD = r"""[^\s"'=<>|;&()]+"""
 
 
 def log_opened_files(log: str) -> None:
@@ -32,14 +36,21 @@ def log_opened_files(log: str) -> None:
                 entries.write(os.fsencode(f"{mode}{path}\0"))
 
     def on_event(event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in ("open", "os.rename", "sqlite3.connect"):
+        if event not in _EVENTS:
             return
         # A descriptor is no path. An error here would be raised in the user's code.
         with contextlib.suppress(TypeError, ValueError, OSError):
             if event == "os.rename":
                 note("w", arguments[1])
             elif event == "sqlite3.connect":
-                note("r" if os.path.exists(arguments[0]) else "w", arguments[0])
+                database = re.sub(r"^file:([^?]*).*", r"\1", os.fsdecode(arguments[0]))
+                note("r" if os.path.exists(database) else "w", database)
+            elif event == "subprocess.Popen":
+                for file in files_named(arguments[1], arguments[2]):
+                    note("r", file)
+            elif event == "os.system":
+                for file in files_named(arguments[0], None):
+                    note("r", file)
             else:
                 flags = arguments[2]
                 is_new = flags & os.O_TRUNC or not os.path.exists(os.fspath(arguments[0]))
@@ -47,6 +58,14 @@ def log_opened_files(log: str) -> None:
                 note("w" if writes else "r", arguments[0])
 
     sys.addaudithook(on_event)
+
+
+def files_named(command: Any, folder: Any) -> list[str]:
+    """The files below the working folder that a command names. Another program's own reads cannot be watched."""
+    given = [os.fsdecode(each) for each in (command if isinstance(command, (list, tuple)) else [command])]
+    words = {*given, *re.findall(_WORD, re.sub(_WRITTEN_TO, " ", " ".join(given)))}
+    paths = (os.path.abspath(os.path.join(os.fsdecode(folder or "."), word)) for word in words)
+    return [path for path in paths if path.startswith(os.getcwd() + os.sep) and os.path.isfile(path)]
 
 
 def hush_log_files(mark: str) -> None:
