@@ -1,5 +1,7 @@
 """Nothing of a holdout case is shown, whatever the user's code prints."""
 
+import pytest
+
 from tests.support import parity
 
 HOLDOUT = [case["input"] for case in parity.cases() if case["split"] == "holdout"]
@@ -42,6 +44,44 @@ def test_no_channel_of_an_eval_or_an_sdk_shows_a_holdout_case(workspace, model):
     assert "logged Parcel 116 has arrived" in shown
     assert "logged Parcel 116 has arrived" in workspace.read("eval.log")
     assert not [text for text in HOLDOUT if text in shown + workspace.read("eval.log")]
+
+
+def use_eval(workspace, at_import="", in_call="pass"):
+    code = f"""
+import json, os
+CASES = [json.loads(line)["input"] for line in open("cases.jsonl")]
+{at_import}
+def check(output, row):
+    {in_call}
+    return output == row["expected"]
+"""
+    workspace.write("checks.py", code)
+    workspace.configure({"targets.triage.evals": {"type": "python", "value": "checks.py:check"}})
+    workspace.commit()
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        {"at_import": r"print(*CASES, sep='\n')"},
+        {"at_import": r"raise ValueError('\n'.join(CASES))"},
+        {"in_call": r"raise ValueError('\n'.join(CASES))"},
+    ],
+    ids=["printed", "in a failed import", "in a crash"],
+)
+def test_an_eval_that_reads_the_evalset_shows_only_its_seen_cases(workspace, model, code):
+    use_eval(workspace, **code)
+    shown = "".join(workspace.start("eval").communicate())
+    assert "Parcel 101 has arrived" in shown and "because it quotes a holdout case" in shown
+    assert not [text for text in HOLDOUT if text in shown]
+
+
+def test_an_eval_writes_nothing_to_the_summary_of_a_job(workspace, model):
+    workspace.env["GITHUB_STEP_SUMMARY"] = str(workspace.root / "summary.md")
+    workspace.write("summary.md", "")
+    use_eval(workspace, in_call="print(row['input'], file=open(os.environ['GITHUB_STEP_SUMMARY'], 'a'))")
+    assert "50.0%" in workspace.cli("eval", "--split", "holdout").stdout
+    assert not [text for text in HOLDOUT if text in workspace.read("summary.md")]
 
 
 def test_an_eval_that_ends_its_process_is_an_error(workspace, model):

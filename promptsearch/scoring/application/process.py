@@ -16,6 +16,8 @@ from promptsearch import limits
 from promptsearch.scoring.read_log import ReadLog
 
 OUTPUT_BYTES = limits.CASE_BYTES
+_PUBLISHED_FILES = ("GITHUB_STEP_SUMMARY", "GITHUB_OUTPUT", "GITHUB_ENV")
+"""Actions shows what is written to these, which may be a holdout case."""
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
 
 
@@ -51,11 +53,12 @@ class Runner(Protocol):
 
 def start(arguments: Sequence[str], folder: Path, reads: ReadLog, stderr: int) -> subprocess.Popen[bytes]:
     """Starts a process in a session of its own, so that `kill` reaches its children."""
+    discarded = {name: os.devnull for name in _PUBLISHED_FILES if name in os.environ}
     return subprocess.Popen(
         arguments,
         cwd=folder,
         # A __pycache__ folder under `pipeline` would count as an uncommitted change.
-        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"} | reads.environment(),
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"} | discarded | reads.environment(),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=stderr,

@@ -1,7 +1,8 @@
 """Runs a Python eval in a process of its own, so that nothing it prints of the holdout can reach a log.
 
 Logging handlers, C code, child processes and exit hooks all write to that process's one pipe. We pass on what
-comes through it until the process is given its first holdout case, and nothing after that.
+comes through it until the process is given its first holdout case, and nothing after that. Until then
+it may have read the evalset by itself, so a line that quotes a holdout case is left out.
 """
 
 import atexit
@@ -17,22 +18,26 @@ from pathlib import Path
 from typing import Any
 
 from promptsearch import terminal, user_code
-from promptsearch.config.project import Project
 from promptsearch.errors import InputError
+from promptsearch.evalset.sealed import SealedHoldout
 from promptsearch.scoring.application.process import ended, kill, start, without_secrets
 from promptsearch.scoring.evals import eval_worker
 from promptsearch.scoring.read_log import ReadLog
+from promptsearch.target import Target
 
 EXIT_SECONDS = 2.0
 """For an eval's exit hooks. Actions kills a cancelled job soon after."""
 LINE_BYTES = 65_536
 """A longer line of an eval's output is passed on in pieces."""
+LEFT_OUT = "[a line is left out, because it quotes a holdout case]"
 
 
 class EvalProcess:
     """Stands for the user's function. Any number of threads may call it."""
 
-    def __init__(self, file: Path, folder: Path, name: str) -> None:
+    def __init__(self, file: Path, folder: Path, name: str, holdout: SealedHoldout) -> None:
+        self.holdouts = {holdout}
+        """Those of the targets that it grades for."""
         arguments = [sys.executable, "-P", "-u", eval_worker.__file__]
         process: Any = start(arguments, Path.cwd(), ReadLog.emptied(file), stderr=subprocess.PIPE)
         self._process = process
@@ -82,7 +87,7 @@ class EvalProcess:
             how = ended(self._process.wait())
             raise InputError(f"{file} cannot be imported: {how}. Run it with Python to see why.") from None
         if isinstance(loaded, str):
-            raise InputError(without_secrets(loaded))
+            raise InputError(self._showable(loaded))
         return list(loaded)
 
     def _send(self, request: object) -> None:
@@ -99,7 +104,7 @@ class EvalProcess:
             while True:
                 number, value, crash = pickle.load(replies)
                 if crash:
-                    self._waiting.pop(number).set_exception(user_code.Crashed(without_secrets(crash)))
+                    self._waiting.pop(number).set_exception(user_code.Crashed(self._showable(crash)))
                 else:
                     self._waiting.pop(number).set_result(value)
         how = ended(self._process.wait())
@@ -112,17 +117,26 @@ class EvalProcess:
         with self._process.stderr as output:
             while line := output.readline(LINE_BYTES):
                 if not self._is_muted:
-                    terminal.note(without_secrets(line.decode(errors="replace").rstrip("\r\n")))
+                    terminal.note(self._showable(line.decode(errors="replace").rstrip("\r\n")))
+
+    def _showable(self, said: str) -> str:
+        """What the eval said, less any key and any line that quotes a holdout case."""
+        holdouts = tuple(self.holdouts)  # another thread may add one
+        return "\n".join(
+            LEFT_OUT if any(holdout.quoted_in(line) for holdout in holdouts) else line
+            for line in without_secrets(said).split("\n")
+        )
 
 
 _running: dict[tuple[Path, str], EvalProcess] = {}
 
 
-def load(project: Project, reference: str) -> EvalProcess:
+def load(target: Target, reference: str) -> EvalProcess:
     """Starts the process for a `file.py:name` reference, unless it is running."""
-    file, name = user_code.find(project, reference)
+    file, name = user_code.find(target.project, reference)
     if (file, name) not in _running:
-        _running[file, name] = EvalProcess(file, project.on_disk("."), name)
+        _running[file, name] = EvalProcess(file, target.project.on_disk("."), name, target.evalset.holdout)
+    _running[file, name].holdouts.add(target.evalset.holdout)
     return _running[file, name]
 
 

@@ -43,7 +43,7 @@ class PythonEval:
     @classmethod
     def of(cls, target: Target, reference: str) -> Self:
         """Starts the eval that a `file.py:name` reference names."""
-        return cls(eval_process.load(target.project, reference), reference, TableCells(target, reference))
+        return cls(eval_process.load(target, reference), reference, TableCells(target, reference))
 
     def check(self, case: Case) -> None:
         try:
