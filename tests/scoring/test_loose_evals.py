@@ -154,4 +154,4 @@ def test_dropping_a_later_number_wins_only_if_it_was_a_fault(workspace, model, p
 def test_answers_in_pythons_quotes_are_named_as_the_cause(workspace, model):
     replies = (lambda n: json.dumps(order(n)), lambda n: str(order(n)), lambda n: str(order(n)))
     said = prove(workspace, model, *replies, prompt='Give JSON with the key "queue".', code=2)
-    assert "the same data as Python prints it" in said
+    assert "the same data as Python or a database prints it" in said

@@ -19,7 +19,7 @@ ZEROS = "0"
 _SAID: dict[Kind, str] = {
     "date": "the same date",
     "number": "the same number",
-    "data": "the same data as Python prints it",
+    "data": "the same data as Python or a database prints it",
     "list": "a list that holds it",
     "encoding": "the same text in another encoding",
     "addition": "the same text with a fixed addition",

@@ -1,5 +1,6 @@
 """Tells whether two texts are one value, written in two ways."""
 
+import csv
 import html
 import re
 from collections.abc import Callable
@@ -22,6 +23,8 @@ _FIRST_SERIAL_DAY, _FIRST_UNIX_DAY = date(1899, 12, 30), date(1970, 1, 1)
 _NUMBER = re.compile(
     r"(?P<before>[^\w.,]*)(?P<digits>\d[\d.,' \xa0\u202f]*?)(?P<power>[eE][+-]?\d{1,3})?(?P<after>[^\w.,]*)"
 )
+_SQL_ARRAY = re.compile(r"\{([^{}\r\n]{0,1000})\}")
+"""How PostgreSQL exports a list: `{billing,urgent}`."""
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|([nt\"'/\\]))|_x000D_")
 
 
@@ -93,6 +96,8 @@ def numbers_of(text: str) -> set[Decimal]:
 
 
 def _is_same_data(reply: str, answer: str) -> bool:
+    if (array := _SQL_ARRAY.fullmatch(answer)) and isinstance(items := as_structure(reply), list):
+        return list(map(str, items)) == next(csv.reader([array[1]]), [])
     return "'" in answer and same(as_structure(reply), as_structure(answer))
 
 
