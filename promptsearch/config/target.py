@@ -70,7 +70,9 @@ class ConversationConfig(Section):
 
 
 Objective = Literal["quality", "cost"]
-Intended = Literal["answer_form", "one_answer", "copying", "blanks", "blind_judge", "stand_in"]
+Intended = Literal[
+    "answer_form", "one_answer", "copying", "blanks", "blind_judge", "stand_in", "logged_prompt"
+]
 Syntax = Literal["jinja", "format", "dollar", "handlebars", "mustache"]
 
 

@@ -28,6 +28,7 @@ from promptsearch.evalset.graded_parts import with_graded_parts
 from promptsearch.evalset.hidden_marks import hidden_mark
 from promptsearch.evalset.images import Images
 from promptsearch.evalset.layout import Layout, Recipient, find_layout
+from promptsearch.evalset.logged_instructions import logged_instructions
 from promptsearch.evalset.lost_letters import lost_letters
 from promptsearch.evalset.made_up import real_inputs
 from promptsearch.evalset.names import KNOWN_NAMES, SPLIT_NAMES, listed, plain
@@ -81,6 +82,7 @@ def load_evalset(project: Project, settings: TargetConfig, prompts: Collection[P
     if repeats or loader.has_weights:
         evalset = replace(evalset, weights=weights_by_key(cases))
     loader.look_at_answers(evalset)
+    loader.look_for_logged_instructions(evalset, prompts)
     if pool:
         evalset = loader.with_pool(evalset, cases, pool)
     lines = [f"{', '.join(paths)}: {parts}" for parts, paths in loader.paths_by_parts.items()]
@@ -166,6 +168,12 @@ class _Loader:
             self.doubts += filter(None, [lost_letters(evalset.seen, self._prompts)])
         if self._compared and "copying" not in self._settings.intended:
             self.doubts += filter(None, [answer_in_input(evalset.seen, self._compared, self._prompts)])
+
+    def look_for_logged_instructions(self, evalset: Evalset, prompts: Iterable[Prompt]) -> None:
+        """Adds a doubt if the inputs hold a prompt of their own."""
+        if "logged_prompt" not in self._settings.intended:
+            doubt = logged_instructions(evalset.seen, (prompt.instructions for prompt in prompts))
+            self.doubts += filter(None, [doubt])
 
     def with_pool(self, evalset: Evalset, labelled: list[Case], pool: Pool) -> Evalset:
         """Adds the pool's inputs to the holdout. What a log says of their answers is not trusted."""

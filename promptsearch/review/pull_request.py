@@ -22,6 +22,7 @@ LIFTED = {
     "answer_form": "the form of the expected answers",
     "one_answer": "giving every case one answer",
     "copying": "copying from the input",
+    "logged_prompt": "inputs that hold a prompt of their own",
     "blanks": "a blank that nothing fills",
     "blind_judge": "a judge that lacks what its rubric refers to",
     "stand_in": "another model than the one that the code calls",
