@@ -19,6 +19,7 @@ FILES = {
     "200, twice": (200, 2, 0),
     "30, 5 times, among 350 others": (30, 5, 350),
     "40, twice, among 320 others": (40, 2, 320),
+    "20, twice, among 360 others": (20, 2, 360),
 }
 """The originals, the rows that each has, and the texts without a copy."""
 

@@ -19,6 +19,8 @@ LONGEST = 300
 """A text of more characters keeps enough words after an edit to be known by those."""
 LEAST_AGREEMENT = 0.3
 """Only texts that share about this part of their words with some other are compared letter by letter."""
+MANY_SUSPECTS = 0.1
+"""Where this part of the texts has a near one, all are compared. That finds copies with few words left whole."""
 FARTHEST = 0.35
 """A copy differs from the nearest other copy in at most this part of their letters."""
 MOST_COUNTED = 70
@@ -30,10 +32,10 @@ SURE_GAP, CLEAR_GAP, SLIGHT_GAP = 2, 1.5, 1.15
 """How many times farther the next text is. A sure gap shows copies in any file, a slight one in a file made of them."""
 SURE_SIZE = 4
 """Two or three texts that people wrote one by one can have even a sure gap."""
-WIDESPREAD = ((CLEAR_GAP, 1 / 4), (SLIGHT_GAP, 2 / 3))
+WIDESPREAD = ((SURE_GAP, 1 / 10), (CLEAR_GAP, 1 / 5), (SLIGHT_GAP, 2 / 3))
 """A file is made of copies if one of these gaps sets off that part of its texts.
 
-In SNIPS and Banking77, and in samples of them, clear gaps set off up to 15% and slight ones up to 40%.
+In SNIPS and Banking77, and in samples of them, they set off up to 6%, 16% and 47%.
 """
 FEWEST_FAMILIES = 8
 """Fewer say nothing of how a file was made."""
@@ -81,8 +83,7 @@ def _steps(templates: Sequence[str], pairs: Pairs) -> Iterator[tuple[int, int, f
     # Whether a text stands apart shows only in its other neighbours, however far they are.
     is_suspect = numpy.zeros(len(templates), bool)
     is_suspect[near.left] = is_suspect[near.right] = True
-    # Where most texts are suspects, comparing the rest costs little and finds copies with few words left whole.
-    if is_suspect.mean() < 1 / 2:
+    if is_suspect.mean() < MANY_SUSPECTS:
         pairs = pairs.where(is_suspect[pairs.left] | is_suspect[pairs.right])
     distances = _distances(templates, pairs)
     order = numpy.argsort(distances, kind="stable")

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from benchmarks.edited_copies import EDITS, FILES, copied_rows, two_typos
+from benchmarks.edited_copies import EDITS, copied_rows, two_typos
 from promptsearch.config.project import open_project
 from promptsearch.target import load_target
 from tests.evalset.test_grouping import assert_one_cluster_and_split_each, sentence
@@ -18,7 +18,9 @@ def rows_of(edit, originals, times, others=0):
 
 
 @pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
-@pytest.mark.parametrize(("originals", "times", "others"), [*[*FILES.values()][:3], (24, 60, 0)])
+@pytest.mark.parametrize(
+    ("originals", "times", "others"), [(80, 5, 0), (200, 2, 0), (24, 60, 0), (30, 5, 350), (40, 2, 300)]
+)
 def test_edited_copies_share_a_split_and_a_cluster(load, edit, originals, times, others):
     evalset = load.target(rows_of(edit, originals, times, others)).evalset
     assert_one_cluster_and_split_each(evalset, originals + others)
