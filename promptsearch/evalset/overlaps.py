@@ -76,7 +76,8 @@ def _with_a_telling_sentence(
     counts = Counter(answers)
     taken: set[int] = set()
     # The commonest go first and no text is taken twice, or stock sentences that agree by chance would chain up.
-    for texts in sorted((each for each in holders if len(each) >= FEWEST_HOLDERS), key=len, reverse=True):
+    shared = sorted(sorted(each) for each in holders if len(each) >= FEWEST_HOLDERS)
+    for texts in sorted(shared, key=len, reverse=True):
         same = [position for text in texts for position in positions[text]]
         answer, *others = {answers[position] for position in same}
         chance = (counts[answer] / len(answers)) ** len(texts)
