@@ -95,6 +95,11 @@ class Case:
         return None if (answer := self.answer) is None else label_key(answer)
 
 
+def in_file_order(cases: Iterable[Case]) -> list[Case]:
+    """The cases by their place, with line 9 before line 10, so that an error can name the earliest."""
+    return sorted(cases, key=lambda case: (len(case.place), case.place))
+
+
 def label_positions(cases: Iterable[Case], labels: Mapping[str, str]) -> dict[str, tuple[int, ...]]:
     """By label as it is written, the positions of the cases that expect it. `labels` is the evalset's."""
     positions: dict[str, list[int]] = defaultdict(list)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from promptsearch.evalset.case import Case, normalise
+from promptsearch.evalset.case import Case, in_file_order, normalise
 from promptsearch.evalset.cells import as_structure, as_word
 from promptsearch.evalset.label_places import Holding, places_of_answers
 from promptsearch.evalset.layout import Layout
@@ -70,8 +70,7 @@ def without_copies_of_answers(layout: Layout, rows: Sequence[FileRow]) -> Layout
 
 def answer_in_input(seen: Sequence[Case], layout: Layout, prompts: str) -> str | None:
     """Asks for inputs without their answers, when a fixed place in the `seen` cases gives them away."""
-    sample = [case for case in sample_of(seen) if case.answer]
-    sample.sort(key=lambda case: (len(case.place), case.place))  # The error names the earliest line.
+    sample = in_file_order(case for case in sample_of(seen) if case.answer)
     if not (found := next(_giveaways(sample, layout, prompts), None)):
         return None
     case, where = found

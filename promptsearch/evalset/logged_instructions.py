@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from promptsearch.evalset.case import Case
+from promptsearch.evalset.case import Case, in_file_order
 from promptsearch.evalset.unsent import sample_of
 from promptsearch.evalset.words import spaced, words
 
@@ -27,7 +27,7 @@ _READS_PROMPTS = re.compile(r"(?i)transcript|system (?:prompt|message)|injection
 
 def logged_instructions(seen: Sequence[Case], instructions: Iterable[str]) -> str | None:
     """Asks for bare inputs, when many `seen` cases hold a system message or the start of these `instructions`."""
-    sample = sorted(sample_of(seen), key=lambda case: (len(case.place), case.place))
+    sample = in_file_order(sample_of(seen))
     for what, cases in _holders(sample, list(instructions)):
         if len(cases) >= max(FEWEST_CASES, COMMON * len(sample)):
             return (

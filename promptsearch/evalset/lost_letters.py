@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from promptsearch.enough import is_enough_for_a_gain
-from promptsearch.evalset.case import Case, normalise
+from promptsearch.evalset.case import Case, in_file_order, normalise
 from promptsearch.evalset.graded_parts import fields_in
 from promptsearch.evalset.named_labels import names_label
 from promptsearch.evalset.unsent import is_prose, mostly_differ, sample_of
@@ -28,9 +28,7 @@ _ASKS_FOR_ACCENTS = re.compile(
 
 def lost_letters(seen: Sequence[Case], prompts: str) -> str | None:
     """Asks for the answers as they were, when the `seen` cases show that they have lost letters or accents."""
-    sample = sorted(
-        (case for case in sample_of(seen) if case.expected), key=lambda case: (len(case.place), case.place)
-    )
+    sample = in_file_order(case for case in sample_of(seen) if case.expected)
     may_be_plain, may_have_marks = _ASKS_FOR_PLAIN.search(prompts), _ABOUT_PATTERNS.search(prompts)
 
     def is_damaged(answer: str, case: Case) -> bool:

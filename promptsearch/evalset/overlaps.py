@@ -16,7 +16,7 @@ FEWEST_DOCUMENTS = 30
 SHORTEST_SENTENCE = 20
 """A sentence of fewer characters, such as "Please help me", is anybody's."""
 MOST_REPEATS = 8
-"""A sentence in more texts is boilerplate, such as a footer. It neither links them nor counts as their own."""
+"""A sentence in more texts is boilerplate, such as a footer. It does not count towards an overlap."""
 FEWEST_HOLDERS, BY_CHANCE = 3, 0.05
 """A sentence tells an answer if it is in so many texts, and chance would give them all that answer so seldom."""
 OVERLAP = 1 / 3
