@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from promptsearch.evalset.case import Case, in_file_order
 from promptsearch.evalset.unsent import sample_of
-from promptsearch.evalset.words import spaced, words
+from promptsearch.evalset.words import opening_words, spaced, words
 
 COMMON, FEWEST_CASES = 1 / 3, 5
 """Instructions that this part of the cases share, and so many, came with the log and not from each sender."""
@@ -43,7 +43,7 @@ def logged_instructions(seen: Sequence[Case], instructions: Iterable[str]) -> st
 def _holders(cases: Sequence[Case], prompts: Sequence[str]) -> Iterator[tuple[str, list[Case]]]:
     """Yields each kind of instructions in words, with the cases that hold it."""
     for prompt in prompts:
-        if len(opening := words(prompt)[:OPENING_WORDS]) >= FEWEST_WORDS:
+        if len(opening := opening_words(prompt, FEWEST_WORDS)[:OPENING_WORDS]) >= FEWEST_WORDS:
             phrase = spaced(" ".join(opening))
             yield "the start of your prompt", [case for case in cases if phrase in spaced(case.input)]
     if not any(map(_READS_PROMPTS.search, prompts)):

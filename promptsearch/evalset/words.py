@@ -3,6 +3,7 @@
 import re
 
 from promptsearch.evalset.case import normalise
+from promptsearch.prompt.sentences import VARIABLE
 
 # In scripts without spaces each character counts as a word.
 WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
@@ -16,3 +17,9 @@ def words(text: str) -> list[str]:
 def spaced(text: str) -> str:
     """The words with a space on both sides of each, so that `in` finds only whole words."""
     return f" {' '.join(words(text))} "
+
+
+def opening_words(prompt: str, fewest: int) -> list[str]:
+    """The first stretch of so many words between a prompt's variables, or else the longest. Filling in keeps it."""
+    stretches = [words(piece) for piece in VARIABLE.split(prompt)]
+    return next((each for each in stretches if len(each) >= fewest), max(stretches, key=len))

@@ -44,6 +44,14 @@ def test_an_input_with_instructions_of_its_own_is_refused_unless_that_is_intende
     check_target(load.target(rows_of(logged), prompt=LIVE, intended="logged_prompt"))
 
 
+@pytest.mark.parametrize("start", ["You route tickets for {{customer}}.", "{{customer}} is the sender."])
+def test_a_variable_in_the_first_words_does_not_hide_the_filled_in_prompt(load, start):
+    prompt = f"{start} {LIVE}"
+    rows = rows_of(lambda text: f"{prompt.replace('{{customer}}', 'Acme')} {text}")
+    with pytest.raises(InputError, match="the input holds the start of your prompt"):
+        check_target(load.target([row | {"customer": "Acme"} for row in rows], prompt=prompt))
+
+
 @pytest.mark.parametrize(
     ("logged", "prompt"),
     [

@@ -7,9 +7,9 @@ from functools import cache, partial
 from promptsearch.budget.meter import budget_needed
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
-from promptsearch.evalset.words import words
+from promptsearch.evalset.words import opening_words, words
 from promptsearch.prompt.calls import parsed
-from promptsearch.prompt.sentences import FEWEST_WORDS, VARIABLE
+from promptsearch.prompt.sentences import FEWEST_WORDS
 from promptsearch.scoring.evals.extraction import graded_reply
 from promptsearch.scoring.evals.python import code_of
 from promptsearch.scoring.result import ScoredCase
@@ -39,8 +39,7 @@ def check_prompt_is_not_graded(results: Mapping[Case, Sequence[ScoredCase]], tar
         if first.output.answered
     }
     for _, prompt in target.live.texts:
-        pieces = [words(piece) for piece in VARIABLE.split(prompt.instructions)]
-        opening = next((each for each in pieces if len(each) >= FEWEST_WORDS), max(pieces, key=len))[:OPENING]
+        opening = opening_words(prompt.instructions, FEWEST_WORDS)[:OPENING]
         showing = [case for case, text in graded.items() if " ".join(opening) in text]
         if len(opening) > 1 and len(showing) > max(1, NEARLY_ALL * len(graded)):
             raise InputError(
