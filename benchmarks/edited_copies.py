@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.grouping import banking_texts
-from benchmarks.templated_runs import word
+from benchmarks.word_lists import word
 from promptsearch.config.evalset import Splits
 from promptsearch.evalset.case import Case, normalise, short_hash
 from promptsearch.evalset.splits import split_cases

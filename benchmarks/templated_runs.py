@@ -7,9 +7,10 @@ winner gets most tuning templates right, and on any other template it is right a
 """
 
 import random
-import string
 import sys
+from itertools import islice
 
+from benchmarks.word_lists import filled, form_of, word, word_lists
 from promptsearch.config.evalset import Splits
 from promptsearch.evalset.case import Case, normalise, short_hash
 from promptsearch.evalset.splits import split_cases
@@ -23,21 +24,33 @@ RIGHT, LEARNT = 0.6, 0.5
 RULE = Rule(margin=0.01)
 
 
-def word(rng):
-    return "".join(rng.choices(string.ascii_lowercase, k=rng.randint(3, 7)))
+def with_one_gap(fill):
+    def templates(rng):
+        while True:
+            words = [word(rng) for _ in range(rng.randint(6, 16))]
+            yield [" ".join([*words[:3], fill(rng), *words[3:]]) for _ in range(COPIES)]
+
+    return templates
+
+
+def from_word_lists(rng):
+    lists = word_lists(rng)
+    while True:
+        form = form_of([word(rng) for _ in range(rng.randint(4, 8))], lists, 3, rng)
+        yield [filled(form, rng) for _ in range(COPIES)]
 
 
 FILLINGS = {
-    "order numbers": lambda rng: str(rng.randrange(10**6)),
-    "names": lambda rng: f"{word(rng)} {word(rng)}",
+    "order numbers": with_one_gap(lambda rng: str(rng.randrange(10**6))),
+    "names": with_one_gap(lambda rng: f"{word(rng)} {word(rng)}"),
+    "three lists of words": from_word_lists,
 }
+"""Each yields the texts of one template after another."""
 
 
-def templated_cases(rng, fill):
-    for number in range(TEMPLATES):
-        words = [word(rng) for _ in range(rng.randint(6, 16))]
-        for _ in range(COPIES):
-            text = " ".join([*words[:3], fill(rng), *words[3:]])
+def templated_cases(rng, templates):
+    for number, texts in enumerate(islice(templates(rng), TEMPLATES)):
+        for text in texts:
             yield Case(
                 text, short_hash(normalise(text)), text, {"input": text}, (), {"__template": number}, ""
             )
@@ -67,11 +80,11 @@ def proposes(rng, evalset):
 
 
 def main(runs):
-    for name, fill in FILLINGS.items():
+    for name, templates in FILLINGS.items():
         rng = random.Random(0)
         grouped = ungrouped = held_out = 0
         for _ in range(runs):
-            evalset = split_cases(templated_cases(rng, fill), Splits())
+            evalset = split_cases(templated_cases(rng, templates), Splits())
             grouped += proposes(rng, evalset)
             ungrouped += proposes(rng, evalset.as_version_1())
             held_out += len(evalset.holdout)

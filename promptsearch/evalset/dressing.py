@@ -2,6 +2,7 @@
 
 import html
 import re
+from urllib.parse import unquote_plus
 
 _TAG = re.compile(
     r"</?(?:html|body|div|span|p|br|a|b|i|u|em|strong|font|ul|ol|li|blockquote)(?:\s[^<>]*)?/?>",
@@ -14,13 +15,15 @@ _CLOSING = re.compile(
     re.IGNORECASE,
 )
 """A line that closes a message, with the few short lines of a signature after it."""
+_URL_ENCODED = re.compile(r"(?!.*://)\S+")
+"""A whole message as a web form or a query string carries it: it has no space, and is no link."""
 
 
 def undressed(text: str) -> str:
-    """The text without HTML, a leading "Re:" or "Fwd:", and its closing lines. One with nothing else is kept."""
-    bare = text
-    if "<" in text and _TAG.search(text):
-        bare = html.unescape(_TAG.sub("\n", text))
+    """The text without URL encoding, HTML, a leading "Fwd:" and its closing lines. One with nothing else is kept."""
+    bare = unquote_plus(text) if "%" in text and _URL_ENCODED.fullmatch(text) else text
+    if "<" in bare and _TAG.search(bare):
+        bare = html.unescape(_TAG.sub("\n", bare))
     bare = bare.strip()
     if prefix := _PREFIX.match(bare):
         bare = bare[prefix.end() :]

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.conversations import conversations, sliding_windows
 from promptsearch.evalset.copies import edited_copies
+from promptsearch.evalset.forms import filled_forms
+from promptsearch.evalset.hashed_words import hashed_words
 from promptsearch.evalset.links import Links, positions_by
 from promptsearch.evalset.neighbours import neighbours
 from promptsearch.evalset.origins import origins
@@ -16,6 +18,7 @@ from promptsearch.evalset.runs_of_rows import runs_of_rows
 from promptsearch.evalset.shared_ids import sharing_an_id
 from promptsearch.evalset.similar import alike, has_words, template_of, without_names
 from promptsearch.evalset.stock_phrases import between_stock_phrases
+from promptsearch.evalset.telling import answer_test
 
 NEARLY_ALL = 0.9
 LARGE_PART, LARGE_COUNT = 1 / 8, 8
@@ -49,7 +52,12 @@ def group_cases(cases: Sequence[Case], order: Sequence[int] = ()) -> Grouping:
             links.join(same)
             for position in same:
                 templates[position] = texts[position] = ""
-    for family in _families(templates):
+    families = _families(templates, answers)
+    # What is filled in can chain several forms into a family that looks like a frame.
+    for form in families.forms:
+        if not _is_frame([cases[position] for position in form], len(cases)):
+            links.join(form)
+    for family in families.alike:
         if not _is_frame([cases[position] for position in family], len(cases)):
             links.join(family)
             continue
@@ -57,7 +65,7 @@ def group_cases(cases: Sequence[Case], order: Sequence[int] = ()) -> Grouping:
         contents = without_common_words([templates[position] for position in family])
         for position, content in zip(family, contents, strict=True):
             templates[position] = content
-        for inner in _families(contents):
+        for inner in _families(contents, [answers[position] for position in family]).alike:
             members = [family[index] for index in inner]
             if not _is_frame([cases[position] for position in members], len(cases)):
                 links.join(members)
@@ -101,21 +109,35 @@ def _small_sets(found: Iterable[Sequence[int]], total: int) -> list[list[int]]:
     return [each for each in sets if len(each) <= max(LARGE_COUNT, LARGE_PART * total)]
 
 
-def _families(templates: Sequence[str]) -> list[list[int]]:
-    """The sets of two or more positions whose templates are equal or alike."""
+class _Families(NamedTuple):
+    """Sets of two or more positions."""
+
+    alike: list[list[int]]
+    """Of templates that are equal, alike or of one form."""
+    forms: list[list[int]]
+
+
+def _families(templates: Sequence[str], answers: Sequence[tuple[str, ...]]) -> _Families:
     # A lone word is the whole text, where one beside a blank says nothing of the case.
     distinct = sorted(each for each in set(templates) if has_words(each) or each.isalpha())
     if not distinct:
-        return []
-    links = Links(len(distinct))
-    pairs = neighbours(distinct)
-    for copies in edited_copies(distinct, pairs):
-        links.join(copies)
-    for positions in alike(distinct, pairs, lambda one, other: links.root(one) == links.root(other)):
-        links.join(positions)
-    roots = {template: links.root(index) for index, template in enumerate(distinct)}
-    families = _repeats(list(map(roots.get, templates)))
-    return [family for family in families if templates[family[0]] in roots]
+        return _Families([], [])
+    positions: dict[str, list[int]] = defaultdict(list)
+    for position, template in enumerate(templates):
+        positions[template].append(position)
+
+    def cases_of(indexes: Sequence[int]) -> list[int]:
+        return [position for index in indexes for position in positions[distinct[index]]]
+
+    words, tells_answer = hashed_words(distinct), answer_test(answers)
+    forms = filled_forms(words, lambda indexes: tells_answer(cases_of(indexes), len(indexes)))
+    links, pairs = Links(len(distinct)), neighbours(words)
+    for same in (*forms, *edited_copies(distinct, pairs)):
+        links.join(same)
+    for near in alike(distinct, pairs, lambda one, other: links.root(one) == links.root(other)):
+        links.join(near)
+    families = (sorted(cases_of(indexes)) for indexes in links.sets())
+    return _Families([family for family in families if len(family) > 1], list(map(cases_of, forms)))
 
 
 def _reordered(templates: Sequence[str]) -> Iterator[list[int]]:

@@ -4,13 +4,12 @@ No step is random, so the verifier finds the same ones.
 """
 
 import hashlib
-from collections.abc import Sequence
-from itertools import chain
 from typing import NamedTuple
-from zlib import crc32
 
 import numpy
 from numpy.typing import NDArray
+
+from promptsearch.evalset.hashed_words import HashedWords
 
 HASHES, ORDERS = 60, 20
 """A text's signature has so many values, and the texts are sorted by so many runs of them."""
@@ -33,9 +32,9 @@ class Pairs(NamedTuple):
         return list(zip(self.left.tolist(), self.right.tolist(), strict=True))
 
 
-def neighbours(templates: Sequence[str]) -> Pairs:
+def neighbours(words: HashedWords) -> Pairs:
     """The pairs that stand side by side in any of the orders. Each order brings alike texts together."""
-    signatures = _signatures(templates)
+    signatures = _signatures(words)
     found = []
     for start in range(0, HASHES, HASHES // ORDERS):
         runs = signatures.take(range(start, start + RUN), axis=1, mode="wrap")
@@ -43,7 +42,7 @@ def neighbours(templates: Sequence[str]) -> Pairs:
         found.append(numpy.minimum(order[:-1], order[1:]) * len(order) + numpy.maximum(order[:-1], order[1:]))
     # Sorting drops the repeats many times faster than `numpy.unique`.
     codes = numpy.sort(numpy.concatenate(found))
-    left, right = numpy.divmod(codes[numpy.diff(codes, prepend=-1) > 0], len(templates))
+    left, right = numpy.divmod(codes[numpy.diff(codes, prepend=-1) > 0], len(signatures))
     # One value at a time, since whole signatures for every pair would fill the memory.
     equal = numpy.zeros(len(left), numpy.uint8)
     for values in signatures.T.copy():
@@ -51,15 +50,10 @@ def neighbours(templates: Sequence[str]) -> Pairs:
     return Pairs(left, right, equal / HASHES)
 
 
-def _signatures(templates: Sequence[str]) -> NDArray[numpy.uint8]:
-    """For each template, the last byte of the least hash of its words under each hash function."""
-    sizes = numpy.array([template.count(" ") + 1 for template in templates])
-    words = numpy.fromiter(chain.from_iterable(map(_word_hashes, templates)), numpy.uint32)
-    starts = numpy.cumsum(sizes) - sizes
+def _signatures(words: HashedWords) -> NDArray[numpy.uint8]:
+    """For each text, the last byte of the least hash of its words under each hash function."""
     factors = numpy.frombuffer(hashlib.shake_128(b"minhash").digest(4 * HASHES), "<u4") | 1
-    least = [numpy.minimum.reduceat(words * factor, starts).astype(numpy.uint8) for factor in factors]
+    least = [
+        numpy.minimum.reduceat(words.hashes * factor, words.starts).astype(numpy.uint8) for factor in factors
+    ]
     return numpy.stack(least, axis=1)
-
-
-def _word_hashes(template: str) -> list[int]:
-    return list(map(crc32, template.encode(errors="surrogatepass").split()))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.names import DOCUMENT_COLUMN, plain
 from promptsearch.evalset.similar import SHARED_LETTERS
+from promptsearch.evalset.telling import answer_test
 from promptsearch.prompt.prompt import as_text
 
 SHORTEST_DOCUMENT = 200
@@ -17,8 +18,8 @@ SHORTEST_SENTENCE = 20
 """A sentence of fewer characters, such as "Please help me", is anybody's."""
 MOST_REPEATS = 8
 """A sentence in more texts is boilerplate, such as a footer. It does not count towards an overlap."""
-FEWEST_HOLDERS, BY_CHANCE = 3, 0.05
-"""A sentence tells an answer if it is in so many texts, and chance would give them all that answer so seldom."""
+FEWEST_HOLDERS = 3
+"""A sentence in fewer texts tells no answer."""
 OVERLAP = 1 / 3
 """A text overlaps another that has this part of its sentences, by length."""
 
@@ -73,15 +74,13 @@ def _with_a_telling_sentence(
     holders: Iterable[list[str]], positions: Mapping[str, list[int]], answers: Sequence[tuple[str, ...]]
 ) -> Iterator[list[int]]:
     """Of the texts that hold each sentence, yields the positions of those that all have one answer."""
-    counts = Counter(answers)
+    tells_answer = answer_test(answers)
     taken: set[int] = set()
     # The commonest go first and no text is taken twice, or stock sentences that agree by chance would chain up.
     shared = sorted(sorted(each) for each in holders if len(each) >= FEWEST_HOLDERS)
     for texts in sorted(shared, key=len, reverse=True):
         same = [position for text in texts for position in positions[text]]
-        answer, *others = {answers[position] for position in same}
-        chance = (counts[answer] / len(answers)) ** len(texts)
-        if answer and not others and chance <= BY_CHANCE and taken.isdisjoint(same):
+        if tells_answer(same, len(texts)) and taken.isdisjoint(same):
             taken.update(same)
             yield same
 

@@ -2,12 +2,14 @@
 
 import itertools
 import random
+from urllib.parse import quote, quote_plus
 
 import pytest
 
 from benchmarks.edited_copies import EDITS, copied_rows, two_typos
 from promptsearch.config.project import open_project
 from promptsearch.target import load_target
+from tests.evalset.test_forms import rows_of as form_rows
 from tests.evalset.test_grouping import assert_one_cluster_and_split_each, sentence
 from tests.support.servers import ScriptedModel, serving, use_server
 
@@ -42,6 +44,14 @@ def test_texts_with_neighbours_at_every_distance_stay_apart(load):
     assert len({case.cluster for case in cases}) == 48
 
 
+@pytest.mark.parametrize("encode", [quote, quote_plus])
+def test_a_text_with_url_encoding_is_the_same(load, encode):
+    texts = [f"{sentence(n)}?" for n in range(3)]
+    cases = load.cases([{"input": text} for text in (*texts, encode(texts[0]))])
+    clusters = {case.input: case.cluster for case in cases}
+    assert clusters[texts[0]] == clusters[encode(texts[0])] != clusters[texts[1]]
+
+
 def test_a_text_typed_without_its_accents_is_the_same(load):
     texts = ["Tôi muốn đổi mật khẩu", "Toi muon đoi mat khau", "Thẻ của tôi ở đâu"]
     clusters = {case.input: case.cluster for case in load.cases([{"input": text} for text in texts])}
@@ -69,8 +79,9 @@ def test_one_shared_sentence_ties_cases_if_it_tells_their_answer(load, answer, c
     assert len({case.cluster for case in load.cases(rows)}) == clusters
 
 
-def test_a_draft_that_knows_the_seen_texts_by_heart_is_not_proposed(workspace):
-    rows = {row["input"]: row for row in rows_of(two_typos, 40, 4)}
+@pytest.mark.parametrize("rows", [rows_of(two_typos, 40, 4), form_rows(40, 6, 4)], ids=["typos", "forms"])
+def test_a_draft_that_knows_the_seen_texts_by_heart_is_not_proposed(workspace, rows):
+    rows = {row["input"]: row for row in rows}
     learnt = set()
 
     def answer(call):

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from benchmarks.templated_runs import word
+from benchmarks.word_lists import word
 from promptsearch.evalset.reading import describe_reading
 from promptsearch.evalset.sketch import Sketcher
 from promptsearch.evalset.unseal import unseal

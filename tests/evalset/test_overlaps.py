@@ -61,6 +61,9 @@ UNRELATED = {
         "split": ("train", "dev", "test")[n % 3],
     },
     "a footer": lambda n: {"input": f"{sentence(n)}\n\n{sentence(f'footer {n % 10}')}"},
+    "a greeting and a footer": lambda n: {
+        "input": f"{sentence(n % 10, 3)} {sentence(f'own {n}', 8)} {sentence(10 + n % 10, 3)}"
+    },
     "stock sentences": lambda n: {"input": f"{sentence(f'a{n % 23}')}. {sentence(f'b{n % 29}')}."},
     "ids that start again": lambda n: {"input": sentence(n), "id": n % 40},
     "ids by batch": lambda n: {"input": sentence(n), "id": f"batch{n // 10}_{n % 10}"},

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 import yaml
 
-from benchmarks.templated_runs import word
+from benchmarks.word_lists import word
 from tests.support import parity, pool
 
 
