@@ -14,6 +14,8 @@ from promptsearch.evalset.holders import Holders
 from promptsearch.evalset.similar import BLANK
 
 FEWEST_TEXTS, FEWEST_WORDS = 3, 2
+LONGEST = 60
+"""A text of more words is left out. What is filled in changes too little of it to hide its copies."""
 SMALLEST_PART = 1 / 5000
 """Rarer forms are not looked for, which saves much time. A prompt that lists 50 of them covers under 1% of a file."""
 LARGEST_PART, LARGEST_COUNT = 1 / 6, 8
@@ -39,6 +41,7 @@ class Form(NamedTuple):
 class FormFinder:
     def __init__(self, words: HashedWords) -> None:
         self.total = len(words.sizes)
+        words = words.where(numpy.repeat(words.sizes <= LONGEST, words.sizes))
         self._texts = numpy.repeat(numpy.arange(self.total), words.sizes)
         self._hashes = words.hashes
         self._by_word = Holders(words.hashes, self._texts)
