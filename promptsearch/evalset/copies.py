@@ -78,15 +78,16 @@ def _steps(templates: Sequence[str], pairs: Pairs) -> Iterator[tuple[int, int, f
     """The pairs in which a text may be a copy, each with the part of its letters that differs, the nearest first."""
     is_short = numpy.array([len(template) <= LONGEST for template in templates])
     pairs = pairs.where(is_short[pairs.left] & is_short[pairs.right])
-    likely = pairs.where(pairs.agreement >= LEAST_AGREEMENT)
-    near = likely.where(_distances(templates, likely) <= FARTHEST)
+    distances = numpy.full(len(pairs.left), numpy.inf)
+    is_likely = pairs.agreement >= LEAST_AGREEMENT
+    distances[is_likely] = _distances(templates, pairs.where(is_likely))
+    near = pairs.where(distances <= FARTHEST)
     # Whether a text stands apart shows only in its other neighbours, however far they are.
     is_suspect = numpy.zeros(len(templates), bool)
     is_suspect[near.left] = is_suspect[near.right] = True
-    if is_suspect.mean() < MANY_SUSPECTS:
-        pairs = pairs.where(is_suspect[pairs.left] | is_suspect[pairs.right])
-    distances = _distances(templates, pairs)
-    order = numpy.argsort(distances, kind="stable")
+    is_kept = is_suspect[pairs.left] | is_suspect[pairs.right] | (is_suspect.mean() >= MANY_SUSPECTS)
+    distances[is_kept & ~is_likely] = _distances(templates, pairs.where(is_kept & ~is_likely))
+    order = numpy.flatnonzero(is_kept)[numpy.argsort(distances[is_kept], kind="stable")]
     return zip(
         pairs.left[order].tolist(), pairs.right[order].tolist(), distances[order].tolist(), strict=True
     )

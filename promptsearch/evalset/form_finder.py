@@ -13,7 +13,7 @@ from promptsearch.evalset.hashed_words import HashedWords, word_hashes
 from promptsearch.evalset.holders import Holders
 from promptsearch.evalset.similar import BLANK
 
-FEWEST_TEXTS, FEWEST_WORDS = 3, 2
+FEWEST_TEXTS = 3
 LONGEST = 60
 """A text of more words is left out. What is filled in changes too little of it to hide its copies."""
 SMALLEST_PART = 1 / 5000
@@ -22,6 +22,8 @@ LARGEST_PART, LARGEST_COUNT = 1 / 6, 8
 """A form with more than this part of the texts, and this many, is one of a few that make up the task."""
 NEARLY_ALL = 0.9
 """A word in this part of the texts tells no form from another, and is left out."""
+SAMPLE = 40
+"""A form's gaps are told from at most so many of its texts."""
 MOST_LOOKED_AT = 1000
 """Of the texts that have a form's word, so many are checked for nearly fitting it. That keeps the time linear."""
 
@@ -55,11 +57,13 @@ class FormFinder:
         )
         self.words_of = cache(self._words.of)
 
-    def forms(self, least_part: float, among: Sequence[int] | None = None) -> Iterator[Form]:
-        """The forms whose fixed words are this part of their texts. `among` hides all other texts."""
+    def forms(
+        self, least_words: int, least_part: float, among: Sequence[int] | None = None
+    ) -> Iterator[Form]:
+        """The forms whose fixed words are so many, and this part of their texts. `among` hides all other texts."""
         tried = set()
         for holders in self._indexes(among):
-            for index in self._promising(holders, least_part):
+            for index in self._promising(holders, least_words, least_part):
                 found = holders.at(index)
                 if found.tobytes() in tried:
                     continue
@@ -67,8 +71,8 @@ class FormFinder:
                 members = found.tolist()
                 texts = list(map(self.words_of, members))
                 fixed = frozenset(texts[0]).intersection(*texts[1:])
-                if len(fixed) >= max(FEWEST_WORDS, least_part * sum(map(len, texts)) / len(texts)):
-                    yield _form(members, texts, fixed)
+                if len(fixed) >= max(least_words, least_part * sum(map(len, texts)) / len(texts)):
+                    yield _form(members, texts[:: 1 + len(texts) // SAMPLE], fixed)
 
     def others_with(self, form: Form, least: int) -> dict[int, int]:
         """The texts outside a form that have at least so many of its fixed words, each with that number."""
@@ -91,20 +95,21 @@ class FormFinder:
         pairs = hashes[:-1] * numpy.uint32(0x9E3779B1) + hashes[1:]
         return by_word, Holders(pairs[is_pair], texts[1:][is_pair])
 
-    def _promising(self, holders: Holders, least_part: float) -> list[int]:
+    def _promising(self, holders: Holders, least_words: int, least_part: float) -> list[int]:
         """The keys whose texts may share enough words. It rules out most keys at once, and no form."""
         fewest = max(FEWEST_TEXTS, SMALLEST_PART * self.total)
         most = max(LARGEST_COUNT, LARGEST_PART * self.total)
         indexes = numpy.flatnonzero((holders.counts >= fewest) & (holders.counts <= most))
         common = numpy.bitwise_and.reduceat(self._masks[holders.texts], holders.starts)[indexes]
         sizes = numpy.add.reduceat(self._words.sizes[holders.texts], holders.starts)[indexes]
-        needed = numpy.maximum(FEWEST_WORDS, least_part * sizes / holders.counts[indexes])
+        needed = numpy.maximum(least_words, least_part * sizes / holders.counts[indexes])
         firsts = self._words.take(holders.texts[holders.starts[indexes]])
         may_be_fixed = _bits(firsts.hashes) & numpy.repeat(common, firsts.sizes) != 0
         return list(indexes[firsts.where(may_be_fixed).sizes >= needed].tolist())
 
 
 def _form(members: list[int], texts: Sequence[list[int]], fixed: frozenset[int]) -> Form:
+    """`texts` are the words of the members, or of a sample of them."""
     shapes = Counter(frozenset(filter(fixed.issuperset, pairwise(text))) for text in texts)
     ((joints, count),) = shapes.most_common(1)
     # In these bytes, a gap is a run of zeros.
@@ -112,9 +117,9 @@ def _form(members: list[int], texts: Sequence[list[int]], fixed: frozenset[int])
     return Form(
         members,
         fixed,
-        fit=count / len(members),
+        fit=count / len(texts),
         has_gap=len(joints) < len(fixed) - 1,
-        longest_gap=sum(max(map(len, each)) for each in gaps) / len(members),
+        longest_gap=sum(max(map(len, each)) for each in gaps) / len(texts),
     )
 
 

@@ -24,7 +24,7 @@ WIDESPREAD, FEWEST_FORMS = 0.05, 6
 
 In SNIPS and Banking77, and in samples of them, up to 3% are.
 """
-LIKELY_FIT = 0.7
+LIKELY_WORDS, LIKELY_FIT = 2, 0.7
 """What is enough in such a file."""
 LEAST_FIXED_PART = 0.15
 """What is enough there for a sure form, and among the texts that are left over, where a shared word says more."""
@@ -60,27 +60,27 @@ def filled_forms(words: HashedWords, tells_answer: Callable[[Sequence[int]], boo
     """For each form, the positions of the texts that fill it. `tells_answer` takes such positions."""
     finder, chosen = FormFinder(words), _Chosen()
 
-    def forms(least_part: float, among: Sequence[int] | None = None) -> list[Form]:
-        found = finder.forms(least_part, among)
-        return [form for form in found if form.longest_gap < OWN_TEXT or tells_answer(form.members)]
+    def can_tie(form: Form) -> bool:
+        return form.longest_gap < OWN_TEXT or tells_answer(form.members)
 
     def is_sure(form: Form) -> bool:
-        words = len(form.fixed)
-        return words >= SURE_WORDS and form.fit >= SURE_FIT and not finder.others_with(form, words - 1)
+        size = len(form.fixed)
+        is_clear = size >= SURE_WORDS and form.fit >= SURE_FIT
+        return is_clear and can_tie(form) and not finder.others_with(form, size - 1)
 
-    found = forms(FIXED_PART)
+    found = list(finder.forms(LIKELY_WORDS, FIXED_PART))
     chosen.add(found, is_sure)
     if len(chosen.forms()) < FEWEST_FORMS or len(chosen.form_of) < WIDESPREAD * finder.total:
         return [form.members for form in chosen.forms() if len(form.members) >= SURE_TEXTS]
     is_filled = _filling_test(finder, chosen)
 
     def is_likely(form: Form) -> bool:
-        return form.fit >= LIKELY_FIT and is_filled(form.members, form)
+        return form.fit >= LIKELY_FIT and can_tie(form) and is_filled(form.members, form)
 
-    chosen.add(forms(LEAST_FIXED_PART), is_sure)
+    chosen.add(finder.forms(SURE_WORDS, LEAST_FIXED_PART), is_sure)
     chosen.add(found, is_likely)
     left = [text for text in range(finder.total) if text not in chosen.form_of]
-    chosen.add(forms(LEAST_FIXED_PART, among=left), is_likely)
+    chosen.add(finder.forms(LIKELY_WORDS, LEAST_FIXED_PART, among=left), is_likely)
     return _with_nearly_fitting(finder, chosen, is_filled)
 
 
