@@ -62,8 +62,13 @@ class Runtime:
         assistant = (
             ApplicationTask(target, application, gateway) if application else ModelTask(target.settings.evals)
         )
-        task = ConversationTask(assistant, conversation.turns) if conversation else assistant
-        return Scorer(gateway, RowNamingTask(task), self._grader or Grader(target), self._guard)
+        task, longer_task = (
+            RowNamingTask(
+                ConversationTask(assistant, times * conversation.turns) if conversation else assistant
+            )
+            for times in (1, 2)
+        )
+        return Scorer(gateway, task, self._grader or Grader(target), self._guard, longer_task)
 
 
 def scoring_models(target: Target) -> dict[str, Model]:

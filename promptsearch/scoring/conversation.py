@@ -1,5 +1,6 @@
 """A simulated user plays a scenario against the prompt. The transcript is the output."""
 
+import re
 from collections.abc import Sequence
 
 from promptsearch.errors import ServiceError
@@ -12,6 +13,14 @@ from promptsearch.variant import Variant
 
 END = "[END]"
 ATTEMPTS = 3
+LONGEST_FAREWELL = 80
+"""Characters. A longer line has more to say than thanks."""
+
+_FAREWELL = re.compile(
+    r"(?i)\b(?:thank|thx|cheers|(?:good)?bye|dank|bedankt|merci|gracias|grazie|obrigad|dzięk|спасибо)"
+    r"|ありがとう|谢谢|謝謝|감사"
+)
+_GOES_ON = re.compile(r"(?i)[?\uff1f]|\b(?:but|aber|mais|pero|actually|however)\b")
 
 _BRIEF = f"""\
 You play a person who is talking to an assistant. You get the conversation so far; your lines are marked User.
@@ -32,16 +41,20 @@ class ConversationTask:
         scenario = _scenario(case)
         turns = [Message("user", as_text(case.variables["input"]))]
         replies: list[Output] = []
+        goodbyes, has_ended = 0, False
         while True:
             replies.append(reply := await self._assistant.respond(variant, case, turns, tab))
             turns.append(Message("assistant", reply.text))
             # Nobody can answer silence, and some providers refuse a history that holds an empty turn.
-            if not reply.answered or len(replies) == self._most_turns:
+            if not reply.answered or has_ended or len(replies) == self._most_turns:
                 break
             if (line := await _next_line(scenario, turns, tab)) is None:
                 return Output(transcript(turns), "the user model refused to go on", scenario, "refusal")
-            if END in line:
+            # What stands before the mark may be the "yes" that the assistant has asked for.
+            line, has_ended = line.partition(END)[0].strip(), END in line
+            if has_ended and not any(map(str.isalnum, line)):
                 break
+            goodbyes = goodbyes + 1 if has_ended or _is_farewell(line) else 0
             turns.append(Message("user", line))
         notes = dict.fromkeys(each.note for each in replies if each.note)
         traces = [f"Reply {number}: {each.trace}" for number, each in enumerate(replies, 1) if each.trace]
@@ -51,12 +64,19 @@ class ConversationTask:
         trace = "\n".join([scenario, *traces])
         said = tuple(each.text for each in replies)
         trace_json = f"[{', '.join(each.trace_json for each in replies)}]"
-        return Output(transcript(turns), "; ".join(notes), trace, finish, said, trace_json)
+        hit_limit = len(replies) == self._most_turns and not has_ended
+        return Output(
+            transcript(turns), "; ".join(notes), trace, finish, said, trace_json, goodbyes, hit_limit
+        )
 
 
 def transcript(turns: Sequence[Message]) -> str:
     """Further lines of a turn are indented, so that neither side can write a turn for the other."""
     return "\n".join(f"{role.title()}: " + "\n  ".join(text.strip().splitlines()) for role, text in turns)
+
+
+def _is_farewell(line: str) -> bool:
+    return len(line) <= LONGEST_FAREWELL and bool(_FAREWELL.search(line)) and not _GOES_ON.search(line)
 
 
 def _scenario(case: Case) -> str:

@@ -95,6 +95,10 @@ class Grader:
     async def _graded(self, step: _Step, output: Output, case: Case, tab: Tab) -> Grade:
         *earlier, last = [await step.eval.grade(text, case, tab) for text in self._shown(output, step.config)]
         grade = min([*earlier, last])
+        if grade.score < 1 and output.goodbyes and self._wants_last_reply(output, step.config):
+            # "You are welcome" is no answer, or a prompt would gain by saying each answer twice.
+            before = output._replace(replies=output.replies[:-1], goodbyes=output.goodbyes - 1)
+            return max(grade, await self._graded(step, before, case, tab), key=lambda each: each.score)
         if grade.score < last.score and step.config and self._checks_form(step.config):
             return Grade(grade.score, f"{ONLY_THE_LAST}: {grade.reason}")
         # Only the user's own code, or a judge of its trace, can have met other cases. Reasons reach the proposer.
@@ -119,6 +123,9 @@ class Grader:
         whole = replies if config.kind in (*CONTAINS, "regex") else output.replies[-1]
         # What is forbidden is so in every turn, or a prompt would gain by saying it earlier.
         return [whole, *output.replies] if config.negated and not config.extract else [whole]
+
+    def _wants_last_reply(self, output: Output, config: EvalConfig | None) -> bool:
+        return bool(config and not config.negated and [*self._shown(output, config)] == [output.replies[-1]])
 
     def _checks_form(self, config: EvalConfig) -> bool:
         """Whether it holds for every reply without saying so."""

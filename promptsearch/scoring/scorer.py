@@ -22,12 +22,23 @@ Job = tuple[Variant, Case, str]
 class Scorer:
     """Has the task answer a case, and the grader score the answer."""
 
-    def __init__(self, gateway: Gateway, task: Task, grader: Grader, guard: ReadGuard | None = None) -> None:
+    def __init__(
+        self,
+        gateway: Gateway,
+        task: Task,
+        grader: Grader,
+        guard: ReadGuard | None = None,
+        longer_task: Task | None = None,
+    ) -> None:
         self.gateway = gateway
-        self._task = task
+        self._task, self._longer_task = task, longer_task or task
         self.grader = grader
         self._guard = guard
         self._outdatings = 0
+
+    def with_more_turns(self) -> "Scorer":
+        """The scorer whose conversations may run twice as long."""
+        return Scorer(self.gateway, self._longer_task, self.grader, self._guard)
 
     async def score(self, jobs: Iterable[Job]) -> list[ScoredCase]:
         """Returns a result for each job. Calls start in the order of `jobs`."""

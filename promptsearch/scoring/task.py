@@ -28,6 +28,10 @@ class Output(NamedTuple):
     """In a conversation, whose transcript is the `text`: what the assistant said, turn by turn."""
     trace_json: str = "[]"
     """The trace as the application returned it, for evals. In a conversation, a list with each reply's."""
+    goodbyes: int = 0
+    """In a conversation: how many of the last replies only answer the user's thanks or farewell."""
+    hit_turn_limit: bool = False
+    """Whether `turns` ended the conversation, and not the user."""
 
     @property
     def crashed(self) -> bool:

@@ -14,7 +14,10 @@ InputError with the cause and a cure. `check_baseline` runs these, in order, and
 - `length_limits`: requests are truncated, or replies cut off.
 - `nothing_to_lose`: the baseline scores so little that anything is "no worse".
 
-`blind_judge` finds a judge that lacks what its rubric refers to. It makes calls, so it is run apart.
+Two make calls, so they are run apart:
+
+- `blind_judge`: a judge lacks what its rubric refers to.
+- `turn_limit`: conversations fail only because they are ended early.
 """
 
 from collections.abc import Mapping, Sequence

@@ -171,3 +171,52 @@ def test_columns_that_are_read_or_only_sort_the_scenarios_are_allowed(workspace,
     workspace.write("prompts/triage/v1.txt", BASELINE + "{{account}}")
     workspace.configure({"targets.triage.evals": [{"type": "contains", "value": "{{outcome}}"}]})
     workspace.cli("run", "--search-only")
+
+
+def slow_desk(call):
+    """Refunds in its third reply. Its user ends only then."""
+    last = call.messages[-1]["content"]
+    if call.model == "task":
+        return "Refunded." if len(call.messages) > 4 else "Which one?"
+    return "[END]" if last.endswith("Refunded.") else "The red one." if call.model == "user" else play(call)
+
+
+@pytest.mark.parametrize(
+    ("settings", "code"), [({}, 2), ({"conversation.turns": 3}, 0), ({"max_cut_off": 1}, 0)], ids=str
+)
+def test_a_limit_that_ends_good_conversations_stops_a_run(workspace, desk, settings, code):
+    desk.answer = slow_desk
+    changes = {"conversation.turns": 2} | settings
+    workspace.configure({f"targets.triage.{name}": value for name, value in changes.items()})
+    said = workspace.cli("run", "--search-only", code=code).stderr
+    assert ("Set `turns: 4`" in said) == bool(code)
+    assert not (code and desk.calls_to("proposer"))
+
+
+@pytest.mark.parametrize(("line", "score"), [("It is A104. Thanks! [END]", 1), ("**[END]**", 0)])
+def test_the_assistant_gets_the_words_before_the_end(workspace, desk, line, score):
+    desk.answer = lambda call: line if call.model == "user" else play(call)
+    workspace.write("prompts/triage/v1.txt", BETTER)
+    workspace.configure({"targets.triage.min_cases.validation": 1})
+    assert evaluated(workspace)[0]["score"] == score
+    assert max(len(call.messages) for call in desk.calls_to("task")) == 2 + 2 * score
+
+
+@pytest.mark.parametrize(
+    ("line", "score"),
+    [("Great, thanks!", 1), ("Kiitos [END]", 1), ("Are you sure?", 0), ("Thanks, but I read 13.", 0)],
+)
+def test_a_reply_to_thanks_does_not_hide_the_answer_before_it(workspace, desk, line, score):
+    def answer(call):
+        if call.model == "user":
+            return line
+        return "The fee is 12." if len(call.messages) == 2 else "As you say."
+
+    desk.answer = answer
+    workspace.configure(
+        {
+            "targets.triage.evals": [{"type": "numeric", "value": "12"}],
+            "targets.triage.min_cases.validation": 1,
+        }
+    )
+    assert evaluated(workspace)[0]["score"] == score
