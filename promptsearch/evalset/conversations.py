@@ -93,14 +93,14 @@ def _by_numbered_turns(cases: Sequence[Case], turns: Mapping[int, str]) -> Itera
 
 def _by_shared_start(cases: Sequence[Case]) -> Iterator[list[int]]:
     """Links each chat with those that it continues. The chats form a tree, with a node for each start."""
-    chats = {position: asked for position, case in enumerate(cases) if len(asked := _asked(case)) > 1}
+    chats = {position: turns for position, case in enumerate(cases) if len(turns := asked(case)) > 1}
     if not chats:
         return
     children: dict[int, dict[str, int]] = defaultdict(dict)
     passing: dict[int, list[int]] = defaultdict(list)
     for position, case in enumerate(cases):
         node = 0
-        for turn in chats.get(position) or _asked(case):
+        for turn in chats.get(position) or asked(case):
             node = children[node].setdefault(normalise(turn), len(passing) + 1)
             passing[node].append(position)
     for node, positions in passing.items():
@@ -108,7 +108,7 @@ def _by_shared_start(cases: Sequence[Case]) -> Iterator[list[int]]:
             yield positions
 
 
-def _asked(case: Case) -> list[str]:
+def asked(case: Case) -> list[str]:
     """What the user said, in order: in any column of earlier turns, and then in the input."""
     given = case.variables.get("input", case.subject or case.input)
     earlier = (value for value in case.variables.values() if value is not given)

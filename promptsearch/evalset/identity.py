@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from promptsearch.evalset.case import Case, normalise, short_hash
+from promptsearch.evalset.dressing import undressed
 from promptsearch.evalset.names import plain
 from promptsearch.prompt.message import INSTRUCTING_ROLES, ChatInput
 from promptsearch.prompt.prompt import as_text
@@ -98,7 +99,10 @@ def aliases(case: Case) -> set[str]:
     cells = list(filter(None, dict.fromkeys(map(normalise, (*case.passages, *others)))))
     first = sorted(cells[:MOST_COMBINED])
     subsets = (" ".join(each) for size in range(2, len(first) + 1) for each in combinations(first, size))
-    return {case.hash, *map(short_hash, {normalise(case.input), *cells, *subsets})}
+    return {
+        case.hash,
+        *map(short_hash, {*map(normalise, (case.input, undressed(case.input))), *cells, *subsets}),
+    }
 
 
 def piece_hashes(case: Case) -> set[str]:

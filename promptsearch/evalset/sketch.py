@@ -1,7 +1,7 @@
 """Sketches of cases, by which a ledger that holds no text knows a case again after an edit.
 
 A sketch starts with a MinHash of the text's letter triples, one hex digit for each hash function: the more alike
-two texts are, the more digits agree. For a case of several cells, hashes of its cells follow, after colons.
+two texts are, the more digits agree. The case's marks follow, after colons.
 """
 
 import hashlib
@@ -13,9 +13,9 @@ from zlib import crc32
 import numpy
 from numpy.typing import NDArray
 
-from promptsearch.evalset.case import Case, normalise, short_hash
+from promptsearch.evalset.case import Case, normalise
+from promptsearch.evalset.case_marks import CaseMarks
 from promptsearch.evalset.grouping import without_common_words
-from promptsearch.evalset.identity import shown_cells
 from promptsearch.evalset.similar import filled_in, has_words, template_of
 
 DIGITS, LEAST_AGREEING = 64, 37
@@ -24,10 +24,6 @@ BAND, BAND_STEP = 4, 2
 """Only texts that agree on a run of so many digits are compared. Runs overlap, so that few pairs are missed."""
 MOST_IN_A_BAND = 200
 """A run that more texts have comes from a form that they share, and comparing them all would be slow."""
-TELLING_LENGTH = 12
-"""A shorter cell, such as a row number or a date, turns up in other cases by chance."""
-MOST_CELLS = 12
-"""Of a wider row, the longest cells are sketched."""
 BATCH = 2000
 """Texts that are hashed together. It bounds the memory."""
 
@@ -46,21 +42,19 @@ class Sketcher:
         if not cases:
             return []
         forms = Counter(self._own_words.values())
-        marks = Counter(mark for case in self._cases for mark in _cell_marks(case))
+        marks = CaseMarks(self._cases).to_log(cases)
         texts = [self._telling_text(case, forms[self._own_words[case]] > 1) for case in cases]
-        return [
-            ":".join([digits, *sorted(mark for mark in _cell_marks(case) if marks[mark] == 1)])
-            for case, digits in zip(cases, _minhashes(texts), strict=True)
-        ]
+        return [":".join([digits, *own]) for digits, own in zip(_minhashes(texts), marks, strict=True)]
 
     def edits_of(self, sketches: Iterable[str], others: Collection[str]) -> set[str]:
         """The hashes of the cases that sketched ones have become. `others` stood beside those, so are no edits."""
         found: set[str] = set()
+        logged: set[str] = set()
         for sketch in sketches:
             digits, *marks = sketch.split(":")
-            found.update(each for mark in marks for each in self._by_mark.get(mark, ()) if each not in others)
+            logged.update(marks)
             found.update(self._nearest(digits, others))
-        return found
+        return found | CaseMarks(self._cases).holders_of(logged, others)
 
     def _nearest(self, digits: str, others: Collection[str]) -> list[str]:
         """A case has become one case at most, so a new evalset on the same topic keeps its holdout."""
@@ -90,14 +84,6 @@ class Sketcher:
                 by_band[band].append(member)
         return by_band
 
-    @cached_property
-    def _by_mark(self) -> dict[str, list[str]]:
-        by_mark = defaultdict(list)
-        for case in self._cases:
-            for mark in _cell_marks(case):
-                by_mark[mark].append(case.hash)
-        return by_mark
-
     def _telling_text(self, case: Case, is_form: bool) -> tuple[str, str]:
         """The words to sketch, and what must be equal besides: in "What is 12 + 7?" that is the numbers."""
         own, text = self._own_words[case], case.subject or case.input
@@ -113,19 +99,6 @@ class Sketcher:
     @cached_property
     def _own_words(self) -> dict[Case, str]:
         return dict(zip(self._templates, without_common_words(list(self._templates.values())), strict=True))
-
-
-def _cell_marks(case: Case) -> set[str]:
-    """Hashes that outlast an edit of one cell: of each cell, of all but each, and of all."""
-    if len(case.passages) < 2:
-        return set()
-    texts = {name: normalise(text) for name, text in shown_cells(case).items() if name in case.row}
-    longest = sorted(texts, key=lambda name: (-len(texts[name]), name))[:MOST_CELLS]
-    cells = [f"{name}={texts[name]}" for name in sorted(longest)]
-    telling = [texts[name] for name in longest if len(texts[name]) >= TELLING_LENGTH]
-    parts = [cells, *(cells[:gap] + cells[gap + 1 :] for gap in range(len(cells)))]
-    joined = ("\n".join(part) for part in parts if len(part) > 1)
-    return {short_hash(f"cells:{text}") for text in (*telling, *joined)}
 
 
 def _bands(digits: str) -> Iterator[str]:
