@@ -18,7 +18,7 @@ from promptsearch.git import Repo
 from promptsearch.ledger.branch import Ledger
 from promptsearch.ledger.log import Log
 from promptsearch.proof.git_keeper import GitKeeper
-from promptsearch.proof.recheck import recheck, regressions
+from promptsearch.proof.recheck import recheck, regressions, validation_gain
 from promptsearch.records.entries import OpenEntry
 from promptsearch.records.manifest import Manifest
 from promptsearch.review.candidate import Candidate
@@ -99,6 +99,14 @@ async def _rechecked(candidate: Candidate, target: Target, config: Path) -> Mani
         await check_judge_can_see(keeper.target, scorer)
         if worse := await regressions(variant, _unchecked_guards(candidate), keeper.target, scorer):
             raise Lost(f"it does worse on {worse} of the cases that must not regress")
+        # An application names no version, so only its answers can tell whether the recorded scores still hold.
+        if target.settings.application and (claimed := candidate.manifest.scores):
+            gain, interval = await validation_gain(variant, keeper.target, scorer)
+            if interval.high < claimed.paired_ci_vs_baseline[0]:
+                raise Lost(
+                    f"its gain on validation is now {100 * gain:+.1f} points, far below what was proven, so the "
+                    "application's model may have changed"
+                )
         if candidate.moved != ["the evalset"] or cap != candidate.manifest.constraints.max_added_p95_ms:
             with budget_needed("the candidate was being timed"):
                 if slow := await time_against(variant, target.baseline, plan, scorer.score):

@@ -2,7 +2,10 @@
 
 import json
 
+import pytest
+
 from tests.support import candidates, parity
+from tests.support.applications import use_application
 
 ANNOTATION = "prompts/triage/v2-annotation.md"
 
@@ -93,6 +96,21 @@ def test_one_that_no_longer_wins_is_closed_for_good(workspace, model, github):
 
     assert github.pull(1)["state"] == "closed" and github.comments(1)[-1].startswith("Closed as withdrawn.")
     assert "closed as withdrawn" in workspace.cli("refresh", run_id, code=2).stderr
+
+
+@pytest.mark.parametrize("has_changed", [True, False])
+def test_one_whose_application_answers_otherwise_today_is_withdrawn(workspace, model, github, has_changed):
+    code = """
+        def answer(prompt, case):
+            return truth(case) if os.environ.get("NEW_MODEL") else parity(prompt, case)
+    """
+    use_application(workspace, code)
+    run_id, _ = opened(workspace)
+    add_cases(workspace, 2)
+    workspace.env["NEW_MODEL"] = "1" * has_changed
+
+    assert ("model may have changed" in workspace.cli("refresh", run_id).stdout) == has_changed
+    assert github.pull(1)["state"] == ("closed" if has_changed else "open")
 
 
 def test_a_latency_cap_that_was_set_since_is_measured(workspace, model):

@@ -10,7 +10,7 @@ from promptsearch.evalset.cells import as_structure, as_word
 from promptsearch.evalset.label_places import Holding, places_of_answers
 from promptsearch.evalset.layout import Layout
 from promptsearch.evalset.named_labels import names_label, names_labels
-from promptsearch.evalset.names import ANSWERS, OUTPUTS, USUAL_NAMES, plain
+from promptsearch.evalset.names import ANSWERS, DOCUMENT_COLUMN, OUTPUTS, USUAL_NAMES, plain
 from promptsearch.evalset.readers.interface import FileRow
 from promptsearch.evalset.unsent import sample_of
 from promptsearch.evalset.words import words
@@ -80,6 +80,39 @@ def answer_in_input(seen: Sequence[Case], layout: Layout, prompts: str) -> str |
         "that column or field as `columns.input`, as in `input.text`, or take the variable out of the prompt. If "
         "live inputs have it too, set `intended: copying` on the target."
     )
+
+
+def answer_in_column(seen: Sequence[Case], layout: Layout, sent: Sequence[str], prompts: str) -> str | None:
+    """The same for a note in a further column that an application may send. `sent` has the names as written."""
+    sample = in_file_order(case for case in sample_of(seen) if case.label)
+    labels = {case.label or "" for case in sample}
+    if len(sample) < max(FEWEST_CASES, CASES_A_CODE * len(labels)) or not names_labels(prompts, labels):
+        return None
+    for name in sent:
+        column = plain(name)
+        if (
+            column not in layout.unused
+            or column in {*layout.identity, *_TEXTS}
+            or DOCUMENT_COLUMN.fullmatch(column)
+        ):
+            continue
+        notes = {case: note for case in sample if _PROSE.search(note := _text(case.row.get(name)))}
+        naming = [case for case, note in notes.items() if any(names_label(note, each) for each in labels)]
+        right = [
+            case
+            for case in naming
+            if [each for each in labels if names_label(notes[case], each)] == [case.label]
+        ]
+        if (
+            len(right) >= max(MOSTLY * len(naming), len(sample) / 2)
+            and len({case.label for case in right}) > 1
+        ):
+            return (
+                f"{right[0].place}: `{name}` names the answer in {len(right)} of the {len(sample)} cases that were "
+                "read, and the application gets it, so a prompt could win by copying it. Remove that column. If live "
+                "inputs have it too, or the application does not send it, set `intended: copying` on the target."
+            )
+    return None
 
 
 def _giveaways(sample: Sequence[Case], layout: Layout, prompts: str) -> Iterator[tuple[Case, str]]:

@@ -1,16 +1,12 @@
 """Reads a target's evalset and splits it."""
 
-import posixpath
-import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 
-from promptsearch.config.evals import TEMPLATE_TAG
 from promptsearch.config.evalset import Columns, Lists, Pool
 from promptsearch.config.project import Project
 from promptsearch.config.target import TargetConfig
-from promptsearch.dependencies import Dependencies, names_column, text_of
 from promptsearch.errors import InputError
 from promptsearch.evalset.bulk import without_cycle_collection
 from promptsearch.evalset.case import Case, Split
@@ -23,12 +19,12 @@ from promptsearch.evalset.doubts import (
 )
 from promptsearch.evalset.empty_tags import empty_tag
 from promptsearch.evalset.file_names import named_file
-from promptsearch.evalset.giveaways import answer_in_input, without_copies_of_answers
+from promptsearch.evalset.giveaways import answer_in_column, answer_in_input, without_copies_of_answers
 from promptsearch.evalset.graded_parts import with_graded_parts
 from promptsearch.evalset.hidden_marks import hidden_mark
 from promptsearch.evalset.images import Images
 from promptsearch.evalset.layout import Layout, Recipient, find_layout
-from promptsearch.evalset.logged_instructions import logged_instructions
+from promptsearch.evalset.logged_instructions import logged_instructions, logged_system_message
 from promptsearch.evalset.lost_letters import lost_letters
 from promptsearch.evalset.made_up import real_inputs
 from promptsearch.evalset.names import KNOWN_NAMES, SPLIT_NAMES, listed, plain
@@ -44,6 +40,7 @@ from promptsearch.evalset.tool_use import TOOLS_COLUMN, has_own_tools
 from promptsearch.evalset.traits import traits_of
 from promptsearch.evalset.unsent import logged_prompts, unsent_text
 from promptsearch.evalset.usage import conversions
+from promptsearch.evalset.user_code import UserCode
 from promptsearch.evalset.weights import weight_column, weighted, weights_by_key
 from promptsearch.prompt.prompt import Prompt
 
@@ -112,6 +109,7 @@ class _Loader:
         self._variables = frozenset[str]().union(*(prompt.variables for prompt in prompts))
         self._conversions = {name: how for prompt in prompts for name, how in conversions(prompt).items()}
         self._prompts = "\n".join(prompt.content for prompt in prompts)
+        self._code = UserCode(project, settings)
         self._compared: Layout | None = None
         self._first_cases: set[Case] = set()
         self.omissions = Omissions()
@@ -133,7 +131,7 @@ class _Loader:
         doubts = [
             unsent_text(cases, layout, self._prompts, path, input_is_named=bool(settings.columns.input)),
             hidden_mark(cases, layout),
-            *retired_rows(cases, layout, self._is_read_by_code),
+            *retired_rows(cases, layout, self._code.reads),
         ]
         if layout.recipient != "application":
             has_tools = bool(settings.tools or cases[0].tools)
@@ -151,7 +149,7 @@ class _Loader:
             doubts.append(missing_answers(cases, self._prompts))
             self._compared = self._compared or layout
             doubts += reviewed_answers(cases, layout, is_named=settings.columns.expected is not None)
-            doubts += unchecked_labels(cases, layout, self._is_read_by_code)
+            doubts += unchecked_labels(cases, layout, self._code.reads)
             if not has_answers and not checks:
                 doubts.append(output_as_answer(rows, layout, path))
         self.doubts += filter(None, doubts)
@@ -168,12 +166,19 @@ class _Loader:
             self.doubts += filter(None, [lost_letters(evalset.seen, self._prompts)])
         if self._compared and "copying" not in self._settings.intended:
             self.doubts += filter(None, [answer_in_input(evalset.seen, self._compared, self._prompts)])
+            if self._settings.application:
+                sent = list(filter(self._code.application_may_send, self._compared.names.values()))
+                self.doubts += filter(
+                    None, [answer_in_column(evalset.seen, self._compared, sent, self._prompts)]
+                )
 
     def look_for_logged_instructions(self, evalset: Evalset, prompts: Iterable[Prompt]) -> None:
         """Adds a doubt if the inputs hold a prompt of their own."""
         if "logged_prompt" not in self._settings.intended:
-            doubt = logged_instructions(evalset.seen, (prompt.instructions for prompt in prompts))
-            self.doubts += filter(None, [doubt])
+            instructions = [prompt.instructions for prompt in prompts]
+            self.doubts += filter(None, [logged_instructions(evalset.seen, instructions)])
+            if self._settings.application and not self._code.application_picks_turns:
+                self.doubts += filter(None, [logged_system_message(evalset.seen, instructions)])
 
     def with_pool(self, evalset: Evalset, labelled: list[Case], pool: Pool) -> Evalset:
         """Adds the pool's inputs to the holdout. What a log says of their answers is not trusted."""
@@ -250,8 +255,8 @@ class _Loader:
             attached=tuple(attached),
             find_traits=partial(traits_of, evals=settings.evals, columns=described),
         )
-        graded_by = [name for name in names if self._eval_code and names_column(self._eval_code, name)]
-        in_rubrics = self._rubric_words - {layout.roles.get("input"), *layout.answers}
+        graded_by = [name for name in names if self._code.evals_read(name)]
+        in_rubrics = self._code.rubric_words - {layout.roles.get("input"), *layout.answers}
         graded_by += [name for name in names if plain(name) in in_rubrics]
         cases = [with_graded_parts(builder.case(row), settings.evals, graded_by) for row in rows]
 
@@ -262,28 +267,6 @@ class _Loader:
             )
         self.files |= images.files
         return cases, rows, layout
-
-    def _is_read_by_code(self, column: str) -> bool:
-        """Whether a Python eval, or the file of the application's function, names the column."""
-        project, function = self._project, getattr(self._settings.application, "function", None)
-        files = [project.path(function.rpartition(":")[0])] if function else []
-        return names_column(self._eval_code + text_of(project.tree, files), column)
-
-    @cached_property
-    def _eval_code(self) -> str:
-        """The Python evals' files, and the repository's modules that they import."""
-        project = self._project
-        files = {project.path(each.files[0]) for each in self._settings.evals if each.kind == "python"}
-        found = Dependencies(project.tree, posixpath.dirname(project.config_path)).of(files)
-        return text_of(project.tree, files | {file for file in found if file.endswith(".py")})
-
-    @cached_property
-    def _rubric_words(self) -> set[str]:
-        """The words in the tags of the target's rubrics, which name the columns that a judge grades by."""
-        project, rubrics = self._project, [each for each in self._settings.evals if each.judged]
-        files = text_of(project.tree, (project.path(file) for each in rubrics for file in each.files))
-        tags = TEMPLATE_TAG.findall("\n".join([files, *(str(each.value) for each in rubrics)]))
-        return set(map(plain, re.findall(r"\w+", " ".join(tags))))
 
     def _rows(self, path: str) -> list[FileRow]:
         project, settings = self._project, self._settings

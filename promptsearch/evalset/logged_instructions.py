@@ -5,13 +5,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from promptsearch.evalset.case import Case, in_file_order
-from promptsearch.evalset.unsent import sample_of
+from promptsearch.evalset.unsent import sample_of, system_message
 from promptsearch.evalset.words import opening_words, spaced, words
 
 COMMON, FEWEST_CASES = 1 / 3, 5
 """Instructions that this part of the cases share, and so many, came with the log and not from each sender."""
 OPENING_WORDS, FEWEST_WORDS = 8, 5
 """A prompt is known by its first words, which its older versions mostly share. Fewer are a stock phrase."""
+SAME_WORDS = 0.5
+"""A system message with this part of a prompt's words is a version of it."""
 
 _SYSTEM_MESSAGE = re.compile(
     r"""(?x)
@@ -38,6 +40,25 @@ def logged_instructions(seen: Sequence[Case], instructions: Iterable[str]) -> st
                 "the target."
             )
     return None
+
+
+def logged_system_message(seen: Sequence[Case], instructions: Sequence[str]) -> str | None:
+    """Asks for chats without the prompt. An application gets them whole, so the new one cannot take its place."""
+    prompts = [own for prompt in instructions if len(own := set(words(prompt))) >= FEWEST_WORDS]
+    sample = in_file_order(sample_of(seen))
+    cases = [
+        case
+        for case in sample
+        if any(len(own.intersection(words(system_message(case)))) >= SAME_WORDS * len(own) for own in prompts)
+    ]
+    if len(cases) < max(FEWEST_CASES, COMMON * len(sample)):
+        return None
+    return (
+        f"{cases[0].place}: the chat's system message is a version of your prompt, as in {len(cases)} of the "
+        f"{len(sample)} that were read. The application gets it too, so even an empty prompt would score well. Take "
+        "the system messages out of the file. If the application drops them, or live inputs have them too, set "
+        "`intended: logged_prompt` on the target."
+    )
 
 
 def _holders(cases: Sequence[Case], prompts: Sequence[str]) -> Iterator[tuple[str, list[Case]]]:

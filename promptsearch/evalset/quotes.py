@@ -52,16 +52,16 @@ class QuoteFinder:
 
     def whole_in(self, text: str) -> set[str]:
         """The hashes of the cases that stand whole in `text`, and are longer than an ordinary phrase."""
-        return {hash_ for hash_, _, _ in self._wholes.among(_words(text))}
+        return {hash_ for hash_, _, _ in self._wholes.among(words_in(text))}
 
     @without_cycle_collection()
     def quoted_in(self, text: str) -> set[str]:
         """As `whole_in`, with the cases of which `text` has an excerpt."""
-        return self.whole_in(text) | self._excerpts.found_in(_words(text))
+        return self.whole_in(text) | self._excerpts.found_in(words_in(text))
 
     def asked_in(self, text: str) -> set[str]:
         """As `whole_in`, with the cases of which `text` has just the part that they themselves ask."""
-        return {hash_ for hash_, _, _ in self._questions.among(_words(text))}
+        return {hash_ for hash_, _, _ in self._questions.among(words_in(text))}
 
     @cached_property
     def asked_in_seen(self) -> frozenset[str]:
@@ -73,7 +73,7 @@ class QuoteFinder:
 
     def lines_asking(self, lines: Sequence[str], hashes: Collection[str]) -> set[int]:
         """The positions of the lines in which one of these cases stands, as `asked_in` finds it."""
-        split = list(map(_words, lines))
+        split = list(map(words_in, lines))
         line_of = [at for at, line in enumerate(split) for _ in line]
         found = self._questions.among(tuple(word for line in split for word in line))
         return {at for hash_, start, end in found if hash_ in hashes for at in line_of[start:end]}
@@ -83,11 +83,11 @@ class QuoteFinder:
 
         One that is so short with all its columns is a keyword, which a general rule may well name.
         """
-        given = _words(text)
+        given = words_in(text)
         known, joined, plain = set(given), f" {' '.join(given)} ", normalise(text)
 
         def stands(passage: str) -> bool:
-            if not (own := _words(passage)):  # only signs or emoji
+            if not (own := words_in(passage)):  # only signs or emoji
                 return normalise(passage) in plain
             return known.issuperset(own) and f" {' '.join(own)} " in joined
 
@@ -96,12 +96,12 @@ class QuoteFinder:
             for case, own in self._subjects
             if len(own) < FEWEST_WORDS
             and all(map(stands, case.passages or (case.input,)))
-            and (keywords or len(_words(case.input)) >= FEWEST_WORDS)
+            and (keywords or len(words_in(case.input)) >= FEWEST_WORDS)
         }
 
     def surroundings(self, text: str) -> dict[str, set[tuple[int, str]]]:
         """By the hash of each case in `text`, the words near it after their distances. 0 is anywhere on its line."""
-        lines = list(map(_words, text.splitlines()))
+        lines = list(map(words_in, text.splitlines()))
         given = tuple(word for line in lines for word in line)
         line_starts = [0, *accumulate(map(len, lines))]
         found: dict[str, set[tuple[int, str]]] = {}
@@ -124,7 +124,7 @@ class QuoteFinder:
 
     @cached_property
     def _subjects(self) -> list[tuple[Case, Words]]:
-        return [(case, _words(case.subject or case.input)) for case in self._cases]
+        return [(case, words_in(case.subject or case.input)) for case in self._cases]
 
     @cached_property
     def _wholes(self) -> _Wholes:
@@ -134,13 +134,13 @@ class QuoteFinder:
     def _questions(self) -> _Wholes:
         """What the cases ask: each one whole, and its own part where it has more."""
         known = set(self._cases)
-        parts = own_parts([*self._cases, *self._seen], _words)
+        parts = own_parts([*self._cases, *self._seen], words_in)
         return _Wholes([*self._subjects, *(each for each in parts if each[0] in known)])
 
     @cached_property
     def _excerpts(self) -> Excerpts:
         shown = (text for case in self._seen for text in (case.input, *case.expected))
-        return Excerpts(self._subjects, map(_words, shown))
+        return Excerpts(self._subjects, map(words_in, shown))
 
 
 def has_code_for(answers: Sequence[str], surroundings: Sequence[Collection[object]]) -> bool:
@@ -166,5 +166,5 @@ def shown_beside(seen: Iterable[Case], holdout: Iterable[Case]) -> set[str]:
     return set[str]().union(*map(QuoteFinder(holdout).whole_in, texts))
 
 
-def _words(text: str) -> Words:
+def words_in(text: str) -> Words:
     return tuple(words(_ESCAPED_SPACE.sub(" ", text)))

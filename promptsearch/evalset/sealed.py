@@ -10,12 +10,15 @@ from functools import cached_property
 from promptsearch.digests import digest_data
 from promptsearch.evalset.case import Case, label_positions
 from promptsearch.evalset.identity import aliases
+from promptsearch.evalset.indexes import indexed_in
 from promptsearch.evalset.quotes import QuoteFinder, has_code_for
 from promptsearch.evalset.sketch import Sketcher
 from promptsearch.evalset.traits import trait_positions
 from promptsearch.evalset.words import words
 
 HIDDEN_LINE = "[a line is left out]"
+INDEXED_PART = 1 / 3
+"""An index that holds this part of the cases was made from them. One of other texts on their topic holds fewer."""
 
 
 class SealedHoldout:
@@ -125,11 +128,13 @@ class SealedHoldout:
 
     def answered_in(self, text: str) -> int:
         """How many of the cases a text quotes with their expected answers, or with a code for those."""
-        if self._hashes.isdisjoint(near := self._quotes.surroundings(text)):
-            return 0
-        quoted, known = [case for case in self._cases if case.hash in near], set(words(text))
+        near = self._quotes.surroundings(text)
+        quoted = [case for case in self._cases if case.hash in near]
         if has_code_for([case.label or "" for case in quoted], [near[case.hash] for case in quoted]):
             return len(quoted)
+        if len(in_part := indexed_in(text, self._cases)) >= INDEXED_PART * len(self._cases):
+            quoted = list({*quoted, *in_part})
+        known = set(words(text)) if quoted else set()
         return sum(known.issuperset(words(case.answer or "")) for case in quoted)
 
     @cached_property

@@ -122,7 +122,7 @@ def sample_of(cases: Sequence[Case], size: int = SAMPLE) -> Sequence[Case]:
 
 def logged_prompts(cases: Iterable[Case], path: str) -> Iterator[str]:
     """Notes that the system messages of logged chats are not sent, and whether they differ."""
-    count = len(set(filter(None, map(_system_message, cases))))
+    count = len(set(filter(None, map(system_message, cases))))
     if count == 1:
         yield f"{path}: the prompt takes the place of the logged system message."
     elif count:
@@ -186,12 +186,12 @@ def _is_main_text(column: str, cases: Sequence[Case], layout: Layout) -> bool:
 
 def _logs_facts(cases: Sequence[Case]) -> bool:
     """Whether many system messages have words of their own, which nothing else of their case sends."""
-    logged = {case: set(words(STAMP.sub(" ", text))) for case in cases if (text := _system_message(case))}
+    logged = {case: set(words(STAMP.sub(" ", text))) for case in cases if (text := system_message(case))}
     counts = Counter(word for each in logged.values() for word in each)
     facts = set()
     for case, each in logged.items():
         # An account's number tells the model nothing, unless the answer repeats it.
-        ids = (id_ for id_ in _ID.findall(_system_message(case)) if not _has(" ".join(case.expected), id_))
+        ids = (id_ for id_ in _ID.findall(system_message(case)) if not _has(" ".join(case.expected), id_))
         needless = set(words(" ".join([case.input, *ids])))
         own = frozenset(word for word in each - needless if 2 * counts[word] < len(logged))
         if len(own) > NAME_WORDS or any(map(str.isdigit, own)):
@@ -213,7 +213,7 @@ def _with_further_instructions(cases: Sequence[Case], prompts: str) -> Case | No
     return None
 
 
-def _system_message(case: Case) -> str:
+def system_message(case: Case) -> str:
     return "\n".join(_system_messages(case))
 
 

@@ -12,7 +12,7 @@ from promptsearch.proof.pool import score_on_pool
 from promptsearch.records.entries import OpenEntry
 from promptsearch.records.record import ANCHOR, BASELINE, UNCHANGED
 from promptsearch.scoring.scorer import Scorer
-from promptsearch.stats.intervals import mean
+from promptsearch.stats.intervals import Interval, differences, mean, paired_interval
 from promptsearch.target import Target
 from promptsearch.variant import Variant
 
@@ -49,3 +49,14 @@ async def regressions(candidate: Variant, cases: Sequence[Case], target: Target,
 
     with budget_needed("the cases that must not regress were being scored"):
         return sum([await score(candidate, case) < await score(target.baseline, case) for case in cases])
+
+
+async def validation_gain(candidate: Variant, target: Target, scorer: Scorer) -> tuple[float, Interval]:
+    """The candidate's gain on validation as the task answers today, with its interval."""
+    cases = target.evalset.validation
+    with budget_needed("the validation cases were being scored"):
+        new, old = [
+            await scorer.mean_scores(each, cases, target.repeats) for each in (candidate, target.baseline)
+        ]
+    gains = differences(new, old)
+    return mean(gains), paired_interval(gains, [case.cluster for case in cases])

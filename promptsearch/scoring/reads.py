@@ -165,7 +165,8 @@ class ReadGuard:
         return (
             f"The code of `{self._target.name}` read {named}, so the result depends on it, but no change to it "
             "would be noticed. List it or its folder under `pipeline`, and commit it, also if git ignores it now. "
-            "If it cannot change an answer, as with keys or a cache, list it under `unpinned`."
+            "If it cannot change an answer, as with keys, list it under `unpinned`. Turn off a cache of replies, "
+            "since an older model may have filled it."
         )
 
     @cached_property

@@ -1,10 +1,12 @@
 """A file that user code opens while it runs is an input too: it is found, or the run is refused."""
 
+import json
 import py_compile
 import sys
 
 import pytest
 
+from tests.evalset.test_grouping import sentence
 from tests.support import parity
 from tests.support.applications import calls, everything_shown, use_application, verify_candidate
 from tests.support.programs import needs
@@ -168,6 +170,26 @@ def test_nor_may_it_read_a_copy_of_many_holdout_cases_with_their_answers(workspa
     workspace.write("past.csv", "\n".join(",".join(case[cell] for cell in cells) for case in cases[:count]))
     use_application(workspace, READING.format('open("past.csv").read()'))
     assert ("read past.csv, which holds holdout" in workspace.cli("eval", code=code).output) == bool(code)
+
+
+INDEXES = {
+    "chunks": lambda text: [text[at : at + 60] for at in range(0, len(text), 50)],
+    "previews": lambda text: [text[:70]],
+    "stems without small words": lambda text: [" ".join(word[:5] for word in text.split() if len(word) > 3)],
+}
+
+
+@pytest.mark.parametrize(("of", "code"), [("case", 2), ("other", 0)])
+@pytest.mark.parametrize("pieces", INDEXES.values(), ids=INDEXES)
+def test_nor_an_index_that_was_made_from_them(workspace, pieces, of, code):
+    cases = parity.cases()
+    workspace.write_cases(
+        case | {"input": f"Parcel {case['id'][1:]} {sentence(f'case {case}', 30)}"} for case in cases
+    )
+    index = [[piece, case["expected"]] for case in cases for piece in pieces(sentence(f"{of} {case}", 30))]
+    workspace.write("index.json", json.dumps(index))
+    use_application(workspace, READING.format('open("index.json").read()'))
+    assert ("read index.json, which holds holdout" in workspace.cli("eval", code=code).output) == bool(code)
 
 
 @pytest.mark.parametrize(("shift", "code"), [("int(case['id'][1:]) + 32", 2), ("150", 0)])
