@@ -19,6 +19,7 @@ from promptsearch.git.tree import CommitTree, list_entries
 
 _OWN_REFS = "refs/promptsearch"  # Fetched commits go here, so that the user's own refs never move.
 _PROBE = "promptsearch/probe"
+_BRANCH_FOLDERS = ("promptsearch", "opt")
 _LOST_RACE = re.compile(
     r"\[rejected\]|cannot lock ref|failed to lock|failed to update ref|incorrect old value"
 )
@@ -293,6 +294,12 @@ class Repo:
 
     def check_push(self) -> None:
         """Pushes a branch beside the ledger's, and removes it. A dry run would skip the server's own rules."""
+        for folder in _BRANCH_FOLDERS:
+            if folder in self.remote_branches(folder):
+                raise InputError(
+                    f"origin has a branch `{folder}`, so git cannot make the branches `{folder}/*` there. "
+                    "Rename it, or delete it if it is merged."
+                )
         # It is still there if origin forbids deleting it, or if another run is checking too.
         sha = self.commit(self.fetch(_PROBE), {}, "Check that pushing works")
         if self.push(sha, _PROBE):

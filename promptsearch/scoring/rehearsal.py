@@ -23,7 +23,13 @@ def rehearse_evals(target: Target) -> None:
     if not references or not (seen := target.evalset.seen):
         return
     columns = {name for case in seen for name in case.row}
-    met = {kind for case in seen for kind in _kinds(case, columns)}
+
+    def kinds_of(case: Case) -> set[tuple[str, str]]:
+        # Code may look a label up, so each way of writing one is a kind of its own.
+        labels = {("", answer) for answer in case.expected} if target.evalset.labels else set()
+        return _kinds(case, columns) | labels
+
+    met = {kind for case in seen for kind in kinds_of(case)}
     rehearsed = 0
 
     def grade(reference: str, case: Case) -> None:
@@ -41,7 +47,7 @@ def rehearse_evals(target: Target) -> None:
 
     def rehearse(case: Case) -> None:
         nonlocal rehearsed
-        if case.awaits_label or rehearsed == MOST_REHEARSED or (kinds := _kinds(case, columns)) <= met:
+        if case.awaits_label or rehearsed == MOST_REHEARSED or (kinds := kinds_of(case)) <= met:
             return
         met.update(kinds)
         rehearsed += 1

@@ -44,6 +44,28 @@ def test_a_rule_against_branches_is_found_before_any_call(workspace, model):
     assert model.calls == []
 
 
+@pytest.mark.parametrize("branch", ["promptsearch", "opt"])
+def test_a_branch_that_stands_where_ours_go_is_found_before_any_call(workspace, model, branch):
+    workspace.git("push", "-q", "origin", f"main:refs/heads/{branch}", f"main:refs/heads/{branch}-notes")
+    assert f"origin has a branch `{branch}`" in workspace.cli("run", code=2).stderr
+    assert model.calls == []
+    workspace.git("push", "-q", "origin", f":{branch}")
+    workspace.cli("run", "--seeds", "7")
+
+
+def test_a_holdout_label_that_an_eval_cannot_look_up_is_found_before_any_call(workspace, model):
+    cases = parity.cases()
+    workspace.write_cases([*cases[:-1], cases[-1] | {"expected": "Odd"}])
+    workspace.write(
+        "grade.py",
+        "def same(output, row):\n    return {'even': 'even', 'odd': 'odd'}[row['expected']] == output\n",
+    )
+    workspace.configure({"targets.triage.evals": [{"type": "python", "value": "grade.py:same"}]})
+    workspace.commit()
+    assert f"cases.jsonl:{len(cases)}: the eval" in workspace.cli("run", code=2).stderr
+    assert model.calls == []
+
+
 @needs("ssh-keygen")
 def test_commits_are_signed_when_git_is_told_to_sign(workspace, model, tmp_path):
     for key, value in {
