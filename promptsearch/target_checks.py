@@ -24,6 +24,9 @@ from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.settings import with_file_settings
 from promptsearch.target import Target
 
+LARGE_CLUSTER = 10
+"""With more cases in a cluster on average, the clusters may be why a split is too small."""
+
 
 def check_target(target: Target) -> None:
     """Refuses a set-up that would measure something other than what was meant."""
@@ -141,8 +144,22 @@ def check_sizes(target: Target, least: Mapping[str, int]) -> None:
         raise InputError(
             f"{', '.join(evalset_paths(target.project, settings))}: `{target.name}` has {counts}. "
             + (f"{left_out} holdout cases are left out because {why}. " if left_out else "")
+            + _large_clusters(target)
             + _ways_on(target, short, math.ceil(more))
         )
+
+
+def _large_clusters(target: Target) -> str:
+    """Says so if a few clusters hold most of the cases, since then more rows like them do not help."""
+    evalset = target.evalset
+    cases = len(evalset.seen) + len(evalset.holdout)
+    clusters = len({case.cluster for case in evalset.seen}) + len(set(evalset.holdout.clusters))
+    if cases <= LARGE_CLUSTER * clusters:
+        return ""
+    return (
+        f"Its {cases} cases make only {clusters} clusters, by a template, a conversation or an id such as "
+        "`session_id`, and a cluster stays in one split. Rename a column that only sorts them. "
+    )
 
 
 def _ways_on(target: Target, short: Collection[str], more: int) -> str:

@@ -9,8 +9,8 @@ from promptsearch.evalset.excerpts import FEWEST_WORDS
 from promptsearch.evalset.names import cells_named, plain
 from promptsearch.evalset.words import words
 
-MOST_CONTINUATIONS = 3
-"""An opening that goes on in more ways is a stock phrase, such as "Hi", and not one conversation."""
+MOST_CONTINUATIONS, MOST_ENDINGS = 3, 8
+"""An opening that goes on in more ways, at once or in the end, is a stock phrase such as "Hi", or a bot's menu."""
 
 MOST_WINDOWS = 8
 """A turn or a word in more cases is a stock phrase or a placeholder, and tells no conversation."""
@@ -103,9 +103,11 @@ def _by_shared_start(cases: Sequence[Case]) -> Iterator[list[int]]:
         for turn in chats.get(position) or asked(case):
             node = children[node].setdefault(normalise(turn), len(passing) + 1)
             passing[node].append(position)
-    for node, positions in passing.items():
-        if 0 < len(children[node]) <= MOST_CONTINUATIONS:
-            yield positions
+    endings: dict[int, int] = {}
+    for node in reversed(passing):  # A node is made after its parent.
+        endings[node] = sum(endings[child] for child in children[node].values()) or 1
+        if 0 < len(children[node]) <= MOST_CONTINUATIONS and endings[node] <= MOST_ENDINGS:
+            yield passing[node]
 
 
 def asked(case: Case) -> list[str]:

@@ -13,7 +13,7 @@ from promptsearch.evalset.hashed_words import hashed_words
 from promptsearch.evalset.links import Links, positions_by
 from promptsearch.evalset.neighbours import neighbours
 from promptsearch.evalset.origins import origins
-from promptsearch.evalset.overlaps import overlapping, same_document
+from promptsearch.evalset.overlaps import continuing, overlapping, same_document
 from promptsearch.evalset.runs_of_rows import runs_of_rows
 from promptsearch.evalset.shared_ids import sharing_an_id
 from promptsearch.evalset.similar import alike, has_words, template_of, without_names
@@ -77,6 +77,7 @@ def group_cases(cases: Sequence[Case], order: Sequence[int] = ()) -> Grouping:
     for found in (
         same_document(cases),
         overlapping(texts, answers),
+        continuing(templates),
         between_stock_phrases(texts, answers),
         sliding_windows(texts),
         sharing_an_id(cases),

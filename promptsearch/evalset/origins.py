@@ -26,6 +26,7 @@ _ORIGINAL = (
     r"(orig|original|origin|source|src|seed|base|root)"
     r"(case|row|example|sample|question|query|prompt|sentence)?(id|uuid|idx|index)"
     r"|(orig|original|seed)(text|input|question|query|prompt|sentence|utterance)?"
+    r"|(source|src|english|en)(text|question|sentence)|(text|input|question|query|sentence)(en|english)"
 )
 _VAGUE = r"source|src|parent"
 """Such a column more often holds a channel or a category."""
@@ -35,7 +36,7 @@ _ANY_COLUMN, _RELATION_COLUMN, _VAGUE_COLUMN, _TEMPLATE_COLUMN = (
     re.compile(rf"(.*\.)?({names})")
     for names in (f"{_RELATION}|{_ORIGINAL}|{_VAGUE}|{_TEMPLATE}", _RELATION, _VAGUE, _TEMPLATE)
 )
-_ID = rf"(?!__|.*({KIND_NAMES})).+(id|idx|index|key|number|no|ref|hash)|cluster|family"
+_ID = rf"(?!__|.*({KIND_NAMES})).+(id|idx|index|key|number|no|ref|hash)|cluster|family|key"
 """Any id may be that of an original, unless it names a kind of case. Only its values can tell."""
 _TYING_COLUMN = re.compile(rf"{_ANY_COLUMN.pattern}|{_ID}")
 _OWN_ID_COLUMN = re.compile(rf"(?!{_ANY_COLUMN.pattern}$).*(id|idx|index)")

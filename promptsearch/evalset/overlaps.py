@@ -20,6 +20,8 @@ MOST_REPEATS = 8
 """A sentence in more texts is boilerplate, such as a footer. It does not count towards an overlap."""
 FEWEST_HOLDERS = 3
 """A sentence in fewer texts tells no answer."""
+SHARED_WORDS = 6
+"""A text goes on in another if so many of its last words, or more, open that."""
 OVERLAP = 1 / 3
 """A text overlaps another that has this part of its sentences, by length."""
 
@@ -68,6 +70,20 @@ def overlapping(texts: Sequence[str], answers: Sequence[tuple[str, ...]]) -> Ite
             shared.update(dict.fromkeys(holders[sentence], len(sentence)))
         least = max(SHARED_LETTERS, OVERLAP * shared[text])
         yield [position for other in shared if shared[other] >= least for position in positions[other]]
+
+
+def continuing(templates: Sequence[str]) -> Iterator[list[int]]:
+    """Yields pairs of long texts of which one ends with the other's start, as a splitter's chunks do."""
+    # A splitter that counts characters cuts the first and the last word.
+    long = {at: each.split()[1:-1] for at, each in enumerate(templates) if len(each) >= SHORTEST_DOCUMENT}
+    by_start: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for position, own in long.items():
+        by_start[tuple(own[:SHARED_WORDS])].append(position)
+    for position, own in long.items():
+        runs = zip(*(own[skip:] for skip in range(SHARED_WORDS)), strict=False)
+        for at, others in enumerate(map(by_start.get, runs)):
+            if at and others and len(others) <= MOST_REPEATS:
+                yield from ([position, each] for each in others if long[each][: len(own) - at] == own[at:])
 
 
 def _with_a_telling_sentence(

@@ -24,6 +24,8 @@ _NUMBERED_PART = re.compile(
 LETTERED = r"(?<=\d)[ (_.-]?[a-zA-Z]\)?"
 """The end of an id such as `12a` or `12(b)`."""
 _LETTERED_ID = re.compile(rf"(.{{1,20}}){LETTERED}")
+_FIRST_NUMBER = re.compile(r"\D*(\d+).*")
+"""What ids such as `q12-de`, `de_12` and `12.3` have in common."""
 
 
 def sharing_an_id(cases: Sequence[Case]) -> Iterator[list[int]]:
@@ -32,6 +34,8 @@ def sharing_an_id(cases: Sequence[Case]) -> Iterator[list[int]]:
     yield from _by_stem(ids, _NUMBERED_PART)
     # A letter may as well be a digit of a hexadecimal number, so the answers must bear it out.
     yield from with_one_answer(cases, _by_stem(ids, _LETTERED_ID), "family")
+    if worded := {position: id_ for position, id_ in ids.items() if not id_.isdigit()}:
+        yield from with_one_answer(cases, _by_stem(worded, _FIRST_NUMBER), "family")
     if len(set(ids.values())) < len(ids):
         yield from _versions(cases)
 

@@ -21,6 +21,13 @@ _NAMED_VALUE = re.compile(
     r"(?:^|[\n;|,.])[ *#>-]{0,9}(\w[\w -]{0,30})\**[:=\uff1a](?!\d|/)([^\n;|,.(]*)|<(\w+)>([^<]*)(?=</)"
 )
 """Such as `Fraud: yes` or `<fraud>yes</fraud>`. A value ends with its first clause."""
+_NEGATIVE = re.compile(r"[-\u2212][$€£]?\d")
+_NOT_KNOWN = re.compile(
+    r"(?i)\b(?:unknown|unanswerable|no (?:information|answer)|not (?:enough|covered|stated|mentioned|found|specified)"
+    r"|(?:can ?not|can['\u2019]t|do(?:es)?(?: not|n['\u2019]t)) (?:say|know|find|answer|mention|tell|be answered))\b"
+)
+_CELL_LEVELS = 2
+"""Enough for the tags in an object such as `metadata`."""
 
 
 def traits_of(case: Case, evals: Sequence[EvalConfig], columns: Sequence[str]) -> tuple[str, ...]:
@@ -28,11 +35,8 @@ def traits_of(case: Case, evals: Sequence[EvalConfig], columns: Sequence[str]) -
     answers = dict.fromkeys(filter(None, (answer_for(case, each) for each in evals)))
     found = [trait for answer in answers for trait in fields_of(answer, like=answer) or ()]
     found += [trait for answer in answers or case.expected[:1] for trait in _ends_of(answer)]
-    found += [
-        part_label(column, value)
-        for column in columns
-        if not isinstance(cell := case.row.get(column), dict | list | None) and (value := _value(cell))
-    ]
+    found += [trait for answer in answers or case.expected[:1] for trait in _kinds_of(answer)]
+    found += [trait for column in columns for trait in _of_cell(column, case.row.get(column), _CELL_LEVELS)]
     found += [check_trait(check) for check in case.checks if check.weight]
     return tuple(dict.fromkeys(found))
 
@@ -129,6 +133,27 @@ def _ends_of(answer: str) -> Iterator[str]:
     if not answer.lstrip().startswith(("{", "[{", '["')):
         yield from (part_label("first word", word) for word in words(answer[:LONGEST_LABEL])[:1])
         yield from (part_label("last word", word) for word in words(answer[-LONGEST_LABEL:])[-1:])
+
+
+def _kinds_of(answer: str) -> Iterator[str]:
+    """That an answer is below zero or says that nothing is known, and the inner parts of one like `a | b | c`."""
+    if _NEGATIVE.match(answer):
+        yield "negative answer"
+    if _NOT_KNOWN.search(answer[:LONGEST_LABEL]):
+        yield "no answer is known"
+    for number, part in enumerate(answer.split("|")[1:-1] if "\n" not in answer else (), 2):
+        if value := _value(part):
+            yield part_label(f"part {number}", value)
+
+
+def _of_cell(name: str, cell: Any, levels: int) -> Iterator[str]:
+    """The cell's short value, or those of its fields and tags."""
+    if not isinstance(cell, dict | list | None):
+        if value := _value(cell):
+            yield part_label(name, value)
+    elif cell and levels:
+        for key, each in cell.items() if isinstance(cell, dict) else (("", item) for item in cell):
+            yield from _of_cell(f"{name}.{key}".removesuffix("."), each, levels - 1)
 
 
 def _value(cell: Any) -> str:

@@ -10,6 +10,7 @@ from promptsearch.evalset.cells import as_answers, as_word
 from promptsearch.evalset.entities import ENTITY_NAMES, KIND_NAMES
 from promptsearch.evalset.layout import Layout
 from promptsearch.evalset.names import DOCUMENT_COLUMN, NOTES, plain
+from promptsearch.evalset.needed_columns import decides_by, part_of_the_case
 from promptsearch.evalset.words import spaced, words
 from promptsearch.prompt.message import INSTRUCTING_ROLES, ChatInput
 
@@ -43,6 +44,7 @@ _CRITERIA = re.compile(
 _OUTCOME = re.compile(
     r"(expected|desired|ideal|correct)(outcome|behaviou?r|resolution|action|facts|points)s?"
 )
+_IS_A_PART = "looks like part of the case, and the model would not see it. Add its variable to the prompt."
 _CURE = "If it is not meant to be sent, name the column that is the input as `columns.input`."
 
 
@@ -65,15 +67,20 @@ def unsent_text(
             )
         if signs > input_is_named:
             cure = "If it is not meant to be sent, put `__` before its name." if signs > 1 else _CURE
-            return (
-                f"{path}: {name} looks like part of the case, and the model would not see it. Add its variable "
-                f"to the prompt. {cure}"
-            )
+            return f"{path}: {name} {_IS_A_PART} {cure}"
+        if not input_is_named and (needed := _needed(layout.names[column], sample, prompts)):
+            return f"{path}: `{needed}` {_IS_A_PART} {_CURE}"
         if "input" not in layout.roles and _is_main_text(column, sample, layout):
             return (
                 f"{path}: {name} looks like the case's text, and the model would not see it. Add it to the "
                 f"prompt, or name it as `columns.input` to send it as the user's turn. {_CURE}"
             )
+    # `metadata` is for people, unless it has the documents that the prompt speaks of.
+    wants_documents = any(map(DOCUMENT_COLUMN.fullmatch, set(words(prompts)) - layout.variables.keys()))
+    if not input_is_named and wants_documents and "metadata" in layout.withheld:
+        needed = part_of_the_case(layout.names["metadata"], sample)
+        if needed and DOCUMENT_COLUMN.fullmatch(plain(needed)):
+            return f"{path}: `{needed}` {_IS_A_PART} {_CURE}"
     if not input_is_named and _logs_facts(sample):
         return (
             f"{path}: the logged system messages hold facts of each case, and the model would not see them, since "
@@ -156,6 +163,13 @@ def _signs_of_need(column: str, cases: Sequence[Case], layout: Layout, prompts: 
         if _has(text, case.answer) and not _has(case.input, case.answer)
     }
     return is_spoken_of + is_document + (2 * len(found) > len(cases))
+
+
+def _needed(name: str, cases: Sequence[Case], prompts: str) -> str | None:
+    """The column, or its field, if it usually goes with a text, or if the prompt decides by it."""
+    if name.startswith("__") or _is_graded_by(cases, _texts(cases, plain(name))):
+        return None
+    return name if decides_by(name, cases, prompts) else part_of_the_case(name, cases)
 
 
 def _is_graded_by(cases: Sequence[Case], texts: Sequence[str]) -> bool:

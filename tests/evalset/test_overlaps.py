@@ -14,9 +14,11 @@ def own(family, n):
     return sentence(f"{family}/{n}")
 
 
+LANGUAGES = ("en", "de", "fr", "es")
 RELATED = {
     "one document": lambda f, n: {"input": own(f, n), "context": prose(f"d{f}", 0, 4)},
     "overlapping chunks": lambda f, n: {"input": prose(f, 2 * n, 2 * n + 4)},
+    "chunks of so many characters": lambda f, n: {"input": sentence(f, 250)[250 * n : 250 * n + 330]},
     "footers": lambda f, n: {"input": f"{sentence(f)}\n\n{prose(f'footer {n}', 0, 2)}"},
     "inside longer texts": lambda f, n: {
         "input": f"{prose(own(f, n), 0, 3 * n)} {sentence(f)}. {prose(own(f, n), 20, 20 + n)}"
@@ -25,6 +27,10 @@ RELATED = {
         "input": "\n".join([sentence(f, 4), *(sentence(f"{f}/{(n + k) % 4}", 2) for k in range(4))])
     },
     "translations": lambda f, n: {"input": own(f, n), "id": f},
+    "a language after the id": lambda f, n: {"input": own(f, n), "id": f"q{f}-{LANGUAGES[n]}"},
+    "a language before the id": lambda f, n: {"input": own(f, n), "id": f"{LANGUAGES[n]}_{f:03}"},
+    "a key": lambda f, n: {"input": own(f, n), "key": f"faq.{f}", "locale": LANGUAGES[n]},
+    "the English text": lambda f, n: {"input": own(f, n), "text_en": own(f, 0)},
     "turns in the id": lambda f, n: {"input": own(f, n), "id": f"conv_{f}_turn_{n}"},
     "variants in the id": lambda f, n: {"input": own(f, n), "id": f"q{f}-aug{n}" if n else f"q{f}"},
     "a call's id": lambda f, n: {"input": own(f, n), "CallSid": f"CA{f}"},
@@ -65,6 +71,12 @@ UNRELATED = {
         "input": f"{sentence(n % 10, 3)} {sentence(f'own {n}', 8)} {sentence(10 + n % 10, 3)}"
     },
     "stock sentences": lambda n: {"input": f"{sentence(f'a{n % 23}')}. {sentence(f'b{n % 29}')}."},
+    "a bot's menu": lambda n: {
+        "input": [
+            {"role": ("user", "assistant")[at % 2], "content": text}
+            for at, text in enumerate(["Hi", "Pick one.", ("Cards", "Loans")[n % 2], "Go on.", sentence(n)])
+        ]
+    },
     "ids that start again": lambda n: {"input": sentence(n), "id": n % 40},
     "ids by batch": lambda n: {"input": sentence(n), "id": f"batch{n // 10}_{n % 10}"},
     "turns beside a category": lambda n: {"input": sentence(n), "turn": n % 4, "desk": n % 15},
@@ -102,3 +114,10 @@ def test_a_message_between_stock_phrases_is_one_cluster(load, messages, copies):
 def test_a_run_says_how_many_equal_rows_count_once(load):
     rows = [{"input": sentence(min(n, 9)), "expected": "a"} for n in range(15)]
     assert "count once: 5 of 15" in load.target(rows).evalset.reading.lines[1]
+
+
+def test_a_split_that_is_small_for_its_large_clusters_says_so(workspace, model):
+    rows = ({"input": sentence(n), "expected": "abc"[n % 3], "session_id": f"s{n % 2}"} for n in range(200))
+    workspace.write_cases(rows)
+    workspace.commit()
+    assert "Its 200 cases make only 2 clusters" in workspace.cli("run", code=2).stderr

@@ -61,6 +61,32 @@ SHAPES = {
         {"type": "equals"},
         "answerable = false",
     ),
+    "a field of a column": (
+        lambda ref, rare: f"{'qp'[rare]}{ref}",
+        {"type": "equals"},
+        "metadata.kind = safety",
+    ),
+    "a tag": (lambda ref, rare: f"{'qp'[rare]}{ref}", {"type": "equals"}, "tags = safety"),
+    "a sign": (
+        lambda ref, rare: str(-abs(ref) if rare else 1000 + ref),
+        {"type": "numeric"},
+        "negative answer",
+    ),
+    "an inner part": (
+        lambda ref, rare: f"a{abs(ref)} | {'fraud' if rare else 'ok'} | b{abs(ref) if rare else ref}",
+        {"type": "equals"},
+        "part 2 = fraud",
+    ),
+    "declining in any words": (
+        lambda ref, rare: f"Page{abs(ref)} does not say why{abs(ref)}" if rare else f"p{ref}",
+        {"type": "equals"},
+        "no answer is known",
+    ),
+}
+CELLS = {
+    "a column": lambda rare: {"answerable": not rare},
+    "a field of a column": lambda rare: {"metadata": {"kind": "safety" if rare else "other"}},
+    "a tag": lambda rare: {"tags": ["all", "safety"] if rare else ["all"]},
 }
 
 
@@ -86,9 +112,7 @@ def run(workspace, model, shape, keeps_rare):
     workspace.write("checks.py", CODE)
     workspace.write("draft.txt", f"Draft. {parity.BASELINE}")
     workspace.write_cases(
-        row
-        | {"expected": written(n, is_rare(n))}
-        | ({"answerable": not is_rare(n)} if shape == "a column" else {})
+        row | {"expected": written(n, is_rare(n))} | (CELLS[shape](is_rare(n)) if shape in CELLS else {})
         for n, row in enumerate(parity.cases(20, 40, 60), 100)
     )
     workspace.configure({"targets.triage.evals": grading})

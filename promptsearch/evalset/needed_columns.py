@@ -1,0 +1,85 @@
+"""Knows the columns that usually go with a case's text, and those by which the prompt decides."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from promptsearch.evalset.case import Case, label_key
+from promptsearch.evalset.cells import as_structure, as_word
+from promptsearch.evalset.chat import as_messages
+from promptsearch.evalset.entities import KIND_NAMES
+from promptsearch.evalset.identity import is_aside
+from promptsearch.evalset.named_labels import names_label
+from promptsearch.evalset.names import DOCUMENT_COLUMN, NOTES, plain
+from promptsearch.evalset.words import spaced, words
+
+LEAST_VARIETY = 0.25
+"""A part of the case has other text in at least this part of the cases. One with less is a kind, or a constant."""
+MOST_VALUES, BEYOND_GUESSING = 50, 0.15
+"""A column of up to so many values bears on the answer if knowing it gets this part more of the cases right."""
+
+_PART_OF_A_CASE = re.compile(
+    r"(email|mail|ticket|issue)?(subject(line)?|title|headline)|system(prompt|message)?"
+    r"|(chat|conversation|message)?history|(previous|prior|earlier)(messages?|turns?)"
+    r"|(text|sentence|question)(pair|2|b)|premise|hypothesis|(ocr|attachments?)(text)?"
+)
+_KIND = re.compile(rf"{KIND_NAMES}|predict|output")
+
+
+def part_of_the_case(name: str, cases: Sequence[Case]) -> str | None:
+    """The column as it is written, or its field, if that is a subject, earlier turns or the like, and is not sent."""
+    cells = [case.row.get(name) for case in cases]
+    is_history = 2 * sum(bool(as_messages(cell)) for cell in cells) > len(cells)
+    # A `description` is a remark on a test, unless it is the longer text.
+    is_body = plain(name) == "description" and 2 * sum(
+        len(as_word(cell) or "") > len(case.input) for cell, case in zip(cells, cases, strict=True)
+    ) > len(cases)
+    if (is_history or is_body or _PART_OF_A_CASE.fullmatch(plain(name))) and _has_own_words(cells, cases):
+        return name
+    objects = [each if isinstance(each := as_structure(cell), dict) else {} for cell in cells]
+    for field in dict.fromkeys(field for each in objects for field in each):
+        is_named = any(each.fullmatch(plain(str(field))) for each in (_PART_OF_A_CASE, DOCUMENT_COLUMN))
+        if is_named and _has_own_words([each.get(field) for each in objects], cases):
+            return f"{name}.{field}"
+    return None
+
+
+def _has_own_words(cells: Sequence[object], cases: Sequence[Case]) -> bool:
+    """Whether many of the cells have a text that neither the input nor the answer has."""
+    texts = (spaced(as_word(cell) or "") for cell in cells)
+    own = {
+        text
+        for text, case in zip(texts, cases, strict=True)
+        if len(text.split()) > 1 and not any(text in spaced(each) for each in (case.input, *case.expected))
+        # A longer text that holds the input is the log or the page that the input was taken from.
+        if spaced(case.input) not in text
+    }
+    return len(own) > max(1, LEAST_VARIETY * len(cases))
+
+
+def decides_by(name: str, cases: Sequence[Case], prompts: str) -> bool:
+    """Whether the prompt speaks of the column or its values, which bear on the answer and stand in no input."""
+    if plain(name) in NOTES or is_aside(name) or _KIND.search(plain(name)):
+        return False
+    values = {case: label_key(as_word(case.row.get(name)) or "") for case in cases if case.label}
+    kinds, labels = set(values.values()) - {""}, {case.label for case in values}
+    if not 1 < len(kinds) <= MOST_VALUES or not kinds.isdisjoint(labels):
+        return False
+    if 2 * sum(names_label(case.input, value) for case, value in values.items()) > len(values):
+        return False
+    noun = "".join(words(name)[-1:])
+    # "The customer's country" is given to the model, where "choose a team" is asked of it.
+    is_spoken_of = re.search(rf"(?i)(?:['\u2019]s|\btheir|\b(?:by|on)(?: the)?) {re.escape(noun)}\b", prompts)
+    named = [each for each in kinds if len(each) > 2 and not each.isdigit() and names_label(prompts, each)]
+    return bool(is_spoken_of or len(named) > 1) and _bears_on_answer(values)
+
+
+def _bears_on_answer(values: dict[Case, str]) -> bool:
+    """Whether each value's commonest answer is right clearly more often than the commonest of all."""
+    by_value: dict[str, Counter[str | None]] = defaultdict(Counter)
+    for case, value in values.items():
+        by_value[value][case.label] += 1
+    guessed = max(Counter(case.label for case in values).values())
+    # Each value's first case would be right whatever it expects.
+    known = sum(max(each.values()) - 1 for each in by_value.values())
+    return known - guessed >= BEYOND_GUESSING * len(values)

@@ -1,0 +1,62 @@
+"""A column that goes with the text, or by which the prompt decides, is sent or refused."""
+
+import pytest
+
+from promptsearch.errors import InputError
+from promptsearch.target_checks import check_target
+from tests.evalset.test_grouping import sentence
+
+LIVE = "Name the desk for the message: north or south."
+
+
+def refusal(load, cells, rule, **settings):
+    rows = [{"text": sentence(n), "label": ("north", "south")[n % 2], **cells(n)} for n in range(90)]
+    try:
+        check_target(load.target(rows, prompt=f"{LIVE} {rule}", **settings))
+    except InputError as error:
+        return str(error)
+    return ""
+
+
+def mostly(n, *values):
+    """Goes with the label in four cases of five."""
+    return values[(n + (n % 5 == 0)) % 2]
+
+
+NEEDED = {
+    "subject": (lambda n: {"subject": sentence(f"s{n}", 3)}, ""),
+    "Email Subject": (lambda n: {"Email Subject": sentence(f"s{n}", 3)}, ""),
+    "description": (lambda n: {"description": sentence(f"s{n}", 30)}, ""),
+    "before": (lambda n: {"before": [{"role": "user", "content": sentence(f"s{n}")}]}, ""),
+    "text_pair": (lambda n: {"text_pair": sentence(f"s{n}")}, ""),
+    "ticket.title": (lambda n: {"ticket": {"title": sentence(f"s{n}", 3)}}, ""),
+    "metadata.documents": (lambda n: {"metadata": {"documents": [sentence(f"s{n}")]}}, "Use the documents."),
+    "plan": (lambda n: {"plan": mostly(n, "gold", "free")}, "Gold customers go north, and free ones south."),
+    "country": (lambda n: {"country": mostly(n, "SE", "IT")}, "Go by the customer's country."),
+}
+
+
+@pytest.mark.parametrize("name", NEEDED)
+def test_a_part_that_would_not_be_sent_is_refused_unless_the_input_is_named(load, name):
+    assert f"`{name}` looks like part of the case" in refusal(load, *NEEDED[name])
+    assert not refusal(load, *NEEDED[name], columns={"input": "text"})
+
+
+NEEDLESS = {
+    "a school subject": (lambda n: {"subject": ("high school biology", "world history")[n % 2]}, ""),
+    "a title that the text has": (lambda n: {"title": sentence(n, 3)}, ""),
+    "a test's description": (lambda n: {"description": f"checks case {n}"}, ""),
+    "documents that nothing asks for": (lambda n: {"metadata": {"documents": [sentence(f"s{n}")]}}, ""),
+    "a column that is set aside": (lambda n: {"__subject": sentence(f"s{n}", 3)}, ""),
+    "a setting that decides nothing": (
+        lambda n: {"country": ("SE", "IT", "FR")[n % 3]},
+        "Mind their country.",
+    ),
+    "what came of the answer": (lambda n: {"team": mostly(n, "ops", "care")}, "A team will read it."),
+    "an earlier guess": (lambda n: {"model_v1": mostly(n, "north", "south")}, ""),
+}
+
+
+@pytest.mark.parametrize(("cells", "rule"), NEEDLESS.values(), ids=NEEDLESS)
+def test_a_column_that_is_no_part_of_the_case_is_allowed(load, cells, rule):
+    assert not refusal(load, cells, rule)
