@@ -62,11 +62,11 @@ SHAPES = {
         "answerable = false",
     ),
     "a field of a column": (
-        lambda ref, rare: f"{'qp'[rare]}{ref}",
+        lambda ref, rare: f"p{abs(ref)}" if rare else f"q{ref}",
         {"type": "equals"},
         "metadata.kind = safety",
     ),
-    "a tag": (lambda ref, rare: f"{'qp'[rare]}{ref}", {"type": "equals"}, "tags = safety"),
+    "a tag": (lambda ref, rare: f"p{abs(ref)}" if rare else f"q{ref}", {"type": "equals"}, "tags = safety"),
     "a sign": (
         lambda ref, rare: str(-abs(ref) if rare else 1000 + ref),
         {"type": "numeric"},
