@@ -137,8 +137,8 @@ def _families(templates: Sequence[str], answers: Sequence[tuple[str, ...]]) -> _
         links.join(same)
     for near in alike(distinct, pairs, lambda one, other: links.root(one) == links.root(other)):
         links.join(near)
-    families = (sorted(cases_of(indexes)) for indexes in links.sets())
-    return _Families([family for family in families if len(family) > 1], list(map(cases_of, forms)))
+    repeated = (each for each in links.sets() if len(each) > 1 or len(positions[distinct[each[0]]]) > 1)
+    return _Families([sorted(cases_of(each)) for each in repeated], list(map(cases_of, forms)))
 
 
 def _reordered(templates: Sequence[str]) -> Iterator[list[int]]:

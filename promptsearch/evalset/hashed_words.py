@@ -22,6 +22,8 @@ class HashedWords(NamedTuple):
 
     def where(self, is_kept: NDArray[numpy.bool_]) -> "HashedWords":
         """The same texts with only these of their words."""
+        if is_kept.all():
+            return self
         before = numpy.concatenate(([0], numpy.cumsum(is_kept)))
         starts = before[self.starts]
         return HashedWords(self.hashes[is_kept], starts, before[self.starts + self.sizes] - starts)

@@ -15,6 +15,8 @@ HASHES, ORDERS = 60, 20
 """A text's signature has so many values, and the texts are sorted by so many runs of them."""
 RUN = 8
 """A run has so many values of one byte, so that it sorts as one number."""
+BATCH = 4096
+"""Pairs that are compared at once. Whole signatures for every pair would fill the memory."""
 
 
 class Pairs(NamedTuple):
@@ -38,15 +40,16 @@ def neighbours(words: HashedWords) -> Pairs:
     found = []
     for start in range(0, HASHES, HASHES // ORDERS):
         runs = signatures.take(range(start, start + RUN), axis=1, mode="wrap")
-        order = numpy.argsort(runs.view(">u8").ravel(), kind="stable")
+        order = numpy.argsort(runs.view(">u8").ravel().astype(numpy.uint64), kind="stable")
         found.append(numpy.minimum(order[:-1], order[1:]) * len(order) + numpy.maximum(order[:-1], order[1:]))
     # Sorting drops the repeats many times faster than `numpy.unique`.
     codes = numpy.sort(numpy.concatenate(found))
     left, right = numpy.divmod(codes[numpy.diff(codes, prepend=-1) > 0], len(signatures))
-    # One value at a time, since whole signatures for every pair would fill the memory.
     equal = numpy.zeros(len(left), numpy.uint8)
-    for values in signatures.T.copy():
-        equal += values[left] == values[right]
+    for start in range(0, len(left), BATCH):
+        batch = slice(start, start + BATCH)
+        is_equal = signatures.take(left[batch], axis=0) == signatures.take(right[batch], axis=0)
+        equal[batch] = numpy.einsum("ij->i", is_equal.view(numpy.uint8))
     return Pairs(left, right, equal / HASHES)
 
 

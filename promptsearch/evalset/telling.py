@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cache
 
 BY_CHANCE = 0.05
 """Chance would give so many texts that answer at most this often."""
@@ -12,10 +13,10 @@ TellsAnswer = Callable[[Sequence[int], int], bool]
 
 def answer_test(answers: Sequence[tuple[str, ...]]) -> TellsAnswer:
     """Makes the test of whether cases all have one answer, and not by chance."""
-    counts = Counter(answers)
+    counts = cache(lambda: Counter(answers))
 
     def tells_answer(positions: Sequence[int], texts: int) -> bool:
         answer, *others = {answers[position] for position in positions}
-        return bool(answer) and not others and (counts[answer] / len(answers)) ** texts <= BY_CHANCE
+        return bool(answer) and not others and (counts()[answer] / len(answers)) ** texts <= BY_CHANCE
 
     return tells_answer
