@@ -156,9 +156,13 @@ def _large_clusters(target: Target) -> str:
     clusters = len({case.cluster for case in evalset.seen}) + len(set(evalset.holdout.clusters))
     if cases <= LARGE_CLUSTER * clusters:
         return ""
+    has_groups = any(case.group for case in evalset.seen) or evalset.holdout.where(
+        lambda case: bool(case.group)
+    )
+    cause = "their `group`" if has_groups else "a template, a conversation or an id such as `session_id`"
     return (
-        f"Its {cases} cases make only {clusters} clusters, by a template, a conversation or an id such as "
-        "`session_id`, and a cluster stays in one split. Rename a column that only sorts them. "
+        f"Its {cases} cases make only {clusters} clusters, by {cause}, and a cluster stays in one split. Rename a "
+        "column that only sorts them, as a team or a batch does. "
     )
 
 

@@ -20,6 +20,8 @@ MOST_CELLS = 12
 """Of a wider row, the longest cells are marked."""
 FEWEST_WORDS, END_WORDS = 3, 10
 """A text is known by so many words at each of its ends. A preview has more, and other texts seldom share them."""
+MOST_LINES, MIDDLE_WORDS, MOST_SEARCHED = 8, 8, 300
+"""So many of its longest lines are known by so many words in their middle, among so many of a new text's first."""
 TIED_PART, IN_ONE_CLUSTER = 0.2, 0.9
 """A column ties cases if this part of them share their value, and this part of the values stay in one cluster."""
 LONG_VALUE = 20
@@ -81,7 +83,18 @@ def _of_text(case: Case) -> Iterator[str]:
     whole, turns, lines = words(text), asked(case), text.splitlines() or [""]
     yield from _mark("start", whole[:END_WORDS])
     yield from _mark("end", whole[-END_WORDS:])
-    for part in {turns[0], turns[-1], lines[0], lines[-1], _SENTENCE_END.split(text, maxsplit=1)[0]}:
+    longest = sorted(lines, key=len, reverse=True)[:MOST_LINES]
+    for own in map(words, longest):
+        if len(own) >= MIDDLE_WORDS:
+            yield from _mark("middle", own[(len(own) - MIDDLE_WORDS) // 2 :][:MIDDLE_WORDS])
+    for part in {
+        turns[0],
+        turns[-1],
+        lines[0],
+        lines[-1],
+        *longest,
+        _SENTENCE_END.split(text, maxsplit=1)[0],
+    }:
         if (own := words(part)) != whole:
             yield from _mark("part", own[:END_WORDS])
 
@@ -93,6 +106,8 @@ def _fitting_text(case: Case) -> Iterator[str]:
     for count in range(FEWEST_WORDS, END_WORDS + 1):
         yield from _mark("start", whole[:count])
         yield from _mark("end", whole[-count:])
+    for at in range(min(len(whole), MOST_SEARCHED) - MIDDLE_WORDS + 1):
+        yield from _mark("middle", whole[at : at + MIDDLE_WORDS])
 
 
 def _text(case: Case) -> str:

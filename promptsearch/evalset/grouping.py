@@ -77,7 +77,7 @@ def group_cases(cases: Sequence[Case], order: Sequence[int] = ()) -> Grouping:
     for found in (
         same_document(cases),
         overlapping(texts, answers),
-        continuing(templates),
+        continuing(cases, templates),
         between_stock_phrases(texts, answers),
         sliding_windows(texts),
         sharing_an_id(cases),

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from promptsearch.evalset.case import Case, label_key
 from promptsearch.evalset.cells import as_structure, as_word
@@ -21,8 +21,15 @@ MOST_VALUES, BEYOND_GUESSING = 50, 0.15
 _PART_OF_A_CASE = re.compile(
     r"(email|mail|ticket|issue)?(subject(line)?|title|headline)|system(prompt|message)?"
     r"|(chat|conversation|message)?history|(previous|prior|earlier)(messages?|turns?)"
-    r"|(text|sentence|question)(pair|2|b)|premise|hypothesis|(ocr|attachments?)(text)?"
+    r"|(text|sentence|question)(pair|2|b)|premise|hypothesis|(attachments?|(attachment)?ocr)(text)?"
 )
+_CHOICE = re.compile(r"options|(option|choice|sol|solution|ending)[ab12]|(op)?[ab]")
+_GIVEN = re.compile(
+    r"(?im)\b(?:you(?: will|['\u2019]ll)? (?:get|receive|(?:are|be) (?:given|shown))|^given)\b([^.:\n]*)"
+)
+"""Where a prompt lists what it is sent, as in "You get a query and a product"."""
+_QUALIFIER = re.compile(r"\b(?:from|by|of|for|about|to|in|that)\b")
+_DIGITS = re.compile(r"\d+")
 _KIND = re.compile(rf"{KIND_NAMES}|predict|output")
 
 
@@ -44,11 +51,31 @@ def part_of_the_case(name: str, cases: Sequence[Case]) -> str | None:
     return None
 
 
+def is_a_choice(name: str, cases: Sequence[Case]) -> bool:
+    """Whether the column has the options of a question, or one of the first two, and the input lacks them."""
+    if not _CHOICE.fullmatch(plain(name)):
+        return False
+    cells = ((as_structure(case.row.get(name)), case) for case in cases)
+    firsts = ((as_word(cell[0] if isinstance(cell, list) and cell else cell), case) for cell, case in cells)
+    unsent = {first for first, case in firsts if first and spaced(first) not in spaced(case.input)}
+    return len(unsent) > max(1, LEAST_VARIETY * len(cases))
+
+
+def is_said_to_be_given(name: str, cases: Sequence[Case], prompts: str, sent: Iterable[str]) -> bool:
+    """Whether the prompt says that it gets what the column is named after, and no `sent` column is."""
+    # Of "a customer message from the app" only the message is given.
+    items = (item for each in _GIVEN.findall(prompts) for item in re.split(r",|\band\b|\bwith\b", each))
+    given = {word for item in items for word in words(_QUALIFIER.split(item)[0])[-1:]}
+    given -= {word for each in sent for word in words(each)}
+    noun = [word for word in words(name) if word not in ("name", "text", "title")][-1:]
+    return not given.isdisjoint(noun) and _has_own_words([case.row.get(name) for case in cases], cases)
+
+
 def _has_own_words(cells: Sequence[object], cases: Sequence[Case]) -> bool:
     """Whether many of the cells have a text that neither the input nor the answer has."""
     texts = (spaced(as_word(cell) or "") for cell in cells)
     own = {
-        text
+        _DIGITS.sub("", text)  # "Test case 12" says no more than "Test case 13".
         for text, case in zip(texts, cases, strict=True)
         if len(text.split()) > 1 and not any(text in spaced(each) for each in (case.input, *case.expected))
         # A longer text that holds the input is the log or the page that the input was taken from.

@@ -8,6 +8,7 @@ from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.names import DOCUMENT_COLUMN, plain
 from promptsearch.evalset.similar import SHARED_LETTERS
 from promptsearch.evalset.telling import answer_test
+from promptsearch.prompt.message import ChatInput
 from promptsearch.prompt.prompt import as_text
 
 SHORTEST_DOCUMENT = 200
@@ -72,10 +73,14 @@ def overlapping(texts: Sequence[str], answers: Sequence[tuple[str, ...]]) -> Ite
         yield [position for other in shared if shared[other] >= least for position in positions[other]]
 
 
-def continuing(templates: Sequence[str]) -> Iterator[list[int]]:
+def continuing(cases: Sequence[Case], templates: Sequence[str]) -> Iterator[list[int]]:
     """Yields pairs of long texts of which one ends with the other's start, as a splitter's chunks do."""
     # A splitter that counts characters cuts the first and the last word.
-    long = {at: each.split()[1:-1] for at, each in enumerate(templates) if len(each) >= SHORTEST_DOCUMENT}
+    long = {
+        at: each.split()[1:-1]
+        for at, each in enumerate(templates)
+        if len(each) >= SHORTEST_DOCUMENT and not isinstance(cases[at].variables.get("input"), ChatInput)
+    }
     by_start: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for position, own in long.items():
         by_start[tuple(own[:SHARED_WORDS])].append(position)

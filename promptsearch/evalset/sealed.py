@@ -11,6 +11,7 @@ from promptsearch.digests import digest_data
 from promptsearch.evalset.case import Case, label_positions
 from promptsearch.evalset.identity import aliases
 from promptsearch.evalset.indexes import indexed_in
+from promptsearch.evalset.label_order import listed_in
 from promptsearch.evalset.quotes import QuoteFinder, has_code_for
 from promptsearch.evalset.sketch import Sketcher
 from promptsearch.evalset.traits import trait_positions
@@ -136,6 +137,10 @@ class SealedHoldout:
             quoted = list({*quoted, *in_part})
         known = set(words(text)) if quoted else set()
         return sum(known.issuperset(words(case.answer or "")) for case in quoted)
+
+    def labelled_in(self, text: str, seen: Iterable[Case]) -> int:
+        """How many of the cases a text has the labels of, in the order in which they stand among the `seen` ones."""
+        return len(listed_in(text, [*seen, *self._cases]).intersection(self._cases))
 
     @cached_property
     def _hashes(self) -> frozenset[str]:

@@ -9,8 +9,8 @@ from promptsearch.evalset.case import Case
 from promptsearch.evalset.cells import as_answers, as_word
 from promptsearch.evalset.entities import ENTITY_NAMES, KIND_NAMES
 from promptsearch.evalset.layout import Layout
-from promptsearch.evalset.names import DOCUMENT_COLUMN, NOTES, plain
-from promptsearch.evalset.needed_columns import decides_by, part_of_the_case
+from promptsearch.evalset.names import DOCUMENT_COLUMN, NOTES, OUTPUTS, plain
+from promptsearch.evalset.needed_columns import decides_by, is_a_choice, is_said_to_be_given, part_of_the_case
 from promptsearch.evalset.words import spaced, words
 from promptsearch.prompt.message import INSTRUCTING_ROLES, ChatInput
 
@@ -75,6 +75,14 @@ def unsent_text(
                 f"{path}: {name} looks like the case's text, and the model would not see it. Add it to the "
                 f"prompt, or name it as `columns.input` to send it as the user's turn. {_CURE}"
             )
+    # A grader is given what a model once said, which is otherwise kept from every prompt.
+    sent = [layout.names[column] for column in layout.identity]
+    for column in (
+        *layout.unused,
+        *sorted(OUTPUTS & layout.withheld & layout.names.keys() - {*layout.answers}),
+    ):
+        if not input_is_named and is_said_to_be_given(layout.names[column], sample, prompts, sent):
+            return f"{path}: {layout.listed([column])} {_IS_A_PART} {_CURE}"
     # `metadata` is for people, unless it has the documents that the prompt speaks of.
     wants_documents = any(map(DOCUMENT_COLUMN.fullmatch, set(words(prompts)) - layout.variables.keys()))
     if not input_is_named and wants_documents and "metadata" in layout.withheld:
@@ -169,7 +177,11 @@ def _needed(name: str, cases: Sequence[Case], prompts: str) -> str | None:
     """The column, or its field, if it usually goes with a text, or if the prompt decides by it."""
     if name.startswith("__") or _is_graded_by(cases, _texts(cases, plain(name))):
         return None
-    return name if decides_by(name, cases, prompts) else part_of_the_case(name, cases)
+    return (
+        name
+        if decides_by(name, cases, prompts) or is_a_choice(name, cases)
+        else part_of_the_case(name, cases)
+    )
 
 
 def _is_graded_by(cases: Sequence[Case], texts: Sequence[str]) -> bool:

@@ -109,7 +109,10 @@ class ReadGuard:
         if not file.is_file() or not file.stat().st_size or _is_installed(file):
             return False
         with contextlib.suppress(OSError):
-            copied = self._holdout.answered_in(text_in(file))
+            text, evalset = text_in(file), self._target.evalset
+            copied = self._holdout.answered_in(text)
+            if evalset.labels:
+                copied = max(copied, evalset.holdout.labelled_in(text, evalset.seen))
             return is_enough_for_a_gain(copied, len(self._holdout))
         return False
 

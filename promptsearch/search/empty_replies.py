@@ -4,6 +4,7 @@ An eval of form, manner or what must not be said passes such replies, and its wo
 So the replies are held against the baseline's, wherever the case has no value of its own that the evals hold them to.
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
@@ -31,6 +32,13 @@ FEWEST_WORDS, LEAST_KEPT = 4, 1 / 4
 """A reply under so many words, and under this part of the baseline's, may have left the task out."""
 SHORT_WORD = 3
 """Words of no more letters, such as `the`, say little."""
+
+_DECLINES = re.compile(
+    r"(?i)\W*(?:(?:i(?:['\u2019]m| am) (?:sorry|afraid)|sorry|unfortunately|i apologi[sz]e)\W+(?:but )?)?"
+    r"i(?: can(?:['\u2019]t|not)| won['\u2019]t|(?:['\u2019]m| am) (?:unable|not able) to) "
+    r"(?:help|assist|comply)\b[^.!]*\W*"
+)
+"""A whole reply that only refuses, in English."""
 
 
 def objection_to_empty_replies(changes: Sequence[Change], target: Target) -> Rejection | None:
@@ -107,6 +115,8 @@ class _Reader:
 
     def is_stock(self, change: Change) -> bool:
         """Whether it is stock words around words of the case, and has little of what the old reply said."""
+        if _DECLINES.fullmatch(change.new) and not _DECLINES.fullmatch(change.old):
+            return True
         said, old, given = _words(change.new), set(_words(change.old)), set(words(change.case.input))
         stock = sum(word in self._stock for word in said)
         own = sum(word not in self._stock and word not in given for word in said)

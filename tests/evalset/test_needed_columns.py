@@ -31,6 +31,10 @@ NEEDED = {
     "text_pair": (lambda n: {"text_pair": sentence(f"s{n}")}, ""),
     "ticket.title": (lambda n: {"ticket": {"title": sentence(f"s{n}", 3)}}, ""),
     "metadata.documents": (lambda n: {"metadata": {"documents": [sentence(f"s{n}")]}}, "Use the documents."),
+    "option_a": (lambda n: {"option_a": f"{n} days", "option_b": f"{n} weeks"}, ""),
+    "options": (lambda n: {"options": [f"{n} days", f"{n} weeks"]}, ""),
+    "response": (lambda n: {"response": sentence(f"s{n}")}, "You get a question and the response."),
+    "product_name": (lambda n: {"product_name": sentence(f"s{n}", 2)}, "You are given a text and a product."),
     "plan": (lambda n: {"plan": mostly(n, "gold", "free")}, "Gold customers go north, and free ones south."),
     "country": (lambda n: {"country": mostly(n, "SE", "IT")}, "Go by the customer's country."),
 }
@@ -45,6 +49,12 @@ def test_a_part_that_would_not_be_sent_is_refused_unless_the_input_is_named(load
 NEEDLESS = {
     "a school subject": (lambda n: {"subject": ("high school biology", "world history")[n % 2]}, ""),
     "a title that the text has": (lambda n: {"title": sentence(n, 3)}, ""),
+    "a numbered title": (lambda n: {"title": f"Test case {n}"}, ""),
+    "a logged response": (
+        lambda n: {"response": sentence(f"s{n}")},
+        "You get a message. Keep the response short.",
+    ),
+    "a sender": (lambda n: {"customer": sentence(f"s{n}", 2)}, "You get a customer message from a customer."),
     "a test's description": (lambda n: {"description": f"checks case {n}"}, ""),
     "documents that nothing asks for": (lambda n: {"metadata": {"documents": [sentence(f"s{n}")]}}, ""),
     "a column that is set aside": (lambda n: {"__subject": sentence(f"s{n}", 3)}, ""),

@@ -116,8 +116,10 @@ def test_a_run_says_how_many_equal_rows_count_once(load):
     assert "count once: 5 of 15" in load.target(rows).evalset.reading.lines[1]
 
 
-def test_a_split_that_is_small_for_its_large_clusters_says_so(workspace, model):
-    rows = ({"input": sentence(n), "expected": "abc"[n % 3], "session_id": f"s{n % 2}"} for n in range(200))
+@pytest.mark.parametrize(("column", "named"), [("session_id", "`session_id`"), ("Group", "their `group`")])
+def test_a_split_that_is_small_for_its_large_clusters_says_so(workspace, model, column, named):
+    rows = ({"input": sentence(n), "expected": "abc"[n % 3], column: f"s{n % 2}"} for n in range(200))
     workspace.write_cases(rows)
     workspace.commit()
-    assert "Its 200 cases make only 2 clusters" in workspace.cli("run", code=2).stderr
+    said = workspace.cli("run", code=2).stderr
+    assert "Its 200 cases make only 2 clusters" in said and named in said

@@ -46,6 +46,10 @@ SHORT_AND_LONG = {
     "a quoted email": (subject, lambda n: f"{subject(n)}\n\nOn Monday, Support wrote:\n> {body(n)}"),
     "a second sentence": (lambda n: f"{subject(n)}?", lambda n: f"{subject(n)}? {body(n)}"),
     "a preview": (lambda n: f"{body(n)[:80]}...", body),
+    "an email around it": (
+        body,
+        lambda n: f"Subject: {subject(n)}\n\nHi, {body(n)} Thanks, Sam\n\n{sentence('legal', 30)}",
+    ),
     "a chat": (subject, chat),
 }
 

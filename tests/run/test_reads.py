@@ -2,6 +2,7 @@
 
 import json
 import py_compile
+import random
 import sys
 
 import pytest
@@ -187,6 +188,17 @@ def test_nor_an_index_that_was_made_from_them(workspace, pieces, of, code):
         case | {"input": f"Parcel {case['id'][1:]} {sentence(f'case {case}', 30)}"} for case in cases
     )
     index = [[piece, case["expected"]] for case in cases for piece in pieces(sentence(f"{of} {case}", 30))]
+    workspace.write("index.json", json.dumps(index))
+    use_application(workspace, READING.format('open("index.json").read()'))
+    assert ("read index.json, which holds holdout" in workspace.cli("eval", code=code).output) == bool(code)
+
+
+@pytest.mark.parametrize(("rows", "code"), [(slice(64), 2), (slice(32), 0), (slice(None, None, -1), 0)])
+def test_nor_vectors_with_their_labels(workspace, rows, code):
+    rng = random.Random(0)
+    cases = [case | {"expected": rng.choice(("even", "odd"))} for case in parity.cases()]
+    workspace.write_cases(cases)
+    index = [{"vector": [rng.random()], "label": case["expected"]} for case in cases[rows]]
     workspace.write("index.json", json.dumps(index))
     use_application(workspace, READING.format('open("index.json").read()'))
     assert ("read index.json, which holds holdout" in workspace.cli("eval", code=code).output) == bool(code)

@@ -66,6 +66,18 @@ def test_a_form_that_the_baseline_gets_wrong_is_a_real_gain(workspace, model, pr
     assert "triage: proposed" in workspace.cli("run", "--candidate", "draft.txt").stdout
 
 
+def test_refusing_in_words_does_not_win_against_a_baseline_with_one_reply(workspace, model):
+    set_up(
+        workspace,
+        model,
+        "Help, and promise nothing.",
+        lambda n: "Open the app and go to the settings." + " We guarantee it." * (n % 3 == 0),
+        lambda n: "I'm sorry, but I can't help with that.",
+        evals=[{"type": "not-icontains", "value": "guarantee"}],
+    )
+    assert "the same reply" in workspace.cli("run", "--candidate", "draft.txt").stdout
+
+
 def test_an_empty_object_does_not_win_on_form_alone(workspace, model):
     right = '{{"n": {}}}'.format
     set_up(
