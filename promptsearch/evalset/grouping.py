@@ -53,10 +53,10 @@ def group_cases(cases: Sequence[Case], order: Sequence[int] = ()) -> Grouping:
             for position in same:
                 templates[position] = texts[position] = ""
     families = _families(templates, answers)
-    # What is filled in can chain several forms into a family that looks like a frame.
-    for form in families.forms:
-        if not _is_frame([cases[position] for position in form], len(cases)):
-            links.join(form)
+    # Shared words can chain several forms or texts into a family that looks like a frame.
+    for part in families.parts:
+        if not _is_frame([cases[position] for position in part], len(cases)):
+            links.join(part)
     for family in families.alike:
         if not _is_frame([cases[position] for position in family], len(cases)):
             links.join(family)
@@ -115,7 +115,8 @@ class _Families(NamedTuple):
 
     alike: list[list[int]]
     """Of templates that are equal, alike or of one form."""
-    forms: list[list[int]]
+    parts: list[list[int]]
+    """Inside those: each form, and the copies of a text that have one answer."""
 
 
 def _families(templates: Sequence[str], answers: Sequence[tuple[str, ...]]) -> _Families:
@@ -131,14 +132,20 @@ def _families(templates: Sequence[str], answers: Sequence[tuple[str, ...]]) -> _
         return [position for index in indexes for position in positions[distinct[index]]]
 
     words, tells_answer = hashed_words(distinct), answer_test(answers)
-    forms = filled_forms(words, lambda indexes: tells_answer(cases_of(indexes), len(indexes)))
+
+    def have_one_answer(indexes: Sequence[int]) -> bool:
+        return tells_answer(cases_of(indexes), len(indexes))
+
+    forms = filled_forms(words, have_one_answer)
     links, pairs = Links(len(distinct)), neighbours(words)
-    for same in (*forms, *edited_copies(distinct, pairs)):
+    copies = edited_copies(distinct, pairs)
+    for same in (*forms, *copies):
         links.join(same)
     for near in alike(distinct, pairs, lambda one, other: links.root(one) == links.root(other)):
         links.join(near)
     repeated = (each for each in links.sets() if len(each) > 1 or len(positions[distinct[each[0]]]) > 1)
-    return _Families([sorted(cases_of(each)) for each in repeated], list(map(cases_of, forms)))
+    parts = (*forms, *filter(have_one_answer, copies))
+    return _Families([sorted(cases_of(each)) for each in repeated], list(map(cases_of, parts)))
 
 
 def _reordered(templates: Sequence[str]) -> Iterator[list[int]]:
