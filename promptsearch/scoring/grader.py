@@ -98,7 +98,8 @@ class Grader:
         if grade.score < 1 and output.goodbyes and self._wants_last_reply(output, step.config):
             # "You are welcome" is no answer, or a prompt would gain by saying each answer twice.
             before = output._replace(replies=output.replies[:-1], goodbyes=output.goodbyes - 1)
-            return max(grade, await self._graded(step, before, case, tab), key=lambda each: each.score)
+            if (answer := await self._graded(step, before, case, tab)).score > grade.score:
+                return answer
         if grade.score < last.score and step.config and self._checks_form(step.config):
             return Grade(grade.score, f"{ONLY_THE_LAST}: {grade.reason}")
         # Only the user's own code, or a judge of its trace, can have met other cases. Reasons reach the proposer.

@@ -220,3 +220,16 @@ def test_a_reply_to_thanks_does_not_hide_the_answer_before_it(workspace, desk, l
         }
     )
     assert evaluated(workspace)[0]["score"] == score
+
+
+def test_the_reason_for_a_goodbye_quotes_no_holdout_case(workspace, desk):
+    held_out = "The lid of my new kettle will not shut at all"
+    workspace.write_cases([*scenarios(4, 3, 0), scenarios(0, 0, 1)[0] | {"opening": held_out}])
+    workspace.write("grade.py", f"def near(output, row):\n    return False, 'It is like: {held_out}'\n")
+    desk.answer = lambda call: "Thanks! [END]" if call.model == "user" else play(call)
+    evals = [{"type": "python", "value": "grade.py:near", "replies": "last"}]
+    workspace.configure({"targets.triage.evals": evals, "targets.triage.min_cases.validation": 1})
+    workspace.cli("run", "--search-only")
+    asked = "".join(call.text for call in desk.calls_to("proposer"))
+    assert "because it quotes a holdout case" in asked
+    assert held_out not in asked + str(results(workspace))
