@@ -47,6 +47,7 @@ class FormFinder:
         self._texts = numpy.repeat(numpy.arange(self.total), words.sizes)
         self._hashes = words.hashes
         self._by_word = Holders(words.hashes, self._texts)
+        self._by_pair = _holders_of_pairs(words.hashes, self._texts)
         left_out = [*word_hashes(BLANK), *self._by_word.keys[self._by_word.counts >= NEARLY_ALL * self.total]]
         self._words = words.where(~numpy.isin(words.hashes, left_out))
         self._masks = numpy.zeros(self.total, numpy.uint64)
@@ -86,14 +87,11 @@ class FormFinder:
 
     def _indexes(self, among: Sequence[int] | None) -> tuple[Holders, Holders]:
         """The texts of each word, and of each two words in a row."""
-        hashes, texts, by_word = self._hashes, self._texts, self._by_word
-        if among is not None:
-            is_kept = numpy.isin(texts, among)
-            hashes, texts = hashes[is_kept], texts[is_kept]
-            by_word = Holders(hashes, texts)
-        is_pair = texts[1:] == texts[:-1]
-        pairs = hashes[:-1] * numpy.uint32(0x9E3779B1) + hashes[1:]
-        return by_word, Holders(pairs[is_pair], texts[1:][is_pair])
+        if among is None:
+            return self._by_word, self._by_pair
+        is_kept = numpy.isin(self._texts, among)
+        hashes, texts = self._hashes[is_kept], self._texts[is_kept]
+        return Holders(hashes, texts), _holders_of_pairs(hashes, texts)
 
     def _promising(self, holders: Holders, least_words: int, least_part: float) -> list[int]:
         """The keys whose texts may share enough words. It rules out most keys at once, and no form."""
@@ -106,6 +104,12 @@ class FormFinder:
         firsts = self._words.take(holders.texts[holders.starts[indexes]])
         may_be_fixed = _bits(firsts.hashes) & numpy.repeat(common, firsts.sizes) != 0
         return list(indexes[firsts.where(may_be_fixed).sizes >= needed].tolist())
+
+
+def _holders_of_pairs(hashes: NDArray[numpy.uint32], texts: NDArray[numpy.intp]) -> Holders:
+    is_pair = texts[1:] == texts[:-1]
+    pairs = hashes[:-1] * numpy.uint32(0x9E3779B1) + hashes[1:]
+    return Holders(pairs[is_pair], texts[1:][is_pair])
 
 
 def _form(members: list[int], texts: Sequence[list[int]], fixed: frozenset[int]) -> Form:

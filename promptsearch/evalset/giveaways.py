@@ -97,20 +97,18 @@ def answer_in_column(seen: Sequence[Case], layout: Layout, sent: Sequence[str], 
         ):
             continue
         notes = {case: note for case in sample if _PROSE.search(note := _text(case.row.get(name)))}
-        naming = [case for case, note in notes.items() if any(names_label(note, each) for each in labels)]
-        right = [
-            case
-            for case in naming
-            if [each for each in labels if names_label(notes[case], each)] == [case.label]
-        ]
+        named = {case: [each for each in labels if names_label(note, each)] for case, note in notes.items()}
+        naming = [case for case in named if named[case]]
+        right = [case for case in naming if named[case] == [case.label]]
         if (
             len(right) >= max(MOSTLY * len(naming), len(sample) / 2)
             and len({case.label for case in right}) > 1
         ):
             return (
-                f"{right[0].place}: `{name}` names the answer in {len(right)} of the {len(sample)} cases that were "
-                "read, and the application gets it, so a prompt could win by copying it. Remove that column. If live "
-                "inputs have it too, or the application does not send it, set `intended: copying` on the target."
+                f"{right[0].place}: {layout.listed([column])} names the answer in {len(right)} of the {len(sample)} "
+                "cases that were read, and the application gets it, so a prompt could win by copying it. Remove that "
+                "column. If live inputs have it too, or the application does not send it, set `intended: copying` on "
+                "the target."
             )
     return None
 

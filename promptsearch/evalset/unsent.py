@@ -9,7 +9,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.evalset.cells import as_answers, as_word
 from promptsearch.evalset.entities import ENTITY_NAMES, KIND_NAMES
 from promptsearch.evalset.layout import Layout
-from promptsearch.evalset.names import DOCUMENT_COLUMN, NOTES, OUTPUTS, plain
+from promptsearch.evalset.names import DOCUMENT_COLUMN, NOTES, OUTPUTS, listed, plain
 from promptsearch.evalset.needed_columns import decides_by, is_a_choice, is_said_to_be_given, part_of_the_case
 from promptsearch.evalset.words import spaced, words
 from promptsearch.prompt.message import INSTRUCTING_ROLES, ChatInput
@@ -69,33 +69,23 @@ def unsent_text(
             cure = "If it is not meant to be sent, put `__` before its name." if signs > 1 else _CURE
             return f"{path}: {name} {_IS_A_PART} {cure}"
         if not input_is_named and (needed := _needed(layout.names[column], sample, prompts)):
-            return f"{path}: `{needed}` {_IS_A_PART} {_CURE}"
+            return f"{path}: {listed([needed])} {_IS_A_PART} {_CURE}"
         if "input" not in layout.roles and _is_main_text(column, sample, layout):
             return (
                 f"{path}: {name} looks like the case's text, and the model would not see it. Add it to the "
                 f"prompt, or name it as `columns.input` to send it as the user's turn. {_CURE}"
             )
-    # A grader is given what a model once said, which is otherwise kept from every prompt.
-    sent = [layout.names[column] for column in layout.identity]
-    for column in (
-        *layout.unused,
-        *sorted(OUTPUTS & layout.withheld & layout.names.keys() - {*layout.answers}),
-    ):
-        if not input_is_named and is_said_to_be_given(layout.names[column], sample, prompts, sent):
-            return f"{path}: {layout.listed([column])} {_IS_A_PART} {_CURE}"
-    # `metadata` is for people, unless it has the documents that the prompt speaks of.
-    wants_documents = any(map(DOCUMENT_COLUMN.fullmatch, set(words(prompts)) - layout.variables.keys()))
-    if not input_is_named and wants_documents and "metadata" in layout.withheld:
-        needed = part_of_the_case(layout.names["metadata"], sample)
-        if needed and DOCUMENT_COLUMN.fullmatch(plain(needed)):
-            return f"{path}: `{needed}` {_IS_A_PART} {_CURE}"
-    if not input_is_named and _logs_facts(sample):
+    if input_is_named:
+        return None
+    if needed := _asked_for(sample, layout, prompts):
+        return f"{path}: {listed([needed])} {_IS_A_PART} {_CURE}"
+    if _logs_facts(sample):
         return (
             f"{path}: the logged system messages hold facts of each case, and the model would not see them, since "
             "the prompt takes their place. Put the facts in a column, and add its variable to the prompt. If no "
             "answer needs them, name the chat's column as `columns.input`."
         )
-    if not input_is_named and (case := _with_further_instructions(sample, prompts)):
+    if case := _with_further_instructions(sample, prompts):
         return (
             f"{case.place}: the chat has a further system message, and the model would not see it, since the "
             "prompt takes the place of all. Add its text to the prompt, or to a column with a variable. If no "
@@ -182,6 +172,23 @@ def _needed(name: str, cases: Sequence[Case], prompts: str) -> str | None:
         if decides_by(name, cases, prompts) or is_a_choice(name, cases)
         else part_of_the_case(name, cases)
     )
+
+
+def _asked_for(cases: Sequence[Case], layout: Layout, prompts: str) -> str | None:
+    """The column or field that the prompt expects to be given, though it may be one that no prompt usually gets."""
+    sent = [layout.names[column] for column in layout.identity]
+    # A grader is given what a model once said.
+    outputs = sorted(OUTPUTS & layout.withheld & layout.names.keys() - {*layout.answers})
+    for column in (*layout.unused, *outputs):
+        if is_said_to_be_given(layout.names[column], cases, prompts, sent):
+            return layout.names[column]
+    # `metadata` is for people, unless it has the documents that the prompt speaks of.
+    wants_documents = any(map(DOCUMENT_COLUMN.fullmatch, set(words(prompts)) - layout.variables.keys()))
+    if wants_documents and "metadata" in layout.withheld:
+        field = part_of_the_case(layout.names["metadata"], cases)
+        if field and DOCUMENT_COLUMN.fullmatch(plain(field)):
+            return field
+    return None
 
 
 def _is_graded_by(cases: Sequence[Case], texts: Sequence[str]) -> bool:

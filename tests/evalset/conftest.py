@@ -6,6 +6,7 @@ from promptsearch.config.project import open_project
 from promptsearch.errors import InputError
 from promptsearch.evalset.unseal import unseal
 from promptsearch.target import load_target
+from promptsearch.target_checks import check_target
 
 
 class Loader:
@@ -30,6 +31,15 @@ class Loader:
         evalset = self.target(*arguments, **settings).evalset
         every = [*evalset.tuning, *evalset.validation, *unseal(evalset.holdout)]
         return sorted(every, key=lambda case: case.input)
+
+    def refusal(self, *arguments, **settings):
+        """Why a run would stop on the target before any call, or nothing."""
+        target = self.target(*arguments, **settings)
+        try:
+            check_target(target)
+        except InputError as error:
+            return str(error)
+        return ""
 
     def error(self, *arguments, **settings):
         with pytest.raises(InputError) as raised:

@@ -2,8 +2,6 @@
 
 import pytest
 
-from promptsearch.errors import InputError
-from promptsearch.target_checks import check_target
 from tests.evalset.test_grouping import sentence
 
 LIVE = "Name the desk for the message: north or south."
@@ -11,11 +9,7 @@ LIVE = "Name the desk for the message: north or south."
 
 def refusal(load, cells, rule, **settings):
     rows = [{"text": sentence(n), "label": ("north", "south")[n % 2], **cells(n)} for n in range(90)]
-    try:
-        check_target(load.target(rows, prompt=f"{LIVE} {rule}", **settings))
-    except InputError as error:
-        return str(error)
-    return ""
+    return load.refusal(rows, prompt=f"{LIVE} {rule}", **settings)
 
 
 def mostly(n, *values):

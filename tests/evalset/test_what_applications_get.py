@@ -2,8 +2,6 @@
 
 import pytest
 
-from promptsearch.errors import InputError
-from promptsearch.target_checks import check_target
 from tests.evalset.test_grouping import sentence
 
 LIVE = "Name the desk that should handle the message: north or south."
@@ -12,17 +10,12 @@ LIVE = "Name the desk that should handle the message: north or south."
 def refusal(load, cells, returned, **settings):
     rows = [{"input": sentence(n), "expected": ("north", "south")[n % 2]} for n in range(90)]
     load.write("app.py", f"def answer(prompt, row):\n    return ask(prompt, {returned})\n")
-    target = load.target(
+    return load.refusal(
         [row | cells(n, row) for n, row in enumerate(rows)],
         prompt=LIVE,
         application={"function": "app.py:answer"},
         **settings,
     )
-    try:
-        check_target(target)
-    except InputError as error:
-        return str(error)
-    return ""
 
 
 def logged_with(system):
