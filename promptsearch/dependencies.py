@@ -18,6 +18,9 @@ from promptsearch.files import LINK, SUBMODULE, Tree, TreeEntry, is_lfs_pointer
 
 _IMPORTERS = ("import_module", "__import__", "run_module")
 _LISTERS = ("glob", "rglob", "iglob", "iterdir", "listdir", "scandir")
+_STARTERS = re.compile(
+    r"subprocess\.\w+|os\.(system|popen)|Popen|check_output|(asyncio\.)?create_subprocess_\w+"
+)
 _WRITERS = re.compile(r"write|^dump$|^save|^to_(csv|json|parquet)|Handler|basicConfig|connect|touch")
 _WRITING_MODES = ("w", "wb", "w+", "a", "ab", "a+")
 _SCRIPTS = (".sh", ".bash", ".zsh")
@@ -53,12 +56,7 @@ class Dependencies:
 
     def of_command(self, arguments: Sequence[str]) -> set[str]:
         """The scripts and modules that a command's arguments name, and all that they lead to."""
-        paths = (posixpath.normpath(posixpath.join(self._folder, each)) for each in arguments)
-        entries = [path for path in paths if path in self._tracked]
-        if "-m" in arguments[:-1]:
-            module = arguments[arguments.index("-m") + 1]
-            entries += self._modules([*module.split("."), "__main__"], [self._folder])
-        return self.of(entries)
+        return self.of(self._handed_to(arguments))
 
     def behind_links(self, folders: Iterable[str]) -> set[str]:
         """The files of the folders that links below `folders` lead to. Listing a folder leaves those out."""
@@ -106,7 +104,20 @@ class Dependencies:
                 if all(part.isidentifier() for part in word.split(".")):
                     yield from self._modules(word.split("."), roots)
         yield from self._named_by(code, roots)
+        for arguments in _commands(code):
+            yield from self._handed_to(arguments)
         yield from self._submodules(words)
+
+    def _handed_to(self, arguments: Sequence[str]) -> Iterator[str]:
+        """The tracked files that a command's arguments name: by their path, their folder or their module."""
+        for path in (posixpath.normpath(posixpath.join(self._folder, each)) for each in arguments):
+            if path in self._tracked:
+                yield path
+            elif path != (self._folder or "."):
+                yield from (each for each in self._tracked if _is_below(each, path))
+        if "-m" in arguments[:-1]:
+            module = arguments[arguments.index("-m") + 1]
+            yield from self._modules([*module.split("."), "__main__"], [self._folder])
 
     def _modules(self, parts: Sequence[str], roots: Iterable[str]) -> list[str]:
         """The files that importing a dotted name runs. A last part of `?` stands for any module."""
@@ -240,6 +251,16 @@ def _imported_name(call: ast.AST) -> str | None:
     if isinstance(start, ast.Constant) and "." in str(start.value):
         return str(start.value).rpartition(".")[0] + ".?"
     return None
+
+
+def _commands(code: ast.AST) -> Iterator[list[str]]:
+    """The words that the code spells out in each command that it starts."""
+    for node in ast.walk(code):
+        if isinstance(node, ast.Call) and _STARTERS.fullmatch(ast.unparse(node.func)):
+            texts = (each for argument in node.args for each in ast.walk(argument))
+            yield [
+                word for each in texts if isinstance(each, ast.Constant) for word in str(each.value).split()
+            ]
 
 
 def _called(node: ast.AST) -> str:

@@ -18,8 +18,8 @@ from promptsearch.git import Repo
 from promptsearch.ledger.branch import Ledger
 from promptsearch.ledger.log import Log
 from promptsearch.proof.git_keeper import GitKeeper
-from promptsearch.proof.recheck import recheck, regressions, validation_gain
-from promptsearch.records.entries import OpenEntry
+from promptsearch.proof.recheck import gains_on_new_cases, recheck, regressions, validation_gain
+from promptsearch.records.entries import OpenEntry, Scoring
 from promptsearch.records.manifest import Manifest
 from promptsearch.review.candidate import Candidate
 from promptsearch.review.changed_handling import changed_handling
@@ -31,6 +31,7 @@ from promptsearch.runtime import Runtime, proving_models
 from promptsearch.scoring.baseline_checks.blind_judge import check_judge_can_see
 from promptsearch.scoring.baseline_checks.graded_prompt import check_on_a_few_cases
 from promptsearch.scoring.sampling import as_sent
+from promptsearch.scoring.scorer import Scorer
 from promptsearch.scoring.timing import time_against
 from promptsearch.stats.claims import claims
 from promptsearch.target import Target, load_target
@@ -100,18 +101,16 @@ async def _rechecked(candidate: Candidate, target: Target, config: Path) -> Mani
         if worse := await regressions(variant, _unchecked_guards(candidate), keeper.target, scorer):
             raise Lost(f"it does worse on {worse} of the cases that must not regress")
         # An application names no version, so only its answers can tell whether the recorded scores still hold.
-        if target.settings.application and (claimed := candidate.manifest.scores):
-            gain, interval = await validation_gain(variant, keeper.target, scorer)
-            if interval.high < claimed.paired_ci_vs_baseline[0]:
-                raise Lost(
-                    f"its gain on validation is now {100 * gain:+.1f} points, far below what was proven, so the "
-                    "application's model may have changed"
-                )
+        if target.settings.application:
+            await _hold_to_validation(candidate, keeper.target, scorer)
         if candidate.moved != ["the evalset"] or cap != candidate.manifest.constraints.max_added_p95_ms:
             with budget_needed("the candidate was being timed"):
                 if slow := await time_against(variant, target.baseline, plan, scorer.score):
                     raise Lost(slow.detail)
         logged = await recheck(variant, first, log, keeper, scorer)
+        # A server may also put another model behind the name that it reports.
+        if not target.settings.application and _falls_short_on_new_cases(candidate, first, logged.scoring):
+            await _hold_to_validation(candidate, keeper.target, scorer)
     if logged.labels_needed:
         raise InputError(
             f"Today's pool has {count(logged.labels_needed, 'new disagreement')}. Give "
@@ -138,6 +137,23 @@ async def _rechecked(candidate: Candidate, target: Target, config: Path) -> Mani
         raise Lost(f"{view.reason} (holdout {view.holdout})")
     require_fresh(manifest, candidate.target, "the base branch")
     return manifest
+
+
+async def _hold_to_validation(candidate: Candidate, target: Target, scorer: Scorer) -> None:
+    """Raises Lost if today's answers on validation rule out the gain that was proven."""
+    if claimed := candidate.manifest.scores:
+        gain, interval = await validation_gain(candidate.variant, target, scorer)
+        if interval.high < claimed.paired_ci_vs_baseline[0]:
+            raise Lost(
+                f"its gain on validation is now {100 * gain:+.1f} points, far below what was proven, so the "
+                "model may have changed"
+            )
+
+
+def _falls_short_on_new_cases(candidate: Candidate, first: OpenEntry, scoring: Scoring) -> bool:
+    """Whether they gain less than the proven interval's lower end, by more than a single miss."""
+    gains, claimed = gains_on_new_cases(first, scoring), candidate.manifest.scores
+    return bool(claimed and sum(gains) + 1 < len(gains) * claimed.paired_ci_vs_baseline[0])
 
 
 def _first_opening(candidate: Candidate, log: Log) -> OpenEntry:

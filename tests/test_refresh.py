@@ -113,6 +113,17 @@ def test_one_whose_application_answers_otherwise_today_is_withdrawn(workspace, m
     assert github.pull(1)["state"] == ("closed" if has_changed else "open")
 
 
+@pytest.mark.parametrize("has_changed", [True, False])
+def test_so_is_one_whose_model_has_changed_under_its_name(workspace, model, github, has_changed):
+    run_id, _ = opened(workspace, "--seeds", "7")
+    add_cases(workspace, 10, **({} if has_changed else {"expected": "neither"}))
+    if has_changed:
+        model.answer = lambda call: "even"
+
+    assert ("model may have changed" in workspace.cli("refresh", run_id).stdout) == has_changed
+    assert github.pull(1)["state"] == ("closed" if has_changed else "open")
+
+
 def test_a_latency_cap_that_was_set_since_is_measured(workspace, model):
     workspace.cli("run", "--seeds", "7")
     branch = workspace.cli("open-pr", "--branch-only").stdout.split()[-1]

@@ -1,6 +1,6 @@
 """Finds cases in a search index, which may have cut them into chunks, dropped their small words or stemmed them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from promptsearch.evalset.case import Case
@@ -17,26 +17,36 @@ FEWEST_PHRASES, FOUND_PART = 2, 1 / 3
 """An index holds a case if it has so many of its phrases: its first ones, or this part of all."""
 
 
-def indexed_in(text: str, cases: Sequence[Case]) -> list[Case]:
-    """The cases of which `text` has the start, or much of the rest."""
-    stems = {case: _stems(case.subject or case.input) for case in cases}
-    counts = Counter(stem for each in stems.values() for stem in set(each))
-    common = {stem for stem, count in counts.items() if count > COMMON * len(cases)}
+class IndexedCases:
+    """Knows cases by what an index keeps of them."""
 
-    def phrases_of(own: Words) -> list[Words]:
-        kept = tuple(stem for stem in own if stem not in common)
+    def __init__(self, cases: Sequence[Case]) -> None:
+        stems = {case: _stems(case.subject or case.input) for case in cases}
+        counts = Counter(stem for each in stems.values() for stem in set(each))
+        self._common = {stem for stem, count in counts.items() if count > COMMON * len(cases)}
+        self._phrases = {case: self._phrases_of(own) for case, own in stems.items()}
+        holders: dict[Words, list[Case]] = defaultdict(list)
+        for case, phrases in self._phrases.items():
+            for phrase in phrases:
+                holders[phrase].append(case)
+        self._holders = {
+            phrase: each for phrase, each in holders.items() if len({case.cluster for case in each}) == 1
+        }
+
+    def found_in(self, text: str) -> set[Case]:
+        """The cases of which `text` has the start, or much of the rest."""
+        found = self._holders.keys() & self._phrases_of(_stems(text))
+
+        def is_held(case: Case) -> bool:
+            are_found = [each in found for each in self._phrases[case]]
+            is_enough = all(are_found[:FEWEST_PHRASES]) or sum(are_found) >= FOUND_PART * len(are_found)
+            return is_enough and sum(are_found) >= FEWEST_PHRASES
+
+        return set(filter(is_held, {case for phrase in found for case in self._holders[phrase]}))
+
+    def _phrases_of(self, stems: Words) -> list[Words]:
+        kept = tuple(stem for stem in stems if stem not in self._common)
         return [kept[at : at + PHRASE] for at in range(len(kept) - PHRASE + 1)]
-
-    phrases = {case: phrases_of(own) for case, own in stems.items()}
-    clusters = Counter(each for each, _ in {(each, case.cluster) for case in cases for each in phrases[case]})
-    found = {each for each in phrases_of(_stems(text)) if clusters[each] == 1}
-
-    def is_held(own: Sequence[Words]) -> bool:
-        are_found = [each in found for each in own]
-        is_enough = all(are_found[:FEWEST_PHRASES]) or sum(are_found) >= FOUND_PART * len(own)
-        return is_enough and sum(are_found) >= FEWEST_PHRASES
-
-    return [case for case in cases if is_held(phrases[case])]
 
 
 def _stems(text: str) -> Words:

@@ -10,7 +10,7 @@ from functools import cached_property
 from promptsearch.digests import digest_data
 from promptsearch.evalset.case import Case, label_positions
 from promptsearch.evalset.identity import aliases
-from promptsearch.evalset.indexes import indexed_in
+from promptsearch.evalset.indexes import IndexedCases
 from promptsearch.evalset.label_order import listed_in
 from promptsearch.evalset.quotes import QuoteFinder, has_code_for
 from promptsearch.evalset.sketch import Sketcher
@@ -127,13 +127,18 @@ class SealedHoldout:
         found = find(text) & self._hashes
         return found and found - self._quotes.whole_in(about.input)
 
+    def index_finder(self, seen: Iterable[Case]) -> Callable[[str], bool]:
+        """Gives the test of whether a text has a case as an index keeps it. What a `seen` case has too is none."""
+        indexed, own = IndexedCases([*seen, *self._cases]), set(self._cases)
+        return lambda text: not own.isdisjoint(indexed.found_in(text))
+
     def answered_in(self, text: str) -> int:
         """How many of the cases a text quotes with their expected answers, or with a code for those."""
         near = self._quotes.surroundings(text)
         quoted = [case for case in self._cases if case.hash in near]
         if has_code_for([case.label or "" for case in quoted], [near[case.hash] for case in quoted]):
             return len(quoted)
-        if len(in_part := indexed_in(text, self._cases)) >= INDEXED_PART * len(self._cases):
+        if len(in_part := IndexedCases(self._cases).found_in(text)) >= INDEXED_PART * len(self._cases):
             quoted = list({*quoted, *in_part})
         known = set(words(text)) if quoted else set()
         return sum(known.issuperset(words(case.answer or "")) for case in quoted)

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from promptsearch.budget.meter import budget_needed
 from promptsearch.evalset.case import Case
 from promptsearch.ledger.log import Log
+from promptsearch.ledger.recorded import measurement
 from promptsearch.proof.holdout import Logged, score_on_holdout
 from promptsearch.proof.keeper import Declaration, Keeper, Origin
 from promptsearch.proof.pool import score_on_pool
-from promptsearch.records.entries import OpenEntry
+from promptsearch.records.entries import OpenEntry, Scoring
 from promptsearch.records.record import ANCHOR, BASELINE, UNCHANGED
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.stats.intervals import Interval, differences, mean, paired_interval
@@ -38,6 +39,18 @@ async def recheck(candidate: Variant, first: OpenEntry, log: Log, keeper: Keeper
     declared = Declaration(origin, variants, first.chosen, first.finalists, first.convergent)
     score = score_on_pool if target.rule.disagreements else score_on_holdout
     return await score(keeper, declared, scorer)
+
+
+def gains_on_new_cases(first: OpenEntry, scoring: Scoring) -> list[float]:
+    """The candidate's gain on each case that `first` did not have. Empty if no recorded score stands beside them."""
+    opening, known = scoring.opening, set(first.cases.measured.split())
+    if scoring.missing or measurement(first) != measurement(opening):
+        return []
+    gains = differences(scoring.scores[opening.chosen].cases, scoring.scores[BASELINE].cases)
+    # On a pool, only the first inputs have scores.
+    return [
+        gain for case, gain in zip(opening.cases.measured.split(), gains, strict=False) if case not in known
+    ]
 
 
 async def regressions(candidate: Variant, cases: Sequence[Case], target: Target, scorer: Scorer) -> int:

@@ -6,6 +6,7 @@ ignores. The verifier runs no code, so such a file has to be named in the config
 
 import contextlib
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
@@ -50,18 +51,18 @@ class ReadGuard:
         self._application_log = ReadLog(project.on_disk(".")) if target.settings.application else None
         self._outside_holdout: set[str] = set()
         self._quoted: set[str] = set()
-        self._written: set[str] = set()
+        self._first_uses: dict[str, str] = {}
         self._allowed: set[str] = set()
 
     def check(self) -> None:
         """Raises Unpinned if a file that was read since the last check is no input, or gave the holdout away."""
         entries = self._application_log.new_entries() if self._application_log else []
-        self._written.update(entry[1:] for entry in entries if entry[0] == "w")
+        self._note_first_uses(entries)
         self._check_sealed({entry[1:] for entry in entries if entry[0] == "r"} - self._outside_holdout)
         if not self._proves:
             return
         entries += [entry for log in self._eval_logs for entry in log.new_entries()]
-        self._written.update(entry[1:] for entry in entries if entry[0] == "w")
+        self._note_first_uses(entries)
         read = {entry[1:] for entry in entries if entry[0] == "r"} - self._allowed
         if loose := sorted(set(filter(None, map(self._unpinned_path, read)))):
             raise Unpinned(self._refusal(loose))
@@ -73,7 +74,11 @@ class ReadGuard:
         if not self._application_log or terminal.is_hushed():
             return result
         said = f"{output.trace}\n{output.text}"
-        if not self._holdout.shown_by(said, case):
+
+        def shows_holdout(text: str) -> bool:
+            return bool(self._holdout.shown_by(text, case)) or self._has_indexed_case(text)
+
+        if not shows_holdout(said):
             return result
         # A question may share a passage with the document that answers it, which is no cause to stop.
         self._quoted |= self._holdout.shown_by(said, case, whole=True)
@@ -81,7 +86,7 @@ class ReadGuard:
             raise self._sees_holdout("retrieved texts that are holdout cases", "an index")
 
         def kept(text: str) -> str:
-            return _LEFT_OUT if self._holdout.shown_by(text, case) else text
+            return _LEFT_OUT if shows_holdout(text) else text
 
         grades = result.grades
         if kept(output.text) != output.text:  # A reason may have a piece of it that is too short to be found.
@@ -90,6 +95,14 @@ class ReadGuard:
             text=kept(output.text), trace=kept(output.trace), replies=tuple(map(kept, output.replies))
         )
         return replace(result, output=output, grades=grades)
+
+    def _note_first_uses(self, entries: list[str]) -> None:
+        for entry in entries:
+            self._first_uses.setdefault(entry[1:], entry[0])
+
+    def _is_own(self, opened: str) -> bool:
+        """Whether the code wrote the file before it read it. Else it may be a cache that an older model has filled."""
+        return self._first_uses.get(opened) == "w"
 
     def _check_sealed(self, read: set[str]) -> None:
         """An application that opens a file with the holdout's cases can look their answers up."""
@@ -104,7 +117,7 @@ class ReadGuard:
     def _copies_holdout(self, opened: str, path: str | None) -> bool:
         """Whether another file than the evalset's has many holdout cases. A log or a cache may."""
         file = Path(opened)
-        if opened in self._written or (path and self._is_declared(path)):
+        if self._is_own(opened) or (path and self._is_declared(path)):
             return False
         if not file.is_file() or not file.stat().st_size or _is_installed(file):
             return False
@@ -127,6 +140,10 @@ class ReadGuard:
         return self._target.evalset.holdout.unquoted_by(self._target.live.content, self._target.rubrics)
 
     @cached_property
+    def _has_indexed_case(self) -> Callable[[str], bool]:
+        return self._holdout.index_finder(self._target.evalset.seen)
+
+    @cached_property
     def _case_files(self) -> dict[str | None, str]:
         """The evalset's files, by where their links lead."""
         tree = self._target.project.tree
@@ -142,7 +159,7 @@ class ReadGuard:
         if self._is_declared(path):
             return None
         # What the code has itself written, and git does not track, is its log or its cache.
-        is_aside = opened in self._written or any(map(_NO_INPUT.fullmatch, path.split("/")))
+        is_aside = self._is_own(opened) or any(map(_NO_INPUT.fullmatch, path.split("/")))
         if not is_aside or path in self._tracked:
             return path
         if file.name.startswith(".env") and (

@@ -74,9 +74,19 @@ def test_any_other_is_refused_at_the_first_calls(workspace, model, kind):
         ('import subprocess; subprocess.run(["cat", os.environ["FACTS"]])', True),
         ('import subprocess; subprocess.run("wc <odd.txt", shell=True, cwd=os.environ["FACTS"][:2])', True),
         ('os.system("cat " + os.environ["FACTS"] + "|wc")', True),
+        ('import subprocess; subprocess.run(["grep", "-r", "Ends", os.environ["FACTS"][:2]])', True),
+        ('import subprocess; subprocess.run(["/bin/echo", "what is a " + os.environ["FACTS"][:2]])', False),
         ('os.system("/bin/echo called >> calls.out")', False),
     ],
-    ids=["a database's URI", "an argument", "a shell in a folder", "os.system", "a command's own output"],
+    ids=[
+        "a database's URI",
+        "an argument",
+        "a shell in a folder",
+        "os.system",
+        "a folder",
+        "a question that names one",
+        "a command's own output",
+    ],
 )
 def test_a_file_that_is_handed_to_other_code_counts_as_read(workspace, code, is_refused):
     use_application(workspace, READING.format(code))
@@ -91,6 +101,12 @@ def test_a_file_that_is_handed_to_other_code_counts_as_read(workspace, code, is_
         ("app.cjs", "require('fs').readFileSync(process.env.FACTS); require('./a.cjs')", "a.cjs, kb/odd.txt"),
         ("app.mjs", "import './b.mjs'; import './a.cjs'", "a.cjs, b.mjs"),
         ("app.mjs", "import {readFile} from 'fs/promises'; await readFile(process.env.FACTS)", "kb/odd.txt"),
+        ("app.cjs", "require('child_process').execSync('wc <' + process.env.FACTS)", "kb/odd.txt"),
+        (
+            "app.mjs",
+            "import {spawnSync} from 'child_process'; spawnSync('ls', ['kb'])",
+            "kb/even.txt, kb/odd.txt",
+        ),
     ],
 )
 def test_what_a_node_application_reads_is_held_to_its_pipeline(workspace, app, code, read):
@@ -237,3 +253,39 @@ def test_the_files_that_a_shell_script_names_are_inputs(workspace):
     for file in ("conf/a.sh", "kb/even.txt", "kb/odd.txt", "log.txt"):
         workspace.write(file, "changed")
     assert "Not committed: conf/a.sh, kb/odd.txt." in workspace.cli("run", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    "command", ['["grep", "-r", case["input"], "kb"]', '[sys.executable, "-S", "-m", "tools.search"]']
+)
+def test_what_a_command_in_the_code_spells_out_is_found(workspace, command):
+    workspace.write("tools/search.py", 'open("kb/odd.txt")')
+    use_application(workspace, READING.format(f"subprocess.run({command})"))
+    assert_an_edit_makes_it_stale(workspace)
+
+
+def test_a_cache_that_an_earlier_run_has_filled_is_refused_though_the_code_writes_it_too(workspace):
+    workspace.write(".gitignore", "replies.json\nout\n")
+    code = """
+        try:
+            KEPT = open("replies.json").read()
+        except FileNotFoundError:
+            KEPT = ""
+
+        def answer(prompt, case):
+            open("replies.json", "w").write("{}")
+            return parity(prompt, case)
+    """
+    use_application(workspace, code)
+    workspace.cli("run")
+    assert "read replies.json" in workspace.cli("run", code=2).stderr
+
+
+def test_no_trace_shows_a_holdout_case_as_an_index_keeps_it(workspace, model):
+    texts = [f"Parcel {n} " + sentence(n, 12).replace(" ", " of ") for n in range(100, 164)]
+    workspace.write_cases(case | {"input": text} for case, text in zip(parity.cases(), texts, strict=True))
+    seen, held_out = (texts[at].replace(" of ", " ") for at in (0, -1))
+    trace = f'{held_out!r} if case["id"] < "p108" else {seen!r}'
+    use_application(workspace, READING.format(f"return dict(output=parity(prompt, case), trace={trace})"))
+    shown = everything_shown(workspace, workspace.cli("run")) + "".join(call.text for call in model.calls)
+    assert seen in shown and held_out not in shown

@@ -1,7 +1,8 @@
 // Logs each file that this Node.js process opens, as sitecustomize.py does for Python.
 // Node's own module loaders read through these functions too.
+const children = require("child_process");
 const fs = require("fs");
-const { resolve } = require("path");
+const { resolve, sep } = require("path");
 const { fileURLToPath } = require("url");
 
 const log = process.env.PROMPTSEARCH_READS;
@@ -11,6 +12,7 @@ function note(mode, file) {
   if (typeof file !== "string" && !(file instanceof URL && file.protocol === "file:")) return;
   const entry = mode + resolve(file instanceof URL ? fileURLToPath(file) : file);
   if (logged.has(entry) || entry.includes("node_modules")) return;
+  if (mode === "r" && !fs.existsSync(file)) return;
   logged.add(entry);
   try {
     fs.appendFileSync(log, `${entry}\0`);
@@ -40,7 +42,25 @@ const WATCHED = {
   rename: (_, file) => note("w", file),
 };
 
+// Another program's own reads cannot be watched, so what its command names counts as read.
+function noteCommand(command, ...rest) {
+  const given = [command, ...(rest.find(Array.isArray) ?? [])].map(String);
+  const folder = String(rest.find((each) => each?.cwd)?.cwd ?? ".");
+  const words = given.join(" ").replace(/>+\s*\S+/g, " ").match(/[^\s"'=<>|;&()]+/g) ?? [];
+  for (const word of new Set([...given, ...words])) {
+    const path = resolve(folder, word);
+    if (!path.startsWith(process.cwd() + sep) || !fs.existsSync(path)) continue;
+    if (!fs.statSync(path).isDirectory()) note("r", path);
+    // A word inside an argument may be the user's question, and a folder's name only by chance.
+    else if (given.includes(word)) for (const name of fs.readdirSync(path, { recursive: true })) note("r", resolve(path, name));
+  }
+}
+
 if (log) {
+  for (const name of ["spawn", "exec", "execFile"]) {
+    watch(children, name, noteCommand);
+    watch(children, `${name}Sync`, noteCommand);
+  }
   for (const [name, before] of Object.entries(WATCHED)) {
     watch(fs, name, before);
     watch(fs, `${name}Sync`, before);

@@ -11,6 +11,7 @@ import importlib.util
 import os
 import re
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
@@ -54,18 +55,30 @@ def log_opened_files(log: str) -> None:
             else:
                 flags = arguments[2]
                 is_new = flags & os.O_TRUNC or not os.path.exists(os.fspath(arguments[0]))
-                writes = flags & os.O_WRONLY or (flags & os.O_RDWR and is_new)
-                note("w" if writes else "r", arguments[0])
+                if flags & os.O_WRONLY or (flags & os.O_RDWR and is_new):
+                    note("w", arguments[0])
+                elif not is_new:
+                    note("r", arguments[0])
 
     sys.addaudithook(on_event)
 
 
 def files_named(command: Any, folder: Any) -> list[str]:
-    """The files below the working folder that a command names. Another program's own reads cannot be watched."""
+    """The files below the working folder that a command names, or whose folder it does.
+
+    Another program's own reads cannot be watched.
+    """
     given = [os.fsdecode(each) for each in (command if isinstance(command, (list, tuple)) else [command])]
     words = {*given, *re.findall(_WORD, re.sub(_WRITTEN_TO, " ", " ".join(given)))}
-    paths = (os.path.abspath(os.path.join(os.fsdecode(folder or "."), word)) for word in words)
-    return [path for path in paths if path.startswith(os.getcwd() + os.sep) and os.path.isfile(path)]
+
+    def inside(names: Iterable[str]) -> list[str]:
+        paths = (os.path.abspath(os.path.join(os.fsdecode(folder or "."), name)) for name in names)
+        return [path for path in paths if path.startswith(os.getcwd() + os.sep)]
+
+    # A word inside an argument may be the user's question, and a folder's name only by chance.
+    walked = (each for path in inside(given) for each in os.walk(path))
+    below = [os.path.join(parent, name) for parent, _, names in walked for name in names]
+    return [*filter(os.path.isfile, inside(words)), *below]
 
 
 def hush_log_files(mark: str) -> None:
