@@ -160,9 +160,10 @@ def _large_clusters(target: Target) -> str:
         lambda case: bool(case.group)
     )
     cause = "their `group`" if has_groups else "a template, a conversation or an id such as `session_id`"
+    cure = "set `columns: {group: false}` on the target" if has_groups else "rename it"
     return (
-        f"Its {cases} cases make only {clusters} clusters, by {cause}, and a cluster stays in one split. Rename a "
-        "column that only sorts them, as a team or a batch does. "
+        f"Its {cases} cases make only {clusters} clusters, by {cause}, and a cluster stays in one split. If a "
+        f"column only sorts them, as a team or a batch does, {cure}. "
     )
 
 

@@ -96,7 +96,8 @@ class Columns(Section):
     expected: str | Literal[False] | None = None
     """`false` when nothing in the file is the expected answer."""
     id: str | None = None
-    group: str | None = None
+    group: str | Literal[False] | None = None
+    """`false` when a column named `group` only sorts the cases, as a help desk's team does."""
     split: str | None = None
 
     @property

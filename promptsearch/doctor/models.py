@@ -24,10 +24,10 @@ from promptsearch.prompt.tokens import (
 from promptsearch.prompt.tools import Tool
 from promptsearch.run.measured import remember
 from promptsearch.runtime import Runtime, scoring_models
+from promptsearch.scoring.rehearsal import GREETING
 from promptsearch.scoring.sending import tools_for, with_images
 from promptsearch.target import Target
 
-GREETING = (Message("user", "Reply with the one word OK."),)
 REWRITE = "Rewrite these instructions so that a model makes fewer mistakes. Reply with the new ones only."
 """A real piece of work, so that the proposer reasons about as long as it will in a search."""
 PROPOSER_ROOM = 32768

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from promptsearch.evalset.case import Case, normalise
-from promptsearch.evalset.cells import is_flat_list
+from promptsearch.evalset.cells import as_word, is_flat_list
 from promptsearch.evalset.layout import Layout
-from promptsearch.evalset.named_labels import names_label
+from promptsearch.evalset.named_labels import names_label, names_labels
 from promptsearch.evalset.names import ALTERNATIVES, OUTPUTS, is_name, plain
 from promptsearch.evalset.nesting import fields_of
 from promptsearch.evalset.readers.interface import FileRow
@@ -84,6 +84,23 @@ def missing_answers(cases: Sequence[Case], prompts: str) -> str | None:
                 f"{found[0]}: the expected answer is a mark for a missing one, such as NULL, N/A or TODO, in "
                 f"{len(found):,} of the cases. Fill those in, or remove them. If it is a real answer, name it in "
                 "the prompt."
+            )
+    return None
+
+
+def numbered_answers(cases: Sequence[Case], layout: Layout, prompts: str) -> str | None:
+    """Asks about answers that are numbers, when the prompt names their texts, which another column has."""
+    answers = {case.answer for case in cases if case.answer}
+    if len(answers) < 2 or not all(map(str.isdigit, answers)) or names_labels(prompts, answers):
+        return None
+    for column in sorted(layout.names.keys() - {*layout.answers, *layout.identity}):
+        pairs = {(case.answer, as_word(case.row.get(layout.names[column])) or "") for case in cases}
+        texts = {text for _, text in pairs}
+        if len(pairs) == len(texts) == len(answers) and all(names_label(prompts, each) for each in texts):
+            return (
+                f"{cases[0].place}: the expected answers are numbers, and the prompt names the labels in "
+                f"{layout.listed([column])}. Name that column as `columns.expected`. If your code does need the "
+                "numbers, say so in the prompt, or set `intended: answer_form` on the target."
             )
     return None
 

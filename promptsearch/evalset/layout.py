@@ -45,6 +45,13 @@ class Layout:
     unused: tuple[str, ...]
     """The ordinary columns that have no role and fill no variable. Only an application gets them."""
 
+    @property
+    def unsent(self) -> list[str]:
+        """The columns that have no role and are not sent, less those that `__` sets aside."""
+        hidden = self.withheld - {*self.roles.values(), *self.answers, *self.checks, *self.opened}
+        unused = self.unused if self.recipient != "application" else ()
+        return [*unused, *(name for name in self.names if name in hidden and not name.startswith("__"))]
+
     def listed(self, columns: Iterable[str]) -> str:
         return listed(self.names[column] for column in columns)
 
@@ -82,6 +89,8 @@ def find_layout(
         not_for["expected"] = set(names)
     elif checks or numbered:
         not_for["expected"] |= names.keys() - ANSWERS  # beside checks, such as `category` is a variable
+    if columns.group is False:
+        not_for["group"] = set(names)
     if promptfoo_variables is not None and used:
         not_for["input"] = names.keys() - in_prompt - {"input"}  # promptfoo sends only the prompt
     roles = _with_usual_roles(roles, names, not_for, in_prompt, recipient, path)

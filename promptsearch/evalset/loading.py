@@ -14,6 +14,7 @@ from promptsearch.evalset.columns import CaseBuilder
 from promptsearch.evalset.doubts import (
     ambiguous_list,
     missing_answers,
+    numbered_answers,
     output_as_answer,
     stray_labels,
 )
@@ -27,7 +28,7 @@ from promptsearch.evalset.layout import Layout, Recipient, find_layout
 from promptsearch.evalset.logged_instructions import logged_instructions, logged_system_message
 from promptsearch.evalset.lost_letters import lost_letters
 from promptsearch.evalset.made_up import real_inputs
-from promptsearch.evalset.names import KNOWN_NAMES, SPLIT_NAMES, listed, plain
+from promptsearch.evalset.names import KNOWN_NAMES, SPLIT_NAMES, is_name, listed, plain
 from promptsearch.evalset.nesting import with_fields
 from promptsearch.evalset.omissions import Omissions
 from promptsearch.evalset.pool import needs_labels, pool_notes, with_pool
@@ -38,7 +39,7 @@ from promptsearch.evalset.reviews import retired_rows, reviewed_answers, uncheck
 from promptsearch.evalset.splits import Evalset, split_cases
 from promptsearch.evalset.tool_use import TOOLS_COLUMN, has_own_tools
 from promptsearch.evalset.traits import traits_of
-from promptsearch.evalset.unsent import logged_prompts, unsent_text
+from promptsearch.evalset.unsent import logged_prompts, sample_of, unsent_text
 from promptsearch.evalset.usage import conversions
 from promptsearch.evalset.user_code import UserCode
 from promptsearch.evalset.weights import weight_column, weighted, weights_by_key
@@ -98,7 +99,9 @@ def load_evalset(project: Project, settings: TargetConfig, prompts: Collection[P
         lines.append(f"Left out, as `evalset.leave_out` asks: {left_out}.")
     lines += loader.notes
     lines += stray_labels(cases, (*evalset.tuning, *evalset.validation))
-    return with_reading(evalset, Reading(tuple(loader.files), tuple(lines), tuple(loader.doubts)))
+    return with_reading(
+        evalset, Reading(tuple(loader.files), tuple(lines), tuple(loader.doubts), tuple(loader.unsent))
+    )
 
 
 class _Loader:
@@ -115,6 +118,7 @@ class _Loader:
         self.omissions = Omissions()
         self.has_weights = False
         self.files: dict[str, None] = {}
+        self.unsent: dict[str, None] = {}
         self.paths_by_parts: dict[str, list[str]] = {}
         self.notes: list[str] = []
         self.doubts: list[str] = []
@@ -125,6 +129,7 @@ class _Loader:
         has_answers = any(case.expected for case in cases)
         answer = self._answer_in_words(layout) if has_answers else None
         self.paths_by_parts.setdefault(parts_in_words(layout, answer), []).append(path)
+        self.unsent |= dict.fromkeys(filter(is_name, (layout.names[column] for column in layout.unsent)))
         if layout.recipient == "model":
             self.notes += logged_prompts(cases, path)
 
@@ -161,9 +166,12 @@ class _Loader:
             self.doubts += filter(None, (empty_tag(each, cases, self._first_cases) for each in prompts))
 
     def look_at_answers(self, evalset: Evalset) -> None:
-        """Adds a doubt if the answers that an eval compares replies with are damaged, or stand in the inputs."""
+        """Adds a doubt if the answers that an eval compares replies with are damaged, coded or in the inputs."""
         if self._compared and "answer_form" not in self._settings.intended:
             self.doubts += filter(None, [lost_letters(evalset.seen, self._prompts)])
+            self.doubts += filter(
+                None, [numbered_answers(sample_of(evalset.seen), self._compared, self._prompts)]
+            )
         if self._compared and "copying" not in self._settings.intended:
             self.doubts += filter(None, [answer_in_input(evalset.seen, self._compared, self._prompts)])
             if self._settings.application:

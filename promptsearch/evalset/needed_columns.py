@@ -30,6 +30,13 @@ _GIVEN = re.compile(
 """Where a prompt lists what it is sent, as in "You get a query and a product"."""
 _QUALIFIER = re.compile(r"\b(?:from|by|of|for|about|to|in|that)\b")
 _DIGITS = re.compile(r"\d+")
+_NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
+_AMOUNT = re.compile(rf"\D{{0,4}}({_NUMBER})\D{{0,6}}")
+_LIMIT = re.compile(
+    rf"(?i)(?:\b(?:over|above|under|below|than|at least|at most|up to|within|exceed\w*)|[<>]=?) ?[$€£]?((?>{_NUMBER}))"
+    rf"(?! ?(?:word|sentence|character|token|line|bullet))|({_NUMBER})(?: \w+)? or (?:more|less|fewer|over|older)\b"
+)
+"""A limit on something of the case. One on the reply's length is none."""
 _KIND = re.compile(rf"{KIND_NAMES}|predict|output")
 
 
@@ -90,15 +97,37 @@ def decides_by(name: str, cases: Sequence[Case], prompts: str) -> bool:
         return False
     values = {case: label_key(as_word(case.row.get(name)) or "") for case in cases if case.label}
     kinds, labels = set(values.values()) - {""}, {case.label for case in values}
-    if not 1 < len(kinds) <= MOST_VALUES or not kinds.isdisjoint(labels):
+    if len(kinds) < 2 or not kinds.isdisjoint(labels):
         return False
     if 2 * sum(names_label(case.input, value) for case, value in values.items()) > len(values):
+        return False
+    if _is_held_to_a_limit(values, prompts):
+        return True
+    if len(kinds) > MOST_VALUES:
         return False
     noun = "".join(words(name)[-1:])
     # "The customer's country" is given to the model, where "choose a team" is asked of it.
     is_spoken_of = re.search(rf"(?i)(?:['\u2019]s|\btheir|\b(?:by|on)(?: the)?) {re.escape(noun)}\b", prompts)
     named = [each for each in kinds if len(each) > 2 and not each.isdigit() and names_label(prompts, each)]
     return bool(is_spoken_of or len(named) > 1) and _bears_on_answer(values)
+
+
+def _is_held_to_a_limit(values: dict[Case, str], prompts: str) -> bool:
+    """Whether they are numbers, and the side of a limit such as "over 500 euros" bears on the answer."""
+    numbers = {
+        case: _as_number(found[1]) for case, value in values.items() if (found := _AMOUNT.fullmatch(value))
+    }
+    if 2 * len(numbers) <= len(values):
+        return False
+    limits = {_as_number(before or after) for before, after in _LIMIT.findall(prompts)}
+    sides = (
+        {case: str((each > limit) - (each < limit)) for case, each in numbers.items()} for limit in limits
+    )
+    return any(map(_bears_on_answer, sides))
+
+
+def _as_number(digits: str) -> float:
+    return float(digits.replace(",", ""))
 
 
 def _bears_on_answer(values: dict[Case, str]) -> bool:

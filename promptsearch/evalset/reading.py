@@ -16,6 +16,8 @@ class Reading:
     files: tuple[str, ...] = ()
     lines: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
+    unsent: tuple[str, ...] = ()
+    """The names of the columns that play no part."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +40,10 @@ def describe_reading(evalset: Evalset) -> list[str]:
 def files_read(evalset: Evalset) -> list[str]:
     """The evalset's files, with those that they name."""
     return list(_reading_of(evalset).files)
+
+
+def columns_not_sent(evalset: Evalset) -> tuple[str, ...]:
+    return _reading_of(evalset).unsent
 
 
 def check_reading(evalset: Evalset) -> None:
@@ -70,11 +76,7 @@ def _parts(layout: Layout, answer: str | None) -> Iterator[str]:
             yield f"{layout.listed([column])} is the {'mark ' if role == 'must_not_regress' else ''}{role}"
     if layout.unused and layout.recipient == "application":
         yield f"the application also gets {layout.listed(layout.unused)}"
-    hidden = layout.withheld - {*roles.values(), *layout.answers, *layout.checks, *layout.opened}
-    unsent = [name for name in layout.names if name in hidden and not name.startswith("__")]
-    if layout.recipient != "application":
-        unsent = [*layout.unused, *unsent]
-    if unsent:
-        yield f"not sent: {layout.listed(unsent)}"
-    if not answer and (outputs := sorted(OUTPUTS & hidden & layout.names.keys())):
+    if layout.unsent:
+        yield f"not sent: {layout.listed(layout.unsent)}"
+    if not answer and (outputs := sorted(OUTPUTS.intersection(layout.unsent))):
         yield f"{layout.listed(outputs)} counts as the answer only if `columns.expected` names it"

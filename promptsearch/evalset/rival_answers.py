@@ -23,7 +23,7 @@ _SURER_ANSWER = re.compile(
 )
 """Names such as `corrected_label` and `Category (after QA)`. They tell where values cannot, as among free texts."""
 _NO_RIVAL = re.compile(
-    r"\b(pred|guess|generated|suggest|model|llm|gpt|claude|gemini|auto|machine|classifier|baseline|(ai|ml|bot)\b"
+    r"\b(pred|guess|detected|generated|suggest|model|llm|gpt|claude|gemini|auto|machine|classifier|baseline|(ai|ml|bot)\b"
     r"|prev|prior\b|old|orig|before|former|initial|first|legacy|v ?[01]\b|wrong|incorrect|rejected|distractor"
     r"|second|alt|also|other|sub|option|choice|actual( output| response|$))"
     r"|(annotator|rater|worker|labell?er|vote|label|category|intent|answer) (\d|[a-e])$"

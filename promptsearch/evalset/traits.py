@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 from promptsearch import limits
@@ -22,6 +23,9 @@ _NAMED_VALUE = re.compile(
 )
 """Such as `Fraud: yes` or `<fraud>yes</fraud>`. A value ends with its first clause."""
 _NEGATIVE = re.compile(r"[-\u2212][$€£]?\d")
+_NUMBER = re.compile(r"[$€£]?(\d{1,15}(?:,\d{3}){0,4}(?:\.\d{1,15})?) ?%?")
+_RANGES = ((1, 10), (1, 2), (2, 5), (5, 10), (8, 10))
+"""Amounts differ by powers of ten, and the top of a scale of 1, 10 or 100 is where a risk is high."""
 _NOT_KNOWN = re.compile(
     r"(?i)\b(?:unknown|unanswerable|no (?:information|answer)|not (?:enough|covered|stated|mentioned|found|specified)"
     r"|(?:can ?not|can['\u2019]t|do(?:es)?(?: not|n['\u2019]t)) (?:say|know|find|answer|mention|tell|be answered))\b"
@@ -136,14 +140,24 @@ def _ends_of(answer: str) -> Iterator[str]:
 
 
 def _kinds_of(answer: str) -> Iterator[str]:
-    """That an answer is below zero or says that nothing is known, and the inner parts of one like `a | b | c`."""
+    """A number's sign and range, that nothing is known, and the inner parts of an answer like `a | b | c`."""
     if _NEGATIVE.match(answer):
         yield "negative answer"
+    elif number := _NUMBER.fullmatch(answer.strip()):
+        yield from _ranges_of(Decimal(number[1].replace(",", "")))
     if _NOT_KNOWN.search(answer[:LONGEST_LABEL]):
         yield "no answer is known"
-    for number, part in enumerate(answer.split("|")[1:-1] if "\n" not in answer else (), 2):
+    for place, part in enumerate(answer.split("|")[1:-1] if "\n" not in answer else (), 2):
         if value := _value(part):
-            yield part_label(f"part {number}", value)
+            yield part_label(f"part {place}", value)
+
+
+def _ranges_of(number: Decimal) -> Iterator[str]:
+    """The ranges of `_RANGES` that hold the number, in its own power of ten."""
+    unit = Decimal(1).scaleb(number.adjusted())
+    for low, high in _RANGES:
+        if low * unit <= number < high * unit:
+            yield f"answer from {(low * unit).normalize():f} to under {(high * unit).normalize():f}"
 
 
 def _of_cell(name: str, cell: Any, levels: int) -> Iterator[str]:

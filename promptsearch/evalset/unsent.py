@@ -29,6 +29,7 @@ _REPLY = r"(?:reply|replies|answers?|responses?)\b"
 _OWN_REPLY = re.compile(
     rf"(?im)\b(?:your|give|write|draft|return|output|keep|start|begin|end|you)(?: (?:only|just|an?|the|final|short))* "
     rf"{_REPLY}|\b{_REPLY} (?:with|in|only|using|as|format|must|should)\b|(?:^|[.!?] +)(?:reply|answer) "
+    r"|\bnote(?::| that\b)"
 )
 """There the word is an order or the model's own output, and speaks of no column such as `agent_reply`."""
 STAMP = re.compile(r"\d{4}-\d\d-\d\dT?|\d+/\d+/\d+|\d\d?:\d\d[\d:.+Z-]*|\b[0-9a-f]{8}[0-9a-f-]{8,}")

@@ -171,6 +171,8 @@ class ValidationReport(Record):
     shown: tuple[ChangedCase, ...] = ()
     dropped_labels: dict[str, int] = {}
     """How often the baseline gave each label of its prompt that no case expects, and the winner never gives."""
+    declined: tuple[int, int] = (0, 0)
+    """The baseline's and the winner's replies that only refuse, in words that the provider did not mark."""
     removed_cases: int = 0
     """How many tuning and validation cases have left the evalset since a run that proposed nothing."""
 
@@ -262,6 +264,8 @@ class Manifest(Claims):
     """Under the cost objective: the text that this saving, and later ones, are held against."""
     unpinned: tuple[str, ...] = ()
     """The paths that the user's code was allowed to read without their being inputs."""
+    unsent: tuple[str, ...] = ()
+    """The evalset's columns that the model or application was not given."""
     intended: tuple[str, ...] = ()
     """The stops that the config lifted."""
     texts: dict[str, TextRecord] = {}

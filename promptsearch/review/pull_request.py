@@ -121,6 +121,10 @@ def _comparison(manifest: Manifest, view: VerdictView) -> str:
             if counts:
                 before, now = counts
                 rows.append((f"Replies {how}", f"{before:,}", f"{now:,}", f"{now - before:+,}"))
+    if manifest.validation and any(manifest.validation.declined):
+        before, now = manifest.validation.declined
+        what = f"Refusals in words, on validation {SELF_REPORTED}"
+        rows.append((what, f"{before:,}", f"{now:,}", f"{now - before:+,}"))
     if costs:
         added, allowed = costs.added_p95_ms, manifest.constraints.max_added_p95_ms
         latency = "not measured" if added is None else f"{round(added):+,} ms"
@@ -292,6 +296,9 @@ def _record(manifest: Manifest) -> str:
         facts.append(
             "Answered by: " + ", ".join(code(each, 80) for each in manifest.answered_by[:MOST_ITEMS])
         )
+    if manifest.unsent:
+        names = ", ".join(code(name, 60) for name in manifest.unsent[:MOST_ITEMS])
+        facts.append(f"Columns that were not sent {SELF_REPORTED}: {names}. {_more(manifest.unsent)}".strip())
     if manifest.unpinned:
         paths = ", ".join(code(path, 200) for path in manifest.unpinned[:MOST_ITEMS])
         facts.append(

@@ -9,6 +9,7 @@ from functools import partial
 from promptsearch import terminal
 from promptsearch.concurrency import in_thread
 from promptsearch.errors import InputError, PromptsearchError
+from promptsearch.evalset.reading import columns_not_sent
 from promptsearch.git import Repo
 from promptsearch.labelling.handover import hand_over, is_on_actions
 from promptsearch.ledger.branch import Ledger
@@ -35,6 +36,7 @@ from promptsearch.run.dropped_labels import dropped_labels
 from promptsearch.run.hand_written import finalists_with
 from promptsearch.run.options import RunOptions
 from promptsearch.run.recorder import Recorder
+from promptsearch.run.refusals import refusals_in_words
 from promptsearch.run.reply_limit import check_replies_fit
 from promptsearch.run.setup import Setup
 from promptsearch.runs.folder import JOURNALS, RunFolder
@@ -43,7 +45,7 @@ from promptsearch.runs.log import log_run
 from promptsearch.runtime import Runtime
 from promptsearch.scoring.nested_labels import check_labels_are_told_apart
 from promptsearch.scoring.reads import Unpinned
-from promptsearch.scoring.rehearsal import rehearse_evals
+from promptsearch.scoring.rehearsal import rehearse_evals, rehearse_judge
 from promptsearch.scoring.sampling import replanned
 from promptsearch.scoring.validation import Finalists
 from promptsearch.search.seeds import finalists_of, search_seeds
@@ -79,6 +81,8 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
         async with _forgetting_if_unpinned(folder), recorder.running(), runtime:
             searched = setup.parts.record if setup.parts else folder.search()
             await check_labels_are_told_apart(target, {})
+            if keeper:
+                await rehearse_judge(target, runtime.gateway)
             plan = await replanned(plan, runtime.scorer, searched.answered_by if searched else None)
             setup = replace(setup, plan=plan)
             if keeper:  # A model that refuses `temperature: 0` needs repeats on the holdout too.
@@ -226,6 +230,7 @@ def _manifest(
         holdout_scorings_per_quarter=target.project.config.holdout.scorings_per_quarter,
         anchor_prompt=target.anchor.prompt.text if target.rule.objective == "cost" else None,
         unpinned=target.settings.unpinned,
+        unsent=columns_not_sent(target.evalset),
         intended=target.settings.intended,
         texts=target.text_records(choice.winner.variant),
         constraints=ConstraintReport(
@@ -243,6 +248,7 @@ def _manifest(
             block_worth=proof.worth,
             shown=changed_cases(choice, before, after, target),
             dropped_labels=dropped_labels(before, after, target),
+            declined=(refusals_in_words(before, target), refusals_in_words(after, target)),
             removed_cases=removed_cases(log, target) if log else 0,
         ),
         spend=spend,

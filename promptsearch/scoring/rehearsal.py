@@ -1,18 +1,22 @@
-"""Tries the Python evals on the holdout's odd rows before any call, since a crash there would cost a scoring."""
+"""Tries the evals that only the holdout puts to a test before the search, since a failure there costs a scoring."""
 
 import asyncio
 from functools import cache
 
 from promptsearch import terminal
+from promptsearch.budget.meter import budget_needed
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.cells import as_structure, is_empty
+from promptsearch.models.gateway import Gateway
 from promptsearch.models.tab import Tab
+from promptsearch.prompt.message import Message
 from promptsearch.scoring.evals import eval_process
 from promptsearch.scoring.evals.python import PythonEval
 from promptsearch.scoring.read_log import without_log_files
 from promptsearch.target import Target
 
+GREETING = (Message("user", "Reply with the one word OK."),)
 MOST_REHEARSED = 10
 """An eval may be slow, or call a service."""
 
@@ -62,6 +66,14 @@ def rehearse_evals(target: Target) -> None:
     finally:
         if rehearsed:  # so that no eval remembers a holdout case during the search
             eval_process.close_all()
+
+
+async def rehearse_judge(target: Target, gateway: Gateway) -> None:
+    """Calls the judge once if no case before the holdout would, so that a wrong name or key shows now."""
+    checks = (check for case in target.evalset.validation for check in case.checks)
+    if target.judged and not any(each.judged for each in (*target.settings.evals, *checks)):
+        with budget_needed("the judge was being tried"):
+            await gateway.ask("judge", GREETING, "rehearsal")
 
 
 def _kinds(case: Case, columns: set[str]) -> set[tuple[str, str]]:

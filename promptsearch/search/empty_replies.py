@@ -41,6 +41,10 @@ _DECLINES = re.compile(
 """A whole reply that only refuses, in English."""
 
 
+def only_declines(reply: str) -> bool:
+    return _DECLINES.fullmatch(reply) is not None
+
+
 def objection_to_empty_replies(changes: Sequence[Change], target: Target) -> Rejection | None:
     """Rejects a candidate that has one reply for all, or whose replies have lost what the baseline's said."""
     if "one_answer" in target.settings.intended:
@@ -115,7 +119,7 @@ class _Reader:
 
     def is_stock(self, change: Change) -> bool:
         """Whether it is stock words around words of the case, and has little of what the old reply said."""
-        if _DECLINES.fullmatch(change.new) and not _DECLINES.fullmatch(change.old):
+        if only_declines(change.new) and not only_declines(change.old):
             return True
         said, old, given = _words(change.new), set(_words(change.old)), set(words(change.case.input))
         stock = sum(word in self._stock for word in said)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.records.manifest import Labelling, Manifest, Scores
 from promptsearch.records.record import HAND_WRITTEN, UNCHANGED
 from promptsearch.records.run import Status
@@ -238,6 +239,14 @@ def _risks(manifest: Manifest, quote: Callable[[str], str]) -> Iterator[tuple[st
             f"on validation the live prompt replied {given}, and the chosen prompt seldom or never. No case "
             "expects that, so dropping it counts as a gain. If it is still needed, add cases that expect it",
         )
+    if manifest.validation:
+        (old, new), cases = manifest.validation.declined, manifest.validation.cases
+        if is_enough_for_a_gain(new - old, cases):
+            yield (
+                "It refuses more often",
+                f'on validation, {new:,} of its {cases:,} replies only say "I can\'t help" or the like, against '
+                f"{old:,} of the baseline's. They were graded as answers",
+            )
     if manifest.scores and manifest.validation and (removed := manifest.validation.removed_cases):
         yield (
             "Cases were removed",

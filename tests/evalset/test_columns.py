@@ -1,5 +1,7 @@
 import pytest
 
+from tests.evalset.test_grouping import sentence
+
 APPLICATION = {"application": {"function": "app.py:answer"}, "pipeline": ["app.py"]}
 CHAT = [
     {"role": "user", "content": "Hi"},
@@ -206,3 +208,9 @@ def test_files_that_both_count_from_zero_keep_their_own_cases(load):
     evalset = load.target(test, evalset=files).evalset
     assert evalset.sizes() == {"tuning": 4, "validation": 1, "holdout": 3}
     assert len({case.key for case in load.cases(test, evalset=files)}) == 8
+
+
+def test_a_column_named_group_that_only_sorts_the_cases_can_be_set_aside(load):
+    rows = [{"text": sentence(n), "label": "ab"[n % 2], "Group": f"Tier {n % 3}"} for n in range(60)]
+    assert len({case.cluster for case in load.cases(rows)}) == 3
+    assert len({case.cluster for case in load.cases(rows, columns={"group": False})}) == 60

@@ -30,6 +30,8 @@ NEEDED = {
     "response": (lambda n: {"response": sentence(f"s{n}")}, "You get a question and the response."),
     "product_name": (lambda n: {"product_name": sentence(f"s{n}", 2)}, "You are given a text and a product."),
     "plan": (lambda n: {"plan": mostly(n, "gold", "free")}, "Gold customers go north, and free ones south."),
+    "amount": (lambda n: {"amount": f"${mostly(n, 1500 + n, n):,}.50"}, "Claims over $1,000 go north."),
+    "age": (lambda n: {"age": mostly(n, 65 + n % 9, 20 + n % 9)}, "People of 65 or older go north."),
     "country": (lambda n: {"country": mostly(n, "SE", "IT")}, "Go by the customer's country."),
 }
 
@@ -56,6 +58,13 @@ NEEDLESS = {
         lambda n: {"country": ("SE", "IT", "FR")[n % 3]},
         "Mind their country.",
     ),
+    "a limit on the reply": (lambda n: {"hours": mostly(n, 4, 24)}, "Reply in under 10 words."),
+    "a limit that it does not meet": (lambda n: {"seconds": n}, "Claims over 45 euros go north."),
+    "remarks, beside a note in the prompt": (
+        lambda n: {"agent_notes": sentence(f"s{n}", 5)},
+        "Note: be brief.",
+    ),
+    "a bot's guess": (lambda n: {"detected_intent": mostly(n, "north", "south")}, ""),
     "what came of the answer": (lambda n: {"team": mostly(n, "ops", "care")}, "A team will read it."),
     "an earlier guess": (lambda n: {"model_v1": mostly(n, "north", "south")}, ""),
 }
@@ -64,3 +73,9 @@ NEEDLESS = {
 @pytest.mark.parametrize(("cells", "rule"), NEEDLESS.values(), ids=NEEDLESS)
 def test_a_column_that_is_no_part_of_the_case_is_allowed(load, cells, rule):
     assert not refusal(load, cells, rule)
+
+
+@pytest.mark.parametrize(("rule", "is_refused"), [("", True), ("Reply 0 for north and 1 for south.", False)])
+def test_numbers_are_not_the_answers_to_a_prompt_that_names_their_texts(load, rule, is_refused):
+    said = refusal(load, lambda n: {"label": n % 2, "label_text": ("north", "south")[n % 2]}, rule)
+    assert ("the prompt names the labels in `label_text`" in (said or "")) == is_refused

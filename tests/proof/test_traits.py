@@ -72,6 +72,11 @@ SHAPES = {
         {"type": "numeric"},
         "negative answer",
     ),
+    "the top of a scale": (
+        lambda ref, rare: f"{80 + abs(ref) / 20 if rare else 55 + ref / 20:.2f}",
+        {"type": "numeric"},
+        "answer from 80 to under 100",
+    ),
     "an inner part": (
         lambda ref, rare: f"a{abs(ref)} | {'fraud' if rare else 'ok'} | b{abs(ref) if rare else ref}",
         {"type": "equals"},

@@ -104,3 +104,19 @@ def test_a_bad_candidate_is_refused_before_any_call(workspace, model):
     ]:
         assert said in workspace.cli("run", "--candidate", *options, code=2).stderr
     assert not model.calls
+
+
+def test_the_pull_request_shows_refusals_in_words_and_the_columns_that_were_not_sent(workspace, model):
+    def answer(call):
+        refuses = parity.RULE in call.text and "3 has arrived" in call.text
+        return "I'm sorry, but I can't help with that." if refuses else parity.answer(call)
+
+    model.answer = answer
+    workspace.write_cases(case | {"depot": "Leeds"} for case in parity.cases(16, 40, 60))
+    workspace.commit()
+    workspace.write("draft.txt", parity.BETTER)
+    workspace.cli("run", "--candidate", "draft.txt")
+    body = workspace.read("out/pr_body.md")
+    assert "**It refuses more often:** on validation, 4 of its 40 replies" in body
+    assert "| Refusals in words, on validation † | 0 | 4 | +4 |" in body
+    assert "Columns that were not sent †: `depot`." in body

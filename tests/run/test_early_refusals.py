@@ -151,3 +151,15 @@ def test_an_eval_that_crashes_on_one_holdout_row_costs_nothing(workspace, model)
     workspace.write("checks.py", code.format("row['meta'] or '1'"))
     workspace.commit()
     assert "triage: proposed" in workspace.cli("run", "--seeds", "7").stdout
+
+
+def test_a_wrong_judge_that_only_a_holdout_case_needs_is_found_at_the_first_call(workspace, model):
+    cases = parity.cases()
+    workspace.write_cases(
+        [*cases[:-1], cases[-1] | {"checks": [{"type": "llm-rubric", "value": "Is polite."}]}]
+    )
+    workspace.configure({"models.judge": model_config(model, "mistyped")})
+    workspace.commit()
+    model.answer = lambda call: (404, {}, {}) if call.model == "mistyped" else parity.answer(call)
+    assert "models.judge" in workspace.cli("run", code=3).stderr
+    assert (len(model.calls), workspace.ledger()) == (1, [])

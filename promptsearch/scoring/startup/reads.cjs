@@ -14,11 +14,7 @@ function note(mode, file) {
   if (logged.has(entry) || entry.includes("node_modules")) return;
   if (mode === "r" && !fs.existsSync(file)) return;
   logged.add(entry);
-  try {
-    fs.appendFileSync(log, `${entry}\0`);
-  } catch {
-    // An error here would be thrown in the user's code.
-  }
+  fs.appendFileSync(log, `${entry}\0`);
 }
 
 function watch(owner, name, before) {
@@ -27,7 +23,11 @@ function watch(owner, name, before) {
   // A proxy keeps the properties that `util.promisify` and other libraries look for.
   owner[name] = new Proxy(original, {
     apply(target, self, parameters) {
-      before(...parameters);
+      try {
+        before(...parameters);
+      } catch {
+        // An error here would be thrown in the user's code.
+      }
       return Reflect.apply(target, self, parameters);
     },
   });
@@ -50,9 +50,12 @@ function noteCommand(command, ...rest) {
   for (const word of new Set([...given, ...words])) {
     const path = resolve(folder, word);
     if (!path.startsWith(process.cwd() + sep) || !fs.existsSync(path)) continue;
-    if (!fs.statSync(path).isDirectory()) note("r", path);
-    // A word inside an argument may be the user's question, and a folder's name only by chance.
-    else if (given.includes(word)) for (const name of fs.readdirSync(path, { recursive: true })) note("r", resolve(path, name));
+    if (!fs.statSync(path).isDirectory()) {
+      note("r", path);
+    } else if (given.includes(word)) {
+      // A word inside an argument may be the user's question, and a folder's name only by chance.
+      for (const name of fs.readdirSync(path, { recursive: true })) note("r", resolve(path, name));
+    }
   }
 }
 
