@@ -39,8 +39,8 @@ class Grouping(NamedTuple):
     """The columns that tie cases to an original."""
 
 
-def group_cases(cases: Sequence[Case], order: Sequence[int] = ()) -> Grouping:
-    """Finds the clusters. The order of `cases` does not change them. `order` has their positions as in the file."""
+def group_cases(cases: Sequence[Case], rows: int = 0) -> Grouping:
+    """Finds the clusters. The first `rows` cases stand as in their file, and only runs of those depend on any order."""
     texts = [case.subject or case.input for case in cases]
     answers = [case.expected for case in cases]
     template_by_text = {text: template_of(text) for text in texts}
@@ -81,7 +81,7 @@ def group_cases(cases: Sequence[Case], order: Sequence[int] = ()) -> Grouping:
         between_stock_phrases(texts, answers),
         sliding_windows(texts),
         sharing_an_id(cases),
-        runs_of_rows(cases, order),
+        runs_of_rows(cases[:rows]),
         _reordered(templates),
     ):
         for same in _small_sets(found, len(cases)):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.entities import KIND_NAMES, cells_at, entities, entity_keys
 from promptsearch.evalset.names import cells_named, plain
-from promptsearch.evalset.shared_ids import with_one_answer
+from promptsearch.evalset.shared_ids import leading, with_one_answer
 from promptsearch.evalset.words import words
 
 HANDFUL, FEW_ROWS = 8, 5
@@ -51,7 +51,7 @@ def origins(cases: Sequence[Case]) -> dict[str, list[list[int]]]:
     written, cells = _cells(_TYING_COLUMN, cases)
     columns = {name: _positions(each) for name, each in cells.items() if _ANY_COLUMN.fullmatch(name)}
     names = _names_of(cases) if columns else []
-    families = {written[name]: _families(name, values, names, len(cases)) for name, values in columns.items()}
+    families = {written[name]: _families(name, values, names, cases) for name, values in columns.items()}
     for name in sorted(cells.keys() - columns):
         if len({str(cell) for _, cell in cells[name]}) < len(cells[name]):
             families[written[name]] = with_one_answer(cases, _positions(cells[name]).values(), name)
@@ -69,24 +69,27 @@ def _share_words(cases: Sequence[Case]) -> bool:
     return len(set.intersection(*texts)) >= TEMPLATE_PART * min(map(len, texts))
 
 
-def _families(column: str, values: _Positions, names: Sequence[_Positions], total: int) -> list[list[int]]:
+def _families(
+    column: str, values: _Positions, names: Sequence[_Positions], cases: Sequence[Case]
+) -> list[list[int]]:
     """The cases that share each value, with the case that it names."""
     known = max(names, key=lambda each: len(each.keys() & values))
     named = {value: known[value] for value in values if value in known}
+    heads = {value: leading(cases, positions) for value, positions in named.items()}
     own = {position: value for value, positions in values.items() for position in positions}
     is_relation = _RELATION_COLUMN.fullmatch(column) is not None
-    if mark := _mark_of_originals(own, named, is_relation):
+    if mark := _mark_of_originals(own, heads, is_relation):
         values = {value: positions for value, positions in values.items() if value != mark}
         own = {position: value for position, value in own.items() if value != mark}
 
     # Sources 1 to 50 are also the ids of 50 rows. Were those originals, they would not point at other rows.
-    sure = [value for value in named if not value.isdigit() or named[value][0] not in own]
-    originals = {*sure, *(value for value in named if own.get(named[value][0]) == value)}
+    sure = [value for value in named if not value.isdigit() or heads[value] not in own]
+    originals = {*sure, *(value for value in named if own.get(heads[value]) == value)}
     if len(originals) <= len(named) / 2 and not is_relation:
         named = {}
-    if len(sure) <= len(values) / 2 and _holds_kinds(column, len(values), len(own), total):
+    if len(sure) <= len(values) / 2 and _holds_kinds(column, len(values), len(own), len(cases)):
         return []
-    most = max(HANDFUL, FILLER_PART * total)
+    most = max(HANDFUL, FILLER_PART * len(cases))
     families = (
         sorted({*positions, *named.get(value, ())})
         for value, positions in values.items()
@@ -95,9 +98,9 @@ def _families(column: str, values: _Positions, names: Sequence[_Positions], tota
     return [family for family in families if len(family) > 1]
 
 
-def _mark_of_originals(own: Mapping[int, str], named: _Positions, is_relation: bool) -> str | None:
+def _mark_of_originals(own: Mapping[int, str], heads: Mapping[str, int], is_relation: bool) -> str | None:
     """What the rows that others name have in place of an empty cell, such as "original", or a `parent_id` of 0."""
-    marks = {own.get(positions[0], "") for positions in named.values()} - named.keys()
+    marks = {own.get(position, "") for position in heads.values()} - heads.keys()
     if len(marks) != 1:
         return None
     mark = marks.pop()

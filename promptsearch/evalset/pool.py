@@ -48,7 +48,7 @@ def with_pool(
     common = [ordered[at] for at in commonest([weights.get(case.key, 1) for case in ordered])]
     pool = [*dict.fromkeys([*common, *ordered])][: SPARE * most]
     distinct = {case.key: case for case in labelled}.values()
-    grouping = group_cases(identified([*distinct, *pool]), range(len(distinct)))
+    grouping = group_cases(identified([*distinct, *pool]), len(distinct))
     cases, templates = _joined(grouping)
     seen_hashes = {case.hash for case in evalset.seen}
     seen_clusters = {cases[case.key].cluster for case in evalset.seen}

@@ -20,9 +20,9 @@ _DERIVED = re.compile(
 )
 
 
-def runs_of_rows(cases: Sequence[Case], order: Sequence[int]) -> Iterator[list[int]]:
-    """Yields the positions of each run of rows. `order` has the positions as the file lists them."""
-    top = [cases[at].row for at in order[:ROWS_LOOKED_AT]]
+def runs_of_rows(cases: Sequence[Case]) -> Iterator[list[int]]:
+    """Yields the positions of each run of rows. The cases are in their file's order."""
+    top = [case.row for case in cases[:ROWS_LOOKED_AT]]
     names = list(dict.fromkeys(name for row in top for name in row))
     ids = [name for name in names if ID_COLUMN.fullmatch(plain(name)) or plain(name) in ("group", "groupid")]
     with_gaps = [name for name in ids if not all(as_word(row.get(name)) for row in top)]
@@ -32,9 +32,9 @@ def runs_of_rows(cases: Sequence[Case], order: Sequence[int]) -> Iterator[list[i
         has_originals = any(map(_ORIGINAL.fullmatch, first)) and any(map(_DERIVED.match, first))
         if not (is_turn or has_originals or name in with_gaps):
             continue
-        cells = {at: as_word(cases[at].row.get(name)) or "" for at in order}
+        cells = {at: as_word(case.row.get(name)) or "" for at, case in enumerate(cases)}
         if is_turn:
-            named = {at for at in order if any(as_word(cases[at].row.get(each)) for each in with_gaps)}
+            named = {at for at in cells if any(as_word(cases[at].row.get(each)) for each in with_gaps)}
             yield from (pair for pair in _next_turns(cells) if pair[1] not in named)
         elif has_originals:
             yield from _runs(cases, {at: bool(_ORIGINAL.fullmatch(cell)) for at, cell in cells.items()})

@@ -63,13 +63,20 @@ def with_one_answer(cases: Sequence[Case], by_id: Iterable[list[int]], column: s
     answers = [case.expected or case.answer for case in cases]
     divided = sum(len({answers[i] for i in family}) > 1 for family in families)
     counts = Counter(answers)
+
+    def answer_of(family: list[int]) -> tuple[str, ...] | str | None:
+        return answers[leading(cases, family)]
+
     # A column with one value for each answer, such as `queue_id`, is a code for it.
-    is_code = len({answers[each[0]] for each in ids}) >= AGREEING * len(ids) and not _OF_AN_INPUT.search(
-        column
-    )
-    by_chance = sum(1 - (counts[answers[each[0]]] / len(cases)) ** (len(each) - 1) for each in families)
+    is_code = len(set(map(answer_of, ids))) >= AGREEING * len(ids) and not _OF_AN_INPUT.search(column)
+    by_chance = sum(1 - (counts[answer_of(each)] / len(cases)) ** (len(each) - 1) for each in families)
     agree = by_chance >= FEWEST_BY_CHANCE and divided <= (1 - AGREEING) * by_chance
     return families if agree and not is_code else []
+
+
+def leading(cases: Sequence[Case], positions: Sequence[int]) -> int:
+    """The position that stands for all of these, whatever the order of the rows."""
+    return min(positions, key=lambda position: cases[position].key)
 
 
 def _versions(cases: Sequence[Case]) -> list[list[int]]:

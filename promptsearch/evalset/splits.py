@@ -88,15 +88,13 @@ class Evalset:
 
 def split_cases(cases: Iterable[Case], shares: Splits) -> Evalset:
     """Splits the distinct cases. A holdout case whose cluster also stands in a seen split is left out."""
-    by_key = {case.key: case for case in cases}
-    positions = {key: position for position, key in enumerate(sorted(by_key))}
-    distinct = [by_key[key] for key in positions]
+    distinct = list({case.key: case for case in cases}.values())
 
     def as_version_1() -> Evalset:
         points = {case: case.cluster for case in distinct}
         return _evalset(points, {}, Grouping([], {}, {}, ()), shares, as_version_1)
 
-    grouping = group_cases(identified(distinct), [positions[key] for key in by_key])
+    grouping = group_cases(identified(distinct), len(distinct))
     points: dict[Case, str] = {}
     templates: dict[Case, str] = {}
     for cluster, point in zip(grouping.clusters, _points(grouping, shares), strict=True):

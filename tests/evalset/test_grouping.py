@@ -618,3 +618,26 @@ def test_a_run_of_rows_stays_one_cluster_beside_a_pool(load):
         case for case in unseal(load.target(rows, unlabelled="log.jsonl").evalset.holdout) if case.expected
     ]
     assert len(held) == 6 * len({case.cluster for case in held}) > 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_order_of_the_rows_changes_no_cluster(load, seed):
+    """The columns that tie rows do so only in part, so that a rule which looked at a first row would show."""
+    rng = random.Random(seed)
+    rows = [
+        {
+            "input": VARIANTS["mail merge"](n // 3, n) if n < 60 else sentence(f"own {n}"),
+            "expected": rng.choice("abcd") if rng.random() < 0.1 else "abcd"[n // 4 % 4],
+            "id": n % 170,
+            "question_id": n // 4,
+            "source": rng.choice([n, n - 1, ""]),
+        }
+        for n in range(200)
+    ]
+
+    def clusters():
+        return {case.key: case.cluster for case in every_case(load.target(rows).evalset)}
+
+    before = clusters()
+    rng.shuffle(rows)
+    assert clusters() == before and 1 < len(set(before.values())) < len(rows)
