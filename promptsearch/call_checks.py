@@ -1,4 +1,4 @@
-"""Refuses a target whose own code calls the model with other settings, or with less of the input, than is measured."""
+"""Refuses a target whose own code calls the model with other settings, or with another input, than is measured."""
 
 import json
 from typing import Any
@@ -7,8 +7,13 @@ from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.names import plain
+from promptsearch.evalset.unsent import sample_of
+from promptsearch.evalset.words import words
+from promptsearch.prompt.message import ChatInput
 from promptsearch.prompt.settings import lacking, with_file_settings
+from promptsearch.prompt.uses.input_steps import LAST_TURN
 from promptsearch.prompt.uses.requests import Request
+from promptsearch.prompt.uses.string_steps import applied, only_trims
 from promptsearch.target import Target
 
 
@@ -38,26 +43,28 @@ def check_settings_are_measured(target: Target) -> None:
 
 
 def check_input_is_whole(target: Target) -> None:
-    cases, requests = target.evalset.seen, target.uses.requests if target.uses else []
-    # A call is followed once for each way that leads to it, and only some of those pass the cut.
-    cutting = {each.place: each for each in requests if each.limit}
-    counts = [sum(_is_cut(case, cutting.get(each.place, each)) for case in cases) for each in requests]
-    if (
-        counts
-        and is_enough_for_a_gain(min(counts), len(cases))
-        and (limit := cutting[requests[0].place].limit)
-    ):
+    cases, requests = sample_of(target.evalset.seen), target.uses.requests if target.uses else []
+    # A call is followed once for each way that leads to it, and only some of those pass the edit.
+    editing = {each.place: each for each in requests if each.edit}
+    counts = [sum(_is_changed(case, editing.get(each.place, each)) for case in cases) for each in requests]
+    if counts and is_enough_for_a_gain(min(counts), len(cases)) and (edit := editing[requests[0].place].edit):
+        step = next((each for each in edit.chain if not only_trims((each,))), edit.chain[0])
         raise InputError(
-            f"{limit.place}: the code sends only the first {limit.characters} characters, and {counts[0]} tuning "
-            "and validation cases are longer. Cut the cases in the same way, or raise the limit in the code, or "
-            "give the target an `application`."
+            f"{step.place}: the code cuts or cleans the input before it sends it, which changes {counts[0]} of "
+            f"{len(cases)} tuning and validation cases. A prompt could gain on words that production never sends. "
+            "Edit the cases in the same way, or give the target an `application`."
         )
 
 
-def _is_cut(case: Case, request: Request) -> bool:
-    """What is cut is the column of that name, or else the input if the call sends nothing else."""
-    if not (limit := request.limit):
+def _is_changed(case: Case, request: Request) -> bool:
+    """What is edited is the column of that name, or else the input if the call sends nothing else."""
+    if not (edit := request.edit):
         return False
-    named = [value for name, value in case.variables.items() if plain(name) == plain(limit.name)]
+    named = [value for name, value in case.variables.items() if plain(name) == plain(edit.name)]
     texts = named or ([case.variables.get("input", case.input)] if request.has_one_input else [])
-    return any(isinstance(text, str) and len(text) > limit.characters for text in texts)
+    if edit.chain[0].name == LAST_TURN:
+        return any(
+            isinstance(chat, ChatInput) and sum(turn["role"] == "user" for turn in chat) > 1 for chat in texts
+        )
+    sent = ((text, applied(edit.chain, text)) for text in texts if isinstance(text, str))
+    return any(after is not None and words(after) != words(text) for text, after in sent)

@@ -17,7 +17,7 @@ from promptsearch.scoring.grader import Grader
 from promptsearch.scoring.naming import RowNamingTask
 from promptsearch.scoring.reads import ReadGuard
 from promptsearch.scoring.scorer import Scorer
-from promptsearch.scoring.task import ModelTask
+from promptsearch.scoring.task import ModelTask, Task, roomier
 from promptsearch.target import Target
 from promptsearch.variant import OLD_TASK
 
@@ -62,13 +62,13 @@ class Runtime:
         assistant = (
             ApplicationTask(target, application, gateway) if application else ModelTask(target.settings.evals)
         )
-        task, longer_task = (
-            RowNamingTask(
-                ConversationTask(assistant, times * conversation.turns) if conversation else assistant
-            )
-            for times in (1, 2)
-        )
-        return Scorer(gateway, task, self._grader or Grader(target), self._guard, longer_task)
+        task: Task = assistant
+        longer_task: Task = assistant
+        if conversation:
+            task, longer_task = (ConversationTask(assistant, times * conversation.turns) for times in (1, 2))
+        elif not application and (model := gateway.models.get("task")):
+            longer_task = ModelTask(target.settings.evals, roomier(model.max_tokens))
+        return Scorer(gateway, RowNamingTask(task), self._grader or Grader(target), self._guard, longer_task)
 
 
 def scoring_models(target: Target) -> dict[str, Model]:

@@ -18,7 +18,7 @@ from promptsearch.evalset.scenarios import untold_facts
 from promptsearch.evalset.unsent import unread_criteria
 from promptsearch.prompt.blanks import blanks_in
 from promptsearch.prompt.blocks import fold
-from promptsearch.prompt.checks import check_placeholders, check_sendable, check_unfilled
+from promptsearch.prompt.checks import check_braces, check_placeholders, check_sendable, check_unfilled
 from promptsearch.prompt.header import header_of
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.settings import with_file_settings
@@ -81,8 +81,14 @@ def check_code(target: Target, *, only_additions: bool = False) -> None:
             "improving that file would change nothing. Make that string the target's `prompt`, as in "
             "`app.py:PROMPT`, or have the code read the file."
         )
+    if other := uses.other_version:
+        raise InputError(
+            f"{other[1]}: this names {other[0]} in place of {target.location.path}, so improving that file would "
+            "change nothing. Make the live file the target's `prompt`."
+        )
     if "blanks" not in target.settings.intended:
         check_unfilled(blanks_in(target.prompt), uses, target.location)
+    check_braces(target.prompt, uses, target.location)
 
 
 def check_model_is_called(target: Target) -> None:

@@ -22,7 +22,9 @@ STANDARD_ERRORS = 3
 SAMPLE = 2000
 """A correction that so many cases do not show is too rare to make a gain."""
 
-_GUESS = re.compile(r"predict|pred$|guess|model(answer|label|output|response)|generated|actual")
+_GUESS = re.compile(
+    r"predict|pred$|guess|model(answer|label|output|response)|generated|actual|^(gpt|claude|gemini|llama|llm)"
+)
 
 
 class _Scale(NamedTuple):

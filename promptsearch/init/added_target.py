@@ -18,7 +18,7 @@ from promptsearch.errors import InputError
 from promptsearch.evalset.loading import evalset_paths
 from promptsearch.files import decode, project_of, saved_like, write_text
 from promptsearch.init.answers import Answers, likely_evalsets, likely_prompts
-from promptsearch.init.first_config import TEMPLATES, reply_limit, target_name, with_code_settings
+from promptsearch.init.first_config import TEMPLATES, is_in_use, reply_limit, target_name, with_code_settings
 from promptsearch.init.promptfoo import Imported, from_promptfoo
 from promptsearch.init.workflows import as_yaml
 from promptsearch.prompt.settings import stated_names
@@ -114,7 +114,7 @@ def _fitted(project: Project, name: str, entry: dict[str, Any]) -> dict[str, Any
             if target.no_examples:
                 draft = {key: value for key, value in draft.items() if key != "max_examples"}
             check_target(target := _loaded(project, name, draft))
-            if template == "jinja" or target.prompt.variables:
+            if is_in_use(template, target):
                 return draft
     return entry
 

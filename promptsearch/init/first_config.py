@@ -70,7 +70,7 @@ def first_config(config: Path, answers: Answers) -> str:
         with contextlib.suppress(InputError):
             target = load(template, {})
             check_target(target)
-            if template == "jinja" or target.prompt.variables:
+            if is_in_use(template, target):
                 values |= fitted_to_cases(target)
                 in_file = stated_names(target.prompt)
                 fitted = {
@@ -81,8 +81,16 @@ def first_config(config: Path, answers: Answers) -> str:
     return draft("jinja", steady, {key: int(cap) for key, cap in DEFAULT_BUDGET if key != "usd"})
 
 
+def is_in_use(template: str, target: Target) -> bool:
+    """Whether it is the default syntax, or one that the prompt's variables or the project's code call for."""
+    is_formatted = template == "format" and target.uses is not None and "braces" in target.uses.filled
+    return template == "jinja" or bool(target.prompt.variables) or is_formatted
+
+
 def reply_limit(target: Target) -> dict[str, int]:
-    """A `max_tokens` that fits the expected answers. Rate limits count all of it, used or not."""
+    """The `max_tokens` of the project's call, or one that fits the answers. Rate limits count it, used or not."""
+    if target.uses and (call := target.uses.roomiest) and call.max_tokens:
+        return {"max_tokens": call.max_tokens}
     task, seen = target.models.task, (*target.evalset.tuning, *target.evalset.validation)
     lengths = [count_tokens(answer) for case in seen for answer in case.expected]
     if not (task and any(lengths)) or task.provider == "local":

@@ -23,13 +23,20 @@ class Tab:
         """A judge has shown, for the first time, that it grades on a scale of its own."""
 
     async def ask(
-        self, role: str, messages: Sequence[AnyMessage], attempt: int = 0, tools: Sequence[Tool] = ()
+        self,
+        role: str,
+        messages: Sequence[AnyMessage],
+        attempt: int = 0,
+        tools: Sequence[Tool] = (),
+        max_tokens: int | None = None,
     ) -> Reply:
         """Asks the role's model. Another `attempt` gets a fresh reply to the same messages."""
         if self._gateway is None:
             raise ValueError("this tab is for evals that call no model")
         played_by = self._task_role if role == "task" else role
-        answer = await self._gateway.ask(played_by, messages, f"{self._draw}/{attempt}", tools=tools)
+        answer = await self._gateway.ask(
+            played_by, messages, f"{self._draw}/{attempt}", max_tokens, tools=tools
+        )
         self._answers.append((role, answer))
         return answer.reply
 

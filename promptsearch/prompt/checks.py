@@ -80,7 +80,8 @@ def check_whole(tree: Tree, location: Location, sent: str, ignored: Collection[s
     if added:
         raise InputError(
             f"{added.path}:{added.line}: the code joins `{name}` to more text, which would not be sent. "
-            "Make them one string, or give the target an `application`."
+            "Make them one string, or give the target an `application`. If that file is only a trial, move it to "
+            "a folder named `experiments`."
         )
     if other := uses.replacement:
         raise InputError(
@@ -100,6 +101,15 @@ def check_unfilled(blanks: Iterable[Blank], uses: Uses, location: Location) -> N
                 "there, make it a variable with a column and set the target's `template` to its syntax, or give "
                 "the target an `application`."
             )
+
+
+def check_braces(prompt: Prompt, uses: Uses, location: Location) -> None:
+    """Refuses to measure as plain text what the code takes for a template: a candidate's brace would crash it."""
+    if (place := uses.filled.get("braces")) and prompt.dialect == "jinja":
+        raise InputError(
+            f"{place}: the code takes `{location.key or location.path}` for a template, in which a brace starts a "
+            "variable. A candidate with an example of JSON would crash it. Set `template: format` on the target."
+        )
 
 
 def _data_of(tree: Tree, location: Location, sent: str) -> Any:

@@ -96,6 +96,27 @@ class Handling:
         is_given = any(self._gives(chain, new, case) for chain in reading.chains)
         return bool(before) and not any(map(only_trims, before)) and not is_given
 
+    def breaks_form(self, reading: Reading, old: str, new: str) -> bool:
+        """Whether the code takes a reply whole, and the old one is a bare value of a form that the new one lacks."""
+        if reading.unfollowed_at or reading.unfenced_at or reading.sought:
+            return False
+
+        def keeps_form(chain: Chain) -> bool:
+            before, after = applied(chain, old), applied(chain, new)
+            if before is None or after is None:
+                return True
+            # A step that cannot be read may find the answer, unless it is the parsing of JSON.
+            if before.startswith(("{", "[")):
+                return _has_shape_of(after, before, reading.unpacks_fields)
+            return UNREAD in chain or self._form(before) in (None, self._form(after))
+
+        return not any(map(keeps_form, reading.chains or [()]))
+
+    def _form(self, text: str) -> str | None:
+        if re.fullmatch(r"-?\d+(\.\d+)?", text):
+            return "number"
+        return "label" if text.casefold() in self.target.evalset.labels else None
+
     def _gives(self, chain: Chain, reply: str, case: Case) -> bool:
         """A step that cannot be read is taken to find the part that the eval grades."""
         extract, is_label = self.config.extract, case.label in self.target.evalset.labels
@@ -106,6 +127,27 @@ class Handling:
             or (text == applied(chain, answer) and (is_label or str(text).casefold() == answer.casefold()))
             for answer in (with_bare_answers(case, extract) if extract else case).expected
         )
+
+
+def _has_shape_of(new: str, old: str, has_fixed_fields: bool) -> bool:
+    """Whether the new text is JSON if the old one is, and each field that both fill has kept its type."""
+    try:
+        before = parse(old)
+    except NotJson:
+        return True
+    try:
+        after = parse(new)
+    except NotJson:
+        return False
+    if not (isinstance(before, dict) and isinstance(after, dict)):
+        return type(before) is type(after)
+    pairs = ((before[key], after[key]) for key in before.keys() & after.keys())
+    keeps_types = all(None in pair or _type_of(pair[0]) == _type_of(pair[1]) for pair in pairs)
+    return keeps_types and not (has_fixed_fields and after.keys() - before.keys())
+
+
+def _type_of(value: object) -> type:
+    return float if type(value) is int else type(value)
 
 
 def _words(text: str) -> list[str]:

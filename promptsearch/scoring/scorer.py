@@ -36,8 +36,8 @@ class Scorer:
         self._guard = guard
         self._outdatings = 0
 
-    def with_more_turns(self) -> "Scorer":
-        """The scorer whose conversations may run twice as long."""
+    def with_more_room(self) -> "Scorer":
+        """The scorer whose replies, or conversations, may run longer."""
         return Scorer(self.gateway, self._longer_task, self.grader, self._guard)
 
     async def score(self, jobs: Iterable[Job]) -> list[ScoredCase]:

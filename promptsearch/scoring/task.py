@@ -13,6 +13,8 @@ from promptsearch.scoring.prefill import whole_reply
 from promptsearch.scoring.sending import tools_for, with_images
 from promptsearch.variant import Variant
 
+_ROOM_OF_ANY_MODEL = 4096
+"""Some providers refuse a higher `max_tokens`."""
 _NOTES = {"length": "the answer was cut off at max_tokens", "refusal": "the model refused"}
 
 
@@ -73,12 +75,13 @@ class Assistant(Protocol):
 class ModelTask:
     """One call to the task model. A refusal or a cut-off answer is that prompt's result."""
 
-    def __init__(self, evals: Sequence[EvalConfig] = ()) -> None:
-        self._evals = evals
+    def __init__(self, evals: Sequence[EvalConfig] = (), max_tokens: int | None = None) -> None:
+        """`max_tokens` takes the place of the model's own limit, outside a conversation."""
+        self._evals, self._max_tokens = evals, max_tokens
 
     async def perform(self, variant: Variant, case: Case, tab: Tab) -> Output:
         tools, sent = tools_for(variant, case), variant.prompt.render(case.variables)
-        reply = await tab.ask("task", with_images(sent, case), tools=tools)
+        reply = await tab.ask("task", with_images(sent, case), tools=tools, max_tokens=self._max_tokens)
         if tools and not reply.calls_tools and calls_made(reply.text):
             # It would read like a real call, though no application would run it.
             return _output(reply)._replace(text=f"(text, not a tool call) {reply.text}")
@@ -89,6 +92,11 @@ class ModelTask:
     async def respond(self, variant: Variant, case: Case, turns: Sequence[Message], tab: Tab) -> Output:
         # The prompt's messages already end with the opening line, or show it.
         return _output(await tab.ask("task", (*variant.prompt.render(case.variables), *turns[1:])))
+
+
+def roomier(max_tokens: int) -> int:
+    """A limit that shows whether this one is too tight."""
+    return max(max_tokens, min(4 * max_tokens, _ROOM_OF_ANY_MODEL))
 
 
 def _output(reply: Reply) -> Output:

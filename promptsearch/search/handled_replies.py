@@ -5,7 +5,9 @@ from collections.abc import Collection
 from promptsearch.constraints import Rejection
 from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.evalset.case import Case
+from promptsearch.prompt.uses.values import Reading
 from promptsearch.scoring.handled_reply import Handling
+from promptsearch.scoring.result import ScoredCase
 from promptsearch.search.trial import SeedTrial
 from promptsearch.target import Target
 
@@ -21,7 +23,7 @@ def objection_to_handled_replies(
     ):
         for reading in handling.readings:
             lost = sum(
-                gains[case] >= 0 and handling.loses(reading, old.output.text, new.output.text, case)
+                gains[case] >= 0 and _is_misread(handling, reading, old, new, case)
                 for case, old, new in firsts
             )
             if is_enough_for_a_gain(lost, len(cases)):
@@ -36,3 +38,12 @@ def objection_to_handled_replies(
             place = handling.unfollowed_at or handling.readings[0].place
             return Rejection("tidied", f"it gains mostly by a form that the code at {place} may cope with")
     return None
+
+
+def _is_misread(handling: Handling, reading: Reading, old: ScoredCase, new: ScoredCase, case: Case) -> bool:
+    before, after = old.output.text, new.output.text
+    # Where the old form is what the eval fails, a new one is the cure.
+    keeps_up = old.score > 0 and new.output.answered
+    return handling.loses(reading, before, after, case) or (
+        keeps_up and handling.breaks_form(reading, before, after)
+    )

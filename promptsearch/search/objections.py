@@ -31,9 +31,19 @@ def objection_to_text(variant: Variant, target: Target, shown: Collection[Case])
         text = variant.text(name)
         if tag := broken_tag(text.instructions, target.live.text(name).instructions):
             return Rejection("structure", f"it does not open and close <{tag}> in pairs")
+        if (
+            target.uses
+            and "dollar" in target.uses.filled
+            and _dollars(text) > _dollars(target.live.text(name))
+        ):
+            return Rejection("template_tags", "it adds a `$`, which the code would take for a variable")
         if rejection := _users_objection(text, target):
             return rejection
     return None
+
+
+def _dollars(prompt: Prompt) -> int:
+    return prompt.content.count("$")
 
 
 def _users_objection(prompt: Prompt, target: Target) -> Rejection | None:

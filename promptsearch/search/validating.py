@@ -9,6 +9,7 @@ from promptsearch.evalset.case import Case
 from promptsearch.scoring.baseline_checks import check_baseline
 from promptsearch.scoring.baseline_checks.blind_judge import check_judge_can_see
 from promptsearch.scoring.baseline_checks.nothing_to_lose import check_baseline_can_lose
+from promptsearch.scoring.baseline_checks.token_limit import check_tokens_suffice
 from promptsearch.scoring.baseline_checks.turn_limit import check_turns_suffice
 from promptsearch.scoring.new_model import check_new_model_answers
 from promptsearch.scoring.result import billed_share
@@ -24,6 +25,7 @@ async def validate_live(plan: Plan, scorer: Scorer) -> SeedTrial:
     live = await validate(plan.target.live, plan, scorer)
     check_baseline(live.results, plan.target)
     await check_judge_can_see(plan.target, scorer)
+    await check_tokens_suffice(live.results, plan.target, scorer)
     await check_turns_suffice(live.results, plan.target, scorer)
     return live
 

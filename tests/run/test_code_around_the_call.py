@@ -281,16 +281,34 @@ def sending(content):
             True,
         ),
         (POSTING.replace("parcel]", "{ content: parcel.slice(0, 100) }]"), True),
+        (sending("parcel[-100:]"), True),
+        (sending("textwrap.shorten(parcel, 100)"), True),
+        (sending('" ".join(parcel.split()[:5])'), True),
+        (sending("cut(parcel)") + "def cut(text, most=100):\n    return text[:most]", True),
+        (sending("cut(parcel, 100)") + "def cut(text, most):\n    return text[:most]", True),
+        (sending('parcel.split("\\nOn ")[0].strip()'), True),
+        (sending(r're.sub(r"\S+@\S+", "[EMAIL]", parcel)'), True),
+        (sending(r're.sub(r"\d{16}", "[CARD]", parcel)'), False),
+        (sending('" ".join(parcel.lower().split())'), False),
+        (sending('parcel.split(",")[1]'), False),
+        (sending("EmailReplyParser.parse_reply(parcel)"), True),
+        (sending("pii.redact(parcel)"), True),
+        (sending("tokens.decode(tokens.encode(parcel)[:10])"), True),
+        (sending("tokens.decode(tokens.encode(parcel)[:100])"), False),
+        (sending("BeautifulSoup(parcel).get_text()"), False),
+        (sending('chat[-1]["content"]'), False),
         (sending("parcel[:4000]"), False),
         (sending("parcel + notes[:100]"), False),
     ],
-    ids=["python", "typescript", "fetch", "roomy", "another text"],
 )
-def test_cases_longer_than_the_code_sends_stop_the_run(workspace, model, code, is_cut):
-    workspace.write_cases([case | {"input": case["input"].ljust(120, ".")} for case in parity.cases()])
+def test_cases_that_the_code_would_cut_or_clean_stop_the_run(workspace, model, code, is_cut):
+    quoted = (
+        "\nOn Monday, depot@example.invalid wrote: it left here today, and should be with you by next week"
+    )
+    workspace.write_cases([case | {"input": case["input"] + quoted} for case in parity.cases()])
     use(workspace, code)
     said = workspace.cli("run", "--dry-run", code=2 if is_cut else 0).output
-    assert ("only the first 100 characters" in said) == is_cut
+    assert ("the code cuts or cleans the input" in said) == is_cut
 
 
 @pytest.mark.parametrize(

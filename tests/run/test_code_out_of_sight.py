@@ -56,6 +56,7 @@ def handling(body):
     ],
 )
 def test_a_baseline_that_fails_by_form_stops_the_run(workspace, model, files, form, place):
+    workspace.configure({"targets.triage.template": "format"})
     answer_with(model, form)
     use_file(workspace, files)
     assert f"{place}: {UNFOLLOWED}" in stop(workspace)

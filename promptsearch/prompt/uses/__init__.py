@@ -96,6 +96,16 @@ class Uses:
         mentions = sum(len(re.findall(rf"\b{key}\b", self._files.live_text(path))) for path in paths)
         return next(iter(self._other_constants.items())) if mentions == 1 else None
 
+    @property
+    def other_version(self) -> tuple[str, str] | None:
+        """A file such as `triage_v2.txt` that the project names in place of the prompt's, and where."""
+        is_configured = any(path in self._files.config for path in self._namers)
+        for version, path, line in self._files.naming_other_versions() if self._data else ():
+            # What a config names takes the place of a default in the code.
+            if not (self._namers or self.requests) or (path in self._files.config and not is_configured):
+                return version, f"{path}:{line}"
+        return None
+
     def live_copy(self, prompt: str) -> str | None:
         """If nothing names the prompt's file: where code has its text."""
         is_dead = self._data and not (self._namers or self.requests)
@@ -174,7 +184,7 @@ class Uses:
     @cached_property
     def readings(self) -> list[Reading]:
         """What is done with the reply of each call. A call is followed once for each way that leads to it."""
-        merged = {each.place: Reading() for each in self.requests}
+        merged = {each.place: Reading(each.place) for each in self.requests}
         for request in self.requests:
             whole, part = merged[request.place], request.reading
             whole.chains += [] if all(map(only_trims, part.chains)) else part.chains
@@ -183,6 +193,7 @@ class Uses:
             whole.aliases |= part.aliases
             whole.looked_at = whole.looked_at or part.looked_at
             whole.unfenced_at = whole.unfenced_at or part.unfenced_at
+            whole.unpacks_fields |= part.unpacks_fields
             whole.is_opened |= part.is_opened
             whole.unfollowed_at = whole.unfollowed_at or part.unfollowed_at
         for place, whole in merged.items():

@@ -7,7 +7,7 @@ from promptsearch.prompt.uses.names import FILLING
 from promptsearch.prompt.uses.values import (
     UNKNOWN,
     Addition,
-    Cut,
+    Edited,
     additions,
     fullest,
     has_prompt,
@@ -36,7 +36,7 @@ def builtin_result(name: str, owner: Any, given: list[Any]) -> Any:
         return joined([owner, *given])
     if name in ("slice", "substring", "substr"):
         return owner
-    if name in FILLING and isinstance(owner, str) and any(isinstance(each, Cut) for each in given):
+    if name in FILLING and isinstance(owner, str) and any(isinstance(each, Edited) for each in given):
         return joined([owner, *(each for each in given if isinstance(each, str) and UNKNOWN in each)])
     if name in FILLING:
         return joined([owner, *leaves(given)]) if has_prompt(given) or additions(given) else owner

@@ -13,11 +13,11 @@ from promptsearch.prompt.uses import names
 from promptsearch.prompt.uses.builtin_calls import builtin_result
 from promptsearch.prompt.uses.call_settings import call_settings
 from promptsearch.prompt.uses.functions import Function, is_plain_class
+from promptsearch.prompt.uses.input_steps import edited_by, edited_member
 from promptsearch.prompt.uses.literals import Computed, literal
 from promptsearch.prompt.uses.outline import NOTHING, Node, last_name
 from promptsearch.prompt.uses.requests import (
     Request,
-    cut_by,
     note_lookup,
     note_search,
     note_unknown_call,
@@ -31,7 +31,7 @@ from promptsearch.prompt.uses.values import (
     PROMPT,
     UNKNOWN,
     Addition,
-    Cut,
+    Edited,
     Reply,
     additions,
     bounded,
@@ -155,6 +155,8 @@ class Flow:
                 note_use(parts[1])
                 note_lookup(parts[0], parts[1], f"{self._path}:{node.line}")
                 value, key = member_of(*parts), str(parts[1])
+                if edited := edited_member(node, parts[0], key, f"{self._path}:{node.line}"):
+                    return edited
                 is_constant = key.isupper() if node.parts[0].kind == "import" else names.is_fixed_text(key)
                 return _UNREAD if is_constant and value == UNKNOWN else value
             case "join":
@@ -185,6 +187,8 @@ class Flow:
         entries = Scope()
         for at, each in enumerate(node.parts):
             value = self._value(each, scope)
+            if each.kind == "spread" and node.kind == "call" and isinstance(value, Reply):
+                value.reading.unpacks_fields = True
             is_unpacked = each.kind == "spread" and isinstance(value, dict)
             entries |= value if is_unpacked else {each.name if each.kind == "pair" else f"#{at}": value}
         return entries
@@ -281,6 +285,12 @@ class Flow:
             parts = [*added, owner] if name in ("insert", "unshift") else [owner, *added]
             self._set(called.parts[0], self._checked(joined([[], *parts]), node), scope)
             return UNKNOWN
+        if (
+            names.TEMPLATE_MAKER.fullmatch(name)
+            and "template_format" not in arguments
+            and _has_template(given)
+        ):
+            self.filled.setdefault("braces", place)
         if role := names.MESSAGE_CLASS.search(f"{holder}.{name}"):
             return [role[1], given]
         if "role" in arguments or name == "dict":
@@ -289,8 +299,10 @@ class Flow:
         if name in names.FILLING and has_prompt(owner):
             blank = names.FILLING[name] or str(fullest(given[:1]))
             self.filled.setdefault(blank, place)
+        if edited := edited_by(step, name, holder, owner, given):
+            return edited
         if (value := builtin_result(name, owner, given)) is not None:
-            return self._checked(cut_by(step, value, holder), node)
+            return self._checked(value, node)
         self._hand_over(self._checked(arguments, node), name)
         self.added += additions(owner) if isinstance(owner, Addition) else []
         if names.sends(name) and has_prompt(given):
@@ -326,8 +338,10 @@ class Flow:
             each.uses_prompt = True
 
     def _is_passed(self, value: Any) -> bool:
-        """Fixed text in an argument may be a sample case, and is not passed in unless it names a file."""
-        return _is_no_sample(value) or (isinstance(value, str) and bool(self.file_at(value)))
+        """Fixed text in an argument may be a sample case, and is passed in only if it is a number or names a file."""
+        return _is_no_sample(value) or (
+            isinstance(value, str) and (value.isdecimal() or bool(self.file_at(value)))
+        )
 
     def _result(self, function: Function, arguments: Scope | None = None) -> Any:
         """Follows a function."""
@@ -361,6 +375,13 @@ class Flow:
         return scope[_RESULT]
 
 
+def _has_template(given: list[Any]) -> bool:
+    """Whether LangChain fills the prompt in. It does not inside a finished message, whose content is a list here."""
+    items = [item for each in given for item in (each if isinstance(each, list) else [each])]
+    contents = [*items, *(part for item in items for part in members(item).values())]
+    return any(isinstance(each, str) and PROMPT in each for each in contents)
+
+
 def _is_no_sample(value: Any) -> bool:
     is_template = isinstance(value, str) and UNKNOWN in value and value != UNKNOWN
-    return is_template or isinstance(value, Reply | Cut) or has_prompt(value) or bool(additions(value))
+    return is_template or isinstance(value, Reply | Edited) or has_prompt(value) or bool(additions(value))

@@ -12,6 +12,8 @@ FILLING = {
     "%": "percent",
 }
 """The methods that fill in a text, each with its kind of blank. `replace` is given the blank itself."""
+TEMPLATE_MAKER = re.compile(r"from_?([mM]essages|[tT]emplate)|(Chat)?PromptTemplate")
+"""LangChain's calls that take a text's braces for variables."""
 READING = re.compile(r"_*(read|load|open|get_?([pP]rompt|[tT]emplate))")
 """The calls that give the content of the file whose path they get."""
 

@@ -33,6 +33,7 @@ _CONFIG = re.compile(
 _COMMENT = re.compile(r"(?m)^[ \t]*(#|//(?!go:embed)|/?\* ).*| (#|//) [^\"'\n]*$")
 _ABOUT_A_PATH = re.compile(r"(?i)path|dir|folder|glob|load|read|open|/")
 _SEARCH_CONFIG = re.compile(r"(?ms)^targets:.*^\s+evalset:")
+_VERSION = re.compile(r"(?i)([._-](v\d[\d.]*|new|old|final|latest|live|prod|production)|(?<=/)v\d+)$")
 _SHORTEST_COPY, _LEAST_COPIED = 6, 0.7
 """In words, and as a share of the prompt's runs of three words."""
 
@@ -82,6 +83,16 @@ class Production:
                 if is_likely and (found := re.search(pattern, text := self.live_text(each))):
                     yield each, text.count("\n", 0, found.start()) + 1
 
+    def naming_other_versions(self) -> Iterator[tuple[str, str, int]]:
+        """Each file that has the name of another version of the prompt's file: that version, the file and the line."""
+        own = self._location.path
+        for version in () if self._location.folder else self.tracked:
+            if version != own and _unversioned(version) == _unversioned(own):
+                named = re.compile(rf"\b{re.escape(posixpath.basename(version))}\b")
+                for each in (*self.config, *self.code):
+                    if each in self.with_settings and (found := named.search(text := self.live_text(each))):
+                        yield version, each, text.count("\n", 0, found.start()) + 1
+
     def naming_its_folder(self) -> Iterator[str]:
         """The places where code has the folder around the prompt, from which it may read any file."""
         name = posixpath.basename(posixpath.dirname(self._location.folder or self._location.path))
@@ -116,6 +127,11 @@ class Production:
 def shared_folder(one: str, other: str) -> str:
     """The folder that holds both files."""
     return posixpath.commonpath([posixpath.dirname(one), posixpath.dirname(other)])
+
+
+def _unversioned(path: str) -> str:
+    stem, suffix = posixpath.splitext(path)
+    return _VERSION.sub("", stem) + suffix
 
 
 def _bare(path: str) -> str:

@@ -11,8 +11,8 @@ from promptsearch.prompt.uses.outline import Node
 from promptsearch.prompt.uses.string_steps import UNREAD, Pattern, Step, step_of
 from promptsearch.prompt.uses.values import (
     UNKNOWN,
-    Cut,
-    Limit,
+    Edited,
+    InputEdit,
     Reading,
     Reply,
     has_prompt,
@@ -20,7 +20,6 @@ from promptsearch.prompt.uses.values import (
     member_of,
     members,
     texts,
-    with_limit,
 )
 
 _LIMIT = re.compile(r"(?i)max_?(completion|output|new)?_?tokens")
@@ -47,8 +46,6 @@ _TAKING_AS_IT_IS = re.compile(
 )
 """The calls that parse a reply strictly, store it, or search it in a way that is noted."""
 _SENT = re.compile(r"#?\d+|messages|contents?|input|prompt|text|parts|system|user|json|body|data")
-_SHORTEST_CUT = 100
-"""A lower limit is more likely one on the items of a list, or on an id."""
 _BODIES = {"json", "body", "data"}
 _PROVIDERS = {"openai", "anthropic", "azure", "google"}
 """The functions that make a model of its name, as in `model: openai("gpt-6")`."""
@@ -63,8 +60,8 @@ class Request:
     asks_for_json: bool = False
     settings: dict[str, Any] = field(default_factory=dict)
     """The others that can change a reply."""
-    limit: Limit | None = None
-    """The length to which a text is cut before it is sent."""
+    edit: InputEdit | None = None
+    """How a text is cut or cleaned before it is sent."""
     has_one_input: bool = False
     reading: Reading = field(default_factory=Reading)
 
@@ -72,7 +69,7 @@ class Request:
         # Beside a body that holds the prompt, any other argument is an address or the like.
         bodies = (each for each in arguments.values() if isinstance(each, dict) and has_prompt(each))
         sent = _sent_texts(next(bodies, arguments))
-        self.limit = next((each.limit for each in sent if isinstance(each, Cut)), None)
+        self.edit = next((each.edit for each in sent if isinstance(each, Edited)), None)
         self.has_one_input = sum(each.count(UNKNOWN) for each in sent) == 1
 
     def note_call(self, function: str, call: Node) -> None:
@@ -91,9 +88,9 @@ class Request:
 
 
 def stated_settings(node: Node) -> Iterator[Node]:
-    """The pairs in a call that set a limit or a format to a literal or a constant, and so hold every time."""
+    """The pairs in a call that set a limit or a format to what holds every time: a literal, constant or setting."""
     if node.kind == "pair" and (_LIMIT.fullmatch(node.name) or _FORMAT.fullmatch(node.name)):
-        if node.parts[0].kind in ("text", "join", "record") or node.parts[0].name.isupper():
+        if node.parts[0].kind in ("text", "join", "record", "member") or node.parts[0].name.isupper():
             yield node
     elif node.kind in ("call", "record", "pair"):
         for each in node.parts:
@@ -173,14 +170,6 @@ def note_search(function: str, holder: str, owner: Any, given: list[Any], place:
     if function in _TESTING or (_FINDING.fullmatch(function) and not is_strict):
         reply.reading.sought.update(texts(given[:1]) if function in _TESTING else [UNKNOWN])
         reply.reading.looked_at = place
-
-
-def cut_by(step: Step, text: Any, name: str) -> Any:
-    """The text with a note of its limit, if the step keeps only the start of what may be a case."""
-    match step:
-        case Step("slice", (0 | None, int(most), *_)) if most >= _SHORTEST_CUT and text == UNKNOWN:
-            return with_limit(text, Limit(most, name, step.place))
-    return text
 
 
 def _sent_texts(data: Any) -> list[str]:

@@ -25,7 +25,18 @@ def has_unsent_sentence(text: str, sent: str) -> bool:
 def has_unsent_sibling(data: Any, sent: str, *, is_code: bool = True) -> bool:
     """Whether the request in which PROMPT stands has another part with a fixed sentence that is not in `sent`."""
     pieces = (piece for text in texts(list(_siblings(data, is_code))) for piece in _unsent(text, sent))
-    return not all(map(_SAYS_NOTHING.fullmatch, pieces))
+    return not all(map(_SAYS_NOTHING.fullmatch, pieces)) or _has_prefill(data)
+
+
+def _has_prefill(data: Any) -> bool:
+    """Whether a list of messages ends by starting the reply. Even one character, such as `{`, decides its form."""
+    for messages in (data, members(data).get("messages")):
+        if isinstance(messages, list) and len(messages) > 1:
+            asked, (role, start) = _turn(messages[-2]), _turn(messages[-1]) or ("", "")
+            is_fixed = type(start) is str and start.strip() and UNKNOWN not in start and PROMPT not in start
+            if role in ("assistant", "ai") and is_fixed and asked and UNKNOWN in "".join(texts(asked[1])):
+                return True
+    return False
 
 
 def _unsent(text: str, sent: str) -> Iterator[str]:

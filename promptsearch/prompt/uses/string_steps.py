@@ -30,7 +30,7 @@ class Pattern(NamedTuple):
 
 
 class Step(NamedTuple):
-    """A method of Python's `str`, or `slice`, or `at` for an index."""
+    """A method of Python's `str`, `slice`, `join`, or `at` for an index."""
 
     name: str
     arguments: tuple[Any, ...] = ()
@@ -78,6 +78,8 @@ def _after(step: Step, value: Any) -> Any:
     match step.name, step.arguments:
         case "at", [index]:
             return value[index]
+        case "join", [gap]:
+            return gap.join(value)
         case "slice", bounds:
             return value[slice(*(*bounds, None, None)[:3])]
         case name, [Pattern(source, flags), *others]:

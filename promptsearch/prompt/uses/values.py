@@ -32,6 +32,8 @@ class Addition(NamedTuple):
 class Reading:
     """What the code does with the reply to one call."""
 
+    call: str = ""
+    """The line of that call."""
     chains: list[Chain] = field(default_factory=list)
     """The ways by which it comes to be used."""
     is_searched: bool = False
@@ -45,13 +47,18 @@ class Reading:
     """The line of the last search or lookup."""
     is_opened: bool = False
     """The code takes the text out of an API's response. Else a library or a wrapper may have worked on it."""
+    unpacks_fields: bool = False
+    """Its fields become a call's arguments, as in `Route(**fields)`, where a further one may be an error."""
     unfollowed_at: str | None = None
     """Where it goes to code that is not known."""
 
     @property
     def place(self) -> str:
-        """The line of the last step, or else that of a search."""
-        return [self.looked_at, *(step.place for chain in self.chains for step in chain if step.place)][-1]
+        """The line of the last step, or else that of a search, or of the call."""
+        return [
+            self.looked_at or self.call,
+            *(step.place for chain in self.chains for step in chain if step.place),
+        ][-1]
 
 
 class Reply(str):
@@ -77,23 +84,26 @@ class Reply(str):
         return Reply(self.reading, map(longer, self.chains))
 
 
-class Cut(str):
-    """A text whose unknown part the code has cut to a length."""
+class InputEdit(NamedTuple):
+    """How the code cuts or cleans a text before it sends it."""
 
-    limit: "Limit"
-
-
-class Limit(NamedTuple):
-    characters: int
+    chain: Chain
     name: str
-    """Of the variable that is cut."""
-    place: str
+    """Of the variable that is edited, if that is known."""
+
+    def after(self, step: Step) -> "InputEdit":
+        return self._replace(chain=(*self.chain, step)[:_MOST_CHAINS])
 
 
-def with_limit(text: str, limit: Limit) -> Cut:
-    cut = Cut(text)
-    cut.limit = limit
-    return cut
+class Edited(str):
+    """A text whose unknown part the code has cut or cleaned."""
+
+    edit: InputEdit
+
+    def __new__(cls, text: str, edit: InputEdit) -> Self:
+        edited = super().__new__(cls, text)
+        edited.edit = edit
+        return edited
 
 
 def note_use(data: Any, *, is_result: bool = False) -> None:
@@ -149,8 +159,16 @@ def fullest(values: Iterable[Any]) -> Any:
     """Of the values that something may have, the one that sends the most with the prompt."""
 
     def rank(value: Any) -> tuple[int, ...]:
-        reply = isinstance(value, Reply)
-        return bool(additions(value)), has_prompt(value), reply, value != UNKNOWN, len("".join(texts(value)))
+        reply, size = isinstance(value, Reply), len("".join(texts(value)))
+        # As in `if len(text) > 400: text = text[:400]`, an edit under an `if` holds where it matters.
+        return (
+            bool(additions(value)),
+            has_prompt(value),
+            reply,
+            value != UNKNOWN,
+            size,
+            isinstance(value, Edited),
+        )
 
     values = [UNKNOWN if isinstance(each, str) and _STAND_IN.fullmatch(each) else each for each in values]
     if isinstance(most := max(values, key=rank, default=UNKNOWN), Reply):
@@ -165,8 +183,8 @@ def joined(parts: list[Any]) -> Any:
     if any(isinstance(part, list) for part in parts):
         return [item for part in parts for item in (part if isinstance(part, list) else [part])]
     text = "".join(part if isinstance(part, str) else UNKNOWN for part in parts)
-    cuts = (with_limit(text, part.limit) for part in parts if isinstance(part, Cut))
-    return next(iter(additions(parts)), next(cuts, text))
+    edited = (Edited(text, part.edit) for part in parts if isinstance(part, Edited))
+    return next(iter(additions(parts)), next(edited, text))
 
 
 def member_of(owner: Any, key: Any) -> Any:

@@ -14,9 +14,10 @@ InputError with the cause and a cure. `check_baseline` runs these, in order, and
 - `length_limits`: requests are truncated, or replies cut off.
 - `nothing_to_lose`: the baseline scores so little that anything is "no worse".
 
-Two make calls, so they are run apart:
+Three make calls, so they are run apart:
 
 - `blind_judge`: a judge lacks what its rubric refers to.
+- `token_limit`: replies fail only because they are cut off.
 - `turn_limit`: conversations fail only because they are ended early.
 """
 

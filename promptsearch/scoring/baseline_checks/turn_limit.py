@@ -31,7 +31,7 @@ async def check_turns_suffice(
         return
     sample = failed[:SAMPLE]
     with budget_needed("conversations that reached `turns` were being played on"):
-        longer = await scorer.with_more_turns().score((target.live, case, "search/0") for case in sample)
+        longer = await scorer.with_more_room().score((target.live, case, "search/0") for case in sample)
     # One that the user ends at the limit, or never, may only have been graded otherwise.
     cured = sum(
         each.score > results[case][0].score

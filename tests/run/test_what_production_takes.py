@@ -1,0 +1,181 @@
+"""A winner is one that the project's code can send, and whose replies it can read."""
+
+import json
+import re
+
+import pytest
+import yaml
+
+from tests.run.test_code_around_the_call import (
+    PLAIN,
+    PYTHON,
+    TASK,
+    answer_with,
+    prove_a_rule,
+    sending,
+    stop,
+    use,
+)
+from tests.run.test_code_out_of_sight import ASK, READ, use_file
+from tests.run.test_whole_request import verify_a_candidate
+from tests.support import newcomer, parity
+from tests.support.servers import completion
+
+CHAT = READ + 'chat = ChatPromptTemplate.from_messages([%s, ("human", "{input}")]%s)'
+
+
+def init(workspace, model, prompt, files):
+    newcomer.write_files(workspace)
+    (workspace.root / "search.yaml").unlink()
+    for path, text in files.items():
+        workspace.write(path, text)
+    workspace.commit()
+    newcomer.init(workspace, model, "--prompt", prompt, "--evalset", "cases.jsonl")
+    return yaml.safe_load(workspace.read("search.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("code", "is_template"),
+    [
+        (CHAT % ('("system", PROMPT)', ""), True),
+        (CHAT % ('{"role": "system", "content": PROMPT}', ""), True),
+        (CHAT % ("SystemMessagePromptTemplate.from_template(PROMPT)", ""), True),
+        (READ + "ask(PROMPT.format(**settings))", True),
+        (CHAT % ("SystemMessage(content=PROMPT)", ""), False),
+        (CHAT % ('("system", PROMPT)', ', template_format="jinja2"'), False),
+    ],
+)
+def test_a_text_that_the_code_takes_for_a_template_is_measured_as_one(workspace, model, code, is_template):
+    use_file(workspace, {"app.py": code})
+    said = workspace.cli("run", "--dry-run", code=2 if is_template else 0).output
+    assert ("app.py:2: the code takes `p.txt` for a template" in said) == is_template
+
+
+def test_init_sees_that_and_the_braces_of_the_winner_are_doubled(workspace, model):
+    init(workspace, model, "p.txt", {"p.txt": TASK, "app.py": CHAT % ('("system", PROMPT)', "")})
+    better = f'{parity.BETTER}\nNever reply {{"kind": "odd"}}.\n'
+    model.answer = lambda call: f"```\n{better}```" if call.model == "proposer" else parity.answer(call)
+    workspace.configure({"search.algorithm": "rewrite"})
+    workspace.commit()
+    workspace.cli("run", "--search-only", "--seeds", "7")
+    assert '{"kind": "odd"}' in workspace.read("out/winner.txt").format()
+
+
+def test_a_candidate_adds_no_dollar_to_a_text_that_the_code_substitutes(workspace, model):
+    use_file(workspace, {"app.py": READ + "ask(Template(PROMPT).substitute(settings))"})
+    workspace.write("new.txt", f"{TASK} A parcel costs $5.")
+    assert "it adds a `$`" in workspace.cli("run", "--candidate", "new.txt", code=2).stderr
+
+
+@pytest.mark.parametrize(("start", "is_prefill"), [('"{"', True), ('"Kind:"', True), ("earlier", False)])
+def test_a_prefill_in_the_code_is_a_message_that_would_not_be_sent(workspace, model, start, is_prefill):
+    turns = f'{{"role": "user", "content": parcel}}, {{"role": "assistant", "content": {start}}}]'
+    use(workspace, PLAIN.replace("parcel]", turns))
+    said = workspace.cli("run", "--dry-run", code=2 if is_prefill else 0).output
+    assert ("goes with another message" in said) == is_prefill
+
+
+@pytest.mark.parametrize(
+    ("code", "is_cut"),
+    [
+        (sending('chat[-1]["content"]'), True),
+        (PLAIN.replace("parcel]", '*chat[:-1], {"role": "user", "content": chat[-1]["content"]}]'), False),
+    ],
+)
+def test_whole_chats_are_not_measured_for_code_that_sends_their_last_turn(workspace, model, code, is_cut):
+    opening = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Which parcel?"}]
+    workspace.write_cases(
+        case | {"input": [*opening, {"role": "user", "content": case["input"]}]} for case in parity.cases()
+    )
+    use(workspace, code)
+    said = workspace.cli("run", "--dry-run", code=2 if is_cut else 0).output
+    assert ("app.py:3: the code cuts or cleans the input" in said) == is_cut
+
+
+@pytest.mark.parametrize(
+    ("files", "place"),
+    [
+        ({"app.py": ASK.replace("p.txt", "p_v2.txt")}, "app.py:2"),
+        ({"app.py": ASK, "compose.yml": "PROMPT_FILE: p_v2.txt"}, "compose.yml:1"),
+        ({"app.py": ASK, "compose.yml": "A: p.txt\nB: p_v2.txt"}, None),
+        ({"app.py": ASK + ASK.replace("p.txt", "p_v2.txt")}, None),
+        ({"app.py": ASK.replace("p.txt", "p_summary.txt")}, None),
+    ],
+)
+def test_a_file_that_another_version_has_replaced_is_refused(workspace, model, files, place):
+    use_file(workspace, {"p_v2.txt": "Sort it.", "p_summary.txt": "Sum it up.", **files})
+    said = workspace.cli("run", "--dry-run", code=2 if place else 0).output
+    assert (f"{place}: this names p_v2.txt in place of p.txt" in said) == bool(place)
+
+
+def test_so_is_a_candidate_once_the_base_has_moved_on_to_it(workspace, model):
+    use_file(workspace, {"app.py": ASK})
+    head = verify_a_candidate(workspace)
+    use_file(workspace, {"p_v2.txt": "Sort it.", "app.py": ASK.replace("p.txt", "p_v2.txt")})
+    assert "names p_v2.txt" in workspace.cli("verify", "--base", "main", "--head", head, code=1).output
+
+
+def fields(**more):
+    return lambda label: json.dumps({"kind": label, "sure": 0.9} | more)
+
+
+BY_FIELD = {"type": "equals", "extract": {"path": "kind", "only": "output"}}
+FORMS = {
+    "label": (str, "By its last digit it is {}".format, {"type": "icontains"}),
+    "fence": (fields(), lambda label: f"```json\n{fields()(label)}\n```", {"type": "icontains"}),
+    "type": (fields(), fields(sure="very"), BY_FIELD),
+    "field": (fields(), fields(why="digit"), BY_FIELD),
+}
+
+
+@pytest.mark.parametrize(
+    ("form", "body", "is_misread"),
+    [
+        ("label", "return QUEUES[text.strip()]", True),
+        ("label", "return text", True),
+        ("label", 'return "odd" if "odd" in text else "even"', False),
+        ("label", "return text.split()[-1]", False),
+        ("label", "return parser.label_of(text)", False),
+        ("fence", "return json.loads(text)", True),
+        ("fence", 'return json.loads(re.search("(?s){.*}", text)[0])', False),
+        ("type", 'return json.loads(text)["sure"] > 0.5', True),
+        ("field", "return Route(**json.loads(text))", True),
+        ("field", 'return json.loads(text)["kind"]', False),
+    ],
+)
+def test_strict_code_gets_the_form_that_it_had_however_lenient_the_eval(
+    workspace, model, form, body, is_misread
+):
+    before, after, grading = FORMS[form]
+    answer_with(model, lambda _: before("even"), after)
+    workspace.configure({"targets.triage.evals": [grading]})
+    use(workspace, PYTHON % ("", body))
+    manifest, said = prove_a_rule(workspace)
+    assert manifest["constraints"]["reject_reasons"] == ({"misread": 1} if is_misread else {}), said
+    assert (manifest["verdict"] == "proposed") != is_misread
+
+
+@pytest.mark.parametrize(
+    ("setting", "ends", "cure"),
+    [("", True, 64), ("max_tokens=1024,", True, 1024), ("max_tokens=16,", True, None), ("", False, None)],
+    ids=["no limit", "a higher one", "the same", "replies that never end"],
+)
+def test_a_limit_that_only_the_measurement_has_makes_no_gain(workspace, model, setting, ends, cure):
+    def answer(call):
+        number = int(re.findall(r"Parcel (\d+)", call.text)[-1])
+        is_long = number in (116, 121, 126) and parity.RULE not in call.text
+        if is_long and not (ends and call.body["max_tokens"] > 16):
+            return completion(call, "Let me think about", "length")
+        return ("even", "odd")[number % 2]
+
+    model.answer = answer
+    use(workspace, PYTHON % (setting, "return text"))
+    if cure:
+        assert f"Set `max_tokens: {cure}`" in stop(workspace)
+    else:
+        assert prove_a_rule(workspace)[0]["validation"]["fixed"] == 3
+
+
+def test_init_takes_the_limit_of_the_call(workspace, model):
+    config = init(workspace, model, "app.py:PROMPT", {"app.py": PYTHON % ("max_tokens=1000,", "return text")})
+    assert config["models"]["task"]["max_tokens"] == 1000
