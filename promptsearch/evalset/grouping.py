@@ -17,6 +17,7 @@ from promptsearch.evalset.overlaps import continuing, overlapping, same_document
 from promptsearch.evalset.runs_of_rows import runs_of_rows
 from promptsearch.evalset.shared_ids import sharing_an_id
 from promptsearch.evalset.similar import alike, has_words, template_of, without_names
+from promptsearch.evalset.spelling import respelt
 from promptsearch.evalset.stock_phrases import between_stock_phrases
 from promptsearch.evalset.telling import answer_test
 
@@ -25,6 +26,8 @@ LARGE_PART, LARGE_COUNT = 1 / 8, 8
 """A family of near-duplicates is large when it has more than this part of the cases, and this many."""
 COMMONEST_ANSWER = 2 / 3
 """When no answer has more than this part of a family, what is filled in decides the answer."""
+MOST_RESPELT = 100_000
+"""In a file of more words, mending typos would take too long."""
 REORDERED_WORDS = 8
 """Shorter texts can have the same words by chance."""
 
@@ -136,7 +139,9 @@ def _families(templates: Sequence[str], answers: Sequence[tuple[str, ...]]) -> _
     def have_one_answer(indexes: Sequence[int]) -> bool:
         return tells_answer(cases_of(indexes), len(indexes))
 
-    forms = filled_forms(words, have_one_answer)
+    # One typo in one text would take a word from those that all of a form's texts have.
+    is_small = len(words.hashes) <= MOST_RESPELT
+    forms = filled_forms(hashed_words(respelt(distinct)) if is_small else words, have_one_answer)
     links, pairs = Links(len(distinct)), neighbours(words)
     copies = edited_copies(distinct, pairs)
     for same in (*forms, *copies):

@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from benchmarks.filled_forms import form_rows
+from benchmarks.edited_copies import share_with_a_seen_copy
+from benchmarks.filled_forms import form_rows, with_typos
 from tests.evalset.test_grouping import assert_one_cluster_and_split_each, sentence
 
 FORMS = (
@@ -84,3 +85,8 @@ def test_a_few_forms_that_make_up_the_task_are_no_clusters(load):
         for n in range(200)
     ]
     assert len({case.cluster for case in load.cases(rows)}) == 200
+
+
+def test_typos_in_many_of_their_texts_hide_few_forms():
+    files = [with_typos(rows_of(40, 10, 5), 0.3, random.Random(seed)) for seed in range(5)]
+    assert sum(map(share_with_a_seen_copy, files)) / len(files) < 0.03
