@@ -5,7 +5,7 @@ two texts are, the more digits agree. The case's marks follow, after colons.
 """
 
 import hashlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from zlib import crc32
@@ -27,7 +27,8 @@ MOST_IN_A_BAND = 200
 BATCH = 2000
 """Texts that are hashed together. It bounds the memory."""
 
-_LOWEST_BITS = int("1" * DIGITS, 16)
+Digits = NDArray[numpy.uint8]
+"""A row for each sketch, with the character of each of its digits."""
 
 
 class Sketcher:
@@ -48,26 +49,24 @@ class Sketcher:
 
     def edits_of(self, sketches: Iterable[str], others: Collection[str]) -> set[str]:
         """The hashes of the cases that sketched ones have become. `others` stood beside those, so are no edits."""
-        found: set[str] = set()
-        logged: set[str] = set()
-        for sketch in sketches:
-            digits, *marks = sketch.split(":")
-            logged.update(marks)
-            found.update(self._nearest(digits, others))
-        return found | CaseMarks(self._cases).holders_of(logged, others)
+        parts = [sketch.split(":") for sketch in sketches]
+        logged = {mark for _, *marks in parts for mark in marks}
+        nearest = self._nearest(_as_rows([digits for digits, *_ in parts]), others)
+        return nearest | CaseMarks(self._cases).holders_of(logged, others)
 
-    def _nearest(self, digits: str, others: Collection[str]) -> list[str]:
+    def _nearest(self, sketched: Digits, others: Collection[str]) -> set[str]:
         """A case has become one case at most, so a new evalset on the same topic keeps its holdout."""
-        bands = (self._by_band.get(band, ()) for band in _bands(digits))
-        near = {each for band in bands if len(band) <= MOST_IN_A_BAND for each in band}
-        ours = int(digits, 16)
-        agreeing = [(_agreeing(ours, theirs), hash_) for theirs, hash_ in near if hash_ not in others]
-        best = max([LEAST_AGREEING, *(count for count, _ in agreeing)])
-        return [hash_ for count, hash_ in agreeing if count == best]
+        hashes, digits = self._as_sketched
+        best: dict[int, tuple[int, set[str]]] = {}
+        for one, other, agreeing in _alike(sketched, digits):
+            most, found = best.get(one, (0, set()))
+            if hashes[other] not in others and agreeing >= most:
+                best[one] = agreeing, {hashes[other], *(found if agreeing == most else ())}
+        return {hash_ for _, found in best.values() for hash_ in found}
 
     @cached_property
-    def _by_band(self) -> dict[str, list[tuple[int, str]]]:
-        """Each case under every text that an earlier evalset may have sketched of it."""
+    def _as_sketched(self) -> tuple[list[str], Digits]:
+        """Each case under every text that an earlier evalset may have sketched of it: its hash, and those digits."""
         texts = [
             (text, case.hash)
             for case in self._cases
@@ -77,12 +76,7 @@ class Sketcher:
                 (self._templates[case], ""),
             }
         ]
-        by_band = defaultdict(list)
-        for digits, (_, hash_) in zip(_minhashes([text for text, _ in texts]), texts, strict=True):
-            member = int(digits, 16), hash_
-            for band in _bands(digits):
-                by_band[band].append(member)
-        return by_band
+        return [hash_ for _, hash_ in texts], _as_rows(list(_minhashes([text for text, _ in texts])))
 
     def _telling_text(self, case: Case, is_form: bool) -> tuple[str, str]:
         """The words to sketch, and what must be equal besides: in "What is 12 + 7?" that is the numbers."""
@@ -101,16 +95,24 @@ class Sketcher:
         return dict(zip(self._templates, without_common_words(list(self._templates.values())), strict=True))
 
 
-def _bands(digits: str) -> Iterator[str]:
-    return (f"{at}:{digits[at : at + BAND]}" for at in range(0, DIGITS - BAND + 1, BAND_STEP))
+def _as_rows(sketches: Sequence[str]) -> Digits:
+    return numpy.frombuffer("".join(sketches).encode(), numpy.uint8).reshape(-1, DIGITS)
 
 
-def _agreeing(one: int, other: int) -> int:
-    """The number of hex digits that are equal."""
-    differing = one ^ other
-    differing |= differing >> 1
-    differing |= differing >> 2
-    return DIGITS - (differing & _LOWEST_BITS).bit_count()
+def _alike(ours: Digits, theirs: Digits) -> Iterator[tuple[int, int, int]]:
+    """Yields a row of each that share a band and agree enough, and the number of digits on which they do."""
+    for at in range(0, DIGITS - BAND + 1, BAND_STEP):
+        wanted, bands = (each[:, at : at + BAND].copy().view(f"<u{BAND}").ravel() for each in (ours, theirs))
+        order = numpy.argsort(bands)
+        starts, ends = bands[order].searchsorted(wanted), bands[order].searchsorted(wanted, side="right")
+        sizes = numpy.where(ends - starts <= MOST_IN_A_BAND, ends - starts, 0)
+        # Each round compares every row with one more of those that share its band.
+        for step in range(sizes.max(initial=0)):
+            rows = numpy.flatnonzero(sizes > step)
+            partners = order[starts[rows] + step]
+            agreeing = numpy.count_nonzero(ours[rows] == theirs[partners], axis=1)
+            pairs = numpy.stack([rows, partners, agreeing], axis=1)[agreeing >= LEAST_AGREEING]
+            yield from map(tuple, pairs.tolist())
 
 
 def _minhashes(texts: Sequence[tuple[str, str]]) -> Iterator[str]:
