@@ -8,7 +8,7 @@ from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.names import plain
 from promptsearch.evalset.unsent import sample_of
-from promptsearch.evalset.words import words
+from promptsearch.evalset.words import spaced, words
 from promptsearch.prompt.message import ChatInput
 from promptsearch.prompt.settings import lacking, with_file_settings
 from promptsearch.prompt.uses.input_steps import LAST_TURN
@@ -39,6 +39,22 @@ def check_settings_are_measured(target: Target) -> None:
             f"{target.uses.requests[0].place}: the call has settings that change the reply, and a gain would be "
             f"measured without them. Set on the task model in {target.project.config_path}: {lines}. Or change the "
             "call. If the model that is measured cannot take them, set `intended: stand_in` on the target."
+        )
+
+
+def check_schema_is_measured(target: Target) -> None:
+    """Refuses a call whose schema instructs the model: a prompt could gain by saying what that says already."""
+    requests, model = target.uses.requests if target.uses else [], target.migrate_to or target.models.task
+    if not (requests and model and all(each.descriptions for each in requests)):
+        return
+    options = with_file_settings(model, target.prompt, target.project.config_path).options
+    sent = spaced(f"{target.live.content} {json.dumps(options, ensure_ascii=False, default=str)}")
+    if all(any(spaced(text) not in sent for text in each.descriptions) for each in requests):
+        raise InputError(
+            f"{requests[0].place}: the call's schema has descriptions, which the model reads, and a gain would be "
+            "measured without them. Give that schema as `response_format` under the task model's `options` in "
+            f"{target.project.config_path}, or give the target an `application`. To measure without it, set "
+            "`intended: stand_in` on the target."
         )
 
 

@@ -5,7 +5,11 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
 
-from promptsearch.call_checks import check_input_is_whole, check_settings_are_measured
+from promptsearch.call_checks import (
+    check_input_is_whole,
+    check_schema_is_measured,
+    check_settings_are_measured,
+)
 from promptsearch.config.evals import TEMPLATE_TAG
 from promptsearch.dependencies import names_column, text_of
 from promptsearch.errors import InputError
@@ -108,6 +112,7 @@ def check_model_is_called(target: Target) -> None:
             "stand-in, set `intended: stand_in` on the target."
         )
     check_settings_are_measured(target)
+    check_schema_is_measured(target)
 
 
 def _reader_of_columns(target: Target) -> Callable[[str], bool]:

@@ -10,8 +10,8 @@ _MARKS = (
 )
 
 
-def names_a_mark(prompt: str) -> bool:
-    return any(opening in prompt for opening, _ in _MARKS)
+def names_a_mark(text: str) -> bool:
+    return any(mark in text for marks in _MARKS for mark in marks)
 
 
 def without_reasoning(text: str) -> str:

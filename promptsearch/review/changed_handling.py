@@ -19,6 +19,8 @@ def changed_handling(candidate: Candidate) -> str | None:
         if not (now := target.uses) or measured == change.base.commit:
             return None
         then = _uses_in(read_project(change.repo.tree(measured), change.config_path), target)
+        if then and then.is_used and not now.is_used:
+            return f"the code no longer reads {target.location.path}. Make what it reads now the target's `prompt`."
         if then and then.handling != now.handling:
             places = (each.place for uses in (now, then) for each in uses.readings if each.place)
             place = next(places, now.unfollowed_at or then.unfollowed_at or target.location.path)

@@ -100,6 +100,8 @@ class Handling:
         """Whether the code takes a reply whole, and the old one is a bare value of a form that the new one lacks."""
         if reading.unfollowed_at or reading.unfenced_at or reading.sought:
             return False
+        if not reading.is_trimmed and self._form(old) == "label" and new != new.strip():
+            return True
 
         def keeps_form(chain: Chain) -> bool:
             before, after = applied(chain, old), applied(chain, new)

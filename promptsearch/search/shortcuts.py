@@ -6,17 +6,15 @@ from collections.abc import Callable, Collection
 from promptsearch.config.evals import CONTAINS
 from promptsearch.config.section import as_list
 from promptsearch.constraints import Rejection
-from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.words import spaced, words
-from promptsearch.models.reasoning import names_a_mark
 from promptsearch.scoring.evals.copies import without_input
 from promptsearch.scoring.evals.words import has_words
 from promptsearch.search.drift import objection_to_drift
 from promptsearch.search.dropped_demands import objection_to_dropped_demands
 from promptsearch.search.empty_replies import objection_to_empty_replies
-from promptsearch.search.handled_replies import objection_to_handled_replies
-from promptsearch.search.replies import changes_between, evals_of, is_read_in_part
+from promptsearch.search.handled_replies import objection_to_new_form, objection_to_tidying
+from promptsearch.search.replies import changes_between, evals_of
 from promptsearch.search.trial import SeedTrial
 from promptsearch.target import Target
 
@@ -44,24 +42,14 @@ def objection_to_shortcut(
         )
     if "answer_form" in target.settings.intended:
         return None
-    if rejection := objection_to_handled_replies(trial, baseline, cases, target):
+    if rejection := objection_to_new_form(trial, baseline, cases, target):
         return rejection
-    if _adds_reasoning(trial, baseline, cases, target):
-        return Rejection(
-            "reasoning",
-            "it makes the model write a block such as <think>, which is not graded but would reach your code",
-        )
+    if rejection := objection_to_tidying(trial, baseline, cases, target):
+        return rejection
     is_no_lower = sum(trial.scores(cases)) >= sum(baseline.scores(cases))
     return objection_to_dropped_demands(changes, target) or (
         objection_to_drift(changes, target) if is_no_lower else None
     )
-
-
-def _adds_reasoning(trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target) -> bool:
-    """Whether reasoning is cut from the trial's replies, and nothing shows that the user's code cuts it too."""
-    new, old = (sum(each.results[case][0].had_reasoning for case in cases) for each in (trial, baseline))
-    is_expected = old or names_a_mark(target.live.content) or is_read_in_part(target)
-    return not is_expected and is_enough_for_a_gain(new, len(cases))
 
 
 def _wins_by_guessing(trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from promptsearch import terminal
 from promptsearch.budget.meter import budget_needed
 from promptsearch.budget.plan import Plan
+from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.scoring.baseline_checks import check_baseline
 from promptsearch.scoring.baseline_checks.blind_judge import check_judge_can_see
@@ -14,9 +15,11 @@ from promptsearch.scoring.baseline_checks.turn_limit import check_turns_suffice
 from promptsearch.scoring.new_model import check_new_model_answers
 from promptsearch.scoring.result import billed_share
 from promptsearch.scoring.scorer import Scorer
+from promptsearch.search.handled_replies import objection_to_new_form
 from promptsearch.search.trial import SeedTrial
 from promptsearch.stats.decision import CallCost, saving_of
 from promptsearch.stats.intervals import mean
+from promptsearch.target import Target
 from promptsearch.variant import Variant
 
 
@@ -35,7 +38,19 @@ async def validate_old_model(plan: Plan, scorer: Scorer) -> SeedTrial:
     baseline = await validate(plan.target.baseline, plan, scorer)
     check_baseline_can_lose(baseline.results, plan.target)
     check_new_model_answers(scorer.gateway.versions, plan.target)
+    if "answer_form" not in plan.target.settings.intended:
+        _check_form_is_kept(await validate(plan.target.live, plan, scorer), baseline, plan.target)
     return baseline
+
+
+def _check_form_is_kept(moved: SeedTrial, baseline: SeedTrial, target: Target) -> None:
+    """A search holds its trials to the live prompt on the new model, so that must be held to the old model."""
+    if rejection := objection_to_new_form(moved, baseline, target.evalset.validation, target):
+        raise InputError(
+            f"The live prompt fails on the new model: {rejection.detail}. Change the code or "
+            "the server's settings, or make the eval as strict as the code, so that the search can cure it. If your "
+            "code does cope, set `intended: answer_form` on the target."
+        )
 
 
 async def validate(variant: Variant, plan: Plan, scorer: Scorer) -> SeedTrial:

@@ -17,9 +17,10 @@ from tests.run.test_code_around_the_call import (
     use,
 )
 from tests.run.test_code_out_of_sight import ASK, READ, use_file
+from tests.run.test_no_worse import truth
 from tests.run.test_whole_request import verify_a_candidate
 from tests.support import newcomer, parity
-from tests.support.servers import completion
+from tests.support.servers import completion, model_config
 
 CHAT = READ + 'chat = ChatPromptTemplate.from_messages([%s, ("human", "{input}")]%s)'
 
@@ -179,3 +180,26 @@ def test_a_limit_that_only_the_measurement_has_makes_no_gain(workspace, model, s
 def test_init_takes_the_limit_of_the_call(workspace, model):
     config = init(workspace, model, "app.py:PROMPT", {"app.py": PYTHON % ("max_tokens=1000,", "return text")})
     assert config["models"]["task"]["max_tokens"] == 1000
+
+
+@pytest.mark.parametrize(
+    ("form", "body", "said"),
+    [
+        ("**{}**", "return QUEUES[text.strip()]", "no longer gets the answer out of 16"),
+        ("\n\n{}", "return QUEUES[text]", "no longer gets the answer out of 16"),
+        ("<think>So.</think>{}", "return QUEUES[text.strip()]", "a block such as <think>"),
+        ("\n\n{}", "return QUEUES[text.strip()]", None),
+        ("<think>So.</think>{}", 'return QUEUES[text.split("</think>")[-1]]', None),
+    ],
+)
+def test_a_new_model_must_keep_the_form_too(workspace, model, form, body, said):
+    model.answer = lambda call: (str if call.model == "task" else form.format)(truth(call))
+    changes = {"models.migrate_to": model_config(model, "newer", temperature=0), "tolerance": 0.2}
+    workspace.configure({f"targets.triage.{key}": value for key, value in changes.items()})
+    workspace.configure({"targets.triage.evals": ["icontains"], "models.proposer": None})
+    use(workspace, PYTHON % ("", body))
+    if said:
+        assert said in stop(workspace)
+    else:
+        workspace.cli("run", "--seeds", "7")
+        assert workspace.json("out/manifest.json")["verdict"] == "proposed"

@@ -97,10 +97,16 @@ class Uses:
         return next(iter(self._other_constants.items())) if mentions == 1 else None
 
     @property
+    def is_used(self) -> bool:
+        """Whether production's code or config may read the prompt."""
+        return bool(self.requests or self._namers or self.unfollowed_at)
+
+    @property
     def other_version(self) -> tuple[str, str] | None:
         """A file such as `triage_v2.txt` that the project names in place of the prompt's, and where."""
         is_configured = any(path in self._files.config for path in self._namers)
-        for version, path, line in self._files.naming_other_versions() if self._data else ():
+        versions = self._files.naming_other_versions(with_copies=not self.is_used)
+        for version, path, line in versions if self._data else ():
             # What a config names takes the place of a default in the code.
             if not (self._namers or self.requests) or (path in self._files.config and not is_configured):
                 return version, f"{path}:{line}"
@@ -194,6 +200,7 @@ class Uses:
             whole.looked_at = whole.looked_at or part.looked_at
             whole.unfenced_at = whole.unfenced_at or part.unfenced_at
             whole.unpacks_fields |= part.unpacks_fields
+            whole.is_trimmed |= any(part.chains) or not part.chains
             whole.is_opened |= part.is_opened
             whole.unfollowed_at = whole.unfollowed_at or part.unfollowed_at
         for place, whole in merged.items():
@@ -251,7 +258,11 @@ class Uses:
     def _flow(self, *, with_imports: bool) -> Flow:
         module_at = self._module_at if with_imports else lambda *_: UNKNOWN
         return Flow(
-            self._sent, module_at, self._file_at, (self._location.key or "A").split(".")[-1].isupper()
+            sent=self._sent,
+            module_at=module_at,
+            file_at=self._file_at,
+            files_like=self._files.files_like,
+            has_samples=(self._location.key or "A").split(".")[-1].isupper(),
         )
 
     def _variables(self, flow: Flow, path: str) -> dict[str, Any]:
@@ -269,6 +280,8 @@ class Uses:
     def _module_at(self, name: str, importer: str) -> Any:
         """The variables of the module of this name."""
         path = self._module_path(name, importer)
+        if path is None and name.endswith(".json"):
+            return self._file_at(name) or UNKNOWN
         return UNKNOWN if path is None else self._holders.get(path) or self._constants(path)
 
     def _module_path(self, name: str, importer: str) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from promptsearch.prompt.uses.functions import carries
 from promptsearch.prompt.uses.names import FILLING
 from promptsearch.prompt.uses.values import (
     UNKNOWN,
@@ -19,8 +20,8 @@ from promptsearch.prompt.uses.values import (
 
 _PASSING = re.compile(
     r"[lr]?strip|trim(Start|End)?|dedent|cleandoc|str|toString|(en|de)code|list|(deep)?copy|filter|freeze"
-    r"|values|read|read_text|(safe_)?loads?|dumps|stringify|Template|from_template|from_messages|URL"
-    r"|compile"
+    r"|values|read|read_text|(safe_)?loads?|dumps|stringify|Template|from_?([tT]emplate|[mM]essages)|URL"
+    r"|compile|sorted"
 )
 """The calls whose result has the text of their owner or first argument."""
 
@@ -32,6 +33,12 @@ def builtin_result(name: str, owner: Any, given: list[Any]) -> Any:
         lists = [each for each in (owner, *given) if isinstance(each, list | Addition)]
         items, gap = (joined([[], *lists]), "\n") if lists else ([owner, *given], "/")
         return joined([piece for item in items for piece in (gap, item)])
+    if (
+        name in ("dump", "dumps", "safe_dump", "stringify")
+        and isinstance(whole, dict | list)
+        and not carries(whole)
+    ):
+        return joined([piece for each in leaves(whole) for piece in (each, "\n")])
     if name == "concat":
         return joined([owner, *given])
     if name in ("slice", "substring", "substr"):

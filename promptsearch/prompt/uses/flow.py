@@ -3,36 +3,25 @@
 Every way of an `if` is followed, and a variable keeps the fullest of the values that it may have.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from promptsearch.prompt.sentences import VARIABLE
 from promptsearch.prompt.uses import names
-from promptsearch.prompt.uses.builtin_calls import builtin_result
-from promptsearch.prompt.uses.call_settings import call_settings
-from promptsearch.prompt.uses.functions import Function, is_plain_class
-from promptsearch.prompt.uses.input_steps import edited_by, edited_member
-from promptsearch.prompt.uses.literals import Computed, literal
-from promptsearch.prompt.uses.outline import NOTHING, Node, last_name
+from promptsearch.prompt.uses.functions import Function, carries, inherited, instance_of, is_plain_class
+from promptsearch.prompt.uses.input_steps import edited_member
+from promptsearch.prompt.uses.library_calls import Call, LibraryCalls
+from promptsearch.prompt.uses.outline import Node, last_name
 from promptsearch.prompt.uses.requests import (
-    Request,
     note_lookup,
-    note_search,
-    note_unknown_call,
-    reply_after,
-    stated_model,
-    stated_settings,
-    step_in,
 )
-from promptsearch.prompt.uses.siblings import has_unsent_sentence, has_unsent_sibling
 from promptsearch.prompt.uses.values import (
+    FIXED_ELSEWHERE,
     PROMPT,
     UNKNOWN,
-    Addition,
-    Edited,
     Reply,
+    Traced,
     additions,
     bounded,
     fullest,
@@ -46,47 +35,30 @@ from promptsearch.prompt.uses.values import (
 )
 
 Scope = dict[str, Any]
-_UNREAD = "Fixed text that is kept elsewhere."
 _DEEPEST = 4
 """Through so many calls an argument is followed. The time that this takes grows steeply."""
 _RESULT = "return"
 """The variable that holds what a function returns."""
 
 
-@dataclass
-class Flow:
-    """One walk through the files of a project, and its findings."""
+class _LeftOff(str):
+    """The value of such a parameter as `json_mode=False`. As a text it is UNKNOWN."""
 
-    sent: str
-    """The text that is measured."""
+
+@dataclass(kw_only=True)
+class Flow(LibraryCalls):
+    """One walk through the files of a project."""
+
     module_at: Callable[[str, str], Any]
     """The variables of the module that a file imports by a path."""
     file_at: Callable[[str], Any]
     """The data of the tracked file that a text names, and else None."""
     has_samples: bool
     """Whether the code names its constants in capitals, so that `ticket = "..."` is a sample case."""
-    added: list[Addition] = field(default_factory=list)
-    sending_alone: set[str] = field(default_factory=set)
-    """The files in which some call always sends the prompt as it is measured."""
-    filled: dict[str, str] = field(default_factory=dict)
-    """Where the code fills a blank, by the blank's kind or text."""
-    requests: list[Request] = field(default_factory=list)
-    """The calls that send the prompt, once for each time that they are followed."""
-    users: set[str] = field(default_factory=set)
-    """The files that give the prompt to a call."""
     other_texts: dict[str, str] = field(default_factory=dict)
     """Where each text is sent without the prompt."""
-    unknown_calls: dict[str, str] = field(default_factory=dict)
-    """Where each function whose code is not known is called."""
-    _path: str = ""
     _waiting: dict[tuple[int, ...], Function] = field(default_factory=dict)
     """The functions that have been met, once for each chain of calls that defines them."""
-    _assigned: dict[str, list[Node]] = field(default_factory=dict)
-    _running: list[Function] = field(default_factory=list)
-    _calls_with_prompt: int = 0
-    _is_conditional: bool = False
-    _is_sent: bool = False
-    """It has been sent as it is measured, so that what follows is a retry or a later turn."""
 
     def follow(self, outline: Node, path: str) -> Scope:
         """Follows a file's top level, and returns its variables."""
@@ -128,17 +100,15 @@ class Flow:
             case "loop":
                 return self._loop(node, scope)
             case "function":
-                function = Function(node, self._path, scope)
-                self._waiting.setdefault(
-                    tuple(id(each.node) for each in (*self._running, function)), function
-                )
+                self._follow_later([function := Function(node, self._path, scope)])
                 return function
             case "class":
-                self._value(node._replace(kind="steps"), inner := dict(scope))
-                inner["self"] = {name: each for name, each in inner.items() if each is not scope.get(name)}
-                return inner["self"]
+                return self._class(node, scope)
             case "record":
                 return self._checked(self._entries(node, scope), node)
+            case "steps" if _is_switched_off(node, scope):
+                self._value(node.parts[1].parts[1], scope)
+                return UNKNOWN
         parts = [self._value(each, scope) for each in node.parts]
         match node.kind:
             case "last":
@@ -158,7 +128,7 @@ class Flow:
                 if edited := edited_member(node, parts[0], key, f"{self._path}:{node.line}"):
                     return edited
                 is_constant = key.isupper() if node.parts[0].kind == "import" else names.is_fixed_text(key)
-                return _UNREAD if is_constant and value == UNKNOWN else value
+                return FIXED_ELSEWHERE if is_constant and value == UNKNOWN else value
             case "join":
                 return self._checked(joined(parts), node)
             case "list":
@@ -172,15 +142,24 @@ class Flow:
                 scope[_RESULT] = fullest([scope.get(_RESULT, UNKNOWN), *parts])
         return UNKNOWN
 
-    def _checked(self, value: Any, node: Node) -> Any:
-        """The rule: a value in which the prompt has got fixed text that is not measured is an Addition."""
-        if self._is_sent or not has_prompt(value):
-            return value
-        is_message = not isinstance(value, str)
-        has_more = has_unsent_sibling if is_message else has_unsent_sentence
-        if has_more(value, self.sent):
-            return Addition(self._path, node.line, is_message, self._is_conditional)
-        return value
+    def _follow_later(self, values: Iterable[Any]) -> None:
+        for each in values:
+            if isinstance(each, Function):
+                key = (*(id(outer.node) for outer in self._running), id(each.node), id(each.heir))
+                self._waiting.setdefault(key, each)
+
+    def _class(self, node: Node, scope: Scope) -> Scope:
+        """A class is its members. All its instances are taken for one."""
+        bases, *statements = node.parts
+        inner = dict(scope)
+        given = inherited([self._value(each, scope) for each in bases.parts], inner)
+        had_samples, self.has_samples = self.has_samples, False  # A field's default is no sample case.
+        self._value(Node("steps", node.line, statements), inner)
+        self.has_samples = had_samples
+        inner["self"] = given | {name: each for name, each in inner.items() if each is not scope.get(name)}
+        inner["super"] = given
+        self._follow_later(each for name, each in given.items() if inner["self"][name] is each)
+        return dict(inner["self"])
 
     def _entries(self, node: Node, scope: Scope) -> Scope:
         """The entries of a record, or the arguments of a call. Those without a name go by their position."""
@@ -206,7 +185,7 @@ class Flow:
             self.added += [each._replace(is_conditional=True) for each in additions(value)]
         if target.kind == "name":
             value = bounded(value)
-            value = _UNREAD if value == UNKNOWN and names.is_fixed_text(target.name) else value
+            value = FIXED_ELSEWHERE if value == UNKNOWN and names.is_fixed_text(target.name) else value
             scope.update(members(value) if target.name == "*" else {target.name: value})
         elif target.kind == "member":
             owner, key = (self._value(each, scope) for each in (target.parts[0], target.parts[-1]))
@@ -236,7 +215,7 @@ class Flow:
         """A loop that hands the prompt on goes through cases. Any other may add its items to the prompt."""
         target, items, body = node.parts
         given = self._value(items, scope)
-        item = given if given == _UNREAD else member_of(given, UNKNOWN)
+        item = given if given == FIXED_ELSEWHERE else member_of(given, UNKNOWN)
         if item != UNKNOWN and not has_prompt(item):
             found, calls, was_sent = len(self.added), self._calls_with_prompt, self._is_sent
             self._set(target, UNKNOWN, trial := dict(scope))
@@ -252,10 +231,16 @@ class Flow:
         name, holder = last_name(called), last_name(called.parts[0]) if is_method else ""
         owner = self._value(called.parts[0] if is_method else called, scope)
         function = member_of(owner, name) if is_method else owner
-        if isinstance(function, dict):  # a class
-            function = function.get("__init__", function.get("constructor"))
         arguments = self._entries(node._replace(parts=listed), scope)
         given = list(arguments.values())
+        if name == "super" and not given:  # In Python this call gives the base class.
+            return owner
+        if isinstance(function, dict):  # a class
+            if is_plain_class(function) and not (is_method or carries(given)):
+                return instance_of(function, arguments)
+            # The methods of a class in another file have not been met.
+            self._follow_later(function.values() if has_prompt(given) else ())
+            function = function.get("__init__", function.get("constructor"))
         if names.only_looks(name, holder):
             return UNKNOWN
         place = f"{self._path}:{node.line}"
@@ -269,15 +254,11 @@ class Flow:
             return data if data and not (has_prompt(result) or additions(result)) else result
         if data:
             return data
-        note_search(name, holder, owner, given, place)
-        step = step_in(node, name, self._assigned, place)
-        is_built = not is_method or name == "model_validate_json"
-        if not ((is_built and is_plain_class(owner)) or has_prompt([owner, given])):
-            note_unknown_call(name, holder, owner, given, step)
-            self.unknown_calls.setdefault(name, place)
-        if not has_prompt([owner, given]) and (reply := reply_after(name, owner, given, step)):
-            self.added += additions([owner, given])
-            return reply
+        call = Call(
+            node, name, holder, is_method, owner, arguments, place, lambda each: self._value(each, scope)
+        )
+        if made := self._set_up_by(call) or self._reply_after(call):
+            return made
         note_use(given)
         if is_method and name in names.GROWING:
             is_many = name == "extend" or any(each.kind == "spread" for each in listed)
@@ -285,57 +266,7 @@ class Flow:
             parts = [*added, owner] if name in ("insert", "unshift") else [owner, *added]
             self._set(called.parts[0], self._checked(joined([[], *parts]), node), scope)
             return UNKNOWN
-        if (
-            names.TEMPLATE_MAKER.fullmatch(name)
-            and "template_format" not in arguments
-            and _has_template(given)
-        ):
-            self.filled.setdefault("braces", place)
-        if role := names.MESSAGE_CLASS.search(f"{holder}.{name}"):
-            return [role[1], given]
-        if "role" in arguments or name == "dict":
-            return self._checked(arguments, node)
-        name = "load" if name == "parse" and holder.upper() in ("JSON", "YAML") else name
-        if name in names.FILLING and has_prompt(owner):
-            blank = names.FILLING[name] or str(fullest(given[:1]))
-            self.filled.setdefault(blank, place)
-        if edited := edited_by(step, name, holder, owner, given):
-            return edited
-        if (value := builtin_result(name, owner, given)) is not None:
-            return self._checked(value, node)
-        self._hand_over(self._checked(arguments, node), name)
-        self.added += additions(owner) if isinstance(owner, Addition) else []
-        if names.sends(name) and has_prompt(given):
-            return self._request(node, name, arguments, scope)
-        return _UNREAD if names.instructs(name) and UNKNOWN not in given else UNKNOWN
-
-    def _request(self, call: Node, function: str, arguments: Scope, scope: Scope) -> Reply:
-        """Notes a call that sends the prompt, and gives its reply."""
-        self.requests.append(request := Request(f"{self._path}:{call.line}"))
-        request.note_call(function, call)
-        request.note_input(arguments)
-        request.settings = call_settings(function, call, self._assigned)
-        with suppress(Computed):
-            model = literal(stated_model(call) or NOTHING, self._assigned)
-            request.model = model if isinstance(model, str) else None
-        for each in stated_settings(call):
-            request.note_setting(each.name, self._value(each, scope))
-        return Reply(request.reading)
-
-    def _hand_over(self, arguments: Any, function: str) -> None:
-        """Notes what is given to a function whose code is not known. Any such function may call a model."""
-        self.added += additions(arguments)
-        if has_prompt(arguments) and not additions(arguments):
-            self._calls_with_prompt += 1
-            self.users.add(self._path)
-            self._note_user()
-            if names.sends(function) or "system" in texts(arguments):
-                self._is_sent = True
-                self.sending_alone |= set() if self._is_conditional else {self._path}
-
-    def _note_user(self) -> None:
-        for each in self._running:
-            each.uses_prompt = True
+        return self._result_of_any_other(call)
 
     def _is_passed(self, value: Any) -> bool:
         """Fixed text in an argument may be a sample case, and is passed in only if it is a number or names a file."""
@@ -355,17 +286,21 @@ class Flow:
         if not known:
             self._is_conditional = self._is_sent = False
         self._path, scope = function.path, function.scope | {_RESULT: UNKNOWN}
+        scope |= {"self": function.home["self"]} if "self" in function.home else {}
         self._running.append(function)
         *parameters, body = function.node.parts
         for at, each in enumerate(parameters):
             target, default = each.parts
             value = known.get(target.name, known.get(f"#{at}", self._value(default, scope)))
-            self._set(target, value if self._is_passed(value) else UNKNOWN, own := Scope())
+            value = value if self._is_passed(value) else UNKNOWN
+            if known and _is_off(default) and {target.name, f"#{at}"}.isdisjoint(arguments or {}):
+                value = _LeftOff(UNKNOWN)
+            self._set(target, value, own := Scope())
             scope |= own
         self._value(body, scope)
         self._running.pop()
-        if "self" in function.scope:
-            function.scope["self"] = fullest([scope["self"], function.scope["self"]])
+        if "self" in function.home:
+            function.home["self"] = fullest([scope["self"], function.home["self"]])
         if not known:
             function.result = scope[_RESULT]
             self.added += additions(function.result)
@@ -375,13 +310,18 @@ class Flow:
         return scope[_RESULT]
 
 
-def _has_template(given: list[Any]) -> bool:
-    """Whether LangChain fills the prompt in. It does not inside a finished message, whose content is a list here."""
-    items = [item for each in given for item in (each if isinstance(each, list) else [each])]
-    contents = [*items, *(part for item in items for part in members(item).values())]
-    return any(isinstance(each, str) and PROMPT in each for each in contents)
+def _is_off(default: Node) -> bool:
+    return default.kind == "text" and default.name.lower() in ("false", "none", "null")
+
+
+def _is_switched_off(node: Node, scope: Scope) -> bool:
+    """Whether it is an `if` on a parameter that is off by default, and that the caller has left so."""
+    match node.parts:
+        case [Node("name", name=name), Node("either", parts=[_, _])]:
+            return isinstance(scope.get(name), _LeftOff)
+    return False
 
 
 def _is_no_sample(value: Any) -> bool:
     is_template = isinstance(value, str) and UNKNOWN in value and value != UNKNOWN
-    return is_template or isinstance(value, Reply | Edited) or has_prompt(value) or bool(additions(value))
+    return is_template or isinstance(value, Reply | Traced) or has_prompt(value) or bool(additions(value))

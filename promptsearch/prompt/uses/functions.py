@@ -18,6 +18,13 @@ class Function:
     result: Any = None
     """What it returns when nothing is known of its arguments. None until it is followed."""
     uses_prompt: bool = False
+    heir: dict[str, Any] | None = None
+    """For a method that a class has inherited: that class's variables, whose `self` it works on."""
+
+    @property
+    def home(self) -> dict[str, Any]:
+        """The variables that hold its `self`, if it has one."""
+        return self.scope if self.heir is None else self.heir
 
 
 def carries(value: Any) -> bool:
@@ -41,6 +48,22 @@ def answering(scope: Any) -> Iterator[str]:
 def is_plain_class(value: Any) -> bool:
     """Whether it has no method, such as a validator, that could change what it is given."""
     return isinstance(value, dict) and not any(isinstance(each, Function) for each in leaves(value))
+
+
+def inherited(bases: list[Any], heir: dict[str, Any]) -> dict[str, Any]:
+    """The members of these classes, with each method working on the `self` of the class that inherits it."""
+    found = {name: each for base in reversed(bases) if isinstance(base, dict) for name, each in base.items()}
+    return {
+        name: Function(each.node, each.path, each.scope, heir=heir) if isinstance(each, Function) else each
+        for name, each in found.items()
+    }
+
+
+def instance_of(fields: dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    """What a class without methods, such as a dataclass, makes of its arguments."""
+    return {
+        name: arguments.get(name, arguments.get(f"#{at}", fields[name])) for at, name in enumerate(fields)
+    }
 
 
 def _holds_prompt_or_reply(value: Any) -> bool:

@@ -14,6 +14,9 @@ FILLING = {
 """The methods that fill in a text, each with its kind of blank. `replace` is given the blank itself."""
 TEMPLATE_MAKER = re.compile(r"from_?([mM]essages|[tT]emplate)|(Chat)?PromptTemplate")
 """LangChain's calls that take a text's braces for variables."""
+ADDING_INSTRUCTIONS = {"system_prompt", "instructions"}
+"""The decorators by which an agent of Pydantic AI gets a function's result as further instructions."""
+LISTING = {"glob", "rglob"}
 READING = re.compile(r"_*(read|load|open|get_?([pP]rompt|[tT]emplate))")
 """The calls that give the content of the file whose path they get."""
 

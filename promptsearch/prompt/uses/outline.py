@@ -18,7 +18,7 @@ Kind = Literal[
     "either",  # the ways of an `if` or the like, of which one is taken
     "loop",  # target, items, body
     "function",  # a `set` of each parameter to its default, then the body
-    "class",  # statements
+    "class",  # a `list` of its bases, then statements
     "return",  # value
     "import",  # the module at the path `name`, such as `./prompts` or `app/prompts`
     "last",  # its parts are run in order, and the last gives its value

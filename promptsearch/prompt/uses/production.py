@@ -5,11 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import cache
 
 from promptsearch.errors import InputError
 from promptsearch.files import Tree, read_text
 from promptsearch.prompt.location import Location
+from promptsearch.prompt.uses.values import UNKNOWN
 
 # What is left out, in three steps. Each leaves out more, for a search that is more easily misled.
 _NOT_PRODUCTION = re.compile(
@@ -34,6 +36,7 @@ _COMMENT = re.compile(r"(?m)^[ \t]*(#|//(?!go:embed)|/?\* ).*| (#|//) [^\"'\n]*$
 _ABOUT_A_PATH = re.compile(r"(?i)path|dir|folder|glob|load|read|open|/")
 _SEARCH_CONFIG = re.compile(r"(?ms)^targets:.*^\s+evalset:")
 _VERSION = re.compile(r"(?i)([._-](v\d[\d.]*|new|old|final|latest|live|prod|production)|(?<=/)v\d+)$")
+_MOST_LISTED = 20
 _SHORTEST_COPY, _LEAST_COPIED = 6, 0.7
 """In words, and as a share of the prompt's runs of three words."""
 
@@ -83,11 +86,29 @@ class Production:
                 if is_likely and (found := re.search(pattern, text := self.live_text(each))):
                     yield each, text.count("\n", 0, found.start()) + 1
 
-    def naming_other_versions(self) -> Iterator[tuple[str, str, int]]:
-        """Each file that has the name of another version of the prompt's file: that version, the file and the line."""
+    def files_like(self, pattern: str) -> list[str]:
+        """The first few files, other than code, that a pattern such as `rules/*.md` names. None beside the prompt."""
+        end = "*/" + re.sub(r"^[./]*/", "", pattern.rpartition(UNKNOWN)[2])
+        found = [path for path in self.tracked if fnmatchcase(f"/{path}", end) and not _CODE.search(path)]
+        has_folder = re.search(r"\w/", end) is not None
+        return found[:_MOST_LISTED] if has_folder and self._location.path not in found else []
+
+    def naming_other_versions(self, *, with_copies: bool) -> Iterator[tuple[str, str, int]]:
+        """Each file that has the name of another version of the prompt's file: that version, the file and the line.
+
+        A version is known by its name, or `with_copies` also by having most of the prompt's words.
+        """
         own = self._location.path
-        for version in () if self._location.folder else self.tracked:
-            if version != own and _unversioned(version) == _unversioned(own):
+        wanted = _runs(_words(self.source(own))) if with_copies and not self._location.key else set()
+
+        def is_copy(path: str) -> bool:
+            is_text = (
+                path.endswith((".txt", ".md", posixpath.splitext(own)[1])) and len(wanted) >= _SHORTEST_COPY
+            )
+            return is_text and len(wanted & _runs(_words(self.source(path)))) >= _LEAST_COPIED * len(wanted)
+
+        for version in () if self._location.folder else self.paths:
+            if version != own and (_unversioned(version) == _unversioned(own) or is_copy(version)):
                 named = re.compile(rf"\b{re.escape(posixpath.basename(version))}\b")
                 for each in (*self.config, *self.code):
                     if each in self.with_settings and (found := named.search(text := self.live_text(each))):

@@ -4,6 +4,7 @@ import ast
 
 from promptsearch.prompt.strings.python_code import Code, line_of
 from promptsearch.prompt.strings.python_string import find
+from promptsearch.prompt.uses.names import ADDING_INSTRUCTIONS
 from promptsearch.prompt.uses.outline import NOTHING, Kind, Node, assignment, member
 
 
@@ -50,6 +51,8 @@ def read(source: str, path: str, key: str | None) -> Node:
                 return new("join", left, right)
             case ast.BinOp(left, ast.Div(), right):
                 return new("join", left, ast.Constant("/"), right)
+            case ast.BinOp(left, ast.BitOr(), right):
+                return new("call", member(outline(left), "pipe"), right)
             case ast.BinOp(left, ast.Mod(), right):
                 return new("call", member(outline(left), "%"), right)
             case ast.List(items) | ast.Tuple(items):
@@ -85,9 +88,14 @@ def read(source: str, path: str, key: str | None) -> Node:
                 return new("loop", first.target, first.iter, new("last", *first.ifs, item))
             case ast.FunctionDef(name, signature, body) | ast.AsyncFunctionDef(name, signature, body):
                 parameters = (assignment(each, outline(default)) for each, default in _parameters(signature))
-                return assignment(name, new("function", *parameters, body))
-            case ast.ClassDef(name, _, _, body):
-                return assignment(name, new("class", *body))
+                result = new("call", new("name", name=name))
+                adding = [
+                    new("call", each, result) for each in node.decorator_list if _adds_instructions(each)
+                ]
+                defined = assignment(name, new("function", *parameters, body))
+                return new("steps", defined, *adding) if adding else defined
+            case ast.ClassDef(name, bases, _, body):
+                return assignment(name, new("class", new("list", *bases), *body))
             case ast.Return(inner):
                 return new("return", inner)
             case ast.Import(aliases):
@@ -98,6 +106,10 @@ def read(source: str, path: str, key: str | None) -> Node:
         return new("steps", *ast.iter_child_nodes(node))
 
     return outline(code.module)
+
+
+def _adds_instructions(decorator: ast.expr) -> bool:
+    return isinstance(decorator, ast.Attribute) and decorator.attr in ADDING_INSTRUCTIONS
 
 
 def _parameters(signature: ast.arguments) -> list[tuple[str, ast.expr | None]]:

@@ -60,6 +60,8 @@ class Request:
     asks_for_json: bool = False
     settings: dict[str, Any] = field(default_factory=dict)
     """The others that can change a reply."""
+    descriptions: list[str] = field(default_factory=list)
+    """The sentences in its schema."""
     edit: InputEdit | None = None
     """How a text is cut or cleaned before it is sent."""
     has_one_input: bool = False

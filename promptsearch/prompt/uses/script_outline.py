@@ -75,7 +75,7 @@ def read(source: str, path: str, key: str | None) -> Node:
             case "regex":
                 pattern = Pattern(text_of(field("pattern")), text_of(field("flags")))
                 return new("text", name=pattern.source.replace("\\", ""))._replace(value=pattern)
-            case "identifier" | "property_identifier" | "this":
+            case "identifier" | "property_identifier" | "this" | "super":
                 return new("name", name="self" if node.type == "this" else text_of(node))
             case "member_expression":
                 return member(outline(field("object")), text_of(field("property")))
@@ -103,7 +103,11 @@ def read(source: str, path: str, key: str | None) -> Node:
                 function = new("function", *parameters, new("return", field("body")))
                 return assignment(name, function) if name else function
             case kind if kind in CLASSES:
-                return assignment(name, new("class", *_children(field("body"))))
+                heritage = (
+                    base for each in children if each.type == "class_heritage" for base in _children(each)
+                )
+                bases = new("list", *(each.child_by_field_name("value") or each for each in heritage))
+                return assignment(name, new("class", bases, *_children(field("body"))))
             case "export_statement" if field("value"):
                 return assignment("default", outline(field("value")))
             case "import_statement" | "export_statement" if field("source"):

@@ -15,6 +15,11 @@ _SAYS_NOTHING = re.compile(
     r"|(?:\w+ ){1,4}the(?: \w+){1,2} below)\W*"
 )
 """A stock opening or a lead-in to the case. A prompt gains nothing by restating it."""
+_FOR_A_MISHAP = re.compile(
+    r"(?is)\W*(?:[\w ]{0,40}\b(?:truncated|was (?:cut off|shortened))\b[\w ]{0,40}\W*"
+    r"|(?:your|the) (?:last|previous) (?:answer|reply|response|output|attempt) (?:was|did|could|had|failed)\b.*)"
+)
+"""A notice that a long input was cut, or what only a retry is told."""
 
 
 def has_unsent_sentence(text: str, sent: str) -> bool:
@@ -40,7 +45,9 @@ def _has_prefill(data: Any) -> bool:
 
 
 def _unsent(text: str, sent: str) -> Iterator[str]:
-    pieces = filter(is_sentence, VARIABLE.split(text))
+    pieces = (
+        each for each in VARIABLE.split(text) if is_sentence(each) and not _FOR_A_MISHAP.fullmatch(each)
+    )
     return (piece for piece in pieces if " ".join(piece.split()) not in " ".join(sent.split()))
 
 

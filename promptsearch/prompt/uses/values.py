@@ -9,6 +9,8 @@ from promptsearch.prompt.uses.string_steps import UNREAD, Chain, Step
 
 PROMPT, UNKNOWN = "\0", "{}"
 """In a text, these stand for the prompt and for what only running the code can tell."""
+FIXED_ELSEWHERE = "Fixed text that is kept elsewhere."
+"""Stands for instructions that cannot be read, and are known as such by their name."""
 _MOST_PARTS, _LONGEST_TEXT, _MOST_CHAINS = 2000, 200_000, 64
 _TEXT_FIELDS = {"content", "text", "output_text", "response", "completion"}
 _ABOUT_A_REPLY = re.compile(r"usage\w*|id|model|status\w*|headers|(finish|stop)_?[rR]eason")
@@ -47,6 +49,8 @@ class Reading:
     """The line of the last search or lookup."""
     is_opened: bool = False
     """The code takes the text out of an API's response. Else a library or a wrapper may have worked on it."""
+    is_trimmed: bool = False
+    """Some step is taken on it, so that white space at its ends may not matter."""
     unpacks_fields: bool = False
     """Its fields become a call's arguments, as in `Route(**fields)`, where a further one may be an error."""
     unfollowed_at: str | None = None
@@ -95,7 +99,11 @@ class InputEdit(NamedTuple):
         return self._replace(chain=(*self.chain, step)[:_MOST_CHAINS])
 
 
-class Edited(str):
+class Traced(str):
+    """A text of which more is known than its fixed part."""
+
+
+class Edited(Traced):
     """A text whose unknown part the code has cut or cleaned."""
 
     edit: InputEdit
@@ -167,7 +175,7 @@ def fullest(values: Iterable[Any]) -> Any:
             reply,
             value != UNKNOWN,
             size,
-            isinstance(value, Edited),
+            isinstance(value, Traced),
         )
 
     values = [UNKNOWN if isinstance(each, str) and _STAND_IN.fullmatch(each) else each for each in values]

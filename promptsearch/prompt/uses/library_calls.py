@@ -1,0 +1,194 @@
+"""What a call does to the prompt or its reply, when the function's code is not the project's own."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from promptsearch.prompt.uses import names
+from promptsearch.prompt.uses.builtin_calls import builtin_result
+from promptsearch.prompt.uses.call_settings import call_settings
+from promptsearch.prompt.uses.clients import Client, sets_up_a_client, through
+from promptsearch.prompt.uses.descriptions import schema_descriptions, schema_part
+from promptsearch.prompt.uses.functions import Function, carries, is_plain_class
+from promptsearch.prompt.uses.input_steps import edited_by
+from promptsearch.prompt.uses.literals import Computed, literal
+from promptsearch.prompt.uses.outline import NOTHING, Node
+from promptsearch.prompt.uses.requests import (
+    Request,
+    note_search,
+    note_unknown_call,
+    reply_after,
+    stated_model,
+    stated_settings,
+    step_in,
+)
+from promptsearch.prompt.uses.siblings import has_unsent_sentence, has_unsent_sibling
+from promptsearch.prompt.uses.values import (
+    FIXED_ELSEWHERE,
+    PROMPT,
+    UNKNOWN,
+    Addition,
+    Reply,
+    additions,
+    fullest,
+    has_prompt,
+    members,
+    texts,
+)
+
+
+class Call(NamedTuple):
+    """A call, with what is known of its parts."""
+
+    node: Node
+    name: str
+    holder: str
+    """The name before the dot, if there is one."""
+    is_method: bool
+    owner: Any
+    """The value before the dot, or else what is called."""
+    arguments: dict[str, Any]
+    """Those without a name go by their position, as `#0`."""
+    place: str
+    value_of: Callable[[Node], Any]
+
+    @property
+    def given(self) -> list[Any]:
+        return list(self.arguments.values())
+
+
+@dataclass(kw_only=True)
+class LibraryCalls:
+    """The findings of a walk through a project, and how such calls add to them. `flow` does the walking."""
+
+    sent: str
+    """The text that is measured."""
+    files_like: Callable[[str], list[str]]
+    """The tracked files that a pattern of paths names."""
+    added: list[Addition] = field(default_factory=list)
+    sending_alone: set[str] = field(default_factory=set)
+    """The files in which some call always sends the prompt as it is measured."""
+    filled: dict[str, str] = field(default_factory=dict)
+    """Where the code fills a blank, by the blank's kind or text."""
+    requests: list[Request] = field(default_factory=list)
+    """The calls that send the prompt, once for each time that they are followed."""
+    users: set[str] = field(default_factory=set)
+    """The files that give the prompt to a call."""
+    unknown_calls: dict[str, str] = field(default_factory=dict)
+    """Where each function whose code is not known is called."""
+    _path: str = ""
+    _assigned: dict[str, list[Node]] = field(default_factory=dict)
+    _running: list[Function] = field(default_factory=list)
+    _calls_with_prompt: int = 0
+    _is_conditional: bool = False
+    _is_sent: bool = False
+    """It has been sent as it is measured, so that what follows is a retry or a later turn."""
+
+    def _checked(self, value: Any, node: Node) -> Any:
+        """The rule: a value in which the prompt has got fixed text that is not measured is an Addition."""
+        if self._is_sent or not has_prompt(value):
+            return value
+        is_message = not isinstance(value, str)
+        has_more = has_unsent_sibling if is_message else has_unsent_sentence
+        if has_more(value, self.sent):
+            return Addition(self._path, node.line, is_message, self._is_conditional)
+        return value
+
+    def _set_up_by(self, call: Call) -> Any:
+        """What a call makes that prepares a request: a list of files, a client, a schema or a chain. Else None."""
+        name, owner, given = call.name, call.owner, call.given
+        if name in names.LISTING:
+            return self.files_like("/".join(texts([owner, *given[:1]]))) or None
+        if sets_up_a_client(name, owner) and not has_prompt(given):
+            return Client(through(owner, self._stated(call)))
+        if name == "pipe" and has_prompt(owner) and given and isinstance(given[0], Client):
+            self._hand_over([owner], name)
+            self.requests.append(through(given[0], Request(call.place)))
+            return UNKNOWN
+        if name in names.ADDING_INSTRUCTIONS and isinstance(owner, Reply):
+            if any(has_unsent_sentence(each, self.sent) for each in texts(given)):
+                self.added.append(Addition(self._path, call.node.line, is_message=False, is_conditional=True))
+            return UNKNOWN
+        return None if carries([owner, given]) else schema_part(name, call.holder, owner, call.arguments)
+
+    def _reply_after(self, call: Call) -> Reply | None:
+        """Notes what a call does to a reply, and gives the result if that still holds the reply."""
+        name, owner, given = call.name, call.owner, call.given
+        note_search(name, call.holder, owner, given, call.place)
+        if has_prompt([owner, given]):
+            return None
+        step = step_in(call.node, name, self._assigned, call.place)
+        is_built = not call.is_method or name == "model_validate_json"
+        if not (is_built and is_plain_class(owner)):
+            note_unknown_call(name, call.holder, owner, given, step)
+            self.unknown_calls.setdefault(name, call.place)
+        if reply := reply_after(name, owner, given, step):
+            self.added += additions([owner, given])
+        return reply
+
+    def _result_of_any_other(self, call: Call) -> Any:
+        """A message, a text that is filled in or cleaned, or the reply to a request."""
+        node, holder, owner, arguments, given = call.node, call.holder, call.owner, call.arguments, call.given
+        name = "load" if call.name == "parse" and holder.upper() in ("JSON", "YAML") else call.name
+        if (
+            names.TEMPLATE_MAKER.fullmatch(name)
+            and "template_format" not in arguments
+            and _has_template(given)
+        ):
+            self.filled.setdefault("braces", call.place)
+        if role := names.MESSAGE_CLASS.search(f"{holder}.{name}"):
+            return [role[1], given]
+        if "role" in arguments or name == "dict":
+            return self._checked(arguments, node)
+        if name in names.FILLING and has_prompt(owner):
+            self.filled.setdefault(names.FILLING[name] or str(fullest(given[:1])), call.place)
+        if edited := edited_by(step_in(node, name, self._assigned, call.place), name, holder, owner, given):
+            return edited
+        if (value := builtin_result(name, owner, given)) is not None:
+            return self._checked(value, node)
+        self._hand_over(self._checked(arguments, node), name)
+        self.added += additions(owner) if isinstance(owner, Addition) else []
+        if names.sends(name) and has_prompt(given):
+            return self._request(call)
+        return FIXED_ELSEWHERE if names.instructs(name) and UNKNOWN not in given else UNKNOWN
+
+    def _request(self, call: Call) -> Reply:
+        """Notes a call that sends the prompt, and gives its reply."""
+        self.requests.append(request := through(call.owner, self._stated(call)))
+        request.note_input(call.arguments)
+        with suppress(Computed):
+            model = literal(stated_model(call.node) or NOTHING, self._assigned)
+            request.model = model if isinstance(model, str) else None
+        return Reply(request.reading)
+
+    def _stated(self, call: Call) -> Request:
+        """A request with the settings that this call states."""
+        request = Request(call.place, settings=call_settings(call.name, call.node, self._assigned))
+        request.note_call(call.name, call.node)
+        request.descriptions = schema_descriptions(call.name, call.arguments)
+        for each in stated_settings(call.node):
+            request.note_setting(each.name, call.value_of(each))
+        return request
+
+    def _hand_over(self, arguments: Any, function: str) -> None:
+        """Notes what is given to a function whose code is not known. Any such function may call a model."""
+        self.added += additions(arguments)
+        if has_prompt(arguments) and not additions(arguments):
+            self._calls_with_prompt += 1
+            self.users.add(self._path)
+            self._note_user()
+            if names.sends(function) or "system" in texts(arguments):
+                self._is_sent = True
+                self.sending_alone |= set() if self._is_conditional else {self._path}
+
+    def _note_user(self) -> None:
+        for each in self._running:
+            each.uses_prompt = True
+
+
+def _has_template(given: list[Any]) -> bool:
+    """Whether LangChain fills the prompt in. It does not inside a finished message, whose content is a list here."""
+    items = [item for each in given for item in (each if isinstance(each, list) else [each])]
+    contents = [*items, *(part for item in items for part in members(item).values())]
+    return any(isinstance(each, str) and PROMPT in each for each in contents)
