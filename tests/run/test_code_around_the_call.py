@@ -281,6 +281,7 @@ def sending(content):
             True,
         ),
         (POSTING.replace("parcel]", "{ content: parcel.slice(0, 100) }]"), True),
+        (sending("sender.strip() + input[:100]"), True),
         (sending("parcel[-100:]"), True),
         (sending("textwrap.shorten(parcel, 100)"), True),
         (sending('" ".join(parcel.split()[:5])'), True),

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from promptsearch.prompt.uses.outline import Node
-from promptsearch.prompt.uses.string_steps import Pattern, Step
+from promptsearch.prompt.uses.string_steps import Pattern, Step, only_trims
 from promptsearch.prompt.uses.values import UNKNOWN, Edited, InputEdit
 
 LAST_TURN = "last turn"
@@ -78,4 +78,5 @@ def _is_cleaning(step: Step, edit: InputEdit) -> bool:
             return not is_list and -start >= _SHORTEST_CUT
         case Step("at", (index,)):
             return is_list and index == 0
-    return step.name != "slice"
+    # Of a text with several edited parts only the first edit is kept, so a mere trim must not count as one.
+    return step.name != "slice" and bool(edit.chain or not only_trims((step,)))
