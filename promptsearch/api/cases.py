@@ -11,7 +11,9 @@ from promptsearch.digests import digest_data
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case, Split, normalise, short_hash
 from promptsearch.evalset.grouping import group_cases
+from promptsearch.evalset.needed_columns import unsent_part
 from promptsearch.evalset.splits import Evalset, split_cases
+from promptsearch.evalset.unsent import sample_of
 
 Item = str | Sequence[Any] | Mapping[str, Any]
 """An input, an (input, expected) pair, or a dict with `input` and optionally `expected` and `group`."""
@@ -20,13 +22,17 @@ LEAST_CASES, LEAST_CASES_TO_HOLD_OUT, LEAST_HELD_OUT = 2, 30, 10
 _ALL_FOR_THE_SEARCH = Splits(tuning=0.5, validation=0.5, holdout=0)
 
 
-def evalset_of(items: Iterable[Item], criteria: str | None, lists: str | None = None) -> Evalset:
-    """Splits the items. `lists` says what a list of expected answers means."""
+def evalset_of(
+    items: Iterable[Item], criteria: str | None, lists: str | None = None, *, has_scorer: bool = False
+) -> Evalset:
+    """Splits the items. `lists` says what a list of expected answers means. Only a scorer gets their other keys."""
     if lists not in (None, "alternatives", "set"):
         raise InputError('lists: give "alternatives" or "set".')
     if isinstance(items, str | bytes | PathLike | Mapping) or not isinstance(items, Iterable):
         raise InputError("evalset: give a list of (input, expected) pairs, of dicts, or of inputs.")
     cases = [_case(item, f"evalset[{index}]", criteria, lists) for index, item in enumerate(items)]
+    if not has_scorer:
+        _check_is_sent(cases)
     clusters = group_cases(sorted(cases, key=lambda case: case.key)).clusters
     if len(clusters) < LEAST_CASES:
         raise InputError(
@@ -37,6 +43,17 @@ def evalset_of(items: Iterable[Item], criteria: str | None, lists: str | None = 
     if not evalset.validation:
         raise InputError("evalset: every group repeats the inputs of another. Add cases that differ.")
     return evalset
+
+
+def _check_is_sent(cases: Sequence[Case]) -> None:
+    """Refuses a key such as `context`, without which a prompt that guesses would win."""
+    sample = sample_of(cases)
+    for name in dict.fromkeys(str(name) for case in sample for name in case.row):
+        if name not in ("input", "expected") and (part := unsent_part(name, sample)):
+            raise InputError(
+                f"evalset: `{part}` looks like part of the case, and only `input` is sent. Put it into `input`. "
+                "If the model does not need it, take that key out."
+            )
 
 
 def _dealt(clusters: Iterable[list[Case]], shares: Splits) -> Iterable[Case]:

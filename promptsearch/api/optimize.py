@@ -77,7 +77,7 @@ async def aoptimize(
     roles = Roles.cast(model, subject.chat, proposer, judge, is_judged=grading.criteria is not None)
     target = target_of(
         subject.instructions,
-        evalset_of(evalset, grading.criteria, lists),
+        evalset_of(evalset, grading.criteria, lists, has_scorer=scorer is not None),
         models=roles.configs,
         settings={
             "evals": [grading.config],

@@ -1,8 +1,9 @@
 """Reads a target's evalset and splits it."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from promptsearch.config.evalset import Columns, Lists, Pool
 from promptsearch.config.project import Project
@@ -35,6 +36,7 @@ from promptsearch.evalset.pool import needs_labels, pool_notes, with_pool
 from promptsearch.evalset.promptfoo import PromptfooTests, variables_of
 from promptsearch.evalset.readers.interface import FileRow, ReadOptions, within_limits
 from promptsearch.evalset.reading import Reading, parts_in_words, with_reading
+from promptsearch.evalset.request_settings import logged_settings
 from promptsearch.evalset.reviews import retired_rows, reviewed_answers, unchecked_labels
 from promptsearch.evalset.splits import Evalset, split_cases
 from promptsearch.evalset.tool_use import TOOLS_COLUMN, has_own_tools
@@ -82,7 +84,7 @@ def load_evalset(project: Project, settings: TargetConfig, prompts: Collection[P
     loader.look_at_answers(evalset)
     loader.look_for_logged_instructions(evalset, prompts)
     if pool:
-        evalset = loader.with_pool(evalset, cases, pool)
+        evalset = loader.with_pool(evalset, cases, pool, prompts)
     lines = [f"{', '.join(paths)}: {parts}" for parts, paths in loader.paths_by_parts.items()]
     if repeats:
         lines.append(
@@ -100,7 +102,14 @@ def load_evalset(project: Project, settings: TargetConfig, prompts: Collection[P
     lines += loader.notes
     lines += stray_labels(cases, (*evalset.tuning, *evalset.validation))
     return with_reading(
-        evalset, Reading(tuple(loader.files), tuple(lines), tuple(loader.doubts), tuple(loader.unsent))
+        evalset,
+        Reading(
+            tuple(loader.files),
+            tuple(lines),
+            tuple(loader.doubts),
+            tuple(loader.unsent),
+            loader.request_settings,
+        ),
     )
 
 
@@ -118,6 +127,7 @@ class _Loader:
         self.omissions = Omissions()
         self.has_weights = False
         self.files: dict[str, None] = {}
+        self.request_settings: dict[str, dict[str, Any]] = {}
         self.unsent: dict[str, None] = {}
         self.paths_by_parts: dict[str, list[str]] = {}
         self.notes: list[str] = []
@@ -129,6 +139,8 @@ class _Loader:
         has_answers = any(case.expected for case in cases)
         answer = self._answer_in_words(layout) if has_answers else None
         self.paths_by_parts.setdefault(parts_in_words(layout, answer), []).append(path)
+        if logged := logged_settings(sample_of(cases)):
+            self.request_settings[path] = logged
         self.unsent |= dict.fromkeys(filter(is_name, (layout.names[column] for column in layout.unsent)))
         if layout.recipient == "model":
             self.notes += logged_prompts(cases, path)
@@ -161,9 +173,14 @@ class _Loader:
         return self._gradable(cases, path)
 
     def look_for_empty_tags(self, cases: list[Case], prompts: Iterable[Prompt]) -> None:
-        """Adds a doubt if the cases leave a tag empty. An application may fill it itself."""
+        self.doubts += self._empty_tags(cases, prompts, self._first_cases)
+
+    def _empty_tags(
+        self, cases: Sequence[Case], prompts: Iterable[Prompt], firsts: Collection[Case]
+    ) -> Iterator[str]:
+        """The doubts about tags that the cases leave empty. An application may fill them itself."""
         if not self._settings.application and "blanks" not in self._settings.intended:
-            self.doubts += filter(None, (empty_tag(each, cases, self._first_cases) for each in prompts))
+            yield from filter(None, (empty_tag(each, cases, firsts) for each in prompts))
 
     def look_at_answers(self, evalset: Evalset) -> None:
         """Adds a doubt if the answers that an eval compares replies with are damaged, coded or in the inputs."""
@@ -188,7 +205,9 @@ class _Loader:
             if self._settings.application and not self._code.application_picks_turns:
                 self.doubts += filter(None, [logged_system_message(evalset.seen, instructions)])
 
-    def with_pool(self, evalset: Evalset, labelled: list[Case], pool: Pool) -> Evalset:
+    def with_pool(
+        self, evalset: Evalset, labelled: list[Case], pool: Pool, prompts: Iterable[Prompt]
+    ) -> Evalset:
         """Adds the pool's inputs to the holdout. What a log says of their answers is not trusted."""
         path, asks = self._project.path(pool.file), needs_labels(self._settings, labelled)
         logged = self.logged(path, Columns())
@@ -198,6 +217,7 @@ class _Loader:
                 f"{path}: {len(logged) - len(real):,} rows are marked as made up, and are left out. To keep them, "
                 "put `__` before that column's name."
             )
+        self.doubts += (f"In {path}: {each}" for each in self._empty_tags(real, prompts, real[:1]))
         inputs = [
             replace(
                 case,
@@ -284,6 +304,7 @@ class _Loader:
         if any(row.promptfoo is not None for row in rows):  # flattening can multiply them
             rows = list(within_limits(rows))
         self.files |= tests.files
+        self.request_settings |= {path: tests.settings} if tests.settings else {}
         if archived := sum(map(_is_archived, rows)):
             self.notes.append(f"{path}: {archived:,} archived items are skipped, as Langfuse skips them.")
             rows = [row for row in rows if not _is_archived(row)]

@@ -58,6 +58,13 @@ def part_of_the_case(name: str, cases: Sequence[Case]) -> str | None:
     return None
 
 
+def unsent_part(name: str, cases: Sequence[Case]) -> str | None:
+    """As `part_of_the_case`, with documents and a question's options, for cases that have no prompt to go by."""
+    unsent = {text for case in cases if (text := as_word(case.row.get(name))) and text not in case.input}
+    is_document = DOCUMENT_COLUMN.fullmatch(plain(name)) and len(unsent) > 1
+    return name if is_document or is_a_choice(name, cases) else part_of_the_case(name, cases)
+
+
 def is_a_choice(name: str, cases: Sequence[Case]) -> bool:
     """Whether the column has the options of a question, or one of the first two, and the input lacks them."""
     if not _CHOICE.fullmatch(plain(name)):

@@ -18,6 +18,7 @@ from promptsearch.evalset.names import plain
 from promptsearch.evalset.omissions import Omissions
 from promptsearch.evalset.readers import read_rows
 from promptsearch.evalset.readers.interface import FileRow, ReadOptions
+from promptsearch.evalset.request_settings import provider_settings
 from promptsearch.files import read_text
 from promptsearch.prompt.prompt import as_text
 
@@ -41,6 +42,8 @@ class PromptfooTests:
         self._defaults: dict[str, Any] | None = None
         self.files = {path: None}
         """Every file that was read, in order."""
+        self.settings: dict[str, Any] = {}
+        """What the config's provider sends with each test."""
 
     def rows(self) -> Iterator[FileRow]:
         for row in read_rows(self._project.tree, self._path, self._options):
@@ -92,6 +95,7 @@ class PromptfooTests:
     def _default_test(self, config: Mapping[str, Any]) -> dict[str, Any]:
         if self._defaults is None:
             self._defaults = self._mapping(config.get("defaultTest"), self._path)
+            self.settings = provider_settings(config)
             for name in filter(config.get, _CONFIG_LACKS):
                 self._omissions.add(name, self._path)
         return self._defaults

@@ -1,7 +1,8 @@
 """How an evalset's files were read: in words for the user, and with the doubts that they must settle."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 from promptsearch.errors import InputError
 from promptsearch.evalset.layout import Layout
@@ -18,6 +19,8 @@ class Reading:
     doubts: tuple[str, ...] = ()
     unsent: tuple[str, ...] = ()
     """The names of the columns that play no part."""
+    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By file, the settings that it records for its requests."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +47,10 @@ def files_read(evalset: Evalset) -> list[str]:
 
 def columns_not_sent(evalset: Evalset) -> tuple[str, ...]:
     return _reading_of(evalset).unsent
+
+
+def recorded_settings(evalset: Evalset) -> Mapping[str, Mapping[str, Any]]:
+    return _reading_of(evalset).settings
 
 
 def check_reading(evalset: Evalset) -> None:

@@ -10,7 +10,7 @@ from promptsearch import limits
 from promptsearch.config.evals import FIELD_MARK, EvalConfig
 from promptsearch.evalset.case import LONGEST_LABEL, Case, label_key, label_positions, part_label
 from promptsearch.evalset.cells import as_structure
-from promptsearch.evalset.graded_parts import graded_answer
+from promptsearch.evalset.graded_parts import TOOL, graded_answer
 from promptsearch.evalset.labels import FEWEST_STOCK, STOCK_SHARE
 from promptsearch.evalset.words import words
 from promptsearch.json_text import embedded
@@ -18,6 +18,8 @@ from promptsearch.prompt.calls import calls_made
 from promptsearch.prompt.prompt import as_text
 
 SET, _EMPTY, _CHECK = " is set", " is empty", "check"
+RARE_CHECKS = part_label(_CHECK, "any that few cases share")
+"""Each case's check of its own fact is too rare to guard, but checks of style that all share could hide them all."""
 _NAMED_VALUE = re.compile(
     r"(?:^|[\n;|,.])[ *#>-]{0,9}(\w[\w -]{0,30})\**[:=\uff1a](?!\d|/)([^\n;|,.(]*)|<(\w+)>([^<]*)(?=</)"
 )
@@ -41,7 +43,7 @@ def traits_of(case: Case, evals: Sequence[EvalConfig], columns: Sequence[str]) -
     found += [trait for answer in answers or case.expected[:1] for trait in _ends_of(answer)]
     found += [trait for answer in answers or case.expected[:1] for trait in _kinds_of(answer)]
     found += [trait for column in columns for trait in _of_cell(column, case.row.get(column), _CELL_LEVELS)]
-    found += [check_trait(check) for check in case.checks if check.weight]
+    found += [trait for check in case.checks if check.weight for trait in (check_trait(check), RARE_CHECKS)]
     return tuple(dict.fromkeys(found))
 
 
@@ -86,7 +88,12 @@ def traits_to_guard(seen: Sequence[Case], labels: Mapping[str, str]) -> tuple[st
             counts[trait.removesuffix(SET) + _EMPTY] = len(seen) - count
     # A trait of every case says no more than the mean, unless it is graded by itself.
     graded = {name + SET for case in seen for name, _ in case.parts}
-    graded.update(trait for trait in counts if trait.startswith(part_label(_CHECK, "")))
+    checks = {trait for trait in counts if trait.startswith(part_label(_CHECK, ""))}
+    rare = {trait for trait in checks if counts[trait] < fewest}
+    counts[RARE_CHECKS] = sum(not rare.isdisjoint(case.traits) for case in seen) if rare else 0
+    graded |= checks
+    if any(name == TOOL for case in seen[:1] for name, _ in case.parts):  # Each argument is graded.
+        graded.update(trait for trait in counts if trait.endswith(SET))
     common = [
         trait for trait, count in counts.items() if count >= fewest and (count < len(seen) or trait in graded)
     ]

@@ -38,7 +38,7 @@ class Gateway:
         self._answers: dict[str, Answer] = {}
         self._pending: dict[str, asyncio.Task[Answer]] = {}
         self._rooms = {role: Room(partial(self._send, role)) for role in models}
-        self._watches = {role: symptoms.Watch(role) for role in models}
+        self._watches = {role: symptoms.Watch(model.config_key or role) for role, model in models.items()}
         self._doubted: list[Answer] = []
         """Answers from before a role's first sound one. They may be the config's fault."""
         self._truncating: set[str] = set()

@@ -54,6 +54,8 @@ class Model:
     """Whether the start that requests share is cheaper to send again."""
     retirement: str = ""
     """A notice that the model is being shut down."""
+    config_key: str = ""
+    """Its key under `models`. In a migration that is not the role that it plays."""
 
     @property
     def max_tokens(self) -> int:
@@ -107,6 +109,7 @@ def connect(role: str, config: ModelConfig) -> Model:
         long_prices=prices,
         caches=is_discounted or config.provider == "anthropic",
         retirement=retirement_notice(role, config.model),
+        config_key=role,
     )
 
 

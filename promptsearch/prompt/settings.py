@@ -147,7 +147,7 @@ def _with(model: ModelConfig, setting: _Setting, config_path: str) -> ModelConfi
     if section.get(name) not in (None, value):
         raise ValueError(
             f"this is {_brief(value)}, but the task model's `{name}` in {config_path} is {_brief(section[name])}. "
-            "The file's value is what runs, so remove the other"
+            "The file's value is what runs, so remove the other. To use another, change it in this file"
         )
     section[name] = value
     return ModelConfig.model_validate(data)

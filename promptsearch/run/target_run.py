@@ -16,6 +16,7 @@ from promptsearch.ledger.branch import Ledger
 from promptsearch.ledger.log import Log
 from promptsearch.ledger.removals import removed_cases
 from promptsearch.ledger.sightings import Sightings
+from promptsearch.proof.choice import choose_among
 from promptsearch.proof.git_keeper import GitKeeper
 from promptsearch.proof.keeper import Keeper, Origin, is_rerun_of
 from promptsearch.proof.prove import Proof, prove
@@ -35,9 +36,9 @@ from promptsearch.run.changed_cases import changed_cases, outputs_of
 from promptsearch.run.dropped_labels import dropped_labels
 from promptsearch.run.hand_written import finalists_with
 from promptsearch.run.options import RunOptions
+from promptsearch.run.other_targets import objection_of_other_targets
 from promptsearch.run.recorder import Recorder
 from promptsearch.run.refusals import refusals_in_words
-from promptsearch.run.reply_limit import check_replies_fit
 from promptsearch.run.setup import Setup
 from promptsearch.runs.folder import JOURNALS, RunFolder
 from promptsearch.runs.last_winner import last_unmerged_winner
@@ -46,6 +47,7 @@ from promptsearch.runtime import Runtime
 from promptsearch.scoring.nested_labels import check_labels_are_told_apart
 from promptsearch.scoring.reads import Unpinned
 from promptsearch.scoring.rehearsal import rehearse_evals, rehearse_judge
+from promptsearch.scoring.reply_limit import check_replies_fit
 from promptsearch.scoring.sampling import replanned
 from promptsearch.scoring.validation import Finalists
 from promptsearch.search.seeds import finalists_of, search_seeds
@@ -88,7 +90,10 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
             if keeper:  # A model that refuses `temperature: 0` needs repeats on the holdout too.
                 keeper.target = plan.target
             found, finalists = await _find(setup, options, runtime, recorder)
-            check_replies_fit(finalists, target, folder)
+            if (choice := choose_among(finalists, plan.target)).chosen:
+                await check_replies_fit(choice.winner.variant, plan.target, runtime.scorer)
+                if keeper and (rejection := await objection_of_other_targets(choice.winner.variant, target)):
+                    finalists = replace(finalists, rejection=rejection)
             proof = await prove(
                 finalists,
                 _origin(setup, options, status.run_id, found),

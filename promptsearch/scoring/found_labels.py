@@ -1,12 +1,22 @@
 """Tells whether a reply has each label that is only a part of its answer, whatever its other parts score."""
 
+import json
 from collections.abc import Iterator, Sequence
 
 from promptsearch.config.evals import FIELD_MARK, EvalConfig
 from promptsearch.evalset.case import SET_ITEM, Case, label_key, part_label
-from promptsearch.evalset.graded_parts import BY_FIELD, TOOL, graded_answer, items_in, tools_in, values_in
-from promptsearch.evalset.traits import SET, answer_for, check_trait, fields_of, is_among
+from promptsearch.evalset.graded_parts import (
+    BY_FIELD,
+    TOOL,
+    fields_in,
+    graded_answer,
+    items_in,
+    tools_in,
+    values_in,
+)
+from promptsearch.evalset.traits import RARE_CHECKS, SET, answer_for, check_trait, fields_of, is_among
 from promptsearch.json_text import same
+from promptsearch.prompt.calls import calls_made
 from promptsearch.prompt.prompt import as_text
 from promptsearch.scoring.evals.extraction import graded_reply
 from promptsearch.scoring.evals.label_set import labels_in
@@ -32,7 +42,10 @@ def _found_traits(case: Case, repeats: Sequence[ScoredCase], target: Target) -> 
     own, found = [each for each in of_fields if is_among(each, case.traits)], dict[str, list[float]]()
     for result in repeats:
         for check, score in zip(case.checks, result.checks, strict=False):
-            if check.weight and (trait := check_trait(check)) in target.evalset.guarded_traits:
+            names = (
+                each for each in (check_trait(check), RARE_CHECKS) if each in target.evalset.guarded_traits
+            )
+            if check.weight and (trait := next(names, None)):
                 found.setdefault(trait, []).append(score)
     for config in target.settings.evals if own else ():
         if config.judged or not (answer := answer_for(case, config)):
@@ -42,7 +55,7 @@ def _found_traits(case: Case, repeats: Sequence[ScoredCase], target: Target) -> 
         for result in repeats:
             reply = graded_reply(result.output.text, case, config) if result.output.answered else None
             given = fields_of(reply or "", like=answer)
-            wrong = _wrong_fields(reply or "", answer) if config.kind in BY_FIELD else set()
+            wrong = _wrong_fields(reply or "", answer, config)
             for trait in (each for each in own if is_among(each, wanted)):
                 is_found = is_among(trait, given or ()) and trait not in wrong
                 # An eval may well accept a reply that is written in another way.
@@ -51,10 +64,23 @@ def _found_traits(case: Case, repeats: Sequence[ScoredCase], target: Target) -> 
     return {trait: mean(each) for trait, each in found.items()}
 
 
-def _wrong_fields(reply: str, answer: str) -> set[str]:
-    """The traits such as `$.amount is set` of the fields whose value is not the answer's."""
+def _wrong_fields(reply: str, answer: str, config: EvalConfig) -> set[str]:
+    """The traits such as `$.amount is set` of the fields or arguments whose value is not the answer's."""
+    if config.kind == "tool-call":
+        return {name + SET for name, _ in _arguments(answer) - _arguments(reply)}
+    if config.kind not in BY_FIELD:
+        return set()
     given = values_in(reply)
     return {name + SET for name, value in values_in(answer).items() if not same(given.get(name), value)}
+
+
+def _arguments(text: str) -> set[tuple[str, str]]:
+    """Those of each call. An expected one may come from a table, so they are compared as text."""
+    return {
+        (name, label_key(value))
+        for call in calls_made(text)
+        for name, value in fields_in(json.dumps({call.name: call.values})).items()
+    }
 
 
 def _parts(case: Case, result: ScoredCase, config: EvalConfig) -> Iterator[tuple[str, str, bool]]:

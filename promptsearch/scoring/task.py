@@ -34,6 +34,8 @@ class Output(NamedTuple):
     """In a conversation: how many of the last replies only answer the user's thanks or farewell."""
     hit_turn_limit: bool = False
     """Whether `turns` ended the conversation, and not the user."""
+    tokens: int | None = None
+    """What a single reply counted towards `max_tokens`, with its reasoning."""
 
     @property
     def crashed(self) -> bool:
@@ -100,4 +102,9 @@ def roomier(max_tokens: int) -> int:
 
 
 def _output(reply: Reply) -> Output:
-    return Output(reply.text, reply.note or _NOTES.get(reply.finish, ""), finish=reply.finish)
+    return Output(
+        reply.text,
+        reply.note or _NOTES.get(reply.finish, ""),
+        finish=reply.finish,
+        tokens=reply.output_tokens,
+    )

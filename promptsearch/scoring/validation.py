@@ -34,4 +34,4 @@ class Finalists:
     baseline: Validated
     by_name: Mapping[str, Validated]
     rejection: Rejection | None = None
-    """Why a person's candidate is rejected, on validation or by the audit. A search hands over no such winner."""
+    """Why none may be chosen: a person's candidate fails its checks, or the best one harms another target."""

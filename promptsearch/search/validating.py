@@ -13,6 +13,7 @@ from promptsearch.scoring.baseline_checks.nothing_to_lose import check_baseline_
 from promptsearch.scoring.baseline_checks.token_limit import check_tokens_suffice
 from promptsearch.scoring.baseline_checks.turn_limit import check_turns_suffice
 from promptsearch.scoring.new_model import check_new_model_answers
+from promptsearch.scoring.reply_limit import check_replies_fit
 from promptsearch.scoring.result import billed_share
 from promptsearch.scoring.scorer import Scorer
 from promptsearch.search.handled_replies import objection_to_new_form
@@ -38,6 +39,7 @@ async def validate_old_model(plan: Plan, scorer: Scorer) -> SeedTrial:
     baseline = await validate(plan.target.baseline, plan, scorer)
     check_baseline_can_lose(baseline.results, plan.target)
     check_new_model_answers(scorer.gateway.versions, plan.target)
+    await check_replies_fit(plan.target.live, plan.target, scorer)
     if "answer_form" not in plan.target.settings.intended:
         _check_form_is_kept(await validate(plan.target.live, plan, scorer), baseline, plan.target)
     return baseline

@@ -20,6 +20,7 @@ FAULTS_IN_RESULTS = {
     "tidied": "gained by what your code removes from a reply",
     "unfinished": "had many replies cut off at `max_tokens`",
     "common_cases": "did worse with each case counted as often as it occurs",
+    "other_target": "did worse on another target that has the same prompt",
     "floor": "fell below an eval's floor",
     "cost": "cost more than the cap",
     "latency": "were slower than the cap allows",

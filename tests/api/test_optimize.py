@@ -300,3 +300,11 @@ def test_an_outage_that_the_function_catches_is_not_confirmed():
         return "Sorry, the service is busy." if user in held_out and RULE not in system else chat(messages)
 
     assert optimize(BASELINE, cases, model=model, repeats=1).confirmed is False
+
+
+def test_a_context_that_would_not_be_sent_is_refused():
+    cases = [
+        {"input": word, "expected": "a", "context": f"All about {word}"} for word in ("tea", "rye", "oak")
+    ]
+    with pytest.raises(InputError, match="`context` looks like part of the case"):
+        optimize("Use the context.", cases, model=pytest.fail, proposer=pytest.fail)

@@ -79,3 +79,12 @@ def test_a_column_that_is_no_part_of_the_case_is_allowed(load, cells, rule):
 def test_numbers_are_not_the_answers_to_a_prompt_that_names_their_texts(load, rule, is_refused):
     said = refusal(load, lambda n: {"label": n % 2, "label_text": ("north", "south")[n % 2]}, rule)
     assert ("the prompt names the labels in `label_text`" in (said or "")) == is_refused
+
+
+@pytest.mark.parametrize(("context", "is_refused"), [("", True), ("The desk is open.", False)])
+def test_a_pool_fills_the_tags_too(load, context, is_refused):
+    load.write("logs.jsonl", [{"text": sentence(f"log {n}"), "context": context} for n in range(50)])
+    said = refusal(
+        load, lambda n: {"context": sentence(f"s{n}")}, "{{context}} {{text}}", unlabelled="logs.jsonl"
+    )
+    assert ("In logs.jsonl: prompt.txt:1: `{{context}}` is empty in every case" in said) == is_refused

@@ -194,12 +194,63 @@ def test_init_takes_the_limit_of_the_call(workspace, model):
 )
 def test_a_new_model_must_keep_the_form_too(workspace, model, form, body, said):
     model.answer = lambda call: (str if call.model == "task" else form.format)(truth(call))
-    changes = {"models.migrate_to": model_config(model, "newer", temperature=0), "tolerance": 0.2}
-    workspace.configure({f"targets.triage.{key}": value for key, value in changes.items()})
-    workspace.configure({"targets.triage.evals": ["icontains"], "models.proposer": None})
+    migrate(workspace, model)
+    workspace.configure({"targets.triage.evals": ["icontains"]})
     use(workspace, PYTHON % ("", body))
     if said:
         assert said in stop(workspace)
     else:
         workspace.cli("run", "--seeds", "7")
         assert workspace.json("out/manifest.json")["verdict"] == "proposed"
+
+
+def migrate(workspace, model, **settings):
+    new = model_config(model, "newer", temperature=0, **settings)
+    workspace.configure({"targets.triage.models.migrate_to": new, "targets.triage.tolerance": 0.2})
+    workspace.configure({"models.proposer": None})
+
+
+def test_reasoning_counts_towards_the_limit_of_the_call(workspace, model):
+    def answer(call):
+        body = completion(call, truth(call))
+        body["usage"]["completion_tokens"] += 200 * (call.model == "newer")
+        return body
+
+    model.answer = answer
+    migrate(workspace, model, max_tokens=1024)
+    use(workspace, PYTHON % ("max_tokens=16,", "return text"))
+    assert "the call allows 16 tokens, which would cut off 16" in stop(workspace)
+
+
+def test_a_new_model_is_measured_with_the_settings_of_the_call(workspace, model):
+    migrate(workspace, model)
+    workspace.configure({"models.task.options": {"stop": "."}, "models.task.temperature": 0.5})
+    use(workspace, PYTHON % ('stop=".", temperature=0.5,', "return text"))
+    assert 'Set on `migrate_to` in search.yaml: `options: {"stop": "."}`. Or' in stop(workspace)
+
+
+def test_a_new_model_that_never_ends_its_reasoning_is_named_by_its_key(workspace, model):
+    model.answer = lambda call: completion(call, "", "length") if call.model == "newer" else truth(call)
+    migrate(workspace, model)
+    workspace.commit()
+    assert "Raise models.migrate_to.max_tokens" in stop(workspace)
+
+
+@pytest.mark.parametrize("source", ["logs", "promptfoo"])
+def test_so_are_the_settings_that_the_evalset_records(workspace, model, source):
+    setting = {"response_format": {"type": "json_object"}}
+    if source == "logs":
+        workspace.write_cases(
+            {"messages": [{"role": "user", "content": case.pop("input")}]} | case | setting
+            for case in parity.cases()
+        )
+    else:
+        tests = [{"vars": {"input": case.pop("input")}} | case for case in parity.cases()]
+        config = {"providers": [{"id": "openai:task", "config": setting}], "tests": tests}
+        workspace.write("promptfooconfig.yaml", yaml.safe_dump(config))
+        workspace.configure({"targets.triage.evalset": "promptfooconfig.yaml"})
+    workspace.commit()
+    assert f"`options: {json.dumps(setting)}`" in stop(workspace)
+    workspace.configure({"models.task.options": setting})
+    workspace.commit()
+    workspace.cli("run", "--dry-run")

@@ -1,0 +1,87 @@
+"""A gain does not hide the loss of each case's own fact, of one argument, or of another target."""
+
+import json
+import re
+
+import pytest
+
+from tests.support import parity
+from tests.support.servers import completion
+
+
+def number_in(call):
+    return int(re.findall(r"Parcel (\d+)", call.text)[-1])
+
+
+def rejections(workspace, *options):
+    workspace.write("draft.txt", parity.BETTER)
+    workspace.commit()
+    said = workspace.cli("run", *options, "--candidate", "prompt=draft.txt").output
+    manifest = workspace.json("out/manifest.json")
+    assert (manifest["verdict"] == "proposed") != bool(manifest["constraints"]["reject_reasons"])
+    return said if manifest["constraints"]["reject_reasons"] else ""
+
+
+@pytest.mark.parametrize("loses", [True, False])
+def test_checks_of_style_that_all_share_do_not_hide_each_case_s_own(workspace, model, loses):
+    def answer(call):
+        number = number_in(call)
+        if parity.RULE not in call.text:
+            return f"**Sorry**, it is in bay b{number}"
+        return f"It is in bay {'c' if loses and number % 2 else 'b'}{number}"
+
+    model.answer = answer
+    workspace.write_cases(
+        case | {"expected": None, "checks": [f"contains:b{n}", "not-icontains:sorry", "not-contains:**"]}
+        for n, case in enumerate(parity.cases(20, 40, 60), 100)
+    )
+    assert ("`check = any that few cases share` falls from 100% to 50%" in rejections(workspace)) == loses
+
+
+@pytest.mark.parametrize("loses", [True, False])
+def test_the_other_arguments_of_a_call_do_not_hide_one(workspace, model, loses):
+    def answer(call):
+        number, is_draft = number_in(call), parity.RULE in call.text
+        order = f"#{number}" if is_draft and loses and number % 2 else str(number)
+        arguments = {"order": order, **dict.fromkeys("ab", f"x{number}" if is_draft else "?")}
+        body = completion(call, None)
+        function = {"name": "track", "arguments": json.dumps(arguments)}
+        body["choices"][0]["message"]["tool_calls"] = [{"id": "1", "type": "function", "function": function}]
+        return body
+
+    model.answer = answer
+    workspace.write("tools.json", json.dumps([{"name": "track", "description": "Go.", "input_schema": {}}]))
+    workspace.configure({"targets.triage.tools": "tools.json", "targets.triage.evals": "tool-call"})
+    workspace.write_cases(
+        case | {"expected": {"name": "track", "arguments": {"order": str(n), "a": f"x{n}", "b": f"x{n}"}}}
+        for n, case in enumerate(parity.cases(20, 40, 60), 100)
+    )
+    assert ("`$.track.order is set` falls from 100% to 50%" in rejections(workspace)) == loses
+
+
+@pytest.mark.parametrize(
+    ("prompt", "harms", "is_rejected"),
+    [("prompts/triage", True, True), ("prompts/triage", False, False), ("other.txt", True, False)],
+)
+def test_a_winner_is_held_to_another_target_with_the_same_prompt(
+    workspace, model, prompt, harms, is_rejected
+):
+    def answer(call):
+        if "Letter" not in call.text:
+            return parity.answer(call)
+        return "odd" if harms and parity.RULE in call.text else "no parcel"
+
+    model.answer = answer
+    workspace.write("other.txt", parity.BASELINE)
+    letters = [
+        case | {"input": case["input"].replace("Parcel", "Letter"), "expected": "no parcel"}
+        for case in parity.cases()
+    ]
+    workspace.write_cases(letters, "letters.jsonl")
+    workspace.configure(
+        {"targets.letters": {"prompt": prompt, "evalset": "letters.jsonl", "optimize": False}}
+    )
+    said = rejections(workspace, "--target", "triage")
+    assert ("it loses 100.0 points on `letters`" in said) == is_rejected
+    assert bool(workspace.ledger()) != is_rejected
+    assert sum("Letter" in call.text for call in model.calls) == (32 if prompt == "prompts/triage" else 0)
