@@ -8,7 +8,7 @@ from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.names import plain
-from promptsearch.evalset.reading import recorded_settings
+from promptsearch.evalset.reading import columns_not_sent, recorded_settings
 from promptsearch.evalset.unsent import sample_of
 from promptsearch.evalset.words import spaced, words
 from promptsearch.prompt.message import ChatInput
@@ -68,6 +68,19 @@ def check_schema_is_measured(target: Target) -> None:
             f"{target.project.config_path}, or give the target an `application`. To measure without it, set "
             "`intended: stand_in` on the target."
         )
+
+
+def check_columns_are_sent(target: Target) -> None:
+    """Refuses a column that every call sends under its own name, and the prompt leaves out."""
+    requests, cases = target.uses.requests if target.uses else [], sample_of(target.evalset.seen)
+    for name in columns_not_sent(target.evalset) if requests and not target.settings.columns.input else ():
+        is_sent = all(plain(name) in map(plain, each.headings) for each in requests)
+        if is_sent and len({str(case.row.get(name)) for case in cases}) > 1:
+            raise InputError(
+                f"{requests[0].place}: the call sends `{name}` with the case, and that column would not be sent "
+                "here. Add its variable to the prompt, or give the target an `application`. If no answer needs it, "
+                "name the column that is the input as `columns.input`."
+            )
 
 
 def check_input_is_whole(target: Target) -> None:

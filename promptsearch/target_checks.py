@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from functools import partial
 
 from promptsearch.call_checks import (
+    check_columns_are_sent,
     check_input_is_whole,
     check_schema_is_measured,
     check_settings_are_measured,
@@ -101,6 +102,7 @@ def check_model_is_called(target: Target) -> None:
     if not (measured and target.uses):
         return
     check_input_is_whole(target)
+    check_columns_are_sent(target)
     if "stand_in" in target.settings.intended:
         return
     if other := target.uses.other_model(measured, header_of(target.prompt)):

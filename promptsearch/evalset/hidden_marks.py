@@ -1,28 +1,33 @@
-"""Finds a `must_not_regress` inside another column, where it would guard nothing."""
+"""Finds a `must_not_regress` inside another column or under another name, where it would guard nothing."""
 
 from collections.abc import Sequence
 
 from promptsearch.evalset.case import Case
-from promptsearch.evalset.cells import NO, as_structure, as_word
+from promptsearch.evalset.cells import NO, YES, as_structure, as_word
 from promptsearch.evalset.layout import Layout
 from promptsearch.evalset.names import plain
 
 _MARK = plain("must_not_regress")
+_OTHER_NAMES = {plain(name) for name in ("must_pass", "must_not_fail", "must_not_break")}
 
 
 def hidden_mark(cases: Sequence[Case], layout: Layout) -> str | None:
     """Asks about the first case that has the mark in a field, or in a column with a prefix, and is not guarded."""
     others = layout.names.keys() - {*layout.roles.values(), *layout.answers, *layout.checks, *layout.identity}
     for column in sorted(others):
-        name, is_mark = layout.names[column], column.endswith(_MARK)
         for case in cases:
-            cell = case.row.get(name)
-            if not case.must_not_regress and (_is_set(cell) if is_mark else _holds_mark(cell)):
+            if not case.must_not_regress and _is_marked(column, case.row.get(layout.names[column])):
                 return (
-                    f"{case.place}: the `must_not_regress` in {layout.listed([column])} would guard nothing. "
-                    "Move it to a column of its own, with just that name."
+                    f"{case.place}: the mark in {layout.listed([column])} would guard nothing. "
+                    "Move it to a column of its own, named `must_not_regress`."
                 )
     return None
+
+
+def _is_marked(column: str, cell: object) -> bool:
+    if column in _OTHER_NAMES:  # Such a column may also say what has to pass.
+        return (as_word(cell) or "").casefold() in YES
+    return _is_set(cell) if column.endswith(_MARK) else _holds_mark(cell)
 
 
 def _holds_mark(cell: object) -> bool:

@@ -197,11 +197,11 @@ class _Loader:
                     None, [answer_in_column(evalset.seen, self._compared, sent, self._prompts)]
                 )
 
-    def look_for_logged_instructions(self, evalset: Evalset, prompts: Iterable[Prompt]) -> None:
+    def look_for_logged_instructions(self, evalset: Evalset, prompts: Collection[Prompt]) -> None:
         """Adds a doubt if the inputs hold a prompt of their own."""
         if "logged_prompt" not in self._settings.intended:
             instructions = [prompt.instructions for prompt in prompts]
-            self.doubts += filter(None, [logged_instructions(evalset.seen, instructions)])
+            self.doubts += filter(None, [logged_instructions(evalset.seen, list(prompts))])
             if self._settings.application and not self._code.application_picks_turns:
                 self.doubts += filter(None, [logged_system_message(evalset.seen, instructions)])
 

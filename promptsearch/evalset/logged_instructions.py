@@ -2,18 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from promptsearch.evalset.case import Case, in_file_order
 from promptsearch.evalset.unsent import sample_of, system_message
 from promptsearch.evalset.words import opening_words, spaced, words
+from promptsearch.prompt.blanks import templates_of
+from promptsearch.prompt.message import INSTRUCTING_ROLES, ChatInput
+from promptsearch.prompt.prompt import Prompt
+from promptsearch.prompt.sentences import VARIABLE
 
 COMMON, FEWEST_CASES = 1 / 3, 5
 """Instructions that this part of the cases share, and so many, came with the log and not from each sender."""
 OPENING_WORDS, FEWEST_WORDS = 8, 5
 """A prompt is known by its first words, which its older versions mostly share. Fewer are a stock phrase."""
 SAME_WORDS = 0.5
-"""A system message with this part of a prompt's words is a version of it."""
+"""A text with this part of a prompt's words is a version of it."""
 
 _SYSTEM_MESSAGE = re.compile(
     r"""(?x)
@@ -27,10 +31,10 @@ _READS_PROMPTS = re.compile(r"(?i)transcript|system (?:prompt|message)|injection
 """A prompt that grades other chats is meant to see their system messages."""
 
 
-def logged_instructions(seen: Sequence[Case], instructions: Iterable[str]) -> str | None:
-    """Asks for bare inputs, when many `seen` cases hold a system message or the start of these `instructions`."""
+def logged_instructions(seen: Sequence[Case], prompts: Sequence[Prompt]) -> str | None:
+    """Asks for bare inputs, when many `seen` cases hold a system message, or text or examples of the prompts."""
     sample = in_file_order(sample_of(seen))
-    for what, cases in _holders(sample, list(instructions)):
+    for what, cases in _holders(sample, prompts):
         if len(cases) >= max(FEWEST_CASES, COMMON * len(sample)):
             return (
                 f"{cases[0].place}: the input holds {what}, as {len(cases)} of the {len(sample)} that were read do. "
@@ -61,16 +65,51 @@ def logged_system_message(seen: Sequence[Case], instructions: Sequence[str]) -> 
     )
 
 
-def _holders(cases: Sequence[Case], prompts: Sequence[str]) -> Iterator[tuple[str, list[Case]]]:
+def _holders(cases: Sequence[Case], prompts: Sequence[Prompt]) -> Iterator[tuple[str, list[Case]]]:
     """Yields each kind of instructions in words, with the cases that hold it."""
     for prompt in prompts:
-        if len(opening := opening_words(prompt, FEWEST_WORDS)[:OPENING_WORDS]) >= FEWEST_WORDS:
-            phrase = spaced(" ".join(opening))
-            yield "the start of your prompt", [case for case in cases if phrase in spaced(case.input)]
-    if not any(map(_READS_PROMPTS.search, prompts)):
+        # The fixed text of a user's turn is logged with the case, where a system message is replaced.
+        for text in dict.fromkeys([prompt.instructions, *templates_of(prompt)]):
+            if len(opening := opening_words(text, FEWEST_WORDS)[:OPENING_WORDS]) >= FEWEST_WORDS:
+                phrase = spaced(" ".join(opening))
+                part = "your prompt" if text == prompt.instructions else "your prompt's template"
+                yield f"the start of {part}", [case for case in cases if phrase in spaced(case.input)]
+            if runs := {run for piece in VARIABLE.split(text) for run in _runs(piece)}:
+                holding = (case for case in cases if len(runs & _runs(case.input)) >= SAME_WORDS * len(runs))
+                yield "most of your prompt", list(holding)
+    yield "a prompt's examples as earlier turns", _with_examples(cases, prompts)
+    if not any(_READS_PROMPTS.search(prompt.instructions) for prompt in prompts):
         starts = {case: start for case in cases if (start := _start_of_system_message(case.input))}
         counts = Counter(starts.values())
         yield "a system message", [case for case, start in starts.items() if counts[start] >= FEWEST_CASES]
+
+
+def _runs(text: str) -> set[tuple[str, ...]]:
+    own = words(text)
+    return set(zip(*(own[skip:] for skip in range(OPENING_WORDS)), strict=False))
+
+
+def _with_examples(cases: Sequence[Case], prompts: Sequence[Prompt]) -> list[Case]:
+    """The chats that open with an example of the prompts, or as many others do with a message and its answer."""
+    examples = {spaced(example.input) for prompt in prompts for example in prompt.examples}
+    answers = {spaced(answer) for case in cases for answer in case.expected}
+    openings = {}
+    for case in cases:
+        if not isinstance(chat := case.variables.get("input"), ChatInput):
+            continue
+        turns = [each for each in chat.turns if each.role not in INSTRUCTING_ROLES]
+        if [each.role for each in turns[:3]] == ["user", "assistant", "user"]:
+            openings[case] = spaced(turns[0].content), spaced(turns[1].content)
+    counts = Counter(openings.values())
+    return [
+        case
+        for case, (asked, answer) in openings.items()
+        # After a greeting such as "Hi", a bot's first reply may also be what some cases expect.
+        if asked in examples
+        or (
+            answer in answers and counts[asked, answer] >= FEWEST_CASES and len(asked.split()) >= FEWEST_WORDS
+        )
+    ]
 
 
 def _start_of_system_message(text: str) -> tuple[str, ...] | None:

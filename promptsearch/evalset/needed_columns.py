@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from promptsearch.evalset.case import Case, label_key
-from promptsearch.evalset.cells import as_structure, as_word
+from promptsearch.evalset.cells import NO, YES, as_structure, as_word
 from promptsearch.evalset.chat import as_messages
 from promptsearch.evalset.entities import KIND_NAMES
 from promptsearch.evalset.identity import is_aside
@@ -17,6 +17,8 @@ LEAST_VARIETY = 0.25
 """A part of the case has other text in at least this part of the cases. One with less is a kind, or a constant."""
 MOST_VALUES, BEYOND_GUESSING = 50, 0.15
 """A column of up to so many values bears on the answer if knowing it gets this part more of the cases right."""
+FEWEST_RULED, RULED_RISE = 5, 0.4
+"""A value decides a label if so many of its cases expect that, and their share is so much above the others'."""
 
 _PART_OF_A_CASE = re.compile(
     r"(email|mail|ticket|issue)?(subject(line)?|title|headline)|system(prompt|message)?"
@@ -112,11 +114,31 @@ def decides_by(name: str, cases: Sequence[Case], prompts: str) -> bool:
         return True
     if len(kinds) > MOST_VALUES:
         return False
+    if any(_is_in_a_rule(name, kind, values, prompts) for kind in kinds):
+        return True
     noun = "".join(words(name)[-1:])
     # "The customer's country" is given to the model, where "choose a team" is asked of it.
     is_spoken_of = re.search(rf"(?i)(?:['\u2019]s|\btheir|\b(?:by|on)(?: the)?) {re.escape(noun)}\b", prompts)
     named = [each for each in kinds if len(each) > 2 and not each.isdigit() and names_label(prompts, each)]
     return bool(is_spoken_of or len(named) > 1) and _bears_on_answer(values)
+
+
+def _is_in_a_rule(name: str, value: str, values: dict[Case, str], prompts: str) -> bool:
+    """Whether one sentence names the value, or the flag that it sets, and the label that its cases mostly expect."""
+    having = [case for case in values if values[case] == value]
+    others = [case for case in values if values[case] != value]
+    ((label, count),) = Counter(case.label or "" for case in having).most_common(1)
+    rise = count / len(having) - sum(case.label == label for case in others) / len(others)
+    cue = "".join(words(name)[-1:]) if value in YES else value
+    if count < FEWEST_RULED or rise < RULED_RISE or value in NO or len(cue) < 3 or cue in label:
+        return False
+    if 2 * sum(names_label(case.input, cue) for case in having) > len(having):
+        return False  # The model can see it in the text.
+    labels = {case.label or "" for case in values}
+    return any(
+        names_label(sentence, cue) and {each for each in labels if names_label(sentence, each)} == {label}
+        for sentence in re.split(r"[.;\n]", prompts)
+    )
 
 
 def _is_held_to_a_limit(values: dict[Case, str], prompts: str) -> bool:

@@ -118,11 +118,14 @@ def changed_blanks(candidate: Prompt, original: Prompt, *, is_in_code: bool) -> 
 
 def own_text(prompt: Prompt) -> str:
     """The prompt's instructions and templates. Its examples are left out, since a case may hold anything."""
+    return "\n".join([prompt.instructions, *templates_of(prompt)])
+
+
+def templates_of(prompt: Prompt) -> list[str]:
+    """The parts of its messages with tags that are neither instructions nor examples."""
     templates = [message.content for message in prompt.parts.messages if prompt.engine.tags(message.content)]
     parts = (part for each in templates for part in split_examples(each)[0])
-    return "\n".join(
-        [prompt.instructions, *(part for part in parts if part.strip() not in prompt.instructions)]
-    )
+    return [part for part in parts if part.strip() not in prompt.instructions]
 
 
 def place_in(prompt: Prompt, text: str) -> str:

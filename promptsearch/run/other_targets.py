@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from promptsearch import terminal
 from promptsearch.constraints import Rejection
-from promptsearch.errors import InputError
+from promptsearch.errors import PromptsearchError
 from promptsearch.places import locate_texts
 from promptsearch.proof.recheck import validation_gain
 from promptsearch.runtime import Runtime, scoring_models
@@ -19,7 +19,7 @@ async def objection_of_other_targets(winner: Variant, target: Target) -> Rejecti
         try:
             texts = _shared_texts(winner, target, name) if settings.enabled and name != target.name else None
             rejection = await _objection_of(load_target(target.project, name), texts) if texts else None
-        except InputError as error:  # A target that is broken must not hold up the others.
+        except PromptsearchError as error:  # A target that is broken must not hold up the others.
             terminal.note(f"warning: the chosen prompt could not be tried on the target `{name}`. {error}")
             continue
         if rejection:

@@ -1,8 +1,12 @@
 """Inputs that still hold the prompt they were logged with are refused, since any prompt would score well on them."""
 
+import json
+
 import pytest
 
+from promptsearch.config.project import open_project
 from promptsearch.errors import InputError
+from promptsearch.target import load_target
 from promptsearch.target_checks import check_target
 from tests.evalset.test_grouping import sentence
 from tests.support.servers import ScriptedModel, serving, use_server
@@ -33,6 +37,12 @@ LOGGED = {
     "role lines": lambda text: f"System: {OLD}\nHuman: {text}",
     "the filled-in prompt": lambda text: f"{LIVE}\n\nMessage: {text}",
     "an older version, as the user's turn": lambda text: [{"role": "user", "content": f"{LIVE[:45]} {text}"}],
+    "a version with another opening": lambda text: f"Tell {LIVE[5:]} {text}",
+    "examples as earlier turns": lambda text: [
+        *chat("My card has not come yet"),
+        {"role": "assistant", "content": "north"},
+        {"role": "user", "content": text},
+    ],
     "half of the rows": lambda text: f"{LIVE} {text}" if text < "n" else text,
 }
 
@@ -77,3 +87,29 @@ def test_the_cure_for_logged_requests_sends_the_prompt_under_test_alone(workspac
         workspace.configure({"targets.triage.columns": {"input": "body.messages"}})
         workspace.cli("eval")
     assert {(call.messages[0]["content"], OLD in call.text) for call in server.calls} == {(LIVE, False)}
+
+
+TEMPLATE = "Sort the message below, and mind the rule on cards.\nMessage: "
+EXAMPLE = [{"role": "user", "content": "Lost card"}, {"role": "assistant", "content": "It is north"}]
+GREETING = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "north"}]
+
+
+@pytest.mark.parametrize(
+    ("turns", "said"),
+    [
+        (lambda text: chat(TEMPLATE + text), "the start of your prompt's template"),
+        (lambda text: [*EXAMPLE, *chat(text)[1:]], "examples as earlier turns"),
+        (lambda text: [*GREETING, *chat(text)[1:]], ""),
+    ],
+)
+def test_so_is_a_logged_chat_with_the_other_messages_of_the_prompt(load, turns, said):
+    messages = [
+        {"role": "system", "content": LIVE},
+        *EXAMPLE,
+        {"role": "user", "content": TEMPLATE + "{{input}}"},
+    ]
+    load.write("p.json", json.dumps(messages))
+    load.write("cases.jsonl", rows_of(turns))
+    load.write("search.yaml", "targets: {t: {prompt: p.json, evalset: cases.jsonl}}")
+    doubts = load_target(open_project(load.folder / "search.yaml"), "t").evalset.reading.doubts
+    assert [said in each for each in doubts] == [True] * bool(said)

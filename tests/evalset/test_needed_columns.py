@@ -32,6 +32,8 @@ NEEDED = {
     "plan": (lambda n: {"plan": mostly(n, "gold", "free")}, "Gold customers go north, and free ones south."),
     "amount": (lambda n: {"amount": f"${mostly(n, 1500 + n, n):,}.50"}, "Claims over $1,000 go north."),
     "age": (lambda n: {"age": mostly(n, 65 + n % 9, 20 + n % 9)}, "People of 65 or older go north."),
+    "is_vip": (lambda n: {"is_vip": n % 10 == 1}, "VIP customers always go south."),
+    "tier": (lambda n: {"tier": "gold" if n % 10 == 1 else "basic"}, "Gold customers always go south."),
     "country": (lambda n: {"country": mostly(n, "SE", "IT")}, "Go by the customer's country."),
 }
 
@@ -65,6 +67,11 @@ NEEDLESS = {
         "Note: be brief.",
     ),
     "a bot's guess": (lambda n: {"detected_intent": mostly(n, "north", "south")}, ""),
+    "a flag that the rule does not go by": (
+        lambda n: {"is_vip": n % 5 == 1},
+        "VIP customers always go south.",
+    ),
+    "a flag that no rule names": (lambda n: {"is_vip": n % 10 == 1}, "Be kind to VIP customers."),
     "what came of the answer": (lambda n: {"team": mostly(n, "ops", "care")}, "A team will read it."),
     "an earlier guess": (lambda n: {"model_v1": mostly(n, "north", "south")}, ""),
 }

@@ -254,3 +254,20 @@ def test_so_are_the_settings_that_the_evalset_records(workspace, model, source):
     workspace.configure({"models.task.options": setting})
     workspace.commit()
     workspace.cli("run", "--dry-run")
+
+
+@pytest.mark.parametrize(
+    ("content", "is_refused"),
+    [
+        (r'f"Country: {land}\n{parcel}"', True),
+        ('f"<country>{land}</country>"', True),
+        ('f"Parcel: {parcel}"', False),
+    ],
+)
+def test_a_column_that_the_call_sends_is_measured_too(workspace, model, content, is_refused):
+    workspace.write_cases(
+        case | {"country": "DE" if n % 3 else "GB"} for n, case in enumerate(parity.cases())
+    )
+    use(workspace, sending(content))
+    said = workspace.cli("run", "--dry-run", code=2 if is_refused else 0).output
+    assert ("app.py:3: the call sends `country`" in said) == is_refused

@@ -493,12 +493,11 @@ def test_settings_beside_a_string_count_only_under_pipeline(workspace, model, se
         ("metadata", lambda is_set: {"must_not_regress": is_set}),
         ("metadata", lambda is_set: json.dumps({"mustNotRegress": is_set})),
         ("metadata.must_not_regress", str),
+        ("must_pass", lambda is_set: "yes" if is_set else "the login test"),
     ],
 )
 def test_a_mark_inside_another_column_is_refused_if_it_is_set(workspace, model, column, cell):
     use(workspace, "p.txt", TASK, with_cells(column, lambda n: cell(n == 4)))
-    assert f"cases.jsonl:5: the `must_not_regress` in `{column}` would guard nothing" in refusal(
-        workspace, model
-    )
+    assert f"cases.jsonl:5: the mark in `{column}` would guard nothing" in refusal(workspace, model)
     use(workspace, "p.txt", TASK, with_cells(column, lambda n: cell(False)))
     sent(workspace, model)

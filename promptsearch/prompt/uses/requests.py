@@ -46,6 +46,7 @@ _TAKING_AS_IT_IS = re.compile(
 )
 """The calls that parse a reply strictly, store it, or search it in a way that is noted."""
 _SENT = re.compile(r"#?\d+|messages|contents?|input|prompt|text|parts|system|user|json|body|data")
+_HEADING = re.compile(r"(?m)^(\w[\w ]{0,30}):\s*\{\}|<(\w+)>\s*\{\}")
 _BODIES = {"json", "body", "data"}
 _PROVIDERS = {"openai", "anthropic", "azure", "google"}
 """The functions that make a model of its name, as in `model: openai("gpt-6")`."""
@@ -65,6 +66,8 @@ class Request:
     edit: InputEdit | None = None
     """How a text is cut or cleaned before it is sent."""
     has_one_input: bool = False
+    headings: set[str] = field(default_factory=set)
+    """What its messages call the values that are filled in, as `Country` in `Country: {country}`."""
     reading: Reading = field(default_factory=Reading)
 
     def note_input(self, arguments: dict[str, Any]) -> None:
@@ -72,6 +75,7 @@ class Request:
         bodies = (each for each in arguments.values() if isinstance(each, dict) and has_prompt(each))
         sent = _sent_texts(next(bodies, arguments))
         self.edit = next((each.edit for each in sent if isinstance(each, Edited)), None)
+        self.headings = {one or other for text in sent for one, other in _HEADING.findall(text)}
         self.has_one_input = sum(each.count(UNKNOWN) for each in sent) == 1
 
     def note_call(self, function: str, call: Node) -> None:
