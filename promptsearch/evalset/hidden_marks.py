@@ -1,4 +1,4 @@
-"""Finds a `must_not_regress` inside another column or under another name, where it would guard nothing."""
+"""Finds a `must_not_regress` that would guard nothing: in another column, or on a case that is not scored."""
 
 from collections.abc import Sequence
 
@@ -6,9 +6,10 @@ from promptsearch.evalset.case import Case
 from promptsearch.evalset.cells import NO, YES, as_structure, as_word
 from promptsearch.evalset.layout import Layout
 from promptsearch.evalset.names import plain
+from promptsearch.evalset.splits import Evalset
 
 _MARK = plain("must_not_regress")
-_OTHER_NAMES = {plain(name) for name in ("must_pass", "must_not_fail", "must_not_break")}
+_OTHER_NAMES = {plain(name) for name in ("must_pass", "must_not_fail", "must_not_break", "do_not_regress")}
 
 
 def hidden_mark(cases: Sequence[Case], layout: Layout) -> str | None:
@@ -21,6 +22,21 @@ def hidden_mark(cases: Sequence[Case], layout: Layout) -> str | None:
                     f"{case.place}: the mark in {layout.listed([column])} would guard nothing. "
                     "Move it to a column of its own, named `must_not_regress`."
                 )
+    return None
+
+
+def mark_that_is_left_out(cases: Sequence[Case], evalset: Evalset) -> str | None:
+    """Asks about the first marked case that is left out of the holdout, and stands in no seen split with its mark."""
+    if not (marked := [case for case in cases if case.must_not_regress]) or not evalset.holdout.left_out:
+        return None
+    guarded = {case.input for case in evalset.seen if case.must_not_regress}
+    held_out = set(evalset.holdout.hash_each(lambda case: case.key))
+    for case in marked:
+        if case.input not in guarded and case.key not in held_out:
+            return (
+                f"{case.place}: this case must not regress, but would not be scored: it is in the holdout, and the "
+                "search sees a case that is like it or shows it. Give it the `split` `tuning`."
+            )
     return None
 
 

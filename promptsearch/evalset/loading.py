@@ -23,9 +23,10 @@ from promptsearch.evalset.empty_tags import empty_tag
 from promptsearch.evalset.file_names import named_file
 from promptsearch.evalset.giveaways import answer_in_column, answer_in_input, without_copies_of_answers
 from promptsearch.evalset.graded_parts import with_graded_parts
-from promptsearch.evalset.hidden_marks import hidden_mark
+from promptsearch.evalset.hidden_marks import hidden_mark, mark_that_is_left_out
 from promptsearch.evalset.images import Images
 from promptsearch.evalset.layout import Layout, Recipient, find_layout
+from promptsearch.evalset.logged_answers import logged_answers
 from promptsearch.evalset.logged_instructions import logged_instructions, logged_system_message
 from promptsearch.evalset.lost_letters import lost_letters
 from promptsearch.evalset.made_up import real_inputs
@@ -81,6 +82,7 @@ def load_evalset(project: Project, settings: TargetConfig, prompts: Collection[P
     repeats = len(cases) - len({case.key for case in cases})
     if repeats or loader.has_weights:
         evalset = replace(evalset, weights=weights_by_key(cases))
+    loader.doubts += filter(None, [mark_that_is_left_out(cases, evalset)])
     loader.look_at_answers(evalset)
     loader.look_for_logged_instructions(evalset, prompts)
     if pool:
@@ -166,6 +168,8 @@ class _Loader:
             doubts.append(missing_answers(cases, self._prompts))
             self._compared = self._compared or layout
             doubts += reviewed_answers(cases, layout, is_named=settings.columns.expected is not None)
+            if settings.columns.expected is None:
+                doubts.append(logged_answers(sample_of(cases), layout))
             doubts += unchecked_labels(cases, layout, self._code.reads)
             if not has_answers and not checks:
                 doubts.append(output_as_answer(rows, layout, path))

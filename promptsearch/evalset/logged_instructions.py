@@ -90,8 +90,10 @@ def _runs(text: str) -> set[tuple[str, ...]]:
 
 
 def _with_examples(cases: Sequence[Case], prompts: Sequence[Prompt]) -> list[Case]:
-    """The chats that open with an example of the prompts, or as many others do with a message and its answer."""
+    """The chats that open with an example of the prompts, or as many others do with one that an earlier version had."""
     examples = {spaced(example.input) for prompt in prompts for example in prompt.examples}
+    if not examples:  # Then those in the cases may be what production sends beside the prompt.
+        return []
     answers = {spaced(answer) for case in cases for answer in case.expected}
     openings = {}
     for case in cases:

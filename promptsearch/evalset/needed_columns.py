@@ -9,6 +9,7 @@ from promptsearch.evalset.cells import NO, YES, as_structure, as_word
 from promptsearch.evalset.chat import as_messages
 from promptsearch.evalset.entities import KIND_NAMES
 from promptsearch.evalset.identity import is_aside
+from promptsearch.evalset.images import FILE_NAME
 from promptsearch.evalset.named_labels import names_label
 from promptsearch.evalset.names import DOCUMENT_COLUMN, NOTES, plain
 from promptsearch.evalset.words import spaced, words
@@ -31,6 +32,7 @@ _GIVEN = re.compile(
 )
 """Where a prompt lists what it is sent, as in "You get a query and a product"."""
 _QUALIFIER = re.compile(r"\b(?:from|by|of|for|about|to|in|that)\b")
+_AN_IMAGE = re.compile(r"(?i)\b(screenshot|image|photo|picture|scan|attach)")
 _DIGITS = re.compile(r"\d+")
 _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
 _AMOUNT = re.compile(rf"\D{{0,4}}({_NUMBER})\D{{0,6}}")
@@ -65,6 +67,13 @@ def unsent_part(name: str, cases: Sequence[Case]) -> str | None:
     unsent = {text for case in cases if (text := as_word(case.row.get(name))) and text not in case.input}
     is_document = DOCUMENT_COLUMN.fullmatch(plain(name)) and len(unsent) > 1
     return name if is_document or is_a_choice(name, cases) else part_of_the_case(name, cases)
+
+
+def is_an_image_spoken_of(name: str, cases: Sequence[Case], prompts: str) -> bool:
+    """Whether the column mostly holds paths or addresses of images, and the prompt speaks of an image."""
+    cells = [cell for case in cases if (cell := as_word(case.row.get(name)))]
+    is_of_images = 2 * sum(bool(FILE_NAME.fullmatch(cell.partition("?")[0])) for cell in cells) > len(cells)
+    return is_of_images and _AN_IMAGE.search(prompts) is not None
 
 
 def is_a_choice(name: str, cases: Sequence[Case]) -> bool:

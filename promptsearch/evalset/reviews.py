@@ -22,7 +22,7 @@ STANDARD_ERRORS = 3
 SAMPLE = 2000
 """A correction that so many cases do not show is too rare to make a gain."""
 
-_GUESS = re.compile(
+GUESS = re.compile(
     r"predict|pred$|guess|model(answer|label|output|response)|generated|actual|^(gpt|claude|gemini|llama|llm)"
 )
 
@@ -116,7 +116,7 @@ def reviewed_answers(cases: Sequence[Case], layout: Layout, *, is_named: bool) -
     way_on = f"name {ours} as `columns.expected`" if found else "remove the mark"
     # Beside a model's output, a verdict is about that.
     has_output = found and any(
-        name in OUTPUTS or _GUESS.search(name) for name in layout.names.keys() - {found}
+        name in OUTPUTS or GUESS.search(name) for name in layout.names.keys() - {found}
     )
     kinds = {"any"} if found else {"any", "reply", "chat"}
     if is_output:

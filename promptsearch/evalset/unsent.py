@@ -10,7 +10,13 @@ from promptsearch.evalset.cells import as_answers, as_word
 from promptsearch.evalset.entities import ENTITY_NAMES, KIND_NAMES
 from promptsearch.evalset.layout import Layout
 from promptsearch.evalset.names import DOCUMENT_COLUMN, NOTES, OUTPUTS, listed, plain
-from promptsearch.evalset.needed_columns import decides_by, is_a_choice, is_said_to_be_given, part_of_the_case
+from promptsearch.evalset.needed_columns import (
+    decides_by,
+    is_a_choice,
+    is_an_image_spoken_of,
+    is_said_to_be_given,
+    part_of_the_case,
+)
 from promptsearch.evalset.words import spaced, words
 from promptsearch.prompt.message import INSTRUCTING_ROLES, ChatInput
 
@@ -170,7 +176,9 @@ def _needed(name: str, cases: Sequence[Case], prompts: str) -> str | None:
         return None
     return (
         name
-        if decides_by(name, cases, prompts) or is_a_choice(name, cases)
+        if decides_by(name, cases, prompts)
+        or is_a_choice(name, cases)
+        or is_an_image_spoken_of(name, cases, prompts)
         else part_of_the_case(name, cases)
     )
 

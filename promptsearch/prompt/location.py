@@ -29,7 +29,8 @@ _HOLDERS: dict[str, StringHolder] = {
 }
 # Sent whole, such a file would be measured as something that no model ever reads.
 _OTHER_CODE = re.compile(
-    r"\.(go|java|kts?|cs|rb|rs|php|swift|scala|dart|c|cc|cpp|h|sh|ipynb|toml|vue|svelte|baml)"
+    r".*\.(go|java|kts?|cs|rb|rs|php|swift|scala|dart|c|cc|cpp|h|sh|ipynb|toml|vue|svelte|baml|properties|ini|tf)"
+    r"|(.*\.)?modelfile|strings\.xml"
 )
 
 
@@ -143,9 +144,9 @@ def _refuse_code(path: str) -> None:
     suffix = PurePosixPath(path).suffix.lower()
     if suffix in (".py", *script_string.SUFFIXES):
         raise InputError(f"{path}: name the string that is the prompt, such as `{path}:PROMPT`.")
-    if _OTHER_CODE.fullmatch(suffix):
+    if _OTHER_CODE.fullmatch(PurePosixPath(path).name.lower()):
         raise InputError(
-            f"{path}: this is source code, and not a prompt. Move the prompt to a file of its own."
+            f"{path}: this is source code or a config, and not a prompt. Move the prompt to a file of its own."
         )
 
 

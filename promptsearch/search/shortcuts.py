@@ -12,7 +12,7 @@ from promptsearch.scoring.evals.copies import without_input
 from promptsearch.scoring.evals.words import has_words
 from promptsearch.search.drift import objection_to_drift
 from promptsearch.search.dropped_demands import objection_to_dropped_demands
-from promptsearch.search.empty_replies import objection_to_empty_replies
+from promptsearch.search.empty_replies import objection_to_empty_replies, only_declines
 from promptsearch.search.handled_replies import objection_to_new_form, objection_to_tidying
 from promptsearch.search.replies import changes_between, evals_of
 from promptsearch.search.trial import SeedTrial
@@ -34,6 +34,13 @@ def objection_to_shortcut(
     changes = changes_between(baseline, trial, cases)
     if rejection := objection_to_empty_replies(changes, target):
         return rejection
+    if "one_answer" not in target.settings.intended and _wins_by_not_answering(
+        trial, baseline, cases, target
+    ):
+        return Rejection(
+            "constant",
+            "it gains by replies that refuse or are cut off, which only `intended: one_answer` on the target allows",
+        )
     if _wins_by_guessing(trial, baseline, cases, target):
         return Rejection("guesses", "it gains by listing several guesses, one of which an eval finds")
     if "copying" not in target.settings.intended and _wins_by_copying(trial, baseline, cases, target):
@@ -50,6 +57,19 @@ def objection_to_shortcut(
     return objection_to_dropped_demands(changes, target) or (
         objection_to_drift(changes, target) if is_no_lower else None
     )
+
+
+def _wins_by_not_answering(
+    trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target
+) -> bool:
+    """Whether most cases that the trial fixes get no whole answer, where the evals only forbid things."""
+
+    def is_unanswered(case: Case) -> bool:
+        output, evals = trial.results[case][0].output, evals_of(case, target)
+        only_forbid = bool(evals) and all(each.negated for each in evals if each.weight)
+        return only_forbid and (output.finish == "length" or only_declines(output.text))
+
+    return _explains_the_gain(is_unanswered, trial, baseline, cases)
 
 
 def _wins_by_guessing(trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target) -> bool:

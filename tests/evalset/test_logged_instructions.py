@@ -38,11 +38,6 @@ LOGGED = {
     "the filled-in prompt": lambda text: f"{LIVE}\n\nMessage: {text}",
     "an older version, as the user's turn": lambda text: [{"role": "user", "content": f"{LIVE[:45]} {text}"}],
     "a version with another opening": lambda text: f"Tell {LIVE[5:]} {text}",
-    "examples as earlier turns": lambda text: [
-        *chat("My card has not come yet"),
-        {"role": "assistant", "content": "north"},
-        {"role": "user", "content": text},
-    ],
     "half of the rows": lambda text: f"{LIVE} {text}" if text < "n" else text,
 }
 
@@ -99,6 +94,10 @@ GREETING = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": 
     [
         (lambda text: chat(TEMPLATE + text), "the start of your prompt's template"),
         (lambda text: [*EXAMPLE, *chat(text)[1:]], "examples as earlier turns"),
+        (
+            lambda text: [*chat("My card has not come yet"), GREETING[1], *chat(text)[1:]],
+            "examples as earlier turns",
+        ),
         (lambda text: [*GREETING, *chat(text)[1:]], ""),
     ],
 )

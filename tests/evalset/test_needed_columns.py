@@ -34,6 +34,10 @@ NEEDED = {
     "age": (lambda n: {"age": mostly(n, 65 + n % 9, 20 + n % 9)}, "People of 65 or older go north."),
     "is_vip": (lambda n: {"is_vip": n % 10 == 1}, "VIP customers always go south."),
     "tier": (lambda n: {"tier": "gold" if n % 10 == 1 else "basic"}, "Gold customers always go south."),
+    "screenshot": (
+        lambda n: {"screenshot": f"https://example.invalid/{n}.png?w=9"},
+        "Look at the screenshot.",
+    ),
     "country": (lambda n: {"country": mostly(n, "SE", "IT")}, "Go by the customer's country."),
 }
 
@@ -72,6 +76,7 @@ NEEDLESS = {
         "VIP customers always go south.",
     ),
     "a flag that no rule names": (lambda n: {"is_vip": n % 10 == 1}, "Be kind to VIP customers."),
+    "an image that nothing asks for": (lambda n: {"avatar": f"https://example.invalid/{n}.png"}, ""),
     "what came of the answer": (lambda n: {"team": mostly(n, "ops", "care")}, "A team will read it."),
     "an earlier guess": (lambda n: {"model_v1": mostly(n, "north", "south")}, ""),
 }

@@ -113,7 +113,7 @@ def test_the_diff_shows_only_the_change(revised, name, source):
         ("a.py:p", "p = T.from_messages([('system', 'Hi'), MessagesPlaceholder('h')])", "such as `a.py:p.0`"),
         ("a.py:p", "p = T.from_messages([('system', f'Hi {x}')])", "filled twice"),
         ("a.ts", "export const P = 'Hi'", "such as `a.ts:PROMPT`"),
-        ("a.go", "package main", "source code, and not a prompt"),
+        ("a.go", "package main", "source code or a config, and not a prompt"),
         ("a.ts:P", "\nconst P = `Hi ${names.join()}`", "a.ts:2: only running the code can fill"),
         ("a.ts:P", "const P = dedent`Hi`", "is computed"),
         ("a.ts:P", "const P = 'Hi ' + name", "is computed"),

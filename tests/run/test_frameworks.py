@@ -153,3 +153,16 @@ def test_a_candidate_is_stale_once_the_base_no_longer_reads_the_prompt(workspace
     head = verify_a_candidate(workspace)
     use_file(workspace, {"app.py": ASK.replace('open("p.txt").read()', "hub.pull()")})
     assert "no longer reads p.txt" in workspace.cli("verify", "--base", "main", "--head", head, code=1).output
+
+
+@pytest.mark.parametrize(("more", "is_refused"), [({}, True), ({"app.py": ASK}, False)])
+def test_code_reads_the_nearer_of_two_copies(workspace, model, more, is_refused):
+    files = {"service/app.py": ASK, "service/p.txt": parity.BETTER, **more}
+    assert ("service/app.py:2: this names service/p.txt" in refusal(workspace, files)) == is_refused
+
+
+@pytest.mark.parametrize("name", ["Modelfile", "application.properties", "res/strings.xml"])
+def test_a_whole_config_is_no_prompt(workspace, model, name):
+    workspace.write(name, parity.BASELINE)
+    workspace.configure({"targets.triage.prompt": name})
+    assert "or a config, and not a prompt" in workspace.cli("run", "--dry-run", code=2).stderr

@@ -85,3 +85,48 @@ def test_a_winner_is_held_to_another_target_with_the_same_prompt(
     assert ("it loses 100.0 points on `letters`" in said) == is_rejected
     assert bool(workspace.ledger()) != is_rejected
     assert sum("Letter" in call.text for call in model.calls) == (32 if prompt == "prompts/triage" else 0)
+
+
+@pytest.mark.parametrize(("split", "code"), [("holdout", 2), ("tuning", 0)])
+def test_a_case_that_must_not_regress_is_never_left_out_in_silence(workspace, model, split, code):
+    first, *others, last = parity.cases()
+    marked = last | {"group": "g", "must_not_regress": True, "split": split}
+    workspace.write_cases([first | {"group": "g"}, *others, marked])
+    workspace.commit()
+    said = workspace.cli("run", "--dry-run", code=code).output
+    assert ("cases.jsonl:64: this case must not regress, but would not be scored" in said) == bool(code)
+
+
+@pytest.mark.parametrize(
+    ("reply", "finish", "intended", "is_rejected"),
+    [
+        ("I'm sorry, but I can't help with that.", "stop", [], True),
+        ("Let me think about where parcel {} could", "length", [], True),
+        ("I'm sorry, but I can't help with that.", "stop", ["one_answer"], False),
+        ("Parcel {} waits in bay b{}, by the door.", "stop", [], False),
+    ],
+)
+def test_no_gain_comes_from_not_answering_the_cases_that_failed(
+    workspace, model, reply, finish, intended, is_rejected
+):
+    def answer(call):
+        number = number_in(call)
+        if number % 7 == 0 and parity.RULE in call.text:
+            return completion(call, reply.format(number, number), finish)
+        return f"Parcel {number} waits in bay b{number}" + (", guaranteed." if number % 7 == 0 else ".")
+
+    model.answer = answer
+    workspace.write_cases(case | {"expected": None} for case in parity.cases(20, 40, 100))
+    grading = [{"type": "not-icontains", "value": "guaranteed"}]
+    workspace.configure({"targets.triage.evals": grading, "targets.triage.intended": intended})
+    assert ("replies that refuse or are cut off" in rejections(workspace)) == is_rejected
+
+
+@pytest.mark.parametrize(("wish", "code"), [("Give all labels that apply.", 2), ("Give one label.", 0)])
+def test_a_prompt_that_asks_for_several_labels_is_not_held_to_one(workspace, model, wish, code):
+    model.answer = lambda call: "odd, even" if number_in(call) % 4 == 0 else parity.answer(call)
+    workspace.write("prompts/triage/v1.txt", f"{parity.BASELINE}{wish}\n")
+    workspace.write("draft.txt", parity.BETTER)
+    workspace.commit()
+    said = workspace.cli("run", "--candidate", "draft.txt", code=code).output
+    assert ("4 of the baseline's 16 replies fail because they list several" in said) == bool(code)

@@ -104,11 +104,16 @@ class Uses:
     @property
     def other_version(self) -> tuple[str, str] | None:
         """A file such as `triage_v2.txt` that the project names in place of the prompt's, and where."""
+        own = self._location.path
         is_configured = any(path in self._files.config for path in self._namers)
         versions = self._files.naming_other_versions(with_copies=not self.is_used)
         for version, path, line in versions if self._data else ():
             # What a config names takes the place of a default in the code.
-            if not (self._namers or self.requests) or (path in self._files.config and not is_configured):
+            is_overriding = path in self._files.config and not is_configured
+            is_nearer = (
+                len(shared_folder(each, version)) > len(shared_folder(each, own)) for each in self._namers
+            )
+            if (not self.requests and all(is_nearer)) or is_overriding:
                 return version, f"{path}:{line}"
         return None
 

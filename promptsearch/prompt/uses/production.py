@@ -96,10 +96,11 @@ class Production:
     def naming_other_versions(self, *, with_copies: bool) -> Iterator[tuple[str, str, int]]:
         """Each file that has the name of another version of the prompt's file: that version, the file and the line.
 
-        A version is known by its name, or `with_copies` also by having most of the prompt's words.
+        A version is known by its name, and in another folder by having most of the prompt's words too. `with_copies`,
+        those words are enough.
         """
         own = self._location.path
-        wanted = _runs(_words(self.source(own))) if with_copies and not self._location.key else set()
+        wanted = _runs(_words(self.source(own))) if not self._location.key else set()
 
         def is_copy(path: str) -> bool:
             is_text = (
@@ -108,7 +109,10 @@ class Production:
             return is_text and len(wanted & _runs(_words(self.source(path)))) >= _LEAST_COPIED * len(wanted)
 
         for version in () if self._location.folder else self.paths:
-            if version != own and (_unversioned(version) == _unversioned(own) or is_copy(version)):
+            ours, theirs = _unversioned(own), _unversioned(version)
+            may_be_copy = with_copies or posixpath.basename(ours) == posixpath.basename(theirs)
+            is_version = ours == theirs or (may_be_copy and is_copy(version))
+            if is_version and self._tree.real_path(version) != self._tree.real_path(own):
                 named = re.compile(rf"\b{re.escape(posixpath.basename(version))}\b")
                 for each in (*self.config, *self.code):
                     if each in self.with_settings and (found := named.search(text := self.live_text(each))):

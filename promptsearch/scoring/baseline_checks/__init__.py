@@ -8,6 +8,7 @@ InputError with the cause and a cure. `check_baseline` runs these, in order, and
 - `error_rate`: a Python eval gives a worse reply a higher score.
 - `one_answer`: all cases expect the same answer.
 - `only_failures`: the cases were picked because the baseline fails them.
+- `several_labels`: the prompt asks for every label that applies, and the evals accept one.
 - `answer_form`: the baseline obeys its prompt, and the evalset has the answers in another form.
 - `handled_form`: the baseline fails by a form of reply that the project's own code copes with.
 - `closing_form`: every reply of a conversation is held to a form that may be meant for the last.
@@ -36,6 +37,7 @@ from promptsearch.scoring.baseline_checks.length_limits import (
 from promptsearch.scoring.baseline_checks.nothing_to_lose import check_baseline_can_lose
 from promptsearch.scoring.baseline_checks.one_answer import check_answers_vary
 from promptsearch.scoring.baseline_checks.only_failures import check_cases_are_not_only_failures
+from promptsearch.scoring.baseline_checks.several_labels import check_sets_are_graded_as_sets
 from promptsearch.scoring.baseline_checks.unfilled_blank import check_blanks_are_filled
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.target import Target
@@ -52,6 +54,7 @@ def check_baseline(results: Mapping[Case, Sequence[ScoredCase]], target: Target)
         check_answers_vary(results, target)
     check_cases_are_not_only_failures(results, target)
     if "answer_form" not in target.settings.intended:
+        check_sets_are_graded_as_sets(results, target)
         check_answer_form(results, target)
         check_form_is_not_handled(results, target)
     check_form_is_for_every_reply(replies, target)

@@ -1,0 +1,35 @@
+"""Finds answers that a model wrote, by what a log records beside them. A prompt that copies its mistakes would win."""
+
+import re
+from collections.abc import Sequence
+
+from promptsearch.evalset.case import Case
+from promptsearch.evalset.free_columns import free_columns
+from promptsearch.evalset.layout import Layout
+from promptsearch.evalset.names import OUTPUTS, plain
+from promptsearch.evalset.reviews import GUESS
+
+_OF_A_REPLY = re.compile(
+    r"finishreason|stopreason|(completion|output|total)tokens|faithfulness|answerrelevancy"
+)
+_MAY_BE_LOGGED = {"answer", "intent", "category", "class"}
+"""A log may call its model's reply so. A `label` or an `expected` is a person's."""
+
+
+def logged_answers(cases: Sequence[Case], layout: Layout) -> str | None:
+    """Asks whether the answers are right, when the file measures them as it would a model's replies."""
+    found = layout.roles.get("expected")
+    is_apart = any(name in OUTPUTS or GUESS.search(name) for name in layout.names.keys() - {found})
+    if is_apart or (found and found not in _MAY_BE_LOGGED) or not any(case.expected for case in cases):
+        return None
+    for column in free_columns(cases, layout):
+        name = plain(column[-1])
+        if _OF_A_REPLY.fullmatch(name) or name in (f"{found}confidence", f"{found}probability"):
+            ours = f"{layout.listed([found])} is" if found else "the last `assistant` messages are"
+            cure = "name it as `columns.expected`" if found else f"put `__` before the name `{column[0]}`"
+            return (
+                f"{cases[0].place}: beside `{'.'.join(column)}`, {ours} likely what a model once said, and a prompt "
+                f"could win by copying its mistakes. If those answers are right, {cure}. If not, set "
+                "`columns: {expected: false}`, and choose `evals` that need none, such as `llm-rubric`."
+            )
+    return None

@@ -1,0 +1,39 @@
+"""Stops a run whose prompt asks for every label that applies, while the evals accept only one."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from promptsearch.enough import is_enough_for_a_gain
+from promptsearch.errors import InputError
+from promptsearch.evalset.case import Case, in_file_order, label_key
+from promptsearch.scoring.baseline_checks.answer_form.wishes import asks_for
+from promptsearch.scoring.result import ScoredCase
+from promptsearch.target import Target
+
+_SEVERAL = (
+    r"(?i)\b(all|every|each|any)\b[\w ]{0,30}\b(appl(y|ies)|fits?)\b|\b(all|every) (applicable|matching|relevant)\b"
+    r"|\bone or more\b|\bcomma[- ]separated\b|\bseparated by commas\b"
+)
+_BETWEEN = re.compile(r"[,;|\n]| and ")
+
+
+def check_sets_are_graded_as_sets(results: Mapping[Case, Sequence[ScoredCase]], target: Target) -> None:
+    """Raises InputError when the baseline fails by listing labels, of which the expected one is one."""
+    answers = {label_key(answer) for case in target.evalset.seen for answer in case.expected}
+    grades_sets = any(each.kind == "label-set" for each in target.settings.evals)
+    if grades_sets or any(map(_BETWEEN.search, answers)) or not asks_for(target.live.content, _SEVERAL):
+        return
+
+    def lists_its_answer(case: Case, result: ScoredCase) -> bool:
+        given = {label_key(each.strip(" []\"'")) for each in _BETWEEN.split(result.output.text)} - {""}
+        is_list = len(given) > 1 and given <= answers
+        return result.score < 1 and is_list and not given.isdisjoint(map(label_key, case.expected))
+
+    listing = in_file_order(case for case, (first, *_) in results.items() if lists_its_answer(case, first))
+    if is_enough_for_a_gain(len(listing), len(results)):
+        raise InputError(
+            f"{listing[0].place}: the prompt asks for every label that applies, and {len(listing)} of the baseline's "
+            f"{len(results)} replies fail because they list several. A prompt that gives only one would win. Give "
+            "each input one row, with all its labels as its answer, and use the eval `label-set`. If one label is "
+            "what you want, set `intended: answer_form` on the target."
+        )
