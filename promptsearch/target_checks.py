@@ -89,7 +89,7 @@ def check_code(target: Target, *, only_additions: bool = False) -> None:
     if other := uses.other_version:
         raise InputError(
             f"{other[1]}: this names {other[0]} in place of {target.location.path}, so improving that file would "
-            "change nothing. Make the live file the target's `prompt`."
+            "change nothing. Make the live file the target's `prompt`. If production reads both, name both there."
         )
     if "blanks" not in target.settings.intended:
         check_unfilled(blanks_in(target.prompt), uses, target.location)

@@ -9,6 +9,7 @@ from promptsearch.errors import PromptsearchError
 from promptsearch.places import locate_texts
 from promptsearch.proof.recheck import validation_gain
 from promptsearch.runtime import Runtime, scoring_models
+from promptsearch.scoring.apart import kept_apart
 from promptsearch.target import Target, load_target
 from promptsearch.variant import Variant
 
@@ -32,8 +33,9 @@ async def _objection_of(other: Target, texts: Mapping[str, str]) -> Rejection | 
     other = _on_its_present_model(other)
     if not other.evalset.validation:
         return None
-    async with Runtime(other, scoring_models(other)) as runtime:
-        gain, interval = await validation_gain(other.live.with_texts(texts), other, runtime.scorer)
+    with kept_apart():
+        async with Runtime(other, scoring_models(other)) as runtime:
+            gain, interval = await validation_gain(other.live.with_texts(texts), other, runtime.scorer)
     terminal.note(
         f"The target `{other.name}` has this prompt too. On its validation cases the change is "
         f"{terminal.points(gain)} points ({runtime.meter.spent.calls:,.0f} calls)."

@@ -13,13 +13,14 @@ from typing import Self
 
 from promptsearch.digests import digest_text
 from promptsearch.scoring import startup
+from promptsearch.scoring.apart import is_apart
 
 
 class ReadLog:
     """The files that the processes of one eval's file, or of the application in one folder, have opened."""
 
     def __init__(self, owner: Path) -> None:
-        self._file = _log_folder() / digest_text(str(owner))
+        self._file = _log_folder() / digest_text(f"{is_apart()}:{owner}")
         self._position = 0
 
     @classmethod

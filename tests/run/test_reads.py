@@ -9,7 +9,7 @@ import pytest
 
 from tests.evalset.test_grouping import sentence
 from tests.support import parity
-from tests.support.applications import calls, everything_shown, use_application, verify_candidate
+from tests.support.applications import PREAMBLE, calls, everything_shown, use_application, verify_candidate
 from tests.support.programs import needs
 
 READING = """
@@ -289,3 +289,22 @@ def test_no_trace_shows_a_holdout_case_as_an_index_keeps_it(workspace, model):
     use_application(workspace, READING.format(f"return dict(output=parity(prompt, case), trace={trace})"))
     shown = everything_shown(workspace, workspace.cli("run")) + "".join(call.text for call in model.calls)
     assert seen in shown and held_out not in shown
+
+
+@pytest.mark.parametrize(("line", "code"), [("pass", 0), (f'case["id"] == "p140" and {BY_SETTING}', 2)])
+def test_what_another_target_reads_is_kept_apart(workspace, line, code):
+    """A winner is tried on each target with the same prompt, and their applications run in one folder."""
+    workspace.write("other.py", PREAMBLE + READING.format('open("kb/even.txt").read()'))
+    other = {
+        "prompt": "prompts/triage",
+        "evalset": "cases.jsonl",
+        "application": {"function": "other.py:answer"},
+    }
+    grading = other["evals"] = {"type": "python", "value": "app.py:check"}
+    use_application(
+        workspace, READING.format(line), None, {"targets.other": other, "targets.triage.evals": grading}
+    )
+    workspace.write("draft.txt", parity.BETTER)
+    said = workspace.cli("run", "--target", "triage", "--candidate", "draft.txt", code=code).output
+    assert "The target `other` has this prompt too" in said
+    assert ("read a file in kb/" in said) == bool(code)

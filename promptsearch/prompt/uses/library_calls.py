@@ -100,7 +100,7 @@ class LibraryCalls:
         name, owner, given = call.name, call.owner, call.given
         if name in names.LISTING:
             return self.files_like("/".join(texts([owner, *given[:1]]))) or None
-        if sets_up_a_client(name, owner) and not has_prompt(given):
+        if sets_up_a_client(name, owner) and not carries(given):
             return Client(through(owner, self._stated(call)))
         if name == "pipe" and has_prompt(owner) and given and isinstance(given[0], Client):
             self._hand_over([owner], name)

@@ -20,6 +20,7 @@ from typing import Any
 from promptsearch import terminal, user_code
 from promptsearch.errors import InputError
 from promptsearch.evalset.sealed import SealedHoldout
+from promptsearch.scoring.apart import is_apart
 from promptsearch.scoring.application.process import ended, kill, start, without_secrets
 from promptsearch.scoring.evals import eval_worker
 from promptsearch.scoring.read_log import ReadLog
@@ -128,20 +129,21 @@ class EvalProcess:
         )
 
 
-_running: dict[tuple[Path, str], EvalProcess] = {}
+_running: dict[bool, dict[tuple[Path, str], EvalProcess]] = {False: {}, True: {}}
+"""By whether they are kept apart, and then by file and function."""
 
 
 def load(target: Target, reference: str) -> EvalProcess:
     """Starts the process for a `file.py:name` reference, unless it is running."""
-    file, name = user_code.find(target.project, reference)
-    if (file, name) not in _running:
-        _running[file, name] = EvalProcess(file, target.project.on_disk("."), name, target.evalset.holdout)
-    _running[file, name].holdouts.add(target.evalset.holdout)
-    return _running[file, name]
+    running, (file, name) = _running[is_apart()], user_code.find(target.project, reference)
+    if (file, name) not in running:
+        running[file, name] = EvalProcess(file, target.project.on_disk("."), name, target.evalset.holdout)
+    running[file, name].holdouts.add(target.evalset.holdout)
+    return running[file, name]
 
 
 @atexit.register
 def close_all() -> None:
     """Ends every eval's process, and with it whatever the eval remembers of the cases."""
-    while _running:
-        _running.popitem()[1].close()
+    while running := _running[is_apart()]:
+        running.popitem()[1].close()
