@@ -21,7 +21,8 @@ from promptsearch.init.answers import Answers, likely_evalsets, likely_prompts
 from promptsearch.init.first_config import TEMPLATES, is_in_use, reply_limit, target_name, with_code_settings
 from promptsearch.init.promptfoo import Imported, from_promptfoo
 from promptsearch.init.workflows import as_yaml
-from promptsearch.prompt.settings import stated_names
+from promptsearch.prompt.settings import REQUEST_FIELDS, stated_names, usual_name
+from promptsearch.prompt.uses.requests import Request
 from promptsearch.target import Target, load_target
 from promptsearch.target_checks import check_target
 
@@ -127,8 +128,25 @@ def _with_fitting_task(target: Target, entry: dict[str, Any]) -> dict[str, Any]:
     task = {key: value for key, value in stated.items() if key not in in_file}
     if task == stated and "max_tokens" in task:
         task["max_tokens"] = max(task["max_tokens"], reply_limit(target).get("max_tokens", 0))
+    if target.uses and (call := target.uses.roomiest) and "max_tokens" not in in_file:
+        task = _as_called(task, call)
     task = with_code_settings(task, target)
     return entry if task == stated else entry | {"models": entry.get("models", {}) | {"task": task}}
+
+
+def _as_called(task: Mapping[str, Any], call: Request) -> dict[str, Any]:
+    """The model with this call's limit, and without the options that only another target's call has."""
+    options = {
+        name: value
+        for name, value in task.get("options", {}).items()
+        if usual_name(name) in call.settings or usual_name(name) not in REQUEST_FIELDS
+    }
+    fitted = {key: value for key, value in task.items() if key != "options"}
+    return (
+        fitted
+        | ({"options": options} if options else {})
+        | ({"max_tokens": call.max_tokens} if call.max_tokens else {})
+    )
 
 
 def _loaded(project: Project, name: str, entry: Mapping[str, Any]) -> Target:

@@ -34,8 +34,11 @@ class Tab:
         if self._gateway is None:
             raise ValueError("this tab is for evals that call no model")
         played_by = self._task_role if role == "task" else role
+        # Starting from the model's own limit, a server that refuses the higher one fails nothing.
+        first_try = self._gateway.models[played_by].max_tokens if max_tokens else None
+        draw = f"{self._draw}/{attempt}"
         answer = await self._gateway.ask(
-            played_by, messages, f"{self._draw}/{attempt}", max_tokens, tools=tools
+            played_by, messages, draw, max_tokens, first_try=first_try, tools=tools
         )
         self._answers.append((role, answer))
         return answer.reply

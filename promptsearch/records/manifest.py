@@ -266,6 +266,8 @@ class Manifest(Claims):
     """The paths that the user's code was allowed to read without their being inputs."""
     unsent: tuple[str, ...] = ()
     """The evalset's columns that the model or application was not given."""
+    untried_targets: tuple[str, ...] = ()
+    """The other targets that may have the same prompt, and could not be run."""
     intended: tuple[str, ...] = ()
     """The stops that the config lifted."""
     texts: dict[str, TextRecord] = {}

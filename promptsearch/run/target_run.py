@@ -36,7 +36,7 @@ from promptsearch.run.changed_cases import changed_cases, outputs_of
 from promptsearch.run.dropped_labels import dropped_labels
 from promptsearch.run.hand_written import finalists_with
 from promptsearch.run.options import RunOptions
-from promptsearch.run.other_targets import objection_of_other_targets
+from promptsearch.run.other_targets import OtherTargets, try_on_other_targets
 from promptsearch.run.recorder import Recorder
 from promptsearch.run.refusals import refusals_in_words
 from promptsearch.run.setup import Setup
@@ -90,10 +90,11 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
             if keeper:  # A model that refuses `temperature: 0` needs repeats on the holdout too.
                 keeper.target = plan.target
             found, finalists = await _find(setup, options, runtime, recorder)
+            others = OtherTargets()
             if (choice := choose_among(finalists, plan.target)).chosen:
                 await check_replies_fit(choice.winner.variant, plan.target, runtime.scorer)
-                if keeper and (rejection := await objection_of_other_targets(choice.winner.variant, target)):
-                    finalists = replace(finalists, rejection=rejection)
+                others = await try_on_other_targets(choice.winner.variant, target) if keeper else others
+                finalists = replace(finalists, rejection=others.rejection)
             proof = await prove(
                 finalists,
                 _origin(setup, options, status.run_id, found),
@@ -110,6 +111,7 @@ async def run_target(setup: Setup, options: RunOptions, folder: RunFolder) -> No
             if keeper:
                 _note_other_terms(proof.claims, keeper)
             manifest = _manifest(target, found, proof, plan.spend(runtime.meter), folder, log)
+            manifest = manifest.model_copy(update={"untried_targets": others.untried})
             winner = proof.choice.winner.variant
             recorder.finish(manifest, winner, body(manifest, target.live, winner))
         if keeper and manifest.verdict == "awaiting_labels":

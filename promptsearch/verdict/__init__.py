@@ -253,6 +253,11 @@ def _risks(manifest: Manifest, quote: Callable[[str], str]) -> Iterator[tuple[st
             f"{count(removed, 'tuning or validation case')} have left the evalset since a run that proposed nothing. "
             "If they went because a prompt lost on them, the gain does not hold for inputs like them",
         )
+    if names := ", ".join(map(quote, manifest.untried_targets[:MOST_NAMED])):
+        yield (
+            "Another target has this prompt",
+            f"{names} could not be run, so a loss there would not have shown",
+        )
     if is_below_resolution(manifest.resolution):
         text = "no answer improved by as much as the judge can tell apart, so the gain is not evidence"
         yield "Below the judge's resolution", text

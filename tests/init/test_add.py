@@ -57,3 +57,15 @@ def test_it_finds_the_unused_files_and_refuses_what_is_there(workspace):
     assert "--prompt" in add(workspace, code=2).stderr
     assert "`first` has" in add(workspace, "--prompt", "prompt.txt", "--evalset", "cases.csv", code=2).stderr
     assert workspace.read("search.yaml") == config
+
+
+def test_it_is_measured_with_the_settings_of_its_own_call(workspace):
+    task = TASK.replace("}", ", options: {stop: END, user: ours}}")
+    set_up(workspace, f"models: {{task: {task}}}\ntargets:\n  first: {FIRST}\n")
+    workspace.write(
+        "app.py", 'create(open("prompts/reply.txt").read().format(ticket=text), max_tokens=9, top_p=0.5)'
+    )
+    workspace.commit()
+    add(workspace, "--prompt", "prompts/reply.txt", "--evalset", "replies.csv")
+    own = yaml.safe_load(workspace.read("search.yaml"))["targets"]["reply"]["models"]["task"]
+    assert (own["max_tokens"], own["options"]) == (9, {"user": "ours", "top_p": 0.5})

@@ -82,7 +82,7 @@ def test_a_winner_is_held_to_another_target_with_the_same_prompt(
         {"targets.letters": {"prompt": prompt, "evalset": "letters.jsonl", "optimize": False}}
     )
     said = rejections(workspace, "--target", "triage")
-    assert ("it loses 100.0 points on `letters`" in said) == is_rejected
+    assert ("on `letters`, which has the same prompt, it loses 100.0 points" in said) == is_rejected
     assert bool(workspace.ledger()) != is_rejected
     assert sum("Letter" in call.text for call in model.calls) == (32 if prompt == "prompts/triage" else 0)
 
@@ -130,3 +130,28 @@ def test_a_prompt_that_asks_for_several_labels_is_not_held_to_one(workspace, mod
     workspace.commit()
     said = workspace.cli("run", "--candidate", "draft.txt", code=code).output
     assert ("4 of the baseline's 16 replies fail because they list several" in said) == bool(code)
+
+
+def share_the_prompt(workspace, cases, **settings):
+    workspace.write_cases(cases, "other.jsonl")
+    workspace.configure({"targets.other": {"prompt": "prompts/triage", "evalset": "other.jsonl", **settings}})
+
+
+def test_and_to_its_constraints_and_guarded_cases(workspace, model):
+    share_the_prompt(workspace, parity.cases(), constraints={"banned": "digit"})
+    assert 'same prompt, "digit" matches the banned pattern' in rejections(workspace, "--target", "triage")
+    guarded = {"input": "Parcel 7 is lost", "expected": "even", "split": "tuning", "must_not_regress": True}
+    share_the_prompt(workspace, [guarded, *parity.cases()])
+    assert "same prompt, it does worse on 1 of the cases" in rejections(workspace, "--target", "triage")
+
+
+def test_another_target_s_validation_scores_none_of_this_holdout(workspace, model):
+    share_the_prompt(workspace, parity.cases(16, 32, 16))
+    assert not rejections(workspace, "--target", "triage")
+    assert sum("Parcel 140 " in call.text for call in model.calls) == 2
+
+
+def test_a_target_that_cannot_be_run_is_flagged(workspace, model):
+    share_the_prompt(workspace, parity.cases(), evalset="missing.jsonl")
+    assert not rejections(workspace, "--target", "triage")
+    assert "**Another target has this prompt:** `other` could not be run" in workspace.read("out/pr_body.md")

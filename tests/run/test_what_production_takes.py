@@ -271,3 +271,16 @@ def test_a_column_that_the_call_sends_is_measured_too(workspace, model, content,
     use(workspace, sending(content))
     said = workspace.cli("run", "--dry-run", code=2 if is_refused else 0).output
     assert ("app.py:3: the call sends `country`" in said) == is_refused
+
+
+def test_a_server_that_has_no_more_room_stops_nothing(workspace, model):
+    def answer(call):
+        if call.body["max_tokens"] > 16:
+            return 400, {"error": {"message": "max_tokens is too large: 64"}}, {}
+        is_long = re.search("Parcel 1(16|21|26)", call.text) and parity.RULE not in call.text
+        return completion(call, "Let me think about", "length") if is_long else truth(call)
+
+    model.answer = answer
+    use(workspace, PLAIN)
+    assert prove_a_rule(workspace)[0]["validation"]["fixed"] == 3
+    assert any(call.body["max_tokens"] > 16 for call in model.calls)

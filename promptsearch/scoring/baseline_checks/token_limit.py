@@ -38,10 +38,11 @@ async def check_tokens_suffice(
     cured = sum(each.score > results[case][0].score for case, each in zip(sample, longer, strict=True))
     if cured >= FEWEST_CURED and is_enough_for_a_gain(cured * len(failed) // len(sample), len(results)):
         role = "migrate_to" if target.migrate_to else "task"
+        owner = f"targets.{target.name}." if getattr(settings.models, role) else ""
         raise InputError(
-            f"{target.project.config_path}: models.{role}.max_tokens: {len(failed)} of the baseline's {len(results)} "
-            f"replies on validation are cut off at {limit:,} tokens and fail. Of {len(sample)} that got more room, "
-            f"{cured} then did better. A search would reward any briefer prompt, better or not. Set "
-            f"`max_tokens: {(call and call.max_tokens) or roomier(limit)}`. If production has this very limit, set "
+            f"{target.project.config_path}: {owner}models.{role}.max_tokens: {len(failed)} of the baseline's "
+            f"{len(results)} replies on validation are cut off at {limit:,} tokens and fail. Of {len(sample)} "
+            f"that got more room, {cured} then did better. A search would reward any briefer prompt, better or not. "
+            f"Set `max_tokens: {(call and call.max_tokens) or roomier(limit)}`. If production has this very limit, set "
             "`max_cut_off: 1` on the target."
         )
