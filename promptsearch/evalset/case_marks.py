@@ -12,7 +12,7 @@ from promptsearch.evalset.cells import as_word
 from promptsearch.evalset.conversations import asked
 from promptsearch.evalset.dressing import undressed
 from promptsearch.evalset.identity import shown_cells
-from promptsearch.evalset.words import words
+from promptsearch.evalset.words import runs_of, words
 
 TELLING_LENGTH = 12
 """A shorter cell or line, such as a row number, a date or "Hello", turns up in other cases by chance."""
@@ -106,8 +106,8 @@ def _fitting_text(case: Case) -> Iterator[str]:
     for count in range(FEWEST_WORDS, END_WORDS + 1):
         yield from _mark("start", whole[:count])
         yield from _mark("end", whole[-count:])
-    for at in range(min(len(whole), MOST_SEARCHED) - MIDDLE_WORDS + 1):
-        yield from _mark("middle", whole[at : at + MIDDLE_WORDS])
+    for run in runs_of(whole[:MOST_SEARCHED], MIDDLE_WORDS):
+        yield from _mark("middle", run)
 
 
 def _text(case: Case) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.excerpts import Words
 from promptsearch.evalset.quotes import words_in
+from promptsearch.evalset.words import runs_of
 
 STEM = 4
 """Words count by so many letters, and shorter ones not at all."""
@@ -46,7 +47,7 @@ class IndexedCases:
 
     def _phrases_of(self, stems: Words) -> list[Words]:
         kept = tuple(stem for stem in stems if stem not in self._common)
-        return [kept[at : at + PHRASE] for at in range(len(kept) - PHRASE + 1)]
+        return list(runs_of(kept, PHRASE))
 
 
 def _stems(text: str) -> Words:

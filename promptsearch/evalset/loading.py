@@ -1,6 +1,6 @@
 """Reads a target's evalset and splits it."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,23 +12,14 @@ from promptsearch.errors import InputError
 from promptsearch.evalset.bulk import without_cycle_collection
 from promptsearch.evalset.case import Case, Split
 from promptsearch.evalset.columns import CaseBuilder
+from promptsearch.evalset.doubt_finder import DoubtFinder
 from promptsearch.evalset.doubts import (
-    ambiguous_list,
-    missing_answers,
-    numbered_answers,
-    output_as_answer,
     stray_labels,
 )
-from promptsearch.evalset.empty_tags import empty_tag
-from promptsearch.evalset.file_names import named_file
-from promptsearch.evalset.giveaways import answer_in_column, answer_in_input, without_copies_of_answers
+from promptsearch.evalset.giveaways import without_copies_of_answers
 from promptsearch.evalset.graded_parts import with_graded_parts
-from promptsearch.evalset.hidden_marks import hidden_mark, mark_that_is_left_out
 from promptsearch.evalset.images import Images
 from promptsearch.evalset.layout import Layout, Recipient, find_layout
-from promptsearch.evalset.logged_answers import logged_answers
-from promptsearch.evalset.logged_instructions import logged_instructions, logged_system_message
-from promptsearch.evalset.lost_letters import lost_letters
 from promptsearch.evalset.made_up import real_inputs
 from promptsearch.evalset.names import KNOWN_NAMES, SPLIT_NAMES, is_name, listed, plain
 from promptsearch.evalset.nesting import with_fields
@@ -38,11 +29,10 @@ from promptsearch.evalset.promptfoo import PromptfooTests, variables_of
 from promptsearch.evalset.readers.interface import FileRow, ReadOptions, within_limits
 from promptsearch.evalset.reading import Reading, parts_in_words, with_reading
 from promptsearch.evalset.request_settings import logged_settings
-from promptsearch.evalset.reviews import retired_rows, reviewed_answers, unchecked_labels
 from promptsearch.evalset.splits import Evalset, split_cases
 from promptsearch.evalset.tool_use import TOOLS_COLUMN, has_own_tools
 from promptsearch.evalset.traits import traits_of
-from promptsearch.evalset.unsent import logged_prompts, sample_of, unsent_text
+from promptsearch.evalset.unsent import logged_prompts, sample_of
 from promptsearch.evalset.usage import conversions
 from promptsearch.evalset.user_code import UserCode
 from promptsearch.evalset.weights import weight_column, weighted, weights_by_key
@@ -77,16 +67,13 @@ def load_evalset(project: Project, settings: TargetConfig, prompts: Collection[P
     if added and project.tree.size(added) is not None:
         cases += loader.logged(added, Columns(expected="expected", split="split"))
     loader.omissions.refuse_unless(settings.evalset.leave_out)
-    loader.look_for_empty_tags(cases, prompts)
     evalset = split_cases(cases, settings.splits)
     repeats = len(cases) - len({case.key for case in cases})
     if repeats or loader.has_weights:
         evalset = replace(evalset, weights=weights_by_key(cases))
-    loader.doubts += filter(None, [mark_that_is_left_out(cases, evalset)])
-    loader.look_at_answers(evalset)
-    loader.look_for_logged_instructions(evalset, prompts)
+    loader.doubts.look_at_evalset(evalset, cases)
     if pool:
-        evalset = loader.with_pool(evalset, cases, pool, prompts)
+        evalset = loader.with_pool(evalset, cases, pool)
     lines = [f"{', '.join(paths)}: {parts}" for parts, paths in loader.paths_by_parts.items()]
     if repeats:
         lines.append(
@@ -108,7 +95,7 @@ def load_evalset(project: Project, settings: TargetConfig, prompts: Collection[P
         Reading(
             tuple(loader.files),
             tuple(lines),
-            tuple(loader.doubts),
+            tuple(loader.doubts.found),
             tuple(loader.unsent),
             loader.request_settings,
         ),
@@ -124,8 +111,6 @@ class _Loader:
         self._conversions = {name: how for prompt in prompts for name, how in conversions(prompt).items()}
         self._prompts = "\n".join(prompt.content for prompt in prompts)
         self._code = UserCode(project, settings)
-        self._compared: Layout | None = None
-        self._first_cases: set[Case] = set()
         self.omissions = Omissions()
         self.has_weights = False
         self.files: dict[str, None] = {}
@@ -133,7 +118,7 @@ class _Loader:
         self.unsent: dict[str, None] = {}
         self.paths_by_parts: dict[str, list[str]] = {}
         self.notes: list[str] = []
-        self.doubts: list[str] = []
+        self.doubts = DoubtFinder(project.tree, settings, prompts, self._code)
 
     def cases(self, path: str, split: Split | None) -> list[Case]:
         settings = self._settings
@@ -146,72 +131,10 @@ class _Loader:
         self.unsent |= dict.fromkeys(filter(is_name, (layout.names[column] for column in layout.unsent)))
         if layout.recipient == "model":
             self.notes += logged_prompts(cases, path)
-
-        doubts = [
-            unsent_text(cases, layout, self._prompts, path, input_is_named=bool(settings.columns.input)),
-            hidden_mark(cases, layout),
-            *retired_rows(cases, layout, self._code.reads),
-        ]
-        if layout.recipient != "application":
-            has_tools = bool(settings.tools or cases[0].tools)
-            doubts.append(
-                named_file(cases, layout, self._prompts, self._project.tree, path, has_tools=has_tools)
-            )
-        self._first_cases.add(cases[0])
-        checks = {id(check): check for case in cases for check in case.checks}.values()
-        compares = any(each.needs_expected for each in settings.evals)
-        if not _lists(settings) and any(
-            each.needs_expected or each.judged for each in (*settings.evals, *checks)
-        ):
-            doubts.append(ambiguous_list(rows, layout))
-        if compares:
-            doubts.append(missing_answers(cases, self._prompts))
-            self._compared = self._compared or layout
-            doubts += reviewed_answers(cases, layout, is_named=settings.columns.expected is not None)
-            if settings.columns.expected is None:
-                doubts.append(logged_answers(sample_of(cases), layout))
-            doubts += unchecked_labels(cases, layout, self._code.reads)
-            if not has_answers and not checks:
-                doubts.append(output_as_answer(rows, layout, path))
-        self.doubts += filter(None, doubts)
+        self.doubts.look_at_file(path, cases, rows, layout, are_lists_explained=bool(_lists(settings)))
         return self._gradable(cases, path)
 
-    def look_for_empty_tags(self, cases: list[Case], prompts: Iterable[Prompt]) -> None:
-        self.doubts += self._empty_tags(cases, prompts, self._first_cases)
-
-    def _empty_tags(
-        self, cases: Sequence[Case], prompts: Iterable[Prompt], firsts: Collection[Case]
-    ) -> Iterator[str]:
-        """The doubts about tags that the cases leave empty. An application may fill them itself."""
-        if not self._settings.application and "blanks" not in self._settings.intended:
-            yield from filter(None, (empty_tag(each, cases, firsts) for each in prompts))
-
-    def look_at_answers(self, evalset: Evalset) -> None:
-        """Adds a doubt if the answers that an eval compares replies with are damaged, coded or in the inputs."""
-        if self._compared and "answer_form" not in self._settings.intended:
-            self.doubts += filter(None, [lost_letters(evalset.seen, self._prompts)])
-            self.doubts += filter(
-                None, [numbered_answers(sample_of(evalset.seen), self._compared, self._prompts)]
-            )
-        if self._compared and "copying" not in self._settings.intended:
-            self.doubts += filter(None, [answer_in_input(evalset.seen, self._compared, self._prompts)])
-            if self._settings.application:
-                sent = list(filter(self._code.application_may_send, self._compared.names.values()))
-                self.doubts += filter(
-                    None, [answer_in_column(evalset.seen, self._compared, sent, self._prompts)]
-                )
-
-    def look_for_logged_instructions(self, evalset: Evalset, prompts: Collection[Prompt]) -> None:
-        """Adds a doubt if the inputs hold a prompt of their own."""
-        if "logged_prompt" not in self._settings.intended:
-            instructions = [prompt.instructions for prompt in prompts]
-            self.doubts += filter(None, [logged_instructions(evalset.seen, list(prompts))])
-            if self._settings.application and not self._code.application_picks_turns:
-                self.doubts += filter(None, [logged_system_message(evalset.seen, instructions)])
-
-    def with_pool(
-        self, evalset: Evalset, labelled: list[Case], pool: Pool, prompts: Iterable[Prompt]
-    ) -> Evalset:
+    def with_pool(self, evalset: Evalset, labelled: list[Case], pool: Pool) -> Evalset:
         """Adds the pool's inputs to the holdout. What a log says of their answers is not trusted."""
         path, asks = self._project.path(pool.file), needs_labels(self._settings, labelled)
         logged = self.logged(path, Columns())
@@ -221,7 +144,7 @@ class _Loader:
                 f"{path}: {len(logged) - len(real):,} rows are marked as made up, and are left out. To keep them, "
                 "put `__` before that column's name."
             )
-        self.doubts += (f"In {path}: {each}" for each in self._empty_tags(real, prompts, real[:1]))
+        self.doubts.look_at_pool(path, real)
         inputs = [
             replace(
                 case,

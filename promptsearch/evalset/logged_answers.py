@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.free_columns import free_columns
 from promptsearch.evalset.layout import Layout
-from promptsearch.evalset.names import OUTPUTS, plain
-from promptsearch.evalset.reviews import GUESS
+from promptsearch.evalset.names import plain
+from promptsearch.evalset.reviews import has_output_column
 
 _OF_A_REPLY = re.compile(
     r"finishreason|stopreason|(completion|output|total)tokens|faithfulness|answerrelevancy"
@@ -19,8 +19,11 @@ _MAY_BE_LOGGED = {"answer", "intent", "category", "class"}
 def logged_answers(cases: Sequence[Case], layout: Layout) -> str | None:
     """Asks whether the answers are right, when the file measures them as it would a model's replies."""
     found = layout.roles.get("expected")
-    is_apart = any(name in OUTPUTS or GUESS.search(name) for name in layout.names.keys() - {found})
-    if is_apart or (found and found not in _MAY_BE_LOGGED) or not any(case.expected for case in cases):
+    if (
+        has_output_column(layout)
+        or (found and found not in _MAY_BE_LOGGED)
+        or not any(case.expected for case in cases)
+    ):
         return None
     for column in free_columns(cases, layout):
         name = plain(column[-1])

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from promptsearch.evalset.case import Case, in_file_order
 from promptsearch.evalset.unsent import sample_of, system_message
-from promptsearch.evalset.words import opening_words, spaced, words
+from promptsearch.evalset.words import opening_words, runs_of, spaced, words
 from promptsearch.prompt.blanks import templates_of
 from promptsearch.prompt.message import INSTRUCTING_ROLES, ChatInput
 from promptsearch.prompt.prompt import Prompt
@@ -85,8 +85,7 @@ def _holders(cases: Sequence[Case], prompts: Sequence[Prompt]) -> Iterator[tuple
 
 
 def _runs(text: str) -> set[tuple[str, ...]]:
-    own = words(text)
-    return set(zip(*(own[skip:] for skip in range(OPENING_WORDS)), strict=False))
+    return set(runs_of(words(text), OPENING_WORDS))
 
 
 def _with_examples(cases: Sequence[Case], prompts: Sequence[Prompt]) -> list[Case]:

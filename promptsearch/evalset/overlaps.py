@@ -8,6 +8,7 @@ from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.names import DOCUMENT_COLUMN, plain
 from promptsearch.evalset.similar import SHARED_LETTERS
 from promptsearch.evalset.telling import answer_test
+from promptsearch.evalset.words import runs_of
 from promptsearch.prompt.message import ChatInput
 from promptsearch.prompt.prompt import as_text
 
@@ -85,8 +86,7 @@ def continuing(cases: Sequence[Case], templates: Sequence[str]) -> Iterator[list
     for position, own in long.items():
         by_start[tuple(own[:SHARED_WORDS])].append(position)
     for position, own in long.items():
-        runs = zip(*(own[skip:] for skip in range(SHARED_WORDS)), strict=False)
-        for at, others in enumerate(map(by_start.get, runs)):
+        for at, others in enumerate(map(by_start.get, runs_of(own, SHARED_WORDS))):
             if at and others and len(others) <= MOST_REPEATS:
                 yield from ([position, each] for each in others if long[each][: len(own) - at] == own[at:])
 

@@ -11,7 +11,7 @@ from promptsearch.evalset.bulk import without_cycle_collection
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.excerpts import FEWEST_WORDS, Excerpts, Words
 from promptsearch.evalset.own_parts import own_parts
-from promptsearch.evalset.words import words
+from promptsearch.evalset.words import runs_of, words
 from promptsearch.prompt.prompt import as_text
 
 NEAR, LONGEST_LINE = 12, 100
@@ -36,7 +36,7 @@ class _Wholes:
 
     def among(self, given: Words) -> Iterator[tuple[str, int, int]]:
         """Yields the hash of each case among the words, with where it starts and ends."""
-        openings = zip(*(given[skip:] for skip in range(FEWEST_WORDS)), strict=False)
+        openings = runs_of(given, FEWEST_WORDS)
         for start, opening in enumerate(openings):
             for length in self._lengths.get(opening, ()):
                 for hash_ in self._hashes.get(given[start : start + length], ()):

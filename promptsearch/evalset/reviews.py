@@ -22,7 +22,7 @@ STANDARD_ERRORS = 3
 SAMPLE = 2000
 """A correction that so many cases do not show is too rare to make a gain."""
 
-GUESS = re.compile(
+_GUESS = re.compile(
     r"predict|pred$|guess|model(answer|label|output|response)|generated|actual|^(gpt|claude|gemini|llama|llm)"
 )
 
@@ -102,6 +102,14 @@ _UNCHECKED = (
 """No person has looked at these labels, or the mark is a fact of the case, such as a `verified` buyer."""
 
 
+def has_output_column(layout: Layout) -> bool:
+    """Whether a column other than the answer's is named as a model's output or guess."""
+    return any(
+        name in OUTPUTS or _GUESS.search(name)
+        for name in layout.names.keys() - {layout.roles.get("expected")}
+    )
+
+
 def reviewed_answers(cases: Sequence[Case], layout: Layout, *, is_named: bool) -> Iterator[str]:
     """Asks about the answers that the file corrects, or marks as wrong. A column that `is_named` settles that.
 
@@ -115,9 +123,7 @@ def reviewed_answers(cases: Sequence[Case], layout: Layout, *, is_named: bool) -
     ours = layout.listed([found]) if found else "the last `assistant` messages"
     way_on = f"name {ours} as `columns.expected`" if found else "remove the mark"
     # Beside a model's output, a verdict is about that.
-    has_output = found and any(
-        name in OUTPUTS or GUESS.search(name) for name in layout.names.keys() - {found}
-    )
+    has_output = found and has_output_column(layout)
     kinds = {"any"} if found else {"any", "reply", "chat"}
     if is_output:
         kinds, way_on = {"any", "reply", "chat"}, "put `__` before that column's name"

@@ -138,7 +138,7 @@ class SealedHoldout:
         quoted = [case for case in self._cases if case.hash in near]
         if has_code_for([case.label or "" for case in quoted], [near[case.hash] for case in quoted]):
             return len(quoted)
-        if len(in_part := IndexedCases(self._cases).found_in(text)) >= INDEXED_PART * len(self._cases):
+        if len(in_part := self._indexed.found_in(text)) >= INDEXED_PART * len(self._cases):
             quoted = list({*quoted, *in_part})
         known = set(words(text)) if quoted else set()
         return sum(known.issuperset(words(case.answer or "")) for case in quoted)
@@ -146,6 +146,10 @@ class SealedHoldout:
     def labelled_in(self, text: str, seen: Iterable[Case]) -> int:
         """How many of the cases a text has the labels of, in the order in which they stand among the `seen` ones."""
         return len(listed_in(text, [*seen, *self._cases]).intersection(self._cases))
+
+    @cached_property
+    def _indexed(self) -> IndexedCases:
+        return IndexedCases(self._cases)
 
     @cached_property
     def _hashes(self) -> frozenset[str]:

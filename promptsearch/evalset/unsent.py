@@ -174,13 +174,13 @@ def _needed(name: str, cases: Sequence[Case], prompts: str) -> str | None:
     """The column, or its field, if it usually goes with a text, or if the prompt decides by it."""
     if name.startswith("__") or _is_graded_by(cases, _texts(cases, plain(name))):
         return None
-    return (
-        name
-        if decides_by(name, cases, prompts)
+    if (
+        decides_by(name, cases, prompts)
         or is_a_choice(name, cases)
         or is_an_image_spoken_of(name, cases, prompts)
-        else part_of_the_case(name, cases)
-    )
+    ):
+        return name
+    return part_of_the_case(name, cases)
 
 
 def _asked_for(cases: Sequence[Case], layout: Layout, prompts: str) -> str | None:

@@ -1,6 +1,7 @@
 """The words of a text, as cases and prompts are compared by them."""
 
 import re
+from collections.abc import Iterator, Sequence
 
 from promptsearch.evalset.case import normalise
 from promptsearch.prompt.sentences import VARIABLE
@@ -17,6 +18,11 @@ def words(text: str) -> list[str]:
 def spaced(text: str) -> str:
     """The words with a space on both sides of each, so that `in` finds only whole words."""
     return f" {' '.join(words(text))} "
+
+
+def runs_of(items: Sequence[str], size: int) -> Iterator[tuple[str, ...]]:
+    """Each stretch of so many words or labels in a row, in order."""
+    return zip(*(items[skip:] for skip in range(size)), strict=False)
 
 
 def opening_words(prompt: str, fewest: int) -> list[str]:

@@ -9,8 +9,6 @@ from tests.support import parity
 from tests.support.programs import needs
 from tests.support.servers import completion, model_config
 
-TARGET = {"prompt": "prompts/triage", "evalset": "cases.jsonl"}
-
 
 def test_a_finished_run_id_is_refused_before_any_call(workspace, model):
     workspace.cli("run", "--run-id", "june", "--seeds", "7")
@@ -22,15 +20,8 @@ def test_a_finished_run_id_is_refused_before_any_call(workspace, model):
 
 @pytest.mark.parametrize("commands", [([], ["--target", "first"]), (["--target", "first"], [])])
 def test_a_run_is_continued_with_or_without_naming_its_target(workspace, model, commands):
-    workspace.write(
-        "second.txt", parity.BASELINE
-    )  # A winner is also tried on a target that has the same prompt.
-    second = {
-        **TARGET,
-        "prompt": "second.txt",
-        "models": {"task": model_config(model, "other", temperature=0)},
-    }
-    workspace.configure({"targets": {"first": TARGET, "second": second}, "search.seeds": 7})
+    parity.use_two_targets(workspace, model)
+    workspace.configure({"search.seeds": 7})
     workspace.commit()
     model.answer = lambda call: (403, {}, {}) if call.model == "proposer" else parity.answer(call)
     workspace.cli("run", *commands[0], code=3)

@@ -34,15 +34,7 @@ def test_an_ignored_file_in_the_pipeline_changes_nothing(workspace, model):
 
 
 def test_continuing_several_targets_passes_over_the_finished_one(workspace, model):
-    workspace.write(
-        "second.txt", parity.BASELINE
-    )  # A winner is also tried on a target that has the same prompt.
-    second = {
-        **TARGET,
-        "prompt": "second.txt",
-        "models": {"task": model_config(model, "other", temperature=0)},
-    }
-    workspace.configure({"targets": {"first": TARGET, "second": second}})
+    parity.use_two_targets(workspace, model)
     workspace.commit()
     model.answer = lambda call: (403, {}, {}) if call.model == "other" else parity.answer(call)
     workspace.cli("run", code=3)

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.support.servers import use_server
+from tests.support.servers import model_config, use_server
 
 BASELINE = "Say whether the parcel's number is odd or even.\n"
 RULE = "Look only at the last digit."
@@ -27,6 +27,17 @@ def answer(call):
         return f"```\n{BETTER}```"
     number = int(re.findall(r"Parcel (\d+)", call.text)[-1])
     return ("even", "odd")[number % 2] if RULE in call.text else "even"
+
+
+def use_two_targets(workspace, server):
+    """`second` has the model `other` and its own prompt, so that neither's winner is tried on the other."""
+    first = {"prompt": "prompts/triage", "evalset": "cases.jsonl"}
+    second = first | {
+        "prompt": "second.txt",
+        "models": {"task": model_config(server, "other", temperature=0)},
+    }
+    workspace.write("second.txt", BASELINE)
+    workspace.configure({"targets": {"first": first, "second": second}})
 
 
 def use_parity(workspace, server, changes=None):

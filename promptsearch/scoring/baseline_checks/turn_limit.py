@@ -3,17 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from promptsearch.budget.meter import budget_needed
-from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
+from promptsearch.scoring.baseline_checks.more_room import losses_to_limit
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.scoring.scorer import Scorer
+from promptsearch.scoring.task import Output
 from promptsearch.target import Target
-
-SAMPLE = 12
-"""So many of the conversations that failed at the limit are played on."""
-FEWEST_CURED = 2
-"""One may be a judge's whim."""
 
 
 async def check_turns_suffice(
@@ -24,26 +20,24 @@ async def check_turns_suffice(
     if not conversation or target.settings.max_cut_off == 1:
         return
     turns = conversation.turns
-    failed = [
-        case for case, (first, *_) in results.items() if first.output.hit_turn_limit and first.score < 1
-    ]
-    if not is_enough_for_a_gain(len(failed), len(results)):
-        return
-    sample = failed[:SAMPLE]
+
+    def used_the_room(output: Output) -> bool:
+        # One that the user ends at the limit, or never, may only have been graded otherwise.
+        return len(output.replies) - output.goodbyes > turns and not output.hit_turn_limit
+
     with budget_needed("conversations that reached `turns` were being played on"):
-        longer = await scorer.with_more_room().score((target.live, case, "search/0") for case in sample)
-    # One that the user ends at the limit, or never, may only have been graded otherwise.
-    cured = sum(
-        each.score > results[case][0].score
-        and len(each.output.replies) - each.output.goodbyes > turns
-        and not each.output.hit_turn_limit
-        for case, each in zip(sample, longer, strict=True)
-    )
-    if cured >= FEWEST_CURED and is_enough_for_a_gain(cured * len(failed) // len(sample), len(results)):
+        losses = await losses_to_limit(
+            results,
+            target.live,
+            scorer,
+            hit_limit=lambda output: output.hit_turn_limit,
+            used_the_room=used_the_room,
+        )
+    if losses:
         raise InputError(
-            f"{target.project.config_path}: targets.{target.name}.conversation.turns: {len(failed)} of the "
+            f"{target.project.config_path}: targets.{target.name}.conversation.turns: {losses.failed} of the "
             f"baseline's {len(results)} conversations on validation fail at the limit of {turns} replies. Of "
-            f"{len(sample)} that were played on, {cured} then did better. A search would reward any quicker prompt, "
-            f"better or not. Set `turns: {2 * turns}`. If production has this very limit, set `max_cut_off: 1` on "
-            "the target."
+            f"{losses.retried} that were played on, {losses.cured} then did better. A search would reward any "
+            f"quicker prompt, better or not. Set `turns: {2 * turns}`. If production has this very limit, set "
+            "`max_cut_off: 1` on the target."
         )

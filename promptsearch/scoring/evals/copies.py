@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from promptsearch.evalset.case import Case
-from promptsearch.evalset.words import WORD
+from promptsearch.evalset.words import WORD, runs_of
 from promptsearch.scoring.evals.words import has_words
 
 SHORTEST_ECHO = 20
@@ -47,4 +47,4 @@ def _without_copy(output: str, passage: str) -> str:
 
 def _runs(words: Sequence[re.Match[str]]) -> list[tuple[str, ...]]:
     texts = [word[0].casefold() for word in words]
-    return list(zip(*(texts[skip:] for skip in range(RUN)), strict=False))
+    return list(runs_of(texts, RUN))
