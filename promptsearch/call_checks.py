@@ -20,6 +20,7 @@ from promptsearch.target import Target
 
 _SAMPLING = ("temperature", "top_p")
 """A new model may well refuse these."""
+_NEARLY_ALL = 0.9
 
 
 def unmeasured_settings(target: Target, *, of_new_model: bool = False) -> dict[str, Any]:
@@ -94,6 +95,34 @@ def check_input_is_whole(target: Target) -> None:
             f"{step.place}: the code cuts or cleans the input before it sends it, which changes {counts[0]} of "
             f"{len(cases)} tuning and validation cases. A prompt could gain on words that production never sends. "
             "Edit the cases in the same way, or give the target an `application`."
+        )
+
+
+def check_values_are_measured(target: Target) -> None:
+    """Refuses a column that has one value, where the code fills the variable with another."""
+    cases = sample_of(target.evalset.seen)
+    for name in sorted(target.live.variables):
+        fixed = target.uses.fixed_values(name) if target.uses else {}
+        measured = {spaced(str(case.variables.get(name))) for case in cases}
+        # Where the cases differ, a fixed text in the code is a sample.
+        if fixed and len(measured) == 1 and measured.isdisjoint(map(spaced, fixed.values())):
+            raise InputError(
+                f"{min(fixed)}: the code fills `{name}` with another text than the cases have, so a prompt could "
+                "gain by saying what that text says already. Put today's text in the column."
+            )
+
+
+def check_cases_reach_the_model(target: Target) -> None:
+    """Refuses cases that the code answers by a keyword, since no prompt can gain on those."""
+    cases, rules = sample_of(target.evalset.seen), list(target.uses.keyword_rules) if target.uses else []
+    caught = {rule.place: {case for case in cases if rule.catches(case.input)} for rule in rules}
+    # What nearly all inputs have is more likely required of them, as in `if "@" not in email`.
+    caught = {place: each for place, each in caught.items() if 0 < len(each) < _NEARLY_ALL * len(cases)}
+    if is_enough_for_a_gain(count := len(set[Case]().union(*caught.values())), len(cases)):
+        raise InputError(
+            f"{next(iter(caught))}: the code answers by a keyword or a pattern before it calls the model. That fits "
+            f"{count} of {len(cases)} tuning and validation cases, on which a gain would change nothing. Give the "
+            "target an `application`, or remove the cases that never reach the model."
         )
 
 

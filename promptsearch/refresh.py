@@ -23,6 +23,7 @@ from promptsearch.records.entries import OpenEntry, Scoring
 from promptsearch.records.manifest import Manifest
 from promptsearch.review.candidate import Candidate
 from promptsearch.review.changed_handling import changed_handling
+from promptsearch.review.checks.model_version import changed_version
 from promptsearch.review.life_cycle import Reason
 from promptsearch.review.staleness import require_fresh
 from promptsearch.review.submitted import Submitted
@@ -62,7 +63,7 @@ def refresh(config: Path, run_id: str, *, branch_only: bool) -> None:
             f"{run_id} was judged under another objective, margin, tolerance or floor than the base branch "
             "declares. Restore them, or prove its text anew with `promptsearch run --candidate`."
         )
-    if not (candidate.moved or (manifest.scores and earlier_rules(manifest.scores))):
+    if not _needs_recheck(candidate):
         terminal.note(f"{run_id} is not stale, so there is nothing to recheck.")
     else:
         try:
@@ -71,6 +72,16 @@ def refresh(config: Path, run_id: str, *, branch_only: bool) -> None:
             submitted.give_up(Reason.WITHDRAWN, f"it no longer wins: {lost}")
             return
     submitted.propose(manifest)
+
+
+def _needs_recheck(candidate: Candidate) -> bool:
+    """Whether an input, the rules or the model's version has changed since the candidate was scored."""
+    manifest = candidate.manifest
+    if candidate.moved or (manifest.scores and earlier_rules(manifest.scores)):
+        return True
+    log = Ledger(candidate.change.repo, candidate.change.project).read()
+    scoring = log.find(manifest.run_id, manifest.target)
+    return bool(scoring and changed_version(scoring, log))
 
 
 async def _rechecked(candidate: Candidate, target: Target, config: Path) -> Manifest:

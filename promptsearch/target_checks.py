@@ -6,10 +6,12 @@ from collections.abc import Callable, Collection, Mapping
 from functools import partial
 
 from promptsearch.call_checks import (
+    check_cases_reach_the_model,
     check_columns_are_sent,
     check_input_is_whole,
     check_schema_is_measured,
     check_settings_are_measured,
+    check_values_are_measured,
 )
 from promptsearch.config.evals import TEMPLATE_TAG
 from promptsearch.dependencies import names_column, text_of
@@ -23,7 +25,13 @@ from promptsearch.evalset.scenarios import untold_facts
 from promptsearch.evalset.unsent import unread_criteria
 from promptsearch.prompt.blanks import blanks_in
 from promptsearch.prompt.blocks import fold
-from promptsearch.prompt.checks import check_braces, check_placeholders, check_sendable, check_unfilled
+from promptsearch.prompt.checks import (
+    check_braces,
+    check_is_source,
+    check_placeholders,
+    check_sendable,
+    check_unfilled,
+)
 from promptsearch.prompt.header import header_of
 from promptsearch.prompt.prompt import Prompt
 from promptsearch.prompt.settings import with_file_settings
@@ -42,6 +50,7 @@ def check_target(target: Target) -> None:
     place = f"{target.project.config_path}: targets.{target.name}"
     columns = {plain(name) for case in target.evalset.tuning[:100] for name in case.variables}
     for name in settings.named_prompts:
+        check_is_source(target.project.tree, target.places.by_name[name])
         check_placeholders(target.live.text(name), lambda variable: plain(variable) in columns)
     if not settings.application:
         check_sendable(prompt, target.location, target.project.config_path)
@@ -91,6 +100,12 @@ def check_code(target: Target, *, only_additions: bool = False) -> None:
             f"{other[1]}: this names {other[0]} in place of {target.location.path}, so improving that file would "
             "change nothing. Make the live file the target's `prompt`. If production reads both, name both there."
         )
+    if place := uses.cut_at:
+        raise InputError(
+            f"{place}: the code takes comments or other text out of the prompt, and here all of it would be sent. A "
+            "candidate could gain by words that production drops. Take that text out of the prompt, or give the "
+            "target an `application`."
+        )
     if "blanks" not in target.settings.intended:
         check_unfilled(blanks_in(target.prompt), uses, target.location)
     check_braces(target.prompt, uses, target.location)
@@ -103,6 +118,8 @@ def check_model_is_called(target: Target) -> None:
         return
     check_input_is_whole(target)
     check_columns_are_sent(target)
+    check_values_are_measured(target)
+    check_cases_reach_the_model(target)
     if "stand_in" in target.settings.intended:
         return
     if other := target.uses.other_model(measured, header_of(target.prompt)):

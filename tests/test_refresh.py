@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import candidates, parity
 from tests.support.applications import use_application
+from tests.support.servers import completion
 
 ANNOTATION = "prompts/triage/v2-annotation.md"
 
@@ -218,3 +219,24 @@ def test_a_quarter_merges_its_changes_on_at_most_four_scorings(workspace, model,
 
     assert all(text in workspace.read("prompt.txt") for text in ("Tell", *rules.values()))
     assert scorings_spent(workspace) == 3
+
+
+@pytest.mark.parametrize("still_gains", [True, False])
+def test_a_candidate_is_stale_once_the_ledger_knows_a_newer_model(workspace, model, gitea, still_gains):
+    def answer_as(version, answer):
+        model.answer = lambda call: completion(call, answer(call)) | {"model": version}
+
+    answer_as("may", parity.answer)
+    run_id, branch = opened(workspace)
+    workspace.cli("eval", "--split", "holdout")
+    verify(workspace, branch)
+
+    answer_as("june", parity.answer if still_gains else lambda call: "even")
+    workspace.cli("eval", "--split", "holdout")
+    said = workspace.cli("verify", "--base", "main", "--head", f"origin/{branch}", code=1).output
+    assert "measured on `may`" in said and "answered as `june`" in said and f"refresh {run_id}" in said
+
+    said = workspace.cli("refresh", run_id, code=None).output
+    assert ("no longer wins" in said) != still_gains
+    if still_gains:
+        verify(workspace, branch)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.excerpts import FEWEST_WORDS
 from promptsearch.evalset.names import cells_named, plain
+from promptsearch.evalset.shared_ids import small_families
 from promptsearch.evalset.words import words
 
 MOST_CONTINUATIONS, MOST_ENDINGS = 3, 8
@@ -20,6 +21,11 @@ ID_COLUMN = re.compile(
     r"|(.*\.)?(call|interaction)(s?id|uuid)"
     r"|(.*\.)?((conversation|thread|ticket|case|incident)(number|num|no\.?|nr\.?|ref|#)|threadts)"
 )
+_LINK_TO_A_THREAD = re.compile(
+    r"(?i)https?://\S*?(?:[/#](?:tickets?|issues|pull|discussions|threads?|conversations?|chats?|sessions?)/"
+    r"|[?&](?:thread_ts|(?:ticket|thread|conversation|chat|session)_?id)=)[\w.-]*\d[\w.-]*"
+)
+"""Such a link leads to a thread. What follows it, such as `#comment-3`, leads to one message."""
 _DIGIT = re.compile(r"\d")
 TURN_COLUMN = re.compile(r"turn(id|idx|index|number|num|no)?|(utterance|message)(idx|index|number|num|no)")
 _ID_OR_TURN_COLUMN = re.compile(f"{ID_COLUMN.pattern}|{TURN_COLUMN.pattern}")
@@ -49,6 +55,7 @@ def conversations(cases: Sequence[Case]) -> Iterator[list[int]]:
         else:
             turns[position] = str(cell)
     yield from _without_placeholders(by_id)
+    yield from _by_links(cases)
     yield from _by_numbered_turns(cases, turns)
     yield from _by_shared_start(cases)
 
@@ -74,6 +81,22 @@ def _without_placeholders(by_id: Mapping[str, list[int]]) -> list[list[int]]:
     if len(wordy) > 1 and 2 * len(wordy) >= len(by_id):
         return list(by_id.values())
     return [same for id_, same in by_id.items() if id_ not in wordy or len(same) <= MOST_WINDOWS]
+
+
+def _by_links(cases: Sequence[Case]) -> Iterator[list[int]]:
+    """Finds the rows whose link, in a column of any name, leads into one thread."""
+    by_thread: dict[str, list[int]] = defaultdict(list)
+    for position, case in enumerate(cases):
+        for cell in case.row.values():
+            for value in cell.values() if isinstance(cell, dict) else (cell,):
+                if (
+                    isinstance(value, str)
+                    and value.startswith("http")
+                    and (found := _LINK_TO_A_THREAD.match(value))
+                ):
+                    # Slack puts the message's own id before the thread's.
+                    by_thread[re.split("[?&]", found[0])[-1]].append(position)
+    yield from small_families(by_thread.values(), len(cases))
 
 
 def _by_numbered_turns(cases: Sequence[Case], turns: Mapping[int, str]) -> Iterator[list[int]]:

@@ -3,8 +3,14 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from promptsearch.config.target import TargetConfig
-from promptsearch.evalset.case import Case
-from promptsearch.evalset.doubts import ambiguous_list, missing_answers, numbered_answers, output_as_answer
+from promptsearch.evalset.case import ANSWER_CHECKS, Case
+from promptsearch.evalset.doubts import (
+    ambiguous_list,
+    joined_answers,
+    missing_answers,
+    numbered_answers,
+    output_as_answer,
+)
 from promptsearch.evalset.empty_tags import empty_tag
 from promptsearch.evalset.file_names import named_file
 from promptsearch.evalset.giveaways import answer_in_column, answer_in_input
@@ -74,7 +80,9 @@ class DoubtFinder:
         ]
         self.found += filter(None, doubts)
 
-    def look_at_pool(self, path: str, cases: Sequence[Case]) -> None:
+    def look_at_pool(self, path: str, cases: Sequence[Case], layout: Layout) -> None:
+        is_named = bool(self._settings.columns.input)
+        self.found += filter(None, [unsent_text(cases, layout, self._text, path, input_is_named=is_named)])
         self.found += (f"In {path}: {each}" for each in self._empty_tags(cases, cases[:1]))
 
     def _empty_tags(self, cases: Sequence[Case], firsts: Collection[Case]) -> Iterator[str]:
@@ -88,6 +96,8 @@ class DoubtFinder:
             return
         if "answer_form" not in self._settings.intended:
             yield lost_letters(seen, self._text)
+            if any(each.kind in ANSWER_CHECKS for each in self._settings.evals):
+                yield joined_answers(sample_of(seen), self._text)
             yield numbered_answers(sample_of(seen), layout, self._text)
         if "copying" not in self._settings.intended:
             yield answer_in_input(seen, layout, self._text)

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.evalset.case import Case, normalise
 from promptsearch.evalset.cells import as_word, is_flat_list
 from promptsearch.evalset.layout import Layout
@@ -19,6 +20,7 @@ _NO_ANSWER = re.compile(
     r"|(?i:n/a|todo|tbd|(un|not )labell?ed|[(<\[](blank|null|empty|missing|not set)[)>\]])"
 )
 """What databases, pandas, spreadsheets and people write where an answer is missing."""
+_EITHER = re.compile(r" or | ?/ ?")
 _MAYBE_NO_ANSWER = re.compile(
     r"(?i)[\W_]+|-1|n\.?a\.?|none|nil|null|unknown|missing|empty|blank|skip(ped)?|pending"
 )
@@ -86,6 +88,29 @@ def missing_answers(cases: Sequence[Case], prompts: str) -> str | None:
                 "the prompt."
             )
     return None
+
+
+def joined_answers(cases: Sequence[Case], prompts: str) -> str | None:
+    """Asks about answers such as `north or south`, which a prompt could learn to give word for word."""
+    labels = {case.label for case in cases if case.label}
+
+    def is_joined(label: str) -> bool:
+        first, *others = _EITHER.split(label)
+        return bool(others) and all(
+            each in labels and names_label(prompts, each) for each in (first, *others)
+        )
+
+    joined = set(filter(is_joined, labels))
+    found = [case.place for case in cases if case.label in joined]
+    # The prompt's list of labels may end with two of them, joined in just this way.
+    is_offered = all(names_label(prompts, each) for each in joined)
+    if is_offered or not is_enough_for_a_gain(len(found), len(cases)):
+        return None
+    return (
+        f"{found[0]}: the expected answer is two labels joined by `or` or `/`, in {len(found):,} of the tuning and "
+        "validation cases, and only a reply with both would pass. If either is right, put the second in a column of "
+        "its own, and name the two `expected1` and `expected2`. If it is one label, name it in the prompt."
+    )
 
 
 def numbered_answers(cases: Sequence[Case], layout: Layout, prompts: str) -> str | None:

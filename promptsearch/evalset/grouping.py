@@ -15,7 +15,8 @@ from promptsearch.evalset.neighbours import neighbours
 from promptsearch.evalset.origins import origins
 from promptsearch.evalset.overlaps import continuing, overlapping, same_document
 from promptsearch.evalset.runs_of_rows import runs_of_rows
-from promptsearch.evalset.shared_ids import sharing_an_id
+from promptsearch.evalset.sentence_forms import with_one_form
+from promptsearch.evalset.shared_ids import of_one_test, sharing_an_id, small_families
 from promptsearch.evalset.similar import alike, has_words, template_of, without_names
 from promptsearch.evalset.spelling import respelt
 from promptsearch.evalset.stock_phrases import between_stock_phrases
@@ -84,6 +85,8 @@ def group_cases(cases: Sequence[Case], rows: int = 0) -> Grouping:
         between_stock_phrases(texts, answers),
         sliding_windows(texts),
         sharing_an_id(cases),
+        of_one_test(cases),
+        with_one_form(texts, answers),
         runs_of_rows(cases[:rows]),
         _reordered(templates),
     ):
@@ -110,7 +113,7 @@ def _small_sets(found: Iterable[Sequence[int]], total: int) -> list[list[int]]:
         links.join(same)
     linked = sorted(set(chain.from_iterable(several)))
     sets = ([linked[index] for index in each] for each in positions_by(map(links.root, linked)))
-    return [each for each in sets if len(each) <= max(LARGE_COUNT, LARGE_PART * total)]
+    return small_families(sets, total)
 
 
 class _Families(NamedTuple):
@@ -146,7 +149,7 @@ def _families(templates: Sequence[str], answers: Sequence[tuple[str, ...]]) -> _
     copies = edited_copies(distinct, pairs)
     for same in (*forms, *copies):
         links.join(same)
-    for near in alike(distinct, pairs, lambda one, other: links.root(one) == links.root(other)):
+    for near in alike(distinct, pairs, links):
         links.join(near)
     repeated = (each for each in links.sets() if len(each) > 1 or len(positions[distinct[each[0]]]) > 1)
     parts = (*forms, *filter(have_one_answer, copies))

@@ -1,7 +1,13 @@
 """Gathers linked positions into sets."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy
+from numpy.typing import NDArray
+
+BATCH = 50_000
+"""After so many pairs it pays to look up every root again."""
 
 
 class Links:
@@ -22,6 +28,24 @@ class Links:
         for position in positions[1:]:
             self._parents[self.root(position)] = self.root(positions[0])
 
+    def unlinked(self, left: NDArray[numpy.intp], right: NDArray[numpy.intp]) -> Iterator[int]:
+        """Goes through pairs of positions, and yields the index of each that is in two sets when its turn comes."""
+        for start in range(0, len(left), BATCH):
+            roots, batch = self._roots(), slice(start, start + BATCH)
+            # In a file of copies most pairs are linked long before their turn, and are passed over at once.
+            indexes = start + numpy.flatnonzero(roots[left[batch]] != roots[right[batch]])
+            for index, one, other in zip(
+                indexes.tolist(), left[indexes].tolist(), right[indexes].tolist(), strict=True
+            ):
+                if self.root(one) != self.root(other):
+                    yield index
+
+    def _roots(self) -> NDArray[numpy.intp]:
+        roots = numpy.array(self._parents, numpy.intp)
+        while ((above := roots[roots]) != roots).any():
+            roots = above
+        return roots
+
     def sets(self) -> list[list[int]]:
         return positions_by(map(self.root, range(len(self._parents))))
 
@@ -32,3 +56,12 @@ def positions_by(keys: Iterable[object]) -> list[list[int]]:
     for position, key in enumerate(keys):
         positions[key].append(position)
     return list(positions.values())
+
+
+def without_overlaps(sets: Iterable[list[int]]) -> Iterator[list[int]]:
+    """The sets that have no position of an earlier one. Those that agree only by chance would otherwise chain up."""
+    taken: set[int] = set()
+    for each in sets:
+        if taken.isdisjoint(each):
+            taken.update(each)
+            yield each

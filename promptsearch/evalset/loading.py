@@ -13,9 +13,7 @@ from promptsearch.evalset.bulk import without_cycle_collection
 from promptsearch.evalset.case import Case, Split
 from promptsearch.evalset.columns import CaseBuilder
 from promptsearch.evalset.doubt_finder import DoubtFinder
-from promptsearch.evalset.doubts import (
-    stray_labels,
-)
+from promptsearch.evalset.doubts import stray_labels
 from promptsearch.evalset.giveaways import without_copies_of_answers
 from promptsearch.evalset.graded_parts import with_graded_parts
 from promptsearch.evalset.images import Images
@@ -65,7 +63,7 @@ def load_evalset(project: Project, settings: TargetConfig, prompts: Collection[P
         if project.path(file) != added:
             cases += loader.cases(project.path(file), SPLIT_NAMES.get(name))
     if added and project.tree.size(added) is not None:
-        cases += loader.logged(added, Columns(expected="expected", split="split"))
+        cases += loader.logged(added, Columns(expected="expected", split="split"))[0]
     loader.omissions.refuse_unless(settings.evalset.leave_out)
     evalset = split_cases(cases, settings.splits)
     repeats = len(cases) - len({case.key for case in cases})
@@ -137,14 +135,14 @@ class _Loader:
     def with_pool(self, evalset: Evalset, labelled: list[Case], pool: Pool) -> Evalset:
         """Adds the pool's inputs to the holdout. What a log says of their answers is not trusted."""
         path, asks = self._project.path(pool.file), needs_labels(self._settings, labelled)
-        logged = self.logged(path, Columns())
+        logged, layout = self.logged(path, Columns())
         real = real_inputs(logged, " ".join([self._prompts, *evalset.labels]))
         if len(real) < len(logged):
             self.notes.append(
                 f"{path}: {len(logged) - len(real):,} rows are marked as made up, and are left out. To keep them, "
                 "put `__` before that column's name."
             )
-        self.doubts.look_at_pool(path, real)
+        self.doubts.look_at_pool(path, real, layout)
         inputs = [
             replace(
                 case,
@@ -162,7 +160,7 @@ class _Loader:
         self.notes += pool_notes(pooled, path, asks)
         return pooled
 
-    def logged(self, path: str, fixed: Columns) -> list[Case]:
+    def logged(self, path: str, fixed: Columns) -> tuple[list[Case], Layout]:
         """Makes cases of a pool's rows, which may lack columns that the config names for the evalset."""
         settings, rows = self._settings, self._rows(path)
         tops = {plain(name).partition(".")[0] for row in rows for name in row.cells}
@@ -171,7 +169,8 @@ class _Loader:
             for role, name in settings.columns.named.items()
             if plain(name).partition(".")[0] in tops
         }
-        return self._built(rows, path, Columns(**named | fixed.named), None)[0]
+        cases, _, layout = self._built(rows, path, Columns(**named | fixed.named), None)
+        return cases, layout
 
     def _built(
         self, rows: list[FileRow], path: str, columns: Columns, split: Split | None

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from promptsearch.evalset.case import Case
-from promptsearch.evalset.free_columns import free_columns
+from promptsearch.evalset.case import LONGEST_SCALE, Case
+from promptsearch.evalset.free_columns import Column, cell_of, free_columns
 from promptsearch.evalset.layout import Layout
 from promptsearch.evalset.names import plain
 from promptsearch.evalset.reviews import has_output_column
@@ -12,6 +12,7 @@ from promptsearch.evalset.reviews import has_output_column
 _OF_A_REPLY = re.compile(
     r"finishreason|stopreason|(completion|output|total)tokens|faithfulness|answerrelevancy"
 )
+_FRACTION = re.compile(r"0?[.,]\d+")
 _MAY_BE_LOGGED = {"answer", "intent", "category", "class"}
 """A log may call its model's reply so. A `label` or an `expected` is a person's."""
 
@@ -27,7 +28,10 @@ def logged_answers(cases: Sequence[Case], layout: Layout) -> str | None:
         return None
     for column in free_columns(cases, layout):
         name = plain(column[-1])
-        if _OF_A_REPLY.fullmatch(name) or name in (f"{found}confidence", f"{found}probability"):
+        is_confidence = name in (f"{found}confidence", f"{found}probability") or (
+            found and name == "confidence" and _holds_fractions(cases, column)
+        )
+        if _OF_A_REPLY.fullmatch(name) or is_confidence:
             ours = f"{layout.listed([found])} is" if found else "the last `assistant` messages are"
             cure = "name it as `columns.expected`" if found else f"put `__` before the name `{column[0]}`"
             return (
@@ -36,3 +40,8 @@ def logged_answers(cases: Sequence[Case], layout: Layout) -> str | None:
                 "`columns: {expected: false}`, and choose `evals` that need none, such as `llm-rubric`."
             )
     return None
+
+
+def _holds_fractions(cases: Sequence[Case], column: Column) -> bool:
+    """A person says how sure they are in a word or on a short scale, and a model as 0.87."""
+    return len({cell for case in cases if _FRACTION.fullmatch(cell := cell_of(case, column))}) > LONGEST_SCALE

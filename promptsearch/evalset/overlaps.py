@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from promptsearch.evalset.case import Case, normalise
+from promptsearch.evalset.links import without_overlaps
 from promptsearch.evalset.names import DOCUMENT_COLUMN, plain
 from promptsearch.evalset.similar import SHARED_LETTERS
 from promptsearch.evalset.telling import answer_test
@@ -57,7 +58,7 @@ def overlapping(texts: Sequence[str], answers: Sequence[tuple[str, ...]]) -> Ite
     positions: dict[str, list[int]] = defaultdict(list)
     for position, text in enumerate(texts):
         positions[text].append(position)
-    sentences = {text: _sentences(text) for text in positions}
+    sentences = {text: sentences_of(text) for text in positions}
     holders: dict[str, list[str]] = defaultdict(list)
     for text, each in sentences.items():
         for sentence in each:
@@ -96,16 +97,15 @@ def _with_a_telling_sentence(
 ) -> Iterator[list[int]]:
     """Of the texts that hold each sentence, yields the positions of those that all have one answer."""
     tells_answer = answer_test(answers)
-    taken: set[int] = set()
-    # The commonest go first and no text is taken twice, or stock sentences that agree by chance would chain up.
     shared = sorted(sorted(each) for each in holders if len(each) >= FEWEST_HOLDERS)
-    for texts in sorted(shared, key=len, reverse=True):
-        same = [position for text in texts for position in positions[text]]
-        if tells_answer(same, len(texts)) and taken.isdisjoint(same):
-            taken.update(same)
-            yield same
+    found = (
+        ([position for text in texts for position in positions[text]], len(texts))
+        for texts in sorted(shared, key=len, reverse=True)
+    )
+    return without_overlaps(same for same, count in found if tells_answer(same, count))
 
 
-def _sentences(text: str) -> tuple[str, ...]:
+def sentences_of(text: str) -> tuple[str, ...]:
+    """The distinct sentences that are long enough to tell texts apart."""
     pieces = (normalise(piece) for piece in _SENTENCE_END.split(text) if len(piece) >= SHORTEST_SENTENCE)
     return tuple(dict.fromkeys(pieces))

@@ -52,9 +52,25 @@ def _by_stem(ids: Mapping[int, str], pattern: re.Pattern[str]) -> Iterable[list[
     return by_stem.values()
 
 
+def small_families(families: Iterable[list[int]], total: int) -> list[list[int]]:
+    """Those that are too small a part of `total` cases to be a kind of case."""
+    return [each for each in families if len(each) <= max(SMALL_FAMILY, LARGEST_PART * total)]
+
+
+def of_one_test(cases: Sequence[Case]) -> list[list[int]]:
+    """The cases that a list in one of promptfoo's tests has made, unless they are so many as to be a kind of case."""
+    by_place: dict[str, list[int]] = defaultdict(list)
+    for position, case in enumerate(cases):
+        if case.checks:
+            by_place[case.place].append(position)
+    tests = [each for each in by_place.values() if len(each) > 1]
+    are_kinds = len(by_place) < MANY_FAMILIES and sum(map(len, tests)) > SMALL_FAMILY * len(tests)
+    return [] if are_kinds else tests
+
+
 def with_one_answer(cases: Sequence[Case], by_id: Iterable[list[int]], column: str) -> list[list[int]]:
     """The rows that share a value of a further id column, if they share their answer as rewordings do."""
-    ids = [each for each in by_id if len(each) <= max(SMALL_FAMILY, LARGEST_PART * len(cases))]
+    ids = small_families(by_id, len(cases))
     families = [each for each in ids if len(each) > 1]
     if not families or (
         len(families) < MANY_FAMILIES and sum(map(len, families)) > SMALL_FAMILY * len(families)

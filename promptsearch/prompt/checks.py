@@ -29,6 +29,14 @@ _WRITTEN = {"format": "{%s}", "dollar": "${%s}"}
 _TOOL_DESCRIPTION = re.compile(r"(tool|function|propert|parameters|schema).*[.:]description$", re.IGNORECASE)
 _MESSAGE_ELEMENT = re.compile(r"<message\s+role=")
 
+_GENERATED = re.compile(
+    r"(?i)\s*(<!--|//|/\*|\{#|\{\{!|#(?!#))"
+    r"(.*@generated|.*generated\b.*\b(do not|don't) (edit|modify)|.*(do not|don't) (edit|modify).*generated (by|from)"
+    r"|\W*(this file (is|was) )?(auto-?|automatically )generated (by|from|file))"
+)
+"""A comment by which a tool marks its output."""
+_HEADER_LINES, _HEADER_BYTES = 5, 1000
+
 
 def check_placeholders(prompt: Prompt, is_column: Callable[[str], bool]) -> None:
     """Refuses a placeholder that names a column and that the prompt's syntax would send unfilled."""
@@ -46,6 +54,18 @@ def check_placeholders(prompt: Prompt, is_column: Callable[[str], bool]) -> None
                     f"leaves it unfilled. Write `{written}`"
                     + (f", or set `template: {syntax}` on the target." if syntax else ".")
                 )
+
+
+def check_is_source(tree: Tree, location: Location) -> None:
+    """Refuses a file that says it is generated, since the next build would undo a candidate."""
+    # A prompt in a column of the evalset may stand in a workbook, or in any encoding.
+    start = tree.read(location.path)[:_HEADER_BYTES].decode("utf-8-sig", "replace")
+    lines = start.splitlines()[:_HEADER_LINES]
+    if number := next((at for at, line in enumerate(lines, 1) if _GENERATED.match(line)), None):
+        raise InputError(
+            f"{location.path}:{number}: this file is generated, so the next build would undo a change to it. Make "
+            "its source the target's `prompt`. If it is edited by hand, remove that comment."
+        )
 
 
 def check_sendable(prompt: Prompt, location: Location, config_path: str) -> None:

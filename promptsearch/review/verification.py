@@ -8,7 +8,7 @@ from promptsearch.ledger.branch import Ledger
 from promptsearch.ledger.log import BrokenLedger
 from promptsearch.review.annotation import unexplained
 from promptsearch.review.candidate import Candidate, PullChange, Unreadable, read_candidate
-from promptsearch.review.checks import claims, files, grader, labels
+from promptsearch.review.checks import claims, files, grader, labels, model_version
 from promptsearch.review.checks.check import CheckResult
 from promptsearch.review.checks.trace import Untraceable, trace
 from promptsearch.verdict.new_form import QUESTION, doubt_of_form
@@ -131,4 +131,5 @@ def _against_ledger(candidate: Candidate) -> list[CheckResult]:
         detail += f" {sentence(doubt)} {QUESTION}"
     found = CheckResult("scoring", "passed", detail)
     checks = (*claims.CHECKS, labels.LABELS) if traced.scoring.outputs else claims.CHECKS
-    return [intact, found, *(check.run(traced) for check in (*checks, *grader.grader_checks(traced)))]
+    further = (*grader.grader_checks(traced), *model_version.version_checks(traced))
+    return [intact, found, *(check.run(traced) for check in (*checks, *further))]

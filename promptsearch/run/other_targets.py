@@ -56,13 +56,15 @@ async def _fault_on(other: Target, texts: Mapping[str, str], target: Target) -> 
     held_out = target.evalset.holdout.aliases
     cases = [case for case in other.evalset.validation if case.hash not in held_out][:MOST_CASES]
     guarded = [case for case in other.evalset.seen if case.must_not_regress and case.hash not in held_out]
-    if not cases:
+    if not (cases or guarded):
         return None
     other = replace(_on_its_present_model(other), evalset=replace(other.evalset, validation=tuple(cases)))
     with kept_apart():
         async with Runtime(other, scoring_models(other)) as runtime:
             if worse := await regressions(variant, guarded, other, runtime.scorer):
                 return f"it does worse on {worse} of the cases that must not regress"
+            if not cases:
+                return None
             gain, interval = await validation_gain(variant, other, runtime.scorer)
     terminal.note(
         f"The target `{other.name}` has this prompt too. On its validation cases the change is "

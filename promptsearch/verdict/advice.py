@@ -47,6 +47,9 @@ _CURES = {
     "wording": [
         "use evals that accept other wordings, or set `intended: answer_form` if the wording matters"
     ],
+    "other_target": [
+        "give each target a prompt of its own, or add cases of the other target's kind to this one's evalset",
+    ],
     "label": [
         "read in the report what the rejected prompts lost on, and correct those cases if their answers are wrong",
         "if they are right, add tuning cases like them, so that the search sees the loss",

@@ -90,3 +90,17 @@ def test_a_few_forms_that_make_up_the_task_are_no_clusters(load):
 def test_typos_in_many_of_their_texts_hide_few_forms():
     files = [with_typos(rows_of(40, 10, 5), 0.3, random.Random(seed)) for seed in range(5)]
     assert sum(map(share_with_a_seen_copy, files)) / len(files) < 0.03
+
+
+@pytest.mark.parametrize("tells_answer", [True, False])
+def test_a_form_before_free_text_is_a_cluster_if_it_tells_the_answer(load, tells_answer):
+    rows = [
+        row
+        | {"input": f"{row['input']}. {sentence(f'a{n}')}. {sentence(f'b{n}')}."}
+        | ({} if tells_answer else {"expected": "abcd"[n % 4]})
+        for n, row in enumerate(rows_of(40, 10, 2))
+    ]
+    if tells_answer:
+        assert_one_cluster_and_split_each(load.target(rows).evalset, 40)
+    else:
+        assert len({case.cluster for case in load.cases(rows)}) == len(rows)

@@ -641,3 +641,31 @@ def test_the_order_of_the_rows_changes_no_cluster(load, seed):
     before = clusters()
     rng.shuffle(rows)
     assert clusters() == before and 1 < len(set(before.values())) < len(rows)
+
+
+@pytest.mark.parametrize(
+    ("link", "clusters"),
+    [
+        ("https://chat.example/archives/C1/p17{n}?thread_ts=17{thread}.01&cid=C1", 30),
+        ("https://desk.example/agent/tickets/4{thread}#comment-{n}", 30),
+        ("https://code.example/shop/issues/{thread}/comments/{n}", 30),
+        ("https://desk.example/agent/tickets/4{n}", 120),
+        ("https://desk.example/tickets/2026/{n}", 120),
+        ("https://shop.example/products/{thread}", 120),
+    ],
+)
+def test_a_link_into_a_thread_ties_its_messages(load, link, clusters):
+    rows = [{"input": sentence(n), "permalink": link.format(n=n, thread=n // 4)} for n in range(120)]
+    assert count_clusters(load, rows) == clusters
+
+
+@pytest.mark.parametrize(("tests", "wordings", "clusters"), [(40, 3, 40), (4, 30, 120)])
+def test_the_wordings_in_one_test_of_promptfoo_are_a_cluster_unless_they_are_a_whole_label(
+    load, tests, wordings, clusters
+):
+    content = "".join(
+        f"- vars: {{input: {[sentence(f'{test}-{n}') for n in range(wordings)]}}}\n"
+        f"  assert: [{{type: equals, value: {'abcd'[test % 4]}}}]\n"
+        for test in range(tests)
+    )
+    assert len({case.cluster for case in load.cases(content, "tests.yaml")}) == clusters

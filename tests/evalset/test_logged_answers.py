@@ -41,3 +41,34 @@ def test_so_is_the_last_reply_of_a_logged_chat(load, name, is_refused):
 )
 def test_an_answer_that_stands_apart_from_the_reply_is_taken(load, cells):
     assert not load.refusal(rows_of(cells), prompt=LIVE)
+
+
+@pytest.mark.parametrize(("sure", "is_refused"), [(lambda n: 0.5 + n / 200, True), (lambda n: n % 5, False)])
+def test_a_plain_confidence_is_a_model_s_if_it_is_a_fraction(load, sure, is_refused):
+    rows = rows_of(lambda text, reply: {"text": text, "category": reply})
+    said = load.refusal([row | {"confidence": sure(n)} for n, row in enumerate(rows)], prompt=LIVE)
+    assert ("beside `confidence`, `category` is likely what a model" in said) == is_refused
+
+
+@pytest.mark.parametrize(
+    ("answer", "prompt", "is_refused"),
+    [
+        ("south or north", LIVE, True),
+        ("north / south", LIVE, True),
+        ("north/south", f"{LIVE} Say north/south if both.", False),
+        ("north/east", LIVE, False),
+    ],
+)
+def test_two_labels_in_one_cell_are_not_taken_for_a_third(load, answer, prompt, is_refused):
+    rows = rows_of(lambda text, reply: {"text": text, "label": answer if text < "g" else reply})
+    assert ("two labels joined by" in load.refusal(rows, prompt=prompt)) == is_refused
+
+
+def test_a_part_of_the_case_that_only_the_pool_has_is_not_dropped(load):
+    rows = rows_of(lambda text, reply: {"text": text, "label": reply})
+    load.write(
+        "logs.jsonl", [{"subject": sentence(f"s{n}", 4), "text": sentence(f"t{n}")} for n in range(80)]
+    )
+    said = load.refusal(rows, prompt=LIVE, unlabelled="logs.jsonl")
+    assert "logs.jsonl: `subject` looks like part of the case" in said
+    assert not load.refusal(rows, prompt=LIVE, unlabelled="logs.jsonl", columns={"input": "text"})

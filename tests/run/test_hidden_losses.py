@@ -151,6 +151,12 @@ def test_another_target_s_validation_scores_none_of_this_holdout(workspace, mode
     assert sum("Parcel 140 " in call.text for call in model.calls) == 2
 
 
+def test_its_guarded_cases_count_also_if_this_holdout_has_all_its_validation_cases(workspace, model):
+    guarded = {"input": "Parcel 7 is lost", "expected": "even", "split": "tuning", "must_not_regress": True}
+    share_the_prompt(workspace, [guarded, *parity.cases(32, 16, 16)])
+    assert "same prompt, it does worse on 1 of the cases" in rejections(workspace, "--target", "triage")
+
+
 def test_a_target_that_cannot_be_run_is_flagged(workspace, model):
     share_the_prompt(workspace, parity.cases(), evalset="missing.jsonl")
     assert not rejections(workspace, "--target", "triage")

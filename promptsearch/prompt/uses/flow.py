@@ -13,9 +13,7 @@ from promptsearch.prompt.uses.functions import Function, carries, inherited, ins
 from promptsearch.prompt.uses.input_steps import edited_member
 from promptsearch.prompt.uses.library_calls import Call, LibraryCalls
 from promptsearch.prompt.uses.outline import Node, last_name
-from promptsearch.prompt.uses.requests import (
-    note_lookup,
-)
+from promptsearch.prompt.uses.requests import note_lookup, step_in
 from promptsearch.prompt.uses.values import (
     FIXED_ELSEWHERE,
     PROMPT,
@@ -254,8 +252,9 @@ class Flow(LibraryCalls):
             return data if data and not (has_prompt(result) or additions(result)) else result
         if data:
             return data
+        step = step_in(node, name, self._assigned, place)
         call = Call(
-            node, name, holder, is_method, owner, arguments, place, lambda each: self._value(each, scope)
+            node, name, holder, is_method, owner, arguments, step, lambda each: self._value(each, scope)
         )
         if made := self._set_up_by(call) or self._reply_after(call):
             return made

@@ -51,7 +51,7 @@ def _text_and_step(step: Step, function: str, owner: Any, given: list[Any]) -> t
     ):
         return [*given[:1], owner][0], like("replace", Pattern(pattern, "gm"), "")
     match function, given:
-        case "sub", [_, _, text]:
+        case "sub", [_, _, text, *_]:
             return text, step
         case "shorten", [text, str(most), *_] if most.isdecimal():
             return text, like("slice", 0, int(most))

@@ -21,9 +21,9 @@ from promptsearch.prompt.uses.requests import (
     reply_after,
     stated_model,
     stated_settings,
-    step_in,
 )
 from promptsearch.prompt.uses.siblings import has_unsent_sentence, has_unsent_sibling
+from promptsearch.prompt.uses.string_steps import Step
 from promptsearch.prompt.uses.values import (
     FIXED_ELSEWHERE,
     PROMPT,
@@ -36,6 +36,8 @@ from promptsearch.prompt.uses.values import (
     members,
     texts,
 )
+
+_GIVING_VALUES = {"render", "format", "format_map", "substitute", "safe_substitute", "partial"}
 
 
 class Call(NamedTuple):
@@ -50,8 +52,13 @@ class Call(NamedTuple):
     """The value before the dot, or else what is called."""
     arguments: dict[str, Any]
     """Those without a name go by their position, as `#0`."""
-    place: str
+    step: Step
+    """The string operation that it is, and its place."""
     value_of: Callable[[Node], Any]
+
+    @property
+    def place(self) -> str:
+        return self.step.place
 
     @property
     def given(self) -> list[Any]:
@@ -71,6 +78,9 @@ class LibraryCalls:
     """The files in which some call always sends the prompt as it is measured."""
     filled: dict[str, str] = field(default_factory=dict)
     """Where the code fills a blank, by the blank's kind or text."""
+    values: dict[str, dict[str, str | None]] = field(default_factory=dict)
+    """By variable and by place, the fixed text that it is filled with, or None if that is not known."""
+    steps_on_prompt: list[Step] = field(default_factory=list)
     requests: list[Request] = field(default_factory=list)
     """The calls that send the prompt, once for each time that they are followed."""
     users: set[str] = field(default_factory=set)
@@ -114,11 +124,10 @@ class LibraryCalls:
 
     def _reply_after(self, call: Call) -> Reply | None:
         """Notes what a call does to a reply, and gives the result if that still holds the reply."""
-        name, owner, given = call.name, call.owner, call.given
+        name, owner, given, step = call.name, call.owner, call.given, call.step
         note_search(name, call.holder, owner, given, call.place)
         if has_prompt([owner, given]):
             return None
-        step = step_in(call.node, name, self._assigned, call.place)
         is_built = not call.is_method or name == "model_validate_json"
         if not (is_built and is_plain_class(owner)):
             note_unknown_call(name, call.holder, owner, given, step)
@@ -143,7 +152,11 @@ class LibraryCalls:
             return self._checked(arguments, node)
         if name in names.FILLING and has_prompt(owner):
             self.filled.setdefault(names.FILLING[name] or str(fullest(given[:1])), call.place)
-        if edited := edited_by(step_in(node, name, self._assigned, call.place), name, holder, owner, given):
+        if name in _GIVING_VALUES and has_prompt(owner):
+            self._note_values(call)
+        if call.step.name and PROMPT in (owner, *given[2:]):
+            self.steps_on_prompt.append(call.step)
+        if edited := edited_by(call.step, name, holder, owner, given):
             return edited
         if (value := builtin_result(name, owner, given)) is not None:
             return self._checked(value, node)
@@ -152,6 +165,13 @@ class LibraryCalls:
         if names.sends(name) and has_prompt(given):
             return self._request(call)
         return FIXED_ELSEWHERE if names.instructs(name) and UNKNOWN not in given else UNKNOWN
+
+    def _note_values(self, call: Call) -> None:
+        """Notes what a template's variables are filled with."""
+        values = call.given[0] if call.given and isinstance(call.given[0], dict) else call.arguments
+        for name, value in values.items():
+            text = value if type(value) is str and UNKNOWN not in value and value != FIXED_ELSEWHERE else None
+            self.values.setdefault(name, {})[call.place] = text
 
     def _request(self, call: Call) -> Reply:
         """Notes a call that sends the prompt, and gives its reply."""

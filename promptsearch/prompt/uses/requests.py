@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from promptsearch.prompt.uses.literals import Assigned, Computed, literal
-from promptsearch.prompt.uses.outline import Node
+from promptsearch.prompt.uses.outline import Node, walk
 from promptsearch.prompt.uses.string_steps import UNREAD, Pattern, Step, step_of
 from promptsearch.prompt.uses.values import (
     UNKNOWN,
@@ -47,6 +47,7 @@ _TAKING_AS_IT_IS = re.compile(
 """The calls that parse a reply strictly, store it, or search it in a way that is noted."""
 _SENT = re.compile(r"#?\d+|messages|contents?|input|prompt|text|parts|system|user|json|body|data")
 _HEADING = re.compile(r"(?m)^(\w[\w ]{0,30}):\s*\{\}|<(\w+)>\s*\{\}")
+_FLAGS = {"I": "i", "IGNORECASE": "i", "M": "m", "MULTILINE": "m", "S": "s", "DOTALL": "s"}
 _BODIES = {"json", "body", "data"}
 _PROVIDERS = {"openai", "anthropic", "azure", "google"}
 """The functions that make a model of its name, as in `model: openai("gpt-6")`."""
@@ -118,9 +119,15 @@ def stated_model(node: Node) -> Node | None:
 def step_in(call: Node, function: str, assigned: Assigned, place: str) -> Step:
     """The string operation that a method call is. It has no name if it is not a plain one."""
     with suppress(Computed):
-        if function == "sub" and len(call.parts) == 4:
+        if (
+            function == "sub"
+            and len(call.parts) >= 4
+            and all(each.name == "flags" for each in call.parts[4:])
+        ):
+            names = (each.name for given in call.parts[4:] for each in walk(given))
+            flags = "".join(filter(None, map(_FLAGS.get, names)))
             source, new = (literal(each, assigned) for each in call.parts[1:3])
-            return Step("replace", (Pattern(str(source), "g"), str(new)), place)
+            return Step("replace", (Pattern(str(source), f"g{flags}"), str(new)), place)
         arguments = [literal(each, assigned) for each in call.parts[1:]]
         return step_of(function, arguments, is_python=".py:" in place)._replace(place=place)
     return UNREAD._replace(place=place)
