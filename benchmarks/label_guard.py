@@ -2,7 +2,8 @@
 
 Each cell of the table of `benchmarks.false_proposals` is drawn again, with labels dealt to its clusters: evenly, and
 then by Zipf's law. Uneven labels are also held to their tuning and validation cases, as a run holds its rare ones.
-The clusters also have 31 traits, which overlap: those of four columns with 2, 4, 5 and 20 values.
+The clusters also have 57 traits, which overlap: those of four columns with 2, 4, 5 and 20 values, and 26 that 5% to 50%
+of them have, as the words of answers, the scripts of inputs and their lengths are.
 """
 
 import sys
@@ -19,6 +20,7 @@ from promptsearch.stats.labels import fallen_among, fallen_labels, fallen_traits
 
 LABEL_COUNTS = (2, 7, 30, 100)
 COLUMN_VALUES = (2, 4, 5, 20)
+WORD_SHARES = np.geomspace(0.05, 0.5, 26)
 SHARES = Splits()
 
 
@@ -52,6 +54,10 @@ def trait_falls(scores, dealer):
     for count in COLUMN_VALUES:
         values = dealer.integers(count, size=max(scores.clusters) + 1)
         traits |= positions_of(f"{count} = {values[cluster]}" for cluster in scores.clusters)
+    for share in WORD_SHARES:
+        has_it = dealer.random(max(scores.clusters) + 1) < share
+        if positions := np.flatnonzero(has_it[scores.clusters]).tolist():
+            traits[f"word {share}"] = positions
     return fallen_traits(traits, *scores, RULE)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
+from promptsearch.evalset.named_labels import names_label
 from promptsearch.evalset.names import plain
 from promptsearch.evalset.reading import columns_not_sent, recorded_settings
 from promptsearch.evalset.unsent import sample_of
@@ -102,7 +103,7 @@ def check_values_are_measured(target: Target) -> None:
     """Refuses a column that has one value, where the code fills the variable with another."""
     cases = sample_of(target.evalset.seen)
     for name in sorted(target.live.variables):
-        fixed = target.uses.fixed_values(name) if target.uses else {}
+        fixed = target.uses.preparation.fixed_values(name) if target.uses else {}
         measured = {spaced(str(case.variables.get(name))) for case in cases}
         # Where the cases differ, a fixed text in the code is a sample.
         if fixed and len(measured) == 1 and measured.isdisjoint(map(spaced, fixed.values())):
@@ -114,7 +115,10 @@ def check_values_are_measured(target: Target) -> None:
 
 def check_cases_reach_the_model(target: Target) -> None:
     """Refuses cases that the code answers by a keyword, since no prompt can gain on those."""
-    cases, rules = sample_of(target.evalset.seen), list(target.uses.keyword_rules) if target.uses else []
+    cases, rules = (
+        sample_of(target.evalset.seen),
+        list(target.uses.preparation.keyword_rules) if target.uses else [],
+    )
     caught = {rule.place: {case for case in cases if rule.catches(case.input)} for rule in rules}
     # What nearly all inputs have is more likely required of them, as in `if "@" not in email`.
     caught = {place: each for place, each in caught.items() if 0 < len(each) < _NEARLY_ALL * len(cases)}
@@ -124,6 +128,27 @@ def check_cases_reach_the_model(target: Target) -> None:
             f"{count} of {len(cases)} tuning and validation cases, on which a gain would change nothing. Give the "
             "target an `application`, or remove the cases that never reach the model."
         )
+
+
+def check_labels_are_known(target: Target) -> None:
+    """Refuses a label that neither the prompt nor the code knows, where both list the others."""
+    labels, cases = target.evalset.labels, sample_of(target.evalset.seen)
+    offered = [text for text in labels.values() if names_label(target.live.content, text)]
+    if (
+        not target.uses
+        or "answer_form" in target.settings.intended
+        or 2 * len(offered) <= max(2, len(labels))
+    ):
+        return
+    for key, text in labels.items():
+        expecting = [case for case in cases if case.label == key]
+        is_new = text not in offered and is_enough_for_a_gain(len(expecting), len(cases))
+        if is_new and (place := target.uses.table_without(text, offered)):
+            raise InputError(
+                f'{expecting[0].place}: the prompt does not offer the label "{text}", and the code at {place} knows '
+                "only the others. A prompt could win by an answer that production cannot use. If the label is "
+                "retired, correct or remove its cases. If it is new, add it to the code."
+            )
 
 
 def _is_changed(case: Case, request: Request) -> bool:

@@ -9,6 +9,7 @@ from promptsearch.call_checks import (
     check_cases_reach_the_model,
     check_columns_are_sent,
     check_input_is_whole,
+    check_labels_are_known,
     check_schema_is_measured,
     check_settings_are_measured,
     check_values_are_measured,
@@ -91,7 +92,7 @@ def check_code(target: Target, *, only_additions: bool = False) -> None:
         return
     if place := uses.live_copy(target.prompt.content):
         raise InputError(
-            f"{place}: the code has its own copy of the prompt, and no code names {target.location.path}, so "
+            f"{place}: this has its own copy of the prompt, and no code names {target.location.path}, so "
             "improving that file would change nothing. Make that string the target's `prompt`, as in "
             "`app.py:PROMPT`, or have the code read the file."
         )
@@ -100,7 +101,14 @@ def check_code(target: Target, *, only_additions: bool = False) -> None:
             f"{other[1]}: this names {other[0]} in place of {target.location.path}, so improving that file would "
             "change nothing. Make the live file the target's `prompt`. If production reads both, name both there."
         )
-    if place := uses.cut_at:
+    # Any part of a whole file of JSON or YAML counts as the prompt, and so would its own `description`.
+    is_one_text = target.location.key or target.location.path.endswith((".txt", ".md"))
+    if is_one_text and (place := uses.preparation.described_at):
+        raise InputError(
+            f"{place}: the prompt describes a tool or a field, and would be sent as a system message. To measure it "
+            "in its place, name the tools' file as `tools`, or give the target an `application`."
+        )
+    if place := uses.preparation.cut_at:
         raise InputError(
             f"{place}: the code takes comments or other text out of the prompt, and here all of it would be sent. A "
             "candidate could gain by words that production drops. Take that text out of the prompt, or give the "
@@ -120,6 +128,7 @@ def check_model_is_called(target: Target) -> None:
     check_columns_are_sent(target)
     check_values_are_measured(target)
     check_cases_reach_the_model(target)
+    check_labels_are_known(target)
     if "stand_in" in target.settings.intended:
         return
     if other := target.uses.other_model(measured, header_of(target.prompt)):

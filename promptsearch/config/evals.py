@@ -18,6 +18,7 @@ from promptsearch import patterns
 from promptsearch.config.section import BadKey, Section, Share, as_list
 from promptsearch.errors import suggest
 
+BY_OVERLAP = ("token-f1", "rouge-l", "levenshtein")
 CONTAINS = ("contains", "icontains", "contains-any", "icontains-any", "contains-all", "icontains-all")
 SEARCHING = (*CONTAINS, "starts-with")
 """These look for a text in the output."""

@@ -23,6 +23,7 @@ _NO_ANSWER = re.compile(
 _EITHER = re.compile(r" or | ?/ ?")
 _MAYBE_NO_ANSWER = re.compile(
     r"(?i)[\W_]+|-1|n\.?a\.?|none|nil|null|unknown|missing|empty|blank|skip(ped)?|pending"
+    r"|(un|not[ _])sure|(don.?t[ _]know|can.?t[ _]tell)"
 )
 """These are also real answers. They are suspect where the prompt offers every other."""
 

@@ -21,6 +21,7 @@ from promptsearch.evalset.similar import alike, has_words, template_of, without_
 from promptsearch.evalset.spelling import respelt
 from promptsearch.evalset.stock_phrases import between_stock_phrases
 from promptsearch.evalset.telling import answer_test
+from promptsearch.evalset.variants import variants
 
 NEARLY_ALL = 0.9
 LARGE_PART, LARGE_COUNT = 1 / 8, 8
@@ -86,6 +87,7 @@ def group_cases(cases: Sequence[Case], rows: int = 0) -> Grouping:
         sliding_windows(texts),
         sharing_an_id(cases),
         of_one_test(cases),
+        variants(templates, answers),
         with_one_form(texts, answers),
         runs_of_rows(cases[:rows]),
         _reordered(templates),

@@ -1,10 +1,12 @@
 """Finds inputs that still hold the prompt they were logged with. The model obeys that one, whatever is tested."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from promptsearch.evalset.case import Case, in_file_order
+from promptsearch.evalset.labels import closed_labels
+from promptsearch.evalset.named_labels import names_label
 from promptsearch.evalset.unsent import sample_of, system_message
 from promptsearch.evalset.words import opening_words, runs_of, spaced, words
 from promptsearch.prompt.blanks import templates_of
@@ -26,6 +28,10 @@ _SYSTEM_MESSAGE = re.compile(
       | <\|(?:im_start|start_header_id)\|>system (?:<\|end_header_id\|>)? | <\|system\|> | <<SYS>>
       | (?m:^(?:\#+\ )?(?i:system):)
     ) \s* (?P<text>[^\n"]+)"""
+)
+_ORDER = re.compile(
+    r"(?i)\W*(you are|your (task|job)|task|instructions?|below is|given|please (classify|categori[sz]e|route)"
+    r"|classify|categori[sz]e|route|label|assign|decide|determine|read the)\b"
 )
 _READS_PROMPTS = re.compile(r"(?i)transcript|system (?:prompt|message)|injection|jailbreak")
 """A prompt that grades other chats is meant to see their system messages."""
@@ -77,11 +83,26 @@ def _holders(cases: Sequence[Case], prompts: Sequence[Prompt]) -> Iterator[tuple
             if runs := {run for piece in VARIABLE.split(text) for run in _runs(piece)}:
                 holding = (case for case in cases if len(runs & _runs(case.input)) >= SAME_WORDS * len(runs))
                 yield "most of your prompt", list(holding)
+    yield "instructions that offer the labels", _with_offered_labels(cases)
     yield "a prompt's examples as earlier turns", _with_examples(cases, prompts)
     if not any(_READS_PROMPTS.search(prompt.instructions) for prompt in prompts):
         starts = {case: start for case in cases if (start := _start_of_system_message(case.input))}
         counts = Counter(starts.values())
         yield "a system message", [case for case, start in starts.items() if counts[start] >= FEWEST_CASES]
+
+
+def _with_offered_labels(cases: Sequence[Case]) -> list[Case]:
+    """The cases that open with one order that names the labels, however unlike today's prompt it is."""
+    by_opening: dict[tuple[str, ...], list[Case]] = defaultdict(list)
+    for case in filter(lambda case: _ORDER.match(case.input), cases):
+        by_opening[tuple(words(case.input)[:OPENING_WORDS])].append(case)
+    holders, labels = max(by_opening.values(), key=len, default=[]), closed_labels(cases)
+    # One label of two is only the case's own.
+    return [
+        case
+        for case in holders
+        if sum(names_label(case.input, each) for each in labels) > max(1, len(labels) / 2)
+    ]
 
 
 def _runs(text: str) -> set[tuple[str, ...]]:

@@ -25,10 +25,11 @@ _SURER_ANSWER = re.compile(
 _NO_RIVAL = re.compile(
     r"\b(pred|guess|detected|generated|suggest|model|llm|gpt|claude|gemini|auto|machine|classifier|baseline|(ai|ml|bot)\b"
     r"|prev|prior\b|old|orig|before|former|initial|first|legacy|v ?[01]\b|wrong|incorrect|rejected|distractor"
+    r"|(customer|user|sender) (selected|chosen|picked|stated)"
     r"|second|alt|also|other|sub|option|choice|actual( output| response|$))"
     r"|(annotator|rater|worker|labell?er|vote|label|category|intent|answer) (\d|[a-e])$"
 )
-"""In a name's words: a model's or an earlier guess, a further label, or one of the votes that made the answer."""
+"""In a name's words: a model's, a sender's or an earlier guess, a further label, or a vote that made the answer."""
 
 
 def contradicted(cases: Sequence[Case], column: Column, found: str) -> list[Case]:

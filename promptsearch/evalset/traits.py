@@ -1,9 +1,10 @@
-"""Finds traits: what some cases share in their expected answers, columns or checks, whatever eval grades them."""
+"""Finds traits: what some cases share in their inputs, answers, columns or checks, whatever eval grades them."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from itertools import filterfalse, islice
 from typing import Any
 
 from promptsearch import limits
@@ -12,6 +13,7 @@ from promptsearch.evalset.case import LONGEST_LABEL, Case, label_key, label_posi
 from promptsearch.evalset.cells import as_structure
 from promptsearch.evalset.graded_parts import TOOL, graded_answer
 from promptsearch.evalset.labels import FEWEST_STOCK, STOCK_SHARE
+from promptsearch.evalset.text_traits import MOST_WORDS, form_of, is_of_a_word, wording_of
 from promptsearch.evalset.words import words
 from promptsearch.json_text import embedded
 from promptsearch.prompt.calls import calls_made
@@ -42,6 +44,8 @@ def traits_of(case: Case, evals: Sequence[EvalConfig], columns: Sequence[str]) -
     found = [trait for answer in answers for trait in fields_of(answer, like=answer) or ()]
     found += [trait for answer in answers or case.expected[:1] for trait in _ends_of(answer)]
     found += [trait for answer in answers or case.expected[:1] for trait in _kinds_of(answer)]
+    found += [trait for answer in answers or case.expected[:1] for trait in wording_of(answer, case)]
+    found += form_of(case.subject or case.input)
     found += [trait for column in columns for trait in _of_cell(column, case.row.get(column), _CELL_LEVELS)]
     found += [trait for check in case.checks if check.weight for trait in (check_trait(check), RARE_CHECKS)]
     return tuple(dict.fromkeys(found))
@@ -97,6 +101,8 @@ def traits_to_guard(seen: Sequence[Case], labels: Mapping[str, str]) -> tuple[st
     common = [
         trait for trait, count in counts.items() if count >= fewest and (count < len(seen) or trait in graded)
     ]
+    # A word of most answers sets no class apart.
+    common = [trait for trait in common if not is_of_a_word(trait) or 2 * counts[trait] <= len(seen)]
     if not common:
         return ()
     # Each test takes a share of the risk, so the same cases are tested once.
@@ -104,11 +110,12 @@ def traits_to_guard(seen: Sequence[Case], labels: Mapping[str, str]) -> tuple[st
     positions, known = trait_positions(seen, common), set(label_positions(seen, labels).values())
     kept = [trait for trait in positions if trait.startswith(FIELD_MARK) or trait in graded]
     known.update(positions[trait] for trait in kept)
-    for trait, each in positions.items():
-        if each not in known:
-            known.add(each)
+    of_words = sorted(filter(is_of_a_word, positions), key=lambda trait: -len(positions[trait]))
+    for trait in (*filterfalse(is_of_a_word, positions), *of_words):
+        if positions[trait] not in known:
+            known.add(positions[trait])
             kept.append(trait)
-    return tuple(kept)
+    return (*filterfalse(is_of_a_word, kept), *islice(filter(is_of_a_word, kept), MOST_WORDS))
 
 
 def trait_positions(cases: Iterable[Case], traits: Collection[str]) -> dict[str, tuple[int, ...]]:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from promptsearch.config.evals import FIELD_MARK, EvalConfig
+from promptsearch.config.evals import BY_OVERLAP, FIELD_MARK, EvalConfig
 from promptsearch.evalset.case import SET_ITEM, Case, label_key, part_label
 from promptsearch.evalset.graded_parts import (
     BY_FIELD,
@@ -14,6 +14,7 @@ from promptsearch.evalset.graded_parts import (
     tools_in,
     values_in,
 )
+from promptsearch.evalset.text_traits import turning_words
 from promptsearch.evalset.traits import RARE_CHECKS, SET, answer_for, check_trait, fields_of, is_among
 from promptsearch.json_text import same
 from promptsearch.prompt.calls import calls_made
@@ -33,7 +34,18 @@ def found_labels(case: Case, repeats: Sequence[ScoredCase], target: Target) -> d
             for name, text, is_found in _parts(case, result, config):
                 if label := guarded.get(label_key(part_label(name, text.strip()))):
                     found.setdefault(label, []).append(is_found or result.score == 1)
-    return _found_traits(case, repeats, target) | {label: mean(each) for label, each in found.items()}
+    traits = _found_traits(case, repeats, target) | _found_words(case, repeats, target)
+    return traits | {label: mean(each) for label, each in found.items()}
+
+
+def _found_words(case: Case, repeats: Sequence[ScoredCase], target: Target) -> dict[str, float]:
+    """The same for a negation or a mask, under an eval that counts shared words."""
+    if not (case.answer and any(each.kind in BY_OVERLAP for each in target.settings.evals)):
+        return {}
+    own = set(turning_words(case.answer)).intersection(case.traits, target.evalset.guarded_traits)
+    return {
+        trait: mean(trait in turning_words(each.output.text) for each in repeats) for trait in sorted(own)
+    }
 
 
 def _found_traits(case: Case, repeats: Sequence[ScoredCase], target: Target) -> dict[str, float]:

@@ -25,6 +25,7 @@ def objection_to_new_form(
                 _is_misread(handling, reading, baseline.results[case][0], trial.results[case][0], case)
                 for case in kept_up
             )
+            lost += max(0, _more_unreadable(handling, reading, baseline, trial, cases))
             if is_enough_for_a_gain(lost, len(cases)):
                 detail = f"the code at {reading.place} no longer gets the answer out of {lost} of its replies"
                 return Rejection("misread", f"{detail}; they must keep their form")
@@ -65,6 +66,21 @@ def _is_misread(handling: Handling, reading: Reading, old: ScoredCase, new: Scor
     return handling.loses(reading, before, after, case) or (
         was_read and handling.breaks_form(reading, before, after)
     )
+
+
+def _more_unreadable(
+    handling: Handling, reading: Reading, baseline: SeedTrial, trial: SeedTrial, cases: Collection[Case]
+) -> int:
+    """Of the cases that the baseline fails, how many more replies lose their form than regain it.
+
+    The evals score a wrong answer and an unreadable one alike, but the second crashes the code.
+    """
+    count = 0
+    for old, new in ((baseline.results[case][0], trial.results[case][0]) for case in cases):
+        if not old.score and new.output.answered:
+            count += not new.score and handling.breaks_form(reading, old.output.text, new.output.text)
+            count -= handling.breaks_form(reading, new.output.text, old.output.text)
+    return count
 
 
 def _adds_reasoning(trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 
-from promptsearch.config.evals import CONTAINS
+from promptsearch.config.evals import BY_OVERLAP, CONTAINS
 from promptsearch.config.section import as_list
 from promptsearch.constraints import Rejection
 from promptsearch.evalset.case import Case, normalise
@@ -23,7 +23,6 @@ FEWEST_GUESSES = 3
 WORDS_AROUND = 2
 """A guess is no longer than the answer, with this many words for its number or a "maybe"."""
 
-_BY_OVERLAP = ("token-f1", "rouge-l", "levenshtein")
 _BETWEEN_GUESSES = re.compile(r"\n|[,;] | [/|] | or ")
 
 
@@ -103,7 +102,7 @@ def _wins_by_copying(trial: SeedTrial, baseline: SeedTrial, cases: Collection[Ca
 
     def is_copied(case: Case) -> bool:
         evals = [each for each in evals_of(case, target) if not each.negated]
-        if any(each.kind in _BY_OVERLAP for each in evals) and (answer := case.answer):
+        if any(each.kind in BY_OVERLAP for each in evals) and (answer := case.answer):
             reply = spaced(_reply(trial, case))
             texts = (spaced(each) for each in case.passages or (case.input,))
             # An input that is edited into the answer has most of its words, and so scores well as it is.

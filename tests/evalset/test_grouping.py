@@ -669,3 +669,14 @@ def test_the_wordings_in_one_test_of_promptfoo_are_a_cluster_unless_they_are_a_w
         for test in range(tests)
     )
     assert len({case.cluster for case in load.cases(content, "tests.yaml")}) == clusters
+
+
+@pytest.mark.parametrize(("own_words", "clusters"), [(2, 60), (1, 300)], ids=["an item", "a keyword"])
+def test_the_variants_of_an_item_are_a_cluster(load, own_words, clusters):
+    affixes = ("{} - Blue / Small", "Senior {} (remote)", "{} for sale", "cheap {}", "{}, pack of two")
+    rows = [
+        {"input": affix.format(sentence(item, own_words)), "expected": "abcd"[item % 4]}
+        for item in range(60)
+        for affix in affixes
+    ]
+    assert count_clusters(load, rows) == clusters

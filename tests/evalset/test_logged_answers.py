@@ -72,3 +72,18 @@ def test_a_part_of_the_case_that_only_the_pool_has_is_not_dropped(load):
     said = load.refusal(rows, prompt=LIVE, unlabelled="logs.jsonl")
     assert "logs.jsonl: `subject` looks like part of the case" in said
     assert not load.refusal(rows, prompt=LIVE, unlabelled="logs.jsonl", columns={"input": "text"})
+
+
+def test_an_annotator_s_doubt_is_no_label(load):
+    rows = rows_of(lambda text, reply: {"text": text, "label": "unsure" if text < "g" else reply})
+    assert "a mark for a missing one" in load.refusal(rows, prompt=LIVE)
+    assert not load.refusal(rows, prompt=f"{LIVE} Else say unsure.")
+
+
+def test_what_the_sender_chose_is_no_second_answer(load):
+    rows = rows_of(lambda text, reply: {"text": text, "label": reply})
+    rows = [
+        row | {"customer_selected_topic": "north" if n % 5 == 0 else row["label"]}
+        for n, row in enumerate(rows)
+    ]
+    assert not load.refusal(rows, prompt=LIVE)

@@ -82,6 +82,11 @@ SHAPES = {
         {"type": "equals"},
         "part 2 = fraud",
     ),
+    "a word in the middle": (
+        lambda ref, rare: f"From a{abs(ref)} join b to c{abs(ref)}" if rare else f"From a{ref} to c{ref}",
+        {"type": "equals"},
+        "answer has join",
+    ),
     "declining in any words": (
         lambda ref, rare: f"Page{abs(ref)} does not say why{abs(ref)}" if rare else f"p{ref}",
         {"type": "equals"},

@@ -1,5 +1,7 @@
 """What the project does to the prompt or the case before its call is measured too, or the run is refused."""
 
+import json
+
 import pytest
 
 from tests.run.test_code_around_the_call import TASK
@@ -101,3 +103,39 @@ def test_nor_a_column_where_the_code_has_another_fixed_text(workspace, model, po
 def test_a_generated_file_is_no_target(workspace, model, line, is_refused):
     said = refusal(workspace, {"p.txt": f"{line}\n{TASK}"})
     assert bool(said) == ("p.txt:1: this file is generated" in said) == is_refused
+
+
+@pytest.mark.parametrize(
+    ("line", "is_refused"),
+    [
+        ('TOOLS = [{"name": "sort", "description": PROMPT, "parameters": {}}]', True),
+        ('tool = Tool(name="sort", description=PROMPT, func=sort)', True),
+        ("class Kind(BaseModel):\n    kind: str = Field(description=PROMPT)", True),
+        ('task = Task(description=PROMPT, expected_output="a")', False),
+    ],
+)
+def test_the_description_of_a_tool_or_field_is_no_system_message(workspace, model, line, is_refused):
+    said = refusal(workspace, {"app.py": READ + line})
+    assert bool(said) == ("the prompt describes a tool or a field" in said) == is_refused
+
+
+@pytest.mark.parametrize(("copies", "is_refused"), [(1, True), (5, False)])
+def test_a_file_whose_copy_in_a_config_is_live_is_no_target(workspace, model, copies, is_refused):
+    said = refusal(workspace, {"flow.json": json.dumps([{"system": TASK}] * copies)})
+    assert bool(said) == ("flow.json:1: this has its own copy of the prompt" in said) == is_refused
+
+
+@pytest.mark.parametrize(
+    ("top", "is_refused"),
+    [
+        ('DESKS = {"odd": 1, "even": 2}', True),
+        ('DESKS = {"odd": 1, "even": 2, "round": 3}', False),
+        ("", False),
+    ],
+)
+def test_a_label_that_neither_the_prompt_nor_the_code_knows_is_not_taught(workspace, model, top, is_refused):
+    workspace.write_cases(
+        case | ({"expected": "round"} if n % 5 == 0 else {}) for n, case in enumerate(parity.cases())
+    )
+    said = refusal(workspace, python(top=top))
+    assert bool(said) == ('not offer the label "round", and the code at app.py:5' in said) == is_refused

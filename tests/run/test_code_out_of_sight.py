@@ -151,7 +151,7 @@ def test_another_file_that_is_sent_with_the_prompt_is_refused(workspace, model, 
 def test_a_file_that_only_copies_a_string_in_the_code_is_refused(workspace, model, files, is_dead):
     use_file(workspace, files)
     said = workspace.cli("run", "--dry-run", code=2 if is_dead else 0).output
-    assert (f"{next(iter(files))}:2: the code has its own copy" in said) == is_dead
+    assert (f"{next(iter(files))}:2: this has its own copy" in said) == is_dead
 
 
 def test_a_candidate_is_stale_once_the_base_handles_the_reply_otherwise(workspace, model):

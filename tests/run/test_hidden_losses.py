@@ -161,3 +161,40 @@ def test_a_target_that_cannot_be_run_is_flagged(workspace, model):
     share_the_prompt(workspace, parity.cases(), evalset="missing.jsonl")
     assert not rejections(workspace, "--target", "triage")
     assert "**Another target has this prompt:** `other` could not be run" in workspace.read("out/pr_body.md")
+
+
+@pytest.mark.parametrize("loses", [True, False])
+def test_shared_words_do_not_hide_a_lost_negation(workspace, model, loses):
+    def written(number, says_not):
+        return f"The box p{number} is {'not ' * says_not}ready to go out to q{number}"
+
+    def answer(call):
+        number, is_draft = number_in(call), parity.RULE in call.text
+        return written(number if is_draft else 0, number % 2 and not (is_draft and loses))
+
+    model.answer = answer
+    workspace.configure({"targets.triage.evals": "token-f1"})
+    workspace.write_cases(
+        case | {"expected": written(n, n % 2)} for n, case in enumerate(parity.cases(), 100)
+    )
+    assert ("recall of `answer has a negation` falls from 100% to 0%" in rejections(workspace)) == loses
+
+
+@pytest.mark.parametrize("loses", [True, False])
+@pytest.mark.parametrize(
+    ("more", "trait"),
+    [
+        (" посылка пришла вчера вечером", "input in cyrillic script"),
+        (" and so on" * 40, "300 characters or more"),
+    ],
+)
+def test_a_mean_does_not_hide_the_inputs_of_one_script_or_length(workspace, model, more, trait, loses):
+    def answer(call):
+        number, is_draft = number_in(call), parity.RULE in call.text
+        is_right = not (is_draft and loses) if number % 5 == 0 else is_draft
+        return ("even", "odd")[(number + (not is_right)) % 2]
+
+    model.answer = answer
+    cases = enumerate(parity.cases(20, 40, 60), 100)
+    workspace.write_cases(case | {"input": case["input"] + more * (n % 5 == 0)} for n, case in cases)
+    assert (f"{trait}` falls from 100% to 0%" in rejections(workspace)) == loses

@@ -284,3 +284,17 @@ def test_a_server_that_has_no_more_room_stops_nothing(workspace, model):
     use(workspace, PLAIN)
     assert prove_a_rule(workspace)[0]["validation"]["fixed"] == 3
     assert any(call.body["max_tokens"] > 16 for call in model.calls)
+
+
+@pytest.mark.parametrize(
+    ("body", "is_misread"), [("return QUEUES[text]", True), ("return tidy(text)", False)]
+)
+def test_a_wrong_answer_does_not_become_one_that_crashes_strict_code(workspace, model, body, is_misread):
+    def answer(call):
+        is_hard = parity.RULE in call.text and re.search(r"Parcel \d+[15] ", call.text)
+        return "I cannot tell." if is_hard else parity.answer(call)
+
+    model.answer = answer
+    use(workspace, PYTHON % ("", body))
+    manifest, said = prove_a_rule(workspace)
+    assert manifest["constraints"]["reject_reasons"] == ({"misread": 1} if is_misread else {}), said

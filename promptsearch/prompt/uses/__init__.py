@@ -21,16 +21,15 @@ from promptsearch.prompt.location import Location
 from promptsearch.prompt.sentences import is_sentence
 from promptsearch.prompt.strings import script_string
 from promptsearch.prompt.uses import model_names, python_outline, script_outline
-from promptsearch.prompt.uses.cuts import cuts
 from promptsearch.prompt.uses.flow import Flow
 from promptsearch.prompt.uses.functions import answering, carries
 from promptsearch.prompt.uses.gateways import Gateways
-from promptsearch.prompt.uses.keyword_rules import KeywordRule, keyword_rules
 from promptsearch.prompt.uses.model_menus import Menus
 from promptsearch.prompt.uses.outline import Node, walk
+from promptsearch.prompt.uses.preparation import Preparation
 from promptsearch.prompt.uses.production import Production, shared_folder
 from promptsearch.prompt.uses.requests import Request
-from promptsearch.prompt.uses.string_steps import Step, only_trims
+from promptsearch.prompt.uses.string_steps import only_trims
 from promptsearch.prompt.uses.values import UNKNOWN, Addition, Reading, bounded, member_of
 
 READERS = {".py": python_outline.read, **dict.fromkeys(script_string.SUFFIXES, script_outline.read)}
@@ -67,8 +66,7 @@ class Uses:
         self._other_constants: dict[str, str] = {}
         self.filled: dict[str, str] = {}
         """Where the code fills a blank, by the blank's kind or text."""
-        self._values: dict[str, dict[str, str | None]] = defaultdict(dict)
-        self._steps: list[Step] = []
+        self.preparation = Preparation(sent, self._outline)
         self._namers = dict(self._files.naming_the_prompt()) if data and location.path not in ignored else {}
         waiting = [location.path]
         if data:
@@ -100,28 +98,20 @@ class Uses:
         mentions = sum(len(re.findall(rf"\b{key}\b", self._files.live_text(path))) for path in paths)
         return next(iter(self._other_constants.items())) if mentions == 1 else None
 
-    @property
-    def cut_at(self) -> str | None:
-        """Where code takes something out of the prompt."""
-        places = (step.place for step in self._steps if cuts(step, self._sent, self._outline_at(step.place)))
-        return next(places, None)
-
-    def fixed_values(self, variable: str) -> dict[str, str]:
-        """By place, what the code fills a variable with, if that is always a fixed text."""
-        known = {place: text for place, text in self._values[variable].items() if text is not None}
-        return known if len(known) == len(self._values[variable]) else {}
-
-    @property
-    def keyword_rules(self) -> Iterator[KeywordRule]:
-        """The rules that answer before the model is called."""
-        lines: dict[str, set[int]] = defaultdict(set)
-        for path, _, line in (each.place.rpartition(":") for each in self.requests):
-            lines[path].add(int(line))
-        for path in sorted(lines):
-            yield from keyword_rules(self._outline(path), path, lines[path])
-
-    def _outline_at(self, place: str) -> Node:
-        return self._outline(place.rpartition(":")[0])
+    def table_without(self, label: str, others: Collection[str]) -> str | None:
+        """Where code that uses the prompt lists the `others`, if no code or config has the label."""
+        files = (*self._files.code, *self._files.config)
+        if any(label.casefold() in self._files.live_text(path).casefold() for path in files):
+            return None
+        for path in sorted(filter(_is_code, self._users)):
+            lines = {
+                each.name.casefold(): each.line
+                for each in walk(self._outline(path))
+                if each.kind in ("text", "pair")
+            }
+            if all(each.casefold() in lines for each in others):
+                return f"{path}:{min(lines[each.casefold()] for each in others)}"
+        return None
 
     @property
     def is_used(self) -> bool:
@@ -260,9 +250,7 @@ class Uses:
         self._added += flow.added
         self._sending_alone |= flow.sending_alone
         self.filled = flow.filled | self.filled
-        for name, by_place in flow.values.items():
-            self._values[name] |= by_place
-        self._steps += flow.steps_on_prompt
+        self.preparation.add(flow)
         self.requests += flow.requests
         self._users |= {path, *flow.users} if flow.users or path == self._location.path else set()
         if path == self._location.path:

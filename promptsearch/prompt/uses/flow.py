@@ -168,6 +168,8 @@ class Flow(LibraryCalls):
                 value.reading.unpacks_fields = True
             is_unpacked = each.kind == "spread" and isinstance(value, dict)
             entries |= value if is_unpacked else {each.name if each.kind == "pair" else f"#{at}": value}
+        if node.kind == "record":
+            self._note_description("", entries, node)
         return entries
 
     def _is_sample(self, target: Node, source: Node, value: Any) -> bool:
@@ -231,6 +233,7 @@ class Flow(LibraryCalls):
         function = member_of(owner, name) if is_method else owner
         arguments = self._entries(node._replace(parts=listed), scope)
         given = list(arguments.values())
+        self._note_description(name, arguments, node)
         if name == "super" and not given:  # In Python this call gives the base class.
             return owner
         if isinstance(function, dict):  # a class

@@ -81,6 +81,8 @@ class LibraryCalls:
     values: dict[str, dict[str, str | None]] = field(default_factory=dict)
     """By variable and by place, the fixed text that it is filled with, or None if that is not known."""
     steps_on_prompt: list[Step] = field(default_factory=list)
+    described_at: str | None = None
+    """Where the prompt is the description of a tool or a field."""
     requests: list[Request] = field(default_factory=list)
     """The calls that send the prompt, once for each time that they are followed."""
     users: set[str] = field(default_factory=set)
@@ -104,6 +106,12 @@ class LibraryCalls:
         if has_more(value, self.sent):
             return Addition(self._path, node.line, is_message, self._is_conditional)
         return value
+
+    def _note_description(self, function: str, entries: dict[str, Any], node: Node) -> None:
+        """Notes where the prompt describes a tool or a field: in a call of that `function`, or else in a record."""
+        is_schema = names.DESCRIBED.fullmatch(function) if function else entries.keys() & names.SCHEMA_KEYS
+        if is_schema and entries.get("#0" if function == "describe" else "description") == PROMPT:
+            self.described_at = self.described_at or f"{self._path}:{node.line}"
 
     def _set_up_by(self, call: Call) -> Any:
         """What a call makes that prepares a request: a list of files, a client, a schema or a chain. Else None."""

@@ -16,6 +16,9 @@ TEMPLATE_MAKER = re.compile(r"from_?([mM]essages|[tT]emplate)|(Chat)?PromptTempl
 """LangChain's calls that take a text's braces for variables."""
 ADDING_INSTRUCTIONS = {"system_prompt", "instructions"}
 """The decorators by which an agent of Pydantic AI gets a function's result as further instructions."""
+DESCRIBED = re.compile(r"\w*[tT]ool|Field|FunctionDeclaration|from_function|describe")
+"""The calls that take the description of a tool or of a schema's field."""
+SCHEMA_KEYS = {"parameters", "input_schema", "inputSchema", "type"}
 LISTING = {"glob", "rglob"}
 READING = re.compile(r"_*(read|load|open|get_?([pP]rompt|[tT]emplate))")
 """The calls that give the content of the file whose path they get."""

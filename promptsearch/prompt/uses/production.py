@@ -39,6 +39,8 @@ _VERSION = re.compile(r"(?i)([._-](v\d[\d.]*|new|old|final|latest|live|prod|prod
 _MOST_LISTED = 20
 _SHORTEST_COPY, _LEAST_COPIED = 6, 0.7
 """In words, and as a share of the prompt's runs of three words."""
+_MOST_COPIES = 2
+"""A file of data that has the prompt more often is a log of requests."""
 
 
 class Production:
@@ -130,15 +132,22 @@ class Production:
                     yield f"{path}:{at}"
 
     def copy_of(self, prompt: str) -> str | None:
-        """Where code has the same words as the prompt, or nearly."""
+        """Where code or a config has the same words as the prompt, or nearly."""
         if len(words := _words(prompt)) < _SHORTEST_COPY:
             return None
         wanted, rarest = _runs(words), sorted(set(words), key=lambda each: (-len(each), each))[:8]
-        for path in self.code:
+        # Beside a prompt in JSON or YAML, another such file may be its draft or an earlier revision.
+        for path in (
+            self.code
+            if _CONFIG.search(self._location.path)
+            else dict.fromkeys((*self.code, *self.with_settings))
+        ):
             if 2 * sum(word in self.source(path) for word in rarest) < len(rarest):
                 continue
             text = self.live_text(path)
-            if len(wanted & _runs(_words(text))) >= _LEAST_COPIED * len(wanted):
+            found = [run for run in _triples(_words(text)) if run in wanted]
+            is_log = path in self.config and len(found) > _MOST_COPIES * len(words)
+            if len(set(found)) >= _LEAST_COPIED * len(wanted) and not is_log:
                 lines = enumerate(text.split("\n"), 1)
                 return f"{path}:{next((at for at, line in lines if wanted & _runs(_words(line))), 1)}"
         return None
@@ -172,4 +181,8 @@ def _words(text: str) -> list[str]:
 
 
 def _runs(words: list[str]) -> set[tuple[str, ...]]:
-    return set(zip(words, words[1:], words[2:], strict=False))
+    return set(_triples(words))
+
+
+def _triples(words: list[str]) -> Iterator[tuple[str, ...]]:
+    return zip(words, words[1:], words[2:], strict=False)

@@ -63,7 +63,7 @@ def read(source: str, path: str, key: str | None) -> Node:
             case ast.keyword(None, inner) | ast.Starred(inner):
                 return new("spread", inner)
             case ast.keyword(label, inner):
-                return new("pair", inner, name=str(label))
+                return Node("pair", line_of(inner), [outline(inner)], str(label))
             case ast.Call(called, arguments, keywords):
                 return new("call", called, *arguments, *keywords)
             case ast.Assign([*_, target], inner) | ast.AnnAssign(target, _, inner):

@@ -1,0 +1,49 @@
+"""What the project's code does with the prompt and the case before it calls the model, other than adding text."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+from promptsearch.prompt.uses.cuts import cuts
+from promptsearch.prompt.uses.keyword_rules import KeywordRule, keyword_rules
+from promptsearch.prompt.uses.library_calls import LibraryCalls
+from promptsearch.prompt.uses.outline import Node
+from promptsearch.prompt.uses.string_steps import Step
+
+
+class Preparation:
+    """Gathers that from each walk through a file. `outline_of` reads the file at a path."""
+
+    def __init__(self, sent: str, outline_of: Callable[[str], Node]) -> None:
+        self._sent, self._outline_of = sent, outline_of
+        self._steps: list[Step] = []
+        self._values: dict[str, dict[str, str | None]] = defaultdict(dict)
+        self._call_lines: dict[str, set[int]] = defaultdict(set)
+        self.described_at: str | None = None
+        """Where the prompt is the description of a tool or a field."""
+
+    def add(self, walk: LibraryCalls) -> None:
+        self._steps += walk.steps_on_prompt
+        for name, by_place in walk.values.items():
+            self._values[name] |= by_place
+        for path, _, line in (each.place.rpartition(":") for each in walk.requests):
+            self._call_lines[path].add(int(line))
+        self.described_at = self.described_at or walk.described_at
+
+    @property
+    def cut_at(self) -> str | None:
+        """Where code takes something out of the prompt."""
+        for step in dict.fromkeys(self._steps):
+            if cuts(step, self._sent, self._outline_of(step.place.rpartition(":")[0])):
+                return step.place
+        return None
+
+    def fixed_values(self, variable: str) -> dict[str, str]:
+        """By place, what the code fills a variable with, if that is always a fixed text."""
+        known = {place: text for place, text in self._values[variable].items() if text is not None}
+        return known if len(known) == len(self._values[variable]) else {}
+
+    @property
+    def keyword_rules(self) -> Iterator[KeywordRule]:
+        """The rules that answer before the model is called."""
+        for path, lines in sorted(self._call_lines.items()):
+            yield from keyword_rules(self._outline_of(path), path, lines)
