@@ -114,17 +114,16 @@ def check_values_are_measured(target: Target) -> None:
 
 
 def check_cases_reach_the_model(target: Target) -> None:
-    """Refuses cases that the code answers by a keyword, since no prompt can gain on those."""
-    cases, rules = (
-        sample_of(target.evalset.seen),
-        list(target.uses.preparation.keyword_rules) if target.uses else [],
-    )
-    caught = {rule.place: {case for case in cases if rule.catches(case.input)} for rule in rules}
+    """Refuses cases that the code decides without the prompt, since no prompt can gain on those."""
+    cases, rules = sample_of(target.evalset.seen), target.uses.preparation.bypasses if target.uses else ()
+    caught = {
+        rule.place: {case for case in cases if rule.catches(case.input, case.variables)} for rule in rules
+    }
     # What nearly all inputs have is more likely required of them, as in `if "@" not in email`.
     caught = {place: each for place, each in caught.items() if 0 < len(each) < _NEARLY_ALL * len(cases)}
     if is_enough_for_a_gain(count := len(set[Case]().union(*caught.values())), len(cases)):
         raise InputError(
-            f"{next(iter(caught))}: the code answers by a keyword or a pattern before it calls the model. That fits "
+            f"{next(iter(caught))}: the code decides some cases without this prompt. Its test fits "
             f"{count} of {len(cases)} tuning and validation cases, on which a gain would change nothing. Give the "
             "target an `application`, or remove the cases that never reach the model."
         )

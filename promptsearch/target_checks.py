@@ -53,6 +53,7 @@ def check_target(target: Target) -> None:
     for name in settings.named_prompts:
         check_is_source(target.project.tree, target.places.by_name[name])
         check_placeholders(target.live.text(name), lambda variable: plain(variable) in columns)
+    _check_no_file_is_in_the_way(target)
     if not settings.application:
         check_sendable(prompt, target.location, target.project.config_path)
         check_code(target)
@@ -84,6 +85,15 @@ def check_target(target: Target) -> None:
     for path in settings.pipeline:
         if not target.project.tree.files(target.project.path(path)):
             raise InputError(f"{place}.pipeline: `{path}` holds no files. Name a file or a folder.")
+
+
+def _check_no_file_is_in_the_way(target: Target) -> None:
+    """Refuses a file of the user's that has the name of the manifest, since a candidate would replace it."""
+    tree, path = target.project.tree, target.places.candidate_files(0).manifest
+    if not target.places.home.folder and tree.size(path) is not None and b'"run_id"' not in tree.read(path):
+        raise InputError(
+            f"{path}: a candidate keeps its manifest under this name, and would replace it. Rename it."
+        )
 
 
 def check_code(target: Target, *, only_additions: bool = False) -> None:

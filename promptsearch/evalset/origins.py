@@ -36,7 +36,10 @@ _ANY_COLUMN, _RELATION_COLUMN, _VAGUE_COLUMN, _TEMPLATE_COLUMN = (
     re.compile(rf"(.*\.)?({names})")
     for names in (f"{_RELATION}|{_ORIGINAL}|{_VAGUE}|{_TEMPLATE}", _RELATION, _VAGUE, _TEMPLATE)
 )
-_ID = rf"(?!__|.*({KIND_NAMES})).+(id|idx|index|key|number|no|ref|hash)|cluster|family|key"
+_ID = (
+    rf"(?!__|.*({KIND_NAMES})).+(id|idx|index|key|number|no|ref|hash)"
+    r"|cluster|family|key|thread|chat|convo?|session|room"
+)
 """Any id may be that of an original, unless it names a kind of case. Only its values can tell."""
 _TYING_COLUMN = re.compile(rf"{_ANY_COLUMN.pattern}|{_ID}")
 _OWN_ID_COLUMN = re.compile(rf"(?!{_ANY_COLUMN.pattern}$).*(id|idx|index)")

@@ -15,6 +15,9 @@ REACH = 2000
 """So many characters of a text are read."""
 LENGTHS = (300, 1000, 3000, 10_000)
 
+NUMBERS = "numbers in the answer"
+
+_NUMBER = re.compile(r"\b\d+\b")
 _HAS = "answer has "
 _WORD = re.compile(r"\[[^\W\d]+\]|<[^\W\d]+>|[^\W\d_]+")
 """A mask such as `[EMAIL]` is another word than `email`."""
@@ -28,11 +31,13 @@ def wording_of(answer: str, case: Case) -> Iterator[str]:
         given = set(_WORD.findall(case.input[:REACH].casefold()))
         own = (each for each in written if each not in given and len(each) >= SHORTEST_WORD)
         yield from (_HAS + each for each in own if each.isalpha())
-        yield from turning_words(answer)
+        yield from turning_words(answer, answer)
 
 
-def turning_words(text: str) -> Iterator[str]:
-    """The traits of a negation and of each mask. A score by shared words hardly shows their loss."""
+def turning_words(text: str, answer: str) -> Iterator[str]:
+    """The traits of the answer's numbers, a negation and each mask. A score by shared words hardly shows their loss."""
+    if (numbers := set(_NUMBER.findall(answer[:REACH]))) and numbers <= set(_NUMBER.findall(text[:REACH])):
+        yield NUMBERS
     if _NEGATION.search(text[:REACH]):
         yield _HAS + "a negation"
     yield from (_HAS + each for each in _WORD.findall(text[:REACH].casefold()) if not each.isalpha())

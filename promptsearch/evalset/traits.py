@@ -13,7 +13,7 @@ from promptsearch.evalset.case import LONGEST_LABEL, Case, label_key, label_posi
 from promptsearch.evalset.cells import as_structure
 from promptsearch.evalset.graded_parts import TOOL, graded_answer
 from promptsearch.evalset.labels import FEWEST_STOCK, STOCK_SHARE
-from promptsearch.evalset.text_traits import MOST_WORDS, form_of, is_of_a_word, wording_of
+from promptsearch.evalset.text_traits import MOST_WORDS, NUMBERS, form_of, is_of_a_word, wording_of
 from promptsearch.evalset.words import words
 from promptsearch.json_text import embedded
 from promptsearch.prompt.calls import calls_made
@@ -95,7 +95,7 @@ def traits_to_guard(seen: Sequence[Case], labels: Mapping[str, str]) -> tuple[st
     checks = {trait for trait in counts if trait.startswith(part_label(_CHECK, ""))}
     rare = {trait for trait in checks if counts[trait] < fewest}
     counts[RARE_CHECKS] = sum(not rare.isdisjoint(case.traits) for case in seen) if rare else 0
-    graded |= checks
+    graded |= {*checks, NUMBERS}
     if any(name == TOOL for case in seen[:1] for name, _ in case.parts):  # Each argument is graded.
         graded.update(trait for trait in counts if trait.endswith(SET))
     common = [
@@ -158,7 +158,7 @@ def _kinds_of(answer: str) -> Iterator[str]:
     if _NEGATIVE.match(answer):
         yield "negative answer"
     elif number := _NUMBER.fullmatch(answer.strip()):
-        yield from _ranges_of(Decimal(number[1].replace(",", "")))
+        yield from _ranges_of("answer", Decimal(number[1].replace(",", "")))
     if _NOT_KNOWN.search(answer[:LONGEST_LABEL]):
         yield "no answer is known"
     for place, part in enumerate(answer.split("|")[1:-1] if "\n" not in answer else (), 2):
@@ -166,19 +166,21 @@ def _kinds_of(answer: str) -> Iterator[str]:
             yield part_label(f"part {place}", value)
 
 
-def _ranges_of(number: Decimal) -> Iterator[str]:
+def _ranges_of(name: str, number: Decimal) -> Iterator[str]:
     """The ranges of `_RANGES` that hold the number, in its own power of ten."""
     unit = Decimal(1).scaleb(number.adjusted())
     for low, high in _RANGES:
         if low * unit <= number < high * unit:
-            yield f"answer from {(low * unit).normalize():f} to under {(high * unit).normalize():f}"
+            yield f"{name} from {(low * unit).normalize():f} to under {(high * unit).normalize():f}"
 
 
 def _of_cell(name: str, cell: Any, levels: int) -> Iterator[str]:
-    """The cell's short value, or those of its fields and tags."""
+    """The cell's short value and a number's power of ten, or those of its fields and tags."""
     if not isinstance(cell, dict | list | None):
         if value := _value(cell):
             yield part_label(name, value)
+        if number := _NUMBER.fullmatch(value):
+            yield from islice(_ranges_of(name, Decimal(number[1].replace(",", ""))), 1)
     elif cell and levels:
         for key, each in cell.items() if isinstance(cell, dict) else (("", item) for item in cell):
             yield from _of_cell(f"{name}.{key}".removesuffix("."), each, levels - 1)

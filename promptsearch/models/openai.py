@@ -20,7 +20,7 @@ from promptsearch.prompt.tokens import count_tokens
 
 ADDRESS = "https://api.openai.com/v1"
 
-_FINISHES: dict[str, Finish] = {"length": "length", "model_length": "length"}
+_FINISHES: dict[str, Finish] = dict.fromkeys(("length", "model_length", "max_tokens"), "length")
 _FILTERS = ("content_filter", "safety", "prohibited_content", "recitation", "blocklist", "guardrail")
 """How the endings begin that mean a filter. Gemini adds its reason, as in `content_filter: SAFETY`."""
 _SERVER_FAULTS = ("error", "abort", "insufficient_system_resource")
@@ -84,7 +84,11 @@ class OpenAIProvider(HostedProvider):
         choice, usage = answer["choices"][0], answer.get("usage")
         if (ending := choice.get("finish_reason")) in _SERVER_FAULTS:
             raise ValueError(ending)
-        finish = "refusal" if str(ending).lower().startswith(_FILTERS) else _FINISHES.get(ending, "stop")
+        finish = (
+            "refusal"
+            if str(ending).lower().startswith(_FILTERS)
+            else _FINISHES.get(str(ending).lower(), "stop")
+        )
         message = choice["message"] if finish == "stop" else choice.get("message") or {}
         text = _text(message.get("content"))
         if calls := message.get("tool_calls"):

@@ -1,5 +1,6 @@
 """Tells whether the base branch has changed what its code does with a reply since a candidate was measured."""
 
+import math
 from contextlib import suppress
 
 from promptsearch.config.project import Project, read_project
@@ -21,6 +22,8 @@ def changed_handling(candidate: Candidate) -> str | None:
         then = _uses_in(read_project(change.repo.tree(measured), change.config_path), target)
         if then and then.is_used and not now.is_used:
             return f"the code no longer reads {target.location.path}. Make what it reads now the target's `prompt`."
+        if then and now.roomiest and _room(now) < _room(then):
+            return f"the call at {now.roomiest.place} has a lower `max_tokens` than when it was measured. Search again."
         if then and then.handling != now.handling:
             places = (each.place for uses in (now, then) for each in uses.readings if each.place)
             place = next(places, now.unfollowed_at or then.unfollowed_at or target.location.path)
@@ -29,6 +32,10 @@ def changed_handling(candidate: Candidate) -> str | None:
                 "again, or set `intended: answer_form` on the target if the gain does not depend on that."
             )
     return None
+
+
+def _room(uses: Uses) -> float:
+    return (uses.roomiest and uses.roomiest.max_tokens) or math.inf
 
 
 def _uses_in(project: Project, target: Target) -> Uses | None:

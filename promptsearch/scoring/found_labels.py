@@ -39,12 +39,13 @@ def found_labels(case: Case, repeats: Sequence[ScoredCase], target: Target) -> d
 
 
 def _found_words(case: Case, repeats: Sequence[ScoredCase], target: Target) -> dict[str, float]:
-    """The same for a negation or a mask, under an eval that counts shared words."""
-    if not (case.answer and any(each.kind in BY_OVERLAP for each in target.settings.evals)):
+    """The same for numbers, a negation or a mask, under an eval that counts shared words."""
+    if not ((answer := case.answer) and any(each.kind in BY_OVERLAP for each in target.settings.evals)):
         return {}
-    own = set(turning_words(case.answer)).intersection(case.traits, target.evalset.guarded_traits)
+    own = set(turning_words(answer, answer)).intersection(case.traits, target.evalset.guarded_traits)
     return {
-        trait: mean(trait in turning_words(each.output.text) for each in repeats) for trait in sorted(own)
+        trait: mean(trait in turning_words(each.output.text, answer) for each in repeats)
+        for trait in sorted(own)
     }
 
 

@@ -2,15 +2,20 @@
 
 import re
 from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
 
 from promptsearch.config.evals import EvalConfig
-from promptsearch.evalset.case import Case
+from promptsearch.evalset.case import Case, label_key
 from promptsearch.json_text import NotJson, parse, same
 from promptsearch.prompt.uses.string_steps import UNREAD, Chain, applied, only_trims
 from promptsearch.prompt.uses.values import UNKNOWN, Reading
 from promptsearch.scoring.evals.extraction import graded_reply, with_bare_answers
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.target import Target
+
+NEAR_SPELLING = 0.7
+"""The part of their letters that a label and a slip of it share."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,18 @@ class Handling:
     @property
     def unfollowed_at(self) -> str | None:
         return self.target.uses.unfollowed_at if self.target.uses and not self.config.judged else None
+
+    @cached_property
+    def default(self) -> tuple[str, str] | None:
+        """The label that the code takes for a reply that is no label, and where."""
+        return self.target.uses.default_label(self.target.evalset.labels) if self.target.uses else None
+
+    def falls_back_rightly(self, result: ScoredCase, case: Case) -> bool:
+        """Whether a reply fails for being no label, where the code's default is the answer."""
+        grade, labels = result.grades.get(self.config.label), self.target.evalset.labels
+        if not (grade and grade.score < 1 and self.default and case.label == self.default[0]):
+            return False
+        return label_key(graded_reply(result.output.text, case, self.config) or "") not in labels
 
     def cures(self, result: ScoredCase, case: Case) -> bool:
         """Whether a reply fails the eval, though after every call the code would make the answer of it."""
@@ -67,12 +84,20 @@ class Handling:
         )
         return graded not in answers and any(
             _words(graded) == _words(answer) != []
+            or self._is_misspelt(graded, answer)
             or (
                 self._holds(reply, answer, case)
                 and not any(self._holds(reply, each, case) for each in rivals)
             )
             for answer in filter(None, answers)
         )
+
+    def _is_misspelt(self, reply: str, answer: str) -> bool:
+        """Whether a reply is no label, and is nearest to the answer, as `northern` is to `north`."""
+        labels, key = self.target.evalset.labels, label_key(reply)
+        return key not in labels and get_close_matches(key, labels, n=1, cutoff=NEAR_SPELLING) == [
+            label_key(answer)
+        ]
 
     def _holds(self, reply: str, answer: str, case: Case) -> bool:
         """Whether the answer stands inside other text, as JSON or as whole words."""

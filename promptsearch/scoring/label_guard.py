@@ -8,7 +8,7 @@ from promptsearch.evalset.traits import trait_positions
 from promptsearch.scoring.found_labels import found_labels
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.stats.intervals import mean
-from promptsearch.stats.labels import all_fallen, fallen_traits, found_by_label
+from promptsearch.stats.labels import all_fallen, fallen_exactness, fallen_traits, found_by_label
 from promptsearch.target import Target
 
 Results = Mapping[Case, Sequence[ScoredCase]]
@@ -30,7 +30,12 @@ def falls_between(baseline: Results, changed: Results, cases: Collection[Case], 
     had, has = (found_by_label(found_labels(case, side[case], target) for case in cases) for side in sides)
     labels = label_positions(cases, target.evalset.guarded_labels)
     traits = trait_positions(cases, target.evalset.guarded_traits)
-    measured = (before, after, [case.cluster for case in cases], target.rule, (had, has))
+    clusters = [case.cluster for case in cases]
+    measured = (before, after, clusters, target.rule, (had, has))
     if fallen := all_fallen(labels, *measured):
         return Falls(labels=tuple(fallen), traits=())
-    return Falls(labels=(), traits=tuple(fallen_traits(traits, *measured)))
+    fallen = fallen_traits(traits, *measured)
+    # A judge's 0.9 is no less right than its 1.
+    if cases and not (fallen or target.judged):
+        fallen = fallen_exactness(before, after, clusters, target.rule)
+    return Falls(labels=(), traits=tuple(fallen))

@@ -26,7 +26,14 @@ from promptsearch.stats.intervals import (
     mean,
     paired_interval,
 )
-from promptsearch.stats.labels import all_fallen, best_constant, fallen_traits, recall_by_label, with_other
+from promptsearch.stats.labels import (
+    all_fallen,
+    best_constant,
+    fallen_exactness,
+    fallen_traits,
+    recall_by_label,
+    with_other,
+)
 from promptsearch.stats.pool import from_disagreements, labelling_of
 from promptsearch.stats.resolution import check_resolution, is_below_resolution
 from promptsearch.stats.rows import gain_over_rows, loss_over_rows
@@ -104,6 +111,9 @@ def _scores(scoring: Scoring, drift: Drift | None) -> Scores:
         fallen = fallen_traits(
             opening.traits, baseline.cases, chosen.cases, baseline.clusters, opening.rule, found
         )
+    # An opening of version 1 has no traits, and is held to the rules of its day.
+    if opening.traits is not None and not (fallen or scoring.outputs or opening.judge):
+        fallen = fallen_exactness(baseline.cases, chosen.cases, baseline.clusters, opening.rule)
 
     over_rows = gain_over_rows(opening.weights, dict(enumerate(gains)))
     losses = (*fallen, *loss_over_rows(over_rows, opening.rule.bar))

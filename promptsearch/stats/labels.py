@@ -188,6 +188,20 @@ def fallen_traits(
     ]
 
 
+def fallen_exactness(
+    baseline: Sequence[float], proposed: Sequence[float], clusters: Sequence[Hashable], rule: Rule
+) -> list[str]:
+    """Words a steep fall in the cases with full marks, where partial credit keeps the mean up."""
+    subject = "the share of wholly right replies"
+    old, new = (
+        {subject: {at: float(each == 1) for at, each in enumerate(side)}} for side in (baseline, proposed)
+    )
+    change = _tested(old, new, clusters)[subject]
+    is_steep = change.falls_by_more_than(max(LEAST_TRAIT_FALL, rule.tolerance or rule.margin))
+    is_hidden = mean(proposed) - mean(baseline) >= rule.bar
+    return [change.in_words(subject)] if is_steep and is_hidden and change.is_beyond_noise else []
+
+
 def losing_labels(
     labels: Positions, baseline: Sequence[float], proposed: Sequence[float], clusters: Sequence[Hashable]
 ) -> list[str]:

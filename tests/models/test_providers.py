@@ -163,6 +163,7 @@ def test_options_pass_through_and_tool_calls_read_alike(server):
     [
         ("azure", failure(400, "The response was filtered", code="content_filter"), "refusal"),
         ("openai", {"choices": [{"finish_reason": "content_filter"}]}, "refusal"),
+        ("openai", {"choices": [{"finish_reason": "MAX_TOKENS"}]}, "length"),
         ("openai", chat(content=None, refusal="I cannot."), "refusal"),
         ("openai", chat("length", content="Once upon"), "length"),
         ("anthropic", claude(stop="refusal"), "refusal"),

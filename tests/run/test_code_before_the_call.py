@@ -49,7 +49,32 @@ def python(before="pass", sent="PROMPT", top=""):
 )  # fmt: skip
 def test_cases_that_the_code_answers_by_a_keyword_are_not_measured(workspace, model, files, is_refused):
     said = refusal(workspace, files)
-    assert bool(said) == ("the code answers by a keyword or a pattern" in said) == is_refused
+    assert bool(said) == ("the code decides some cases without this prompt" in said) == is_refused
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_refused"),
+    [
+        ('if country != "DE": return "abroad"', "pass", True),
+        ('system = PROMPT_DE if country == "DE" else PROMPT', "pass", True),
+        ('if len(text) > 30: return "too long"', "pass", True),
+        ("pass", 'if "late" in text: return "odd"', True),
+        ('if country == "FR": return "abroad"', "pass", False),
+        ('if len(texts) > 30: return "too many"', "pass", False),
+        ("pass", 'if "late" in reply: return "odd"', False),
+    ],
+)
+def test_nor_those_that_it_decides_by_a_column_a_length_or_afterwards(
+    workspace, model, before, after, is_refused
+):
+    workspace.write_cases(
+        case
+        | {"country": "DE" if n % 3 else "GB", "input": case["input"] + ", late in the day" * (n % 3 == 0)}
+        for n, case in enumerate(parity.cases())
+    )
+    code = f"def sort(text, country):\n    {before}\n    reply = ask(PROMPT, text)\n    {after}\n"
+    said = refusal(workspace, {"app.py": READ + code})
+    assert bool(said) == ("the code decides some cases without this prompt" in said) == is_refused
 
 
 WITHOUT_COMMENTS = '"\\n".join(each for each in PROMPT.splitlines() if not each.startswith("#"))'
@@ -139,3 +164,16 @@ def test_a_label_that_neither_the_prompt_nor_the_code_knows_is_not_taught(worksp
     )
     said = refusal(workspace, python(top=top))
     assert bool(said) == ('not offer the label "round", and the code at app.py:5' in said) == is_refused
+
+
+def test_a_page_that_shows_the_prompt_adds_nothing_to_it(workspace, model):
+    page = (
+        'def page():\n    return "<h1>This is the prompt that is in use today.</h1><pre>" + PROMPT + "</pre>"'
+    )
+    assert not refusal(workspace, {"admin.py": READ + page})
+
+
+def test_a_file_of_the_user_s_is_not_replaced_by_a_manifest(workspace, model):
+    assert "p-manifest.json: a candidate keeps" in refusal(
+        workspace, {"p-manifest.json": '{"owner": "depot"}'}
+    )

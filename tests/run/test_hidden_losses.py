@@ -198,3 +198,45 @@ def test_a_mean_does_not_hide_the_inputs_of_one_script_or_length(workspace, mode
     cases = enumerate(parity.cases(20, 40, 60), 100)
     workspace.write_cases(case | {"input": case["input"] + more * (n % 5 == 0)} for n, case in cases)
     assert (f"{trait}` falls from 100% to 0%" in rejections(workspace)) == loses
+
+
+@pytest.mark.parametrize(("slip", "loses"), [("x", True), ("", False)])
+def test_partial_credit_does_not_hide_that_no_reply_is_right_any_more(workspace, model, slip, loses):
+    def answer(call):
+        number = number_in(call)
+        return (
+            f"REFERENCE{number}{slip}"
+            if parity.RULE in call.text
+            else (f"REFERENCE{number}", "?")[number % 2]
+        )
+
+    model.answer = answer
+    code = "def check(output, row):\n    return 1 if output == row['expected'] else 0.9 * ('R' in output)\n"
+    workspace.write("checks.py", code)
+    workspace.configure({"targets.triage.evals": {"type": "python", "value": "checks.py:check"}})
+    workspace.write_cases(case | {"expected": f"REFERENCE{n}"} for n, case in enumerate(parity.cases(), 100))
+    assert ("wholly right replies falls from 50% to 0%" in rejections(workspace)) == loses
+
+
+@pytest.mark.parametrize("loses", [True, False])
+def test_nor_do_shared_words_hide_wrong_numbers(workspace, model, loses):
+    def answer(call):
+        number = number_in(call)
+        worded = f"The fee for this box is {25 if loses else number} euros"
+        return worded if parity.RULE in call.text else f"Fee {number}"
+
+    model.answer = answer
+    workspace.configure({"targets.triage.evals": "rouge-l"})
+    cases = enumerate(parity.cases(), 100)
+    workspace.write_cases(case | {"expected": f"The fee for this box is {n} euros"} for n, case in cases)
+    assert ("recall of `numbers in the answer` falls from 100% to 0%" in rejections(workspace)) == loses
+
+
+def test_a_baseline_that_gives_one_label_of_each_set_is_searched_from(workspace, model):
+    def tags(number):
+        return [("even", "odd")[number % 2], ("north", "south", "west")[number % 3]]
+
+    model.answer = lambda call: ", ".join(tags(number_in(call))[: 1 + (parity.RULE in call.text)])
+    workspace.configure({"targets.triage.evals": "label-set"})
+    workspace.write_cases(case | {"expected": tags(n)} for n, case in enumerate(parity.cases(), 100))
+    assert not rejections(workspace)

@@ -298,3 +298,58 @@ def test_a_wrong_answer_does_not_become_one_that_crashes_strict_code(workspace, 
     use(workspace, PYTHON % ("", body))
     manifest, said = prove_a_rule(workspace)
     assert manifest["constraints"]["reject_reasons"] == ({"misread": 1} if is_misread else {}), said
+
+
+@pytest.mark.parametrize(
+    ("body", "is_cured"),
+    [
+        ('return text if text in KINDS else "odd"', True),
+        ('return DESKS.get(text, DESKS["odd"])', True),
+        ("try:\n        return int(text)\n    except ValueError:\n        return Kind.ODD", True),
+        ('return text == "even"', True),
+        ('return text if text in KINDS else "even"', False),
+        ("return DESKS[text]", False),
+    ],
+)
+def test_no_gain_is_claimed_where_the_code_s_default_is_the_answer(workspace, model, body, is_cured):
+    answer_with(model, lambda label: label.replace("odd", "something else"))
+    use(workspace, PYTHON % ("", body))
+    if is_cured:
+        assert 'the code takes any other reply for "odd"' in stop(workspace)
+    else:
+        assert prove_a_rule(workspace)[0]["verdict"] == "proposed"
+
+
+def test_nor_for_a_spelling_that_a_library_may_mend(workspace, model):
+    answer_with(model, lambda label: label.replace("odd", "odds"))
+    use(workspace, PYTHON % ("", "return difflib.get_close_matches(text, KINDS)[0]"))
+    assert "cannot be followed" in stop(workspace)
+
+
+@pytest.mark.parametrize(("scale", "is_misread"), [(100, True), (0.5, True), (1, False)])
+def test_a_field_that_only_the_code_reads_keeps_its_scale(workspace, model, scale, is_misread):
+    def answer(call):
+        sure = (0.6 if re.search(r"Parcel \d+[15] ", call.text) else 0.9) * (
+            scale if parity.RULE in call.text else 1
+        )
+        return json.dumps({"kind": parity.answer(call), "sure": sure})
+
+    model.answer = answer
+    workspace.configure(
+        {"targets.triage.evals": {"type": "equals", "extract": {"path": "kind", "only": "output"}}}
+    )
+    use(
+        workspace,
+        PYTHON % ("", 'data = json.loads(text)\n    return None if data["sure"] < 0.8 else data["kind"]'),
+    )
+    manifest, said = prove_a_rule(workspace)
+    assert manifest["constraints"]["reject_reasons"] == ({"misread": 1} if is_misread else {}), said
+
+
+@pytest.mark.parametrize(("limit", "code"), [(10, 1), (500, 0)])
+def test_a_candidate_is_stale_once_the_call_has_less_room(workspace, model, limit, code):
+    use(workspace, PYTHON % ("max_tokens=100,", "return text"))
+    head = verify_a_candidate(workspace)
+    use(workspace, PYTHON % (f"max_tokens={limit},", "return text"))
+    said = workspace.cli("verify", "--base", "main", "--head", head, code=code).output
+    assert ("has a lower `max_tokens`" in said) == bool(code)

@@ -21,6 +21,8 @@ from promptsearch.prompt.location import Location
 from promptsearch.prompt.sentences import is_sentence
 from promptsearch.prompt.strings import script_string
 from promptsearch.prompt.uses import model_names, python_outline, script_outline
+from promptsearch.prompt.uses.comparisons import Comparison, comparisons_in
+from promptsearch.prompt.uses.defaults import default_label
 from promptsearch.prompt.uses.flow import Flow
 from promptsearch.prompt.uses.functions import answering, carries
 from promptsearch.prompt.uses.gateways import Gateways
@@ -55,7 +57,7 @@ class Uses:
         for path in dict.fromkeys([location.path, *self._code]):
             self._modules[posixpath.basename(_module_name(f"/{path}"))].append(path)
         self._source, self._constants = self._files.source, cache(self._read_constants)
-        self._content = cache(self._read_content)
+        self._content, self._outline = cache(self._read_content), cache(self._read_outline)
         self._answering: set[str] = set()
         self._unknown_calls: dict[str, str] = {}
         self._users: set[str] = set()
@@ -97,6 +99,22 @@ class Uses:
         paths = (path for path in having_key if path in related or not namesake.search(self._source(path)))
         mentions = sum(len(re.findall(rf"\b{key}\b", self._files.live_text(path))) for path in paths)
         return next(iter(self._other_constants.items())) if mentions == 1 else None
+
+    def default_label(self, labels: Collection[str]) -> tuple[str, str] | None:
+        """Which of the labels the code takes for a reply that is none of them, and where."""
+        for path, lines in sorted(self.preparation.call_lines.items()):
+            if found := default_label(self._outline(path), labels, lines):
+                return found[0], f"{path}:{found[1]}"
+        return None
+
+    @cached_property
+    def thresholds(self) -> list[tuple[str, Comparison]]:
+        """Each comparison with a number in the files that call the model, after its place."""
+        paths = sorted(self.preparation.call_lines)
+        found = (
+            (f"{path}:{each.line}", each) for path in paths for each in comparisons_in(self._outline(path))
+        )
+        return [(place, each) for place, each in found if not isinstance(each.value, str | bool)]
 
     def table_without(self, label: str, others: Collection[str]) -> str | None:
         """Where code that uses the prompt lists the `others`, if no code or config has the label."""
@@ -291,7 +309,7 @@ class Uses:
     def _variables(self, flow: Flow, path: str) -> dict[str, Any]:
         return flow.follow(self._outline(path), path)
 
-    def _outline(self, path: str) -> Node:
+    def _read_outline(self, path: str) -> Node:
         key = self._location.key if path == self._location.path else None
         return READERS[PurePosixPath(path).suffix.lower()](self._source(path), path, key)
 

@@ -22,7 +22,7 @@ Kind = Literal[
     "return",  # value
     "import",  # the module at the path `name`, such as `./prompts` or `app/prompts`
     "last",  # its parts are run in order, and the last gives its value
-    "steps",  # anything else: its parts are run in order, and its own value is not known
+    "steps",  # anything else: its parts are run in order, and its own value is not known; `name` is any operator
 ]
 
 

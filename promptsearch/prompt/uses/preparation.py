@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
+from promptsearch.prompt.uses.bypasses import Bypass, bypasses
 from promptsearch.prompt.uses.cuts import cuts
-from promptsearch.prompt.uses.keyword_rules import KeywordRule, keyword_rules
 from promptsearch.prompt.uses.library_calls import LibraryCalls
 from promptsearch.prompt.uses.outline import Node
 from promptsearch.prompt.uses.string_steps import Step
@@ -17,7 +17,7 @@ class Preparation:
         self._sent, self._outline_of = sent, outline_of
         self._steps: list[Step] = []
         self._values: dict[str, dict[str, str | None]] = defaultdict(dict)
-        self._call_lines: dict[str, set[int]] = defaultdict(set)
+        self.call_lines: dict[str, set[int]] = defaultdict(set)
         self.described_at: str | None = None
         """Where the prompt is the description of a tool or a field."""
 
@@ -26,7 +26,7 @@ class Preparation:
         for name, by_place in walk.values.items():
             self._values[name] |= by_place
         for path, _, line in (each.place.rpartition(":") for each in walk.requests):
-            self._call_lines[path].add(int(line))
+            self.call_lines[path].add(int(line))
         self.described_at = self.described_at or walk.described_at
 
     @property
@@ -43,7 +43,7 @@ class Preparation:
         return known if len(known) == len(self._values[variable]) else {}
 
     @property
-    def keyword_rules(self) -> Iterator[KeywordRule]:
-        """The rules that answer before the model is called."""
-        for path, lines in sorted(self._call_lines.items()):
-            yield from keyword_rules(self._outline_of(path), path, lines)
+    def bypasses(self) -> Iterator[Bypass]:
+        """Where code decides some cases without the prompt."""
+        for path, lines in sorted(self.call_lines.items()):
+            yield from bypasses(self._outline_of(path), path, lines)

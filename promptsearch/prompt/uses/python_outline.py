@@ -7,6 +7,8 @@ from promptsearch.prompt.strings.python_string import find
 from promptsearch.prompt.uses.names import ADDING_INSTRUCTIONS
 from promptsearch.prompt.uses.outline import NOTHING, Kind, Node, assignment, member
 
+_SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
+
 
 def read(source: str, path: str, key: str | None) -> Node:
     """`key` names the prompt, if it is in this file."""
@@ -43,6 +45,8 @@ def read(source: str, path: str, key: str | None) -> Node:
                 return new("member", owner, index)
             case ast.Compare(sought, [ast.In() | ast.NotIn()], [whole]):
                 return new("call", member(outline(whole), "includes"), sought)
+            case ast.Compare(left, [sign], [right]) if type(sign) in _SIGNS:
+                return new("steps", left, right, name=_SIGNS[type(sign)])
             case ast.FormattedValue(inner) | ast.Await(inner) | ast.BinOp(inner, ast.Mult()):
                 return outline(inner)
             case ast.JoinedStr(parts):

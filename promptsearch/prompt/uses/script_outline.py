@@ -85,6 +85,8 @@ def read(source: str, path: str, key: str | None) -> Node:
                 return new("pair", new("name", name=text_of(node)), name=text_of(node))
             case "binary_expression" if operator in ("+", "&&", "||", "??"):
                 return new("join" if operator == "+" else "either", *children)
+            case "binary_expression":
+                return new("steps", *children, name=operator)
             case "augmented_assignment_expression" if operator == "+=":
                 return new("set", field("left"), new("join", *children))
             case "ternary_expression":

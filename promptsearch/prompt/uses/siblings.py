@@ -15,6 +15,8 @@ _SAYS_NOTHING = re.compile(
     r"|(?:\w+ ){1,4}the(?: \w+){1,2} below)\W*"
 )
 """A stock opening or a lead-in to the case. A prompt gains nothing by restating it."""
+_A_PAGE = re.compile(rf"<(pre|textarea)\b[^<>]*>\s*{PROMPT}")
+"""A web page that shows the prompt to people."""
 _FOR_A_MISHAP = re.compile(
     r"(?is)\W*(?:[\w ]{0,40}\b(?:truncated|was (?:cut off|shortened))\b[\w ]{0,40}\W*"
     r"|(?:your|the) (?:last|previous) (?:answer|reply|response|output|attempt) (?:was|did|could|had|failed)\b.*)"
@@ -24,7 +26,7 @@ _FOR_A_MISHAP = re.compile(
 
 def has_unsent_sentence(text: str, sent: str) -> bool:
     """Whether the text that holds PROMPT has a fixed sentence that is not in `sent`."""
-    return any(_unsent(text.replace(PROMPT, UNKNOWN), sent))
+    return not _A_PAGE.search(text) and any(_unsent(text.replace(PROMPT, UNKNOWN), sent))
 
 
 def has_unsent_sibling(data: Any, sent: str, *, is_code: bool = True) -> bool:

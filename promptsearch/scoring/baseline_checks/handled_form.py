@@ -25,6 +25,7 @@ def check_form_is_not_handled(results: Results, target: Target) -> None:
             _check_fences(results, config, uses, target)
             _check_string_steps(results, config, Handling(target, config))
             _check_unfollowed(results, config, Handling(target, config))
+            _check_default(results, config, Handling(target, config))
 
 
 def _check_fences(results: Results, config: EvalConfig, uses: Uses, target: Target) -> None:
@@ -76,6 +77,15 @@ def _check_unfollowed(results: Results, config: EvalConfig, handling: Handling) 
             "schema under the task model's `options`. If production gets them wrong, set `intended: answer_form` "
             "on the target."
         )
+
+
+def _check_default(results: Results, config: EvalConfig, handling: Handling) -> None:
+    failed = _failed(results, config)
+    cured = sum(handling.falls_back_rightly(each, case) for case, each in failed.items())
+    if handling.default and is_enough_for_a_gain(cured, len(results)) and 2 * cured > len(failed):
+        label, place = handling.default
+        cure = f"{_APPLICATION}. If production gets them wrong, set `intended: answer_form` on the target"
+        raise _stop(f'{place}: the code takes any other reply for "{label}"', cured, "such a reply", cure)
 
 
 def _failed(results: Results, config: EvalConfig) -> dict[Case, ScoredCase]:

@@ -25,10 +25,12 @@ _OPTION = re.compile(
 
 def check_labels_agree(pairs: Sequence[Pair], target: Target) -> None:
     """Raises InputError when the baseline answers as its prompt says, with labels that no case expects."""
+    items = {pair.answer for pair in pairs if pair.field == SET_ITEM}
     # The items of a set say more than the set as a whole.
     for field in sorted(dict.fromkeys(pair.field for pair in pairs), key=lambda field: field != SET_ITEM):
-        own = [pair for pair in pairs if pair.field == field]
-        if not (renamed := _renamed(own, target) or _all_renamed(own, target)):
+        # A reply with one of a set's labels lacks the others, and is no other name for the set.
+        own = [pair for pair in pairs if pair.field == field and (field or pair.reply not in items)]
+        if not own or not (renamed := _renamed(own, target) or _all_renamed(own, target)):
             continue
         expected = {pair.answer for pair in own}
         how = "that the evalset uses otherwise" if renamed[0].reply in expected else "that no case expects"

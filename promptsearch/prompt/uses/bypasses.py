@@ -1,29 +1,39 @@
-"""Finds where code answers by a keyword or a pattern, so that such an input never reaches the model."""
+"""Finds where code decides some cases without the prompt: by a keyword, by their length or by a further value."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 import regex
 
+from promptsearch.prompt.uses.comparisons import Comparison, assignments_in, comparison_in
 from promptsearch.prompt.uses.literals import Assigned, resolved
 from promptsearch.prompt.uses.outline import Node, last_name, walk
 from promptsearch.prompt.uses.string_steps import Pattern
 
 _FINDING = {"includes", "startswith", "startsWith"}
 _MATCHING = {"search", "match", "test"}
+_LENGTH = {"len", "length"}
+_ONE_TEXT = re.compile(r"(?i)\w*(ticket|text|message|input|question|query|body|content|email)")
+"""The length of anything else may be that of a list."""
 _SECONDS = 1
 """For a pattern on one input."""
 
 
-class KeywordRule(NamedTuple):
-    """An `if` that searches a text, and returns before the model is called."""
+class Bypass(NamedTuple):
+    """An `if` that gives a fixed answer, or takes another prompt."""
 
     place: str
     patterns: tuple[str, ...]
+    comparison: Comparison | None
 
-    def catches(self, text: str) -> bool:
+    def catches(self, text: str, cells: Mapping[str, object]) -> bool:
+        """Whether its test holds for a case with this input and these further columns."""
+        if (test := self.comparison) and test.names & _LENGTH:
+            return any(map(_ONE_TEXT.fullmatch, test.names)) and bool(test.holds_for(len(text)))
+        if test:
+            return any(test.holds_for(cells[name]) for name in test.names & cells.keys())
         for pattern in self.patterns:
             with suppress(regex.error, TimeoutError):
                 if regex.search(pattern, text, regex.IGNORECASE, timeout=_SECONDS):
@@ -31,12 +41,9 @@ class KeywordRule(NamedTuple):
         return False
 
 
-def keyword_rules(outline: Node, path: str, call_lines: Collection[int]) -> Iterator[KeywordRule]:
-    """The rules in the functions that call the model on one of these lines, or that call such a function."""
-    assigned: dict[str, list[Node]] = defaultdict(list)
-    for node in walk(outline):
-        if node.kind == "set":
-            assigned[node.parts[0].name].append(node.parts[1])
+def bypasses(outline: Node, path: str, call_lines: Collection[int]) -> Iterator[Bypass]:
+    """Those in the functions that call the model on one of these lines, or that call such a function."""
+    assigned = assignments_in(outline)
     functions = [
         (name, each) for name, values in assigned.items() for each in values if each.kind == "function"
     ]
@@ -46,20 +53,41 @@ def keyword_rules(outline: Node, path: str, call_lines: Collection[int]) -> Iter
         return node.kind == "call" and (node.line in call_lines or last_name(node.parts[0]) in asking)
 
     for _, function in functions:
-        first_call = min((node.line for node in walk(function) if asks(node)), default=0)
-        for test, way, loops in _branches(function, ()):
-            returns = any(node.kind == "return" and _is_fixed(node, loops) for node in walk(way))
-            if test.line < first_call and returns and not any(map(asks, walk(way))):
-                yield KeywordRule(f"{path}:{test.line}", _patterns(test, loops, assigned))
+        if not (first_call := min((node.line for node in walk(function) if asks(node)), default=0)):
+            continue
+        parameters = {each.parts[0].name for each in function.parts[:-1]}
+        for test, ways, loops in _branches(function, ()):
+            # After the call, a test may as well be one of the reply.
+            is_of_the_case = test.line < first_call or any(each.name in parameters for each in walk(test))
+            answers = any(node.kind == "return" and _is_fixed(node, loops) for node in walk(ways[0]))
+            if is_of_the_case and (_picks_a_prompt(ways) or (answers and not any(map(asks, walk(ways[0]))))):
+                yield Bypass(
+                    f"{path}:{test.line}", _patterns(test, loops, assigned), comparison_in(test, assigned)
+                )
 
 
-def _branches(node: Node, loops: tuple[Node, ...]) -> Iterator[tuple[Node, Node, tuple[Node, ...]]]:
-    """Each `if`: its test, what is done if that holds, and the loops around it."""
+def _branches(
+    node: Node, loops: tuple[Node, ...]
+) -> Iterator[tuple[Node, tuple[Node, Node], tuple[Node, ...]]]:
+    """Each `if`: its test, what is done if that holds and if not, and the loops around it."""
     match node:
-        case Node("steps", parts=[test, Node("either", parts=[way, _])]):
-            yield test, way, loops
+        case Node("steps" | "last", parts=[test, Node("either", parts=[yes, no])]):
+            yield test, (yes, no), loops
     for each in node.parts:
         yield from _branches(each, (*loops, node) if node.kind == "loop" else loops)
+
+
+def _picks_a_prompt(ways: Collection[Node]) -> bool:
+    """Whether each way names a constant of its own, as `PROMPT_DE` and `PROMPT` are."""
+    one, other = (
+        {
+            each.name
+            for each in walk(way)
+            if each.kind == "name" and each.name.isupper() and "PROMPT" in each.name
+        }
+        for way in ways
+    )
+    return bool(one and other and one.isdisjoint(other))
 
 
 def _is_fixed(returned: Node, loops: Collection[Node]) -> bool:
