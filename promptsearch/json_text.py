@@ -55,3 +55,8 @@ def same(left: Any, right: Any) -> bool:
     if isinstance(left, str) and isinstance(right, str):
         return normalize("NFC", left) == normalize("NFC", right)
     return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)
+
+
+def whole_characters(text: str) -> str:
+    """The text with a `?` for each half of a character. JSON can escape half an emoji, and no file can hold it."""
+    return text.encode(errors="replace").decode()

@@ -1,5 +1,6 @@
 """Finds a `must_not_regress` that would guard nothing: in another column, or on a case that is not scored."""
 
+import re
 from collections.abc import Sequence
 
 from promptsearch.evalset.case import Case
@@ -13,7 +14,7 @@ _OTHER_NAMES = {plain(name) for name in ("must_pass", "must_not_fail", "must_not
 
 
 def hidden_mark(cases: Sequence[Case], layout: Layout) -> str | None:
-    """Asks about the first case that has the mark in a field, or in a column with a prefix, and is not guarded."""
+    """Asks about the first case that has the mark in a field, a tag or a prefixed column, and is not guarded."""
     others = layout.names.keys() - {*layout.roles.values(), *layout.answers, *layout.checks, *layout.identity}
     for column in sorted(others):
         for case in cases:
@@ -51,9 +52,11 @@ def _holds_mark(cell: object) -> bool:
         cell = (
             as_structure(cell) if "regress" in cell.casefold() else None
         )  # parsing every cell would be slow
+    if isinstance(cell, str | list):  # a list of tags
+        tags = cell if isinstance(cell, list) else re.split("[,;|]", cell)
+        return any(isinstance(tag, str) and plain(tag) == _MARK for tag in tags)
     return isinstance(cell, dict) and any(
-        _is_set(field) if plain(str(name)) == _MARK else isinstance(field, dict) and _holds_mark(field)
-        for name, field in cell.items()
+        _is_set(field) if plain(str(name)) == _MARK else _holds_mark(field) for name, field in cell.items()
     )
 
 

@@ -14,24 +14,16 @@ _OF_A_REPLY = re.compile(
 )
 _FRACTION = re.compile(r"0?[.,]\d+")
 _MAY_BE_LOGGED = {"answer", "intent", "category", "class"}
-"""A log may call its model's reply so. A `label` or an `expected` is a person's."""
+"""A log may call its model's reply so. An `expected` is a person's."""
 
 
 def logged_answers(cases: Sequence[Case], layout: Layout) -> str | None:
     """Asks whether the answers are right, when the file measures them as it would a model's replies."""
     found = layout.roles.get("expected")
-    if (
-        has_output_column(layout)
-        or (found and found not in _MAY_BE_LOGGED)
-        or not any(case.expected for case in cases)
-    ):
+    if has_output_column(layout) or not any(case.expected for case in cases):
         return None
     for column in free_columns(cases, layout):
-        name = plain(column[-1])
-        is_confidence = name in (f"{found}confidence", f"{found}probability") or (
-            found and name == "confidence" and _holds_fractions(cases, column)
-        )
-        if _OF_A_REPLY.fullmatch(name) or is_confidence:
+        if _is_about_a_reply(column, found, cases):
             ours = f"{layout.listed([found])} is" if found else "the last `assistant` messages are"
             cure = "name it as `columns.expected`" if found else f"put `__` before the name `{column[0]}`"
             return (
@@ -40,6 +32,19 @@ def logged_answers(cases: Sequence[Case], layout: Layout) -> str | None:
                 "`columns: {expected: false}`, and choose `evals` that need none, such as `llm-rubric`."
             )
     return None
+
+
+def _is_about_a_reply(column: Column, found: str | None, cases: Sequence[Case]) -> bool:
+    """Whether the column measures the answers, which stand in the column `found` or else end the chats."""
+    name = plain(column[-1])
+    if found == "label":  # That is a person's, except as a classifier's pipeline writes it.
+        return name == "score" and _holds_fractions(cases, column)
+    if found and found not in _MAY_BE_LOGGED:
+        return False
+    is_confidence = name in (f"{found}confidence", f"{found}probability") or (
+        found is not None and name == "confidence" and _holds_fractions(cases, column)
+    )
+    return is_confidence or _OF_A_REPLY.fullmatch(name) is not None
 
 
 def _holds_fractions(cases: Sequence[Case], column: Column) -> bool:

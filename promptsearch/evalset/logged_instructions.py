@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from promptsearch.evalset.case import Case, in_file_order
 from promptsearch.evalset.labels import closed_labels
@@ -20,6 +21,8 @@ OPENING_WORDS, FEWEST_WORDS = 8, 5
 """A prompt is known by its first words, which its older versions mostly share. Fewer are a stock phrase."""
 SAME_WORDS = 0.5
 """A text with this part of a prompt's words is a version of it."""
+MOST_ORDERS, ORDER_LENGTH = 5, 2000
+"""So many orders in an input are read, each for so many characters."""
 
 _SYSTEM_MESSAGE = re.compile(
     r"""(?x)
@@ -30,8 +33,8 @@ _SYSTEM_MESSAGE = re.compile(
     ) \s* (?P<text>[^\n"]+)"""
 )
 _ORDER = re.compile(
-    r"(?i)\W*(you are|your (task|job)|task|instructions?|below is|given|please (classify|categori[sz]e|route)"
-    r"|classify|categori[sz]e|route|label|assign|decide|determine|read the)\b"
+    r"(?im)(?:^(?:user: )?|[.!?] )[#*> -]{0,9}(you are|your (task|job)|task|instructions?|below is|given|read the"
+    r"|(please )?(classify|categori[sz]e|route)|label|assign|decide|determine|which|(answer|reply|respond) with)\b"
 )
 _READS_PROMPTS = re.compile(r"(?i)transcript|system (?:prompt|message)|injection|jailbreak")
 """A prompt that grades other chats is meant to see their system messages."""
@@ -92,17 +95,16 @@ def _holders(cases: Sequence[Case], prompts: Sequence[Prompt]) -> Iterator[tuple
 
 
 def _with_offered_labels(cases: Sequence[Case]) -> list[Case]:
-    """The cases that open with one order that names the labels, however unlike today's prompt it is."""
-    by_opening: dict[tuple[str, ...], list[Case]] = defaultdict(list)
-    for case in filter(lambda case: _ORDER.match(case.input), cases):
-        by_opening[tuple(words(case.input)[:OPENING_WORDS])].append(case)
-    holders, labels = max(by_opening.values(), key=len, default=[]), closed_labels(cases)
-    # One label of two is only the case's own.
-    return [
-        case
-        for case in holders
-        if sum(names_label(case.input, each) for each in labels) > max(1, len(labels) / 2)
-    ]
+    """The cases that have one order that names the labels, however unlike today's prompt it is."""
+    by_order: dict[tuple[str, ...], dict[Case, None]] = defaultdict(dict)
+    labels = closed_labels(cases)
+    for case in cases if labels else ():
+        for found in islice(_ORDER.finditer(case.input), MOST_ORDERS):
+            order = case.input[found.start() :][:ORDER_LENGTH]
+            # One label of two may be the case's own.
+            if sum(names_label(order, each) for each in labels) > max(1, len(labels) / 2):
+                by_order[tuple(words(order)[:OPENING_WORDS])][case] = None
+    return max(map(list, by_order.values()), key=len, default=[])
 
 
 def _runs(text: str) -> set[tuple[str, ...]]:

@@ -109,10 +109,10 @@ def traits_to_guard(seen: Sequence[Case], labels: Mapping[str, str]) -> tuple[st
     # But two fields or two checks may fall apart.
     positions, known = trait_positions(seen, common), set(label_positions(seen, labels).values())
     kept = [trait for trait in positions if trait.startswith(FIELD_MARK) or trait in graded]
-    known.update(positions[trait] for trait in kept)
+    known.update(positions[trait] for trait in kept if trait != NUMBERS)
     of_words = sorted(filter(is_of_a_word, positions), key=lambda trait: -len(positions[trait]))
     for trait in (*filterfalse(is_of_a_word, positions), *of_words):
-        if positions[trait] not in known:
+        if positions[trait] not in known and trait != NUMBERS:
             known.add(positions[trait])
             kept.append(trait)
     return (*filterfalse(is_of_a_word, kept), *islice(filter(is_of_a_word, kept), MOST_WORDS))

@@ -18,7 +18,7 @@ from promptsearch.git.command import Commands, GitOutput, token_environment
 from promptsearch.git.tree import CommitTree, list_entries
 
 _OWN_REFS = "refs/promptsearch"  # Fetched commits go here, so that the user's own refs never move.
-_PROBE = "promptsearch/probe"
+_PROBES = ("promptsearch/probe", "opt/promptsearch-probe")
 _BRANCH_FOLDERS = ("promptsearch", "opt")
 _LOST_RACE = re.compile(
     r"\[rejected\]|cannot lock ref|failed to lock|failed to update ref|incorrect old value"
@@ -263,7 +263,8 @@ class Repo:
         if not listed.ok:
             raise _unreachable("list the branches of", listed)
         pairs = (line.split("\t") for line in listed.text.split("\n") if line)
-        return {ref.removeprefix("refs/heads/"): sha for sha, ref in pairs}
+        branches = {ref.removeprefix("refs/heads/"): sha for sha, ref in pairs}
+        return {name: sha for name, sha in branches.items() if name not in _PROBES}
 
     def push(self, sha: str, branch: str) -> bool:
         """Fast-forwards a branch on origin. False when someone else moved it first."""
@@ -293,17 +294,18 @@ class Repo:
         raise _unreachable(f"delete {branch} on", deleted)
 
     def check_push(self) -> None:
-        """Pushes a branch beside the ledger's, and removes it. A dry run would skip the server's own rules."""
+        """Pushes and removes a branch beside the ledger's and the candidates'. A dry run skips the server's rules."""
         for folder in _BRANCH_FOLDERS:
             if folder in self.remote_branches(folder):
                 raise InputError(
                     f"origin has a branch `{folder}`, so git cannot make the branches `{folder}/*` there. "
                     "Rename it, or delete it if it is merged."
                 )
-        # It is still there if origin forbids deleting it, or if another run is checking too.
-        sha = self.commit(self.fetch(_PROBE), {}, "Check that pushing works")
-        if self.push(sha, _PROBE):
-            self._remote("push", *_PUSH_FLAGS, "origin", f":refs/heads/{_PROBE}")
+        # One is still there if origin forbids deleting it, or if another run is checking too.
+        for probe in _PROBES:
+            sha = self.commit(self.fetch(probe), {}, "Check that pushing works")
+            if self.push(sha, probe):
+                self._remote("push", *_PUSH_FLAGS, "origin", f":refs/heads/{probe}")
 
     def deepen(self) -> bool:
         """Fetches the history that a shallow clone lacks. False when there was no more."""

@@ -27,6 +27,7 @@ _TOO_LONG = _any_of(
     "(prompt|input) is too long",
     "input token count.* exceeds",
     "maximum model length",
+    r"must have less than \d+ tokens",
     "string_above_max_length",
 )
 _EMPTY = _any_of("must (have|be) non-empty", "must contain non-whitespace")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from promptsearch.json_text import whole_characters
 from promptsearch.prompt.message import AnyMessage, Message
 from promptsearch.prompt.tools import Tool
 
@@ -53,6 +54,10 @@ class Reply:
     """Whether `text` is the JSON of real tool calls."""
     had_reasoning: bool = False
     """Whether reasoning was cut from `text`."""
+
+    def __post_init__(self) -> None:
+        for name in ("text", "trace"):
+            object.__setattr__(self, name, whole_characters(getattr(self, name)))
 
 
 class Blocked(Exception):

@@ -22,6 +22,7 @@ from promptsearch.search.harness import Search
 from promptsearch.search.hollow_gains import objection_to_hollow_gain
 from promptsearch.search.objections import objection_to_results, objection_to_text
 from promptsearch.search.observer import Observer, Unobserved
+from promptsearch.search.offered_labels import objection_to_lost_label
 from promptsearch.search.outdated_answers import objection_to_recent_losses
 from promptsearch.search.trial import SeedTrial, case_record
 from promptsearch.search.validating import saving_over, validate, validate_live, validate_old_model
@@ -49,6 +50,10 @@ def read_candidate(target: Target, arguments: Sequence[str]) -> Variant:
     rejection = check_constraints(variant, target.live, target.settings, cases=())
     if rejection := rejection or objection_to_text(variant, target, shown=()):
         raise InputError(f"{named}: {rejection.detail}. Change the text, or the target's settings.")
+    if rejection := objection_to_lost_label(variant, target):
+        raise InputError(
+            f"{named}: {rejection.detail}. If it is outdated, take it out of the live prompt first."
+        )
     return variant
 
 

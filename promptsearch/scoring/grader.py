@@ -10,6 +10,7 @@ from typing import NamedTuple
 from promptsearch.config.evals import CASE_CHECKS, CASE_RUBRICS, CONTAINS, SEARCHING, EvalConfig
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
+from promptsearch.json_text import whole_characters
 from promptsearch.models.tab import Tab
 from promptsearch.scoring.evals.build import build_eval, build_rubric
 from promptsearch.scoring.evals.every_reply import ONLY_THE_LAST, checks_form
@@ -95,6 +96,7 @@ class Grader:
     async def _graded(self, step: _Step, output: Output, case: Case, tab: Tab) -> Grade:
         *earlier, last = [await step.eval.grade(text, case, tab) for text in self._shown(output, step.config)]
         grade = min([*earlier, last])
+        grade = grade._replace(reason=whole_characters(grade.reason))
         if grade.score < 1 and output.goodbyes and self._wants_last_reply(output, step.config):
             # "You are welcome" is no answer, or a prompt would gain by saying each answer twice.
             before = output._replace(replies=output.replies[:-1], goodbyes=output.goodbyes - 1)

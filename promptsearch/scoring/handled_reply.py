@@ -1,6 +1,7 @@
 """Whether the project's own code gets, or may get, the expected answer out of a recorded reply."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -67,6 +68,7 @@ class Handling:
         return self.cures(result, case) or all(
             (is_inside and (UNKNOWN in each.sought or any(text.casefold() in known for text in each.sought)))
             or (key not in labels and each.aliases.get(key) in answers)
+            or any(_lead_to_the_same(each.aliases, key, answer.casefold()) for answer in answers)
             for each in self.readings
         )
 
@@ -154,6 +156,12 @@ class Handling:
             or (text == applied(chain, answer) and (is_label or str(text).casefold() == answer.casefold()))
             for answer in (with_bare_answers(case, extract) if extract else case).expected
         )
+
+
+def _lead_to_the_same(table: Mapping[str, object], reply: str, answer: str) -> bool:
+    """Whether the code's map gives one known text for both, as for two labels that share a queue."""
+    place = table.get(reply)
+    return reply != answer and isinstance(place, str) and UNKNOWN not in place and place == table.get(answer)
 
 
 def _has_shape_of(new: str, old: str, has_fixed_fields: bool) -> bool:

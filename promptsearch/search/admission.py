@@ -6,6 +6,7 @@ from promptsearch.constraints import Rejection
 from promptsearch.errors import InputError
 from promptsearch.search.logbook import Logbook
 from promptsearch.search.objections import objection_to_text
+from promptsearch.search.offered_labels import objection_to_lost_label
 from promptsearch.search.proposal_reply import Draft
 from promptsearch.search.proposer import Proposer
 from promptsearch.search.trial import PROBE, SeedTrial
@@ -69,4 +70,5 @@ class Admission:
 
     def _objection(self, variant: Variant) -> Rejection | None:
         rejection = objection_to_text(variant, self._target, self._proposer.shown)
+        rejection = rejection or objection_to_lost_label(variant, self._target)
         return rejection or self._proposer.examples.objection(variant.prompt)

@@ -12,6 +12,7 @@ from promptsearch.scoring.label_guard import falls_between
 from promptsearch.scoring.result import eval_means
 from promptsearch.search.shortcuts import objection_to_shortcut
 from promptsearch.search.trial import SeedTrial
+from promptsearch.search.ungraded_fields import objection_to_ungraded_field
 from promptsearch.stats.intervals import mean
 from promptsearch.target import Target
 from promptsearch.variant import Variant
@@ -81,6 +82,8 @@ def objection_to_results(
         if fallen := falls.labels or falls.traits:
             return Rejection("label", "; ".join(fallen))
         if rejection := objection_to_shortcut(trial, baseline, cases, target):
+            return rejection
+        if rejection := objection_to_ungraded_field(trial, baseline, cases):
             return rejection
         if rejection := _objection_to_cut_offs(trial, baseline, cases, target):
             return rejection

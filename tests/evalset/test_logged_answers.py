@@ -74,6 +74,12 @@ def test_a_part_of_the_case_that_only_the_pool_has_is_not_dropped(load):
     assert not load.refusal(rows, prompt=LIVE, unlabelled="logs.jsonl", columns={"input": "text"})
 
 
+def test_so_is_a_label_beside_a_classifier_s_score(load):
+    rows = rows_of(lambda text, reply: {"text": text, "label": reply})
+    said = load.refusal([row | {"score": 0.5 + n / 200} for n, row in enumerate(rows)], prompt=LIVE)
+    assert "beside `score`, `label` is likely what a model" in said
+
+
 def test_an_annotator_s_doubt_is_no_label(load):
     rows = rows_of(lambda text, reply: {"text": text, "label": "unsure" if text < "g" else reply})
     assert "a mark for a missing one" in load.refusal(rows, prompt=LIVE)

@@ -38,6 +38,7 @@ LOGGED = {
     "the filled-in prompt": lambda text: f"{LIVE}\n\nMessage: {text}",
     "an older version, as the user's turn": lambda text: [{"role": "user", "content": f"{LIVE[:45]} {text}"}],
     "a version in other words": lambda text: f"You are a dispatcher. Cards go north, the rest south.\n{text}",
+    "an order at the end": lambda text: f"{text}\n\nWhich desk (north or south)? One word.",
     "a version with another opening": lambda text: f"Tell {LIVE[5:]} {text}",
     "half of the rows": lambda text: f"{LIVE} {text}" if text < "n" else text,
 }

@@ -18,6 +18,8 @@ export async function sort(parcel) {
   return await generateText({ system: %s, prompt: parcel })
 }
 """
+BY_RULE = 'def by_rule(text):\n    if "10" in text: return "even"\n'
+VIEW = 'from app import sort\ndef view(text):\n    if "10" in text: return "even"\n    return sort(text)'
 
 
 def refusal(workspace, files):
@@ -39,6 +41,10 @@ def python(before="pass", sent="PROMPT", top=""):
         (python("for key, kind in MAP.items():\n     if key in parcel: return kind", top='MAP = {"10": "odd"}'), True),
         ({"app.ts": SCRIPT % ('if (/l 10/.test(parcel)) return "even"', "PROMPT")}, True),
         (python(top='def route(parcel):\n    if "10" in parcel: return "even"\n    return sort(parcel)'), True),
+        (python(top=f"{BY_RULE}def route(parcel):\n    return by_rule(parcel) or sort(parcel)"), True),
+        (python("kind = by_rule(parcel)\n    if kind: return kind", top=BY_RULE), True),
+        (python() | {"web.py": VIEW}, True),
+        (python("note(by_rule(parcel))", top=BY_RULE), False),
         (python('if not parcel.strip(): return "even"'), False),
         (python('if "lost" in parcel: return "even"'), False),
         (python('if "Parcel" not in parcel: return "no parcel"'), False),
@@ -59,8 +65,10 @@ def test_cases_that_the_code_answers_by_a_keyword_are_not_measured(workspace, mo
         ('system = PROMPT_DE if country == "DE" else PROMPT', "pass", True),
         ('if len(text) > 30: return "too long"', "pass", True),
         ("pass", 'if "late" in text: return "odd"', True),
+        ("pass", 'if "late" in text: reply = "odd"\n    return reply', True),
         ('if country == "FR": return "abroad"', "pass", False),
         ('if len(texts) > 30: return "too many"', "pass", False),
+        ("pass", 'if "late" in text: return {"kind": reply, "copy": "depot"}', False),
         ("pass", 'if "late" in reply: return "odd"', False),
     ],
 )

@@ -33,13 +33,23 @@ def test_a_run_is_continued_with_or_without_naming_its_target(workspace, model, 
     assert len(paid & {call.text for call in model.calls_to("task")}) < len(paid) / 2
 
 
-def test_a_rule_against_branches_is_found_before_any_call(workspace, model):
+@pytest.mark.parametrize("refused", ["*", "opt/*"])
+def test_a_rule_against_branches_is_found_before_any_call(workspace, model, refused):
     hook = workspace.root.parent / "origin.git/hooks/update"
-    hook.write_text('#!/bin/sh\ncase "$1" in refs/heads/*) echo rule violation; exit 1;; esac\n')
+    hook.write_text(f'#!/bin/sh\ncase "$1" in refs/heads/{refused}) echo rule violation; exit 1;; esac\n')
     hook.chmod(0o755)
     said = workspace.cli("run", code=3).stderr
     assert "rulesets" in said and "credentials" not in said
     assert model.calls == []
+
+
+def test_probes_that_origin_does_not_let_go_are_no_candidates(workspace, model, gitea):
+    hook = workspace.root.parent / "origin.git/hooks/update"
+    hook.write_text('#!/bin/sh\ncase "$1 $3" in *probe" "000000*) exit 1;; esac\n')
+    hook.chmod(0o755)
+    workspace.cli("run")
+    workspace.cli("open-pr")
+    assert "probe" not in workspace.cli("status").output + workspace.cli("close-stale", "--dry-run").output
 
 
 @pytest.mark.parametrize("branch", ["promptsearch", "opt"])

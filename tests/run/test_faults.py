@@ -166,3 +166,21 @@ def test_a_model_that_refuses_temperature_0_gets_three_repeats(workspace, model)
     workspace.cli("run", "--seeds", "7")
     assert workspace.ledger()[0]["repeats"] == 3
     assert sum("Parcel 140 " in call.text for call in model.calls) == 6
+
+
+def test_half_an_emoji_in_a_reply_or_a_reason_ends_no_run(workspace, model):
+    model.answer = lambda call: parity.answer(call) + " \ud83d"
+    workspace.write(
+        "checks.py", "def check(output, row):\n    return row['expected'] in output, 'no \\ud83d'\n"
+    )
+    workspace.configure({"targets.triage.evals": {"type": "python", "value": "checks.py:check"}})
+    workspace.commit()
+    workspace.cli("run")
+    assert scores(workspace) == CALM
+
+
+def test_a_server_s_own_words_for_a_long_input_cost_only_that_case(workspace, model):
+    too_long = (422, {"error": "Input validation error: `inputs` must have less than 512 tokens"}, {})
+    model.answer = lambda call: too_long if "Parcel 140 " in call.text else parity.answer(call)
+    workspace.cli("run")
+    assert workspace.json("out/manifest.json")["verdict"] == "proposed"

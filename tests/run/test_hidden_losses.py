@@ -240,3 +240,43 @@ def test_a_baseline_that_gives_one_label_of_each_set_is_searched_from(workspace,
     workspace.configure({"targets.triage.evals": "label-set"})
     workspace.write_cases(case | {"expected": tags(n)} for n, case in enumerate(parity.cases(), 100))
     assert not rejections(workspace)
+
+
+@pytest.mark.parametrize("loses", [True, False])
+def test_a_field_that_no_eval_grades_is_held_to_its_column(workspace, model, loses):
+    def urgency(number):
+        return "high" if number % 4 < 2 else "low"
+
+    def answer(call):
+        is_lost = loses and parity.RULE in call.text
+        return json.dumps(
+            {"kind": parity.answer(call), "urgency": "low" if is_lost else urgency(number_in(call))}
+        )
+
+    model.answer = answer
+    workspace.configure(
+        {"targets.triage.evals": {"type": "equals", "extract": {"path": "kind", "only": "output"}}}
+    )
+    workspace.write_cases(case | {"urgency": urgency(n)} for n, case in enumerate(parity.cases(), 100))
+    assert ("its `$.urgency` no longer agrees with that column" in rejections(workspace)) == loses
+
+
+@pytest.mark.parametrize(
+    ("more", "is_offered"),
+    [
+        ("Reply with odd, even or escalate.", True),
+        ("One of: `odd`, `escalate`, `even`", True),
+        ("- odd: not even\n- even\n- escalate: for threats", True),
+        ("Reply with odd, even, if you can.", False),
+        ("- Be brief.\n- escalate", False),
+    ],
+)
+def test_a_label_that_no_case_expects_is_not_dropped(workspace, model, more, is_offered):
+    workspace.write("prompts/triage/v1.txt", f"{parity.BASELINE}{more}\n")
+    workspace.write("draft.txt", parity.BETTER)
+    workspace.commit()
+    said = workspace.cli("run", "--candidate", "draft.txt", code=2 if is_offered else 0).output
+    assert ("it no longer offers `escalate`" in said) == is_offered
+    if is_offered:
+        workspace.cli("run")
+        assert "lost_label" in workspace.json("out/manifest.json")["constraints"]["reject_reasons"]

@@ -353,3 +353,12 @@ def test_a_candidate_is_stale_once_the_call_has_less_room(workspace, model, limi
     use(workspace, PYTHON % (f"max_tokens={limit},", "return text"))
     said = workspace.cli("verify", "--base", "main", "--head", head, code=code).output
     assert ("has a lower `max_tokens`" in said) == bool(code)
+
+
+@pytest.mark.parametrize(("belt", "is_cured"), [("left", True), ("right", False)])
+def test_no_gain_is_claimed_between_labels_that_the_code_merges(workspace, model, belt, is_cured):
+    use(workspace, PYTHON % ("", f'return {{"even": "left", "odd": "{belt}"}}[text]'))
+    if is_cured:
+        assert "looks it up" in stop(workspace)
+    else:
+        assert prove_a_rule(workspace)[0]["verdict"] == "proposed"

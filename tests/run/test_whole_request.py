@@ -493,6 +493,7 @@ def test_settings_beside_a_string_count_only_under_pipeline(workspace, model, se
         ("metadata", lambda is_set: {"must_not_regress": is_set}),
         ("metadata", lambda is_set: json.dumps({"mustNotRegress": is_set})),
         ("metadata.must_not_regress", str),
+        ("tags", lambda is_set: ["parcels", "must-not-regress"][: 1 + is_set]),
         ("must_pass", lambda is_set: "yes" if is_set else "the login test"),
     ],
 )

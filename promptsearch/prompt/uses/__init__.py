@@ -68,7 +68,7 @@ class Uses:
         self._other_constants: dict[str, str] = {}
         self.filled: dict[str, str] = {}
         """Where the code fills a blank, by the blank's kind or text."""
-        self.preparation = Preparation(sent, self._outline)
+        self.preparation = Preparation(sent, self._outline, self._naming)
         self._namers = dict(self._files.naming_the_prompt()) if data and location.path not in ignored else {}
         waiting = [location.path]
         if data:

@@ -41,29 +41,82 @@ class Bypass(NamedTuple):
         return False
 
 
-def bypasses(outline: Node, path: str, call_lines: Collection[int]) -> Iterator[Bypass]:
-    """Those in the functions that call the model on one of these lines, or that call such a function."""
+def asking_functions(outline: Node, call_lines: Collection[int]) -> set[str]:
+    """The names of the functions that call the model on one of these lines."""
+    functions = _functions(assignments_in(outline))
+    return {name for name, each in functions if any(node.line in call_lines for node in walk(each))}
+
+
+def bypasses(
+    outline: Node, path: str, call_lines: Collection[int], asking: Collection[str]
+) -> Iterator[Bypass]:
+    """Those in the functions that call the model or one that is `asking`, and in the helpers that these consult."""
     assigned = assignments_in(outline)
-    functions = [
-        (name, each) for name, values in assigned.items() for each in values if each.kind == "function"
-    ]
-    asking = {name for name, each in functions if any(node.line in call_lines for node in walk(each))}
+    functions = _functions(assigned)
 
     def asks(node: Node) -> bool:
         return node.kind == "call" and (node.line in call_lines or last_name(node.parts[0]) in asking)
+
+    def bypass(test: Node, loops: Collection[Node]) -> Bypass:
+        return Bypass(f"{path}:{test.line}", _patterns(test, loops, assigned), comparison_in(test, assigned))
 
     for _, function in functions:
         if not (first_call := min((node.line for node in walk(function) if asks(node)), default=0)):
             continue
         parameters = {each.parts[0].name for each in function.parts[:-1]}
         for test, ways, loops in _branches(function, ()):
-            # After the call, a test may as well be one of the reply.
-            is_of_the_case = test.line < first_call or any(each.name in parameters for each in walk(test))
-            answers = any(node.kind == "return" and _is_fixed(node, loops) for node in walk(ways[0]))
-            if is_of_the_case and (_picks_a_prompt(ways) or (answers and not any(map(asks, walk(ways[0]))))):
-                yield Bypass(
-                    f"{path}:{test.line}", _patterns(test, loops, assigned), comparison_in(test, assigned)
+            if test.line < first_call:
+                decides = _picks_a_prompt(ways) or (
+                    _answers(ways[0], loops) and not any(map(asks, walk(ways[0])))
                 )
+            else:  # Here a test may as well be one of the reply, and a result may hold the reply.
+                decides = not parameters.isdisjoint(_names(test)) and _replaces_reply(ways[0], function)
+            if decides:
+                yield bypass(test, loops)
+        consulted = _consulted(function, parameters) - {*asking}
+        for helper in (each for name, each in functions if name in consulted):
+            yield from (
+                bypass(test, loops) for test, ways, loops in _branches(helper, ()) if _answers(ways[0], loops)
+            )
+
+
+def _functions(assigned: Assigned) -> list[tuple[str, Node]]:
+    return [(name, each) for name, values in assigned.items() for each in values if each.kind == "function"]
+
+
+def _names(node: Node) -> set[str]:
+    return {each.name for each in walk(node) if each.kind == "name"}
+
+
+def _answers(way: Node, loops: Collection[Node]) -> bool:
+    return any(node.kind == "return" and _is_fixed(node, loops) for node in walk(way))
+
+
+def _returned(function: Node) -> list[Node]:
+    return [node.parts[0] for node in walk(function.parts[-1]) if node.kind == "return" and node.parts]
+
+
+def _replaces_reply(way: Node, function: Node) -> bool:
+    """Whether it returns a value in which no variable stands, or sets the variable that is returned to one."""
+    results = {each.name for each in _returned(function) if each.kind == "name"}
+    given = (
+        node.parts[-1]
+        for node in walk(way)
+        if node.parts and (node.kind == "return" or (node.kind == "set" and node.parts[0].name in results))
+    )
+    return any(all(map(str.isupper, _names(each))) and _is_fixed(each, ()) for each in given)
+
+
+def _consulted(function: Node, parameters: Collection[str]) -> set[str]:
+    """The functions that are given the case, and whose result is returned as it is: `by_rule(ticket) or ...`."""
+    returned = _returned(function)
+    results = [way for each in returned for way in (each.parts if each.kind == "either" else [each])]
+    names = {each.name for each in results if each.kind == "name"}
+    results += [
+        node.parts[1] for node in walk(function) if node.kind == "set" and node.parts[0].name in names
+    ]
+    calls = (each for each in results if each.kind == "call" and len(each.parts) == 2)
+    return {last_name(each.parts[0]) for each in calls if _names(each.parts[1]).intersection(parameters)}
 
 
 def _branches(

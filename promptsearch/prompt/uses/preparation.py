@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
-from promptsearch.prompt.uses.bypasses import Bypass, bypasses
+from promptsearch.errors import InputError
+from promptsearch.prompt.uses.bypasses import Bypass, asking_functions, bypasses
 from promptsearch.prompt.uses.cuts import cuts
 from promptsearch.prompt.uses.library_calls import LibraryCalls
 from promptsearch.prompt.uses.outline import Node
@@ -11,10 +13,12 @@ from promptsearch.prompt.uses.string_steps import Step
 
 
 class Preparation:
-    """Gathers that from each walk through a file. `outline_of` reads the file at a path."""
+    """Gathers that from each walk through a file. The functions that it is given take a file's path."""
 
-    def __init__(self, sent: str, outline_of: Callable[[str], Node]) -> None:
-        self._sent, self._outline_of = sent, outline_of
+    def __init__(
+        self, sent: str, outline_of: Callable[[str], Node], importers_of: Callable[[str], list[str]]
+    ) -> None:
+        self._sent, self._outline_of, self._importers_of = sent, outline_of, importers_of
         self._steps: list[Step] = []
         self._values: dict[str, dict[str, str | None]] = defaultdict(dict)
         self.call_lines: dict[str, set[int]] = defaultdict(set)
@@ -46,4 +50,8 @@ class Preparation:
     def bypasses(self) -> Iterator[Bypass]:
         """Where code decides some cases without the prompt."""
         for path, lines in sorted(self.call_lines.items()):
-            yield from bypasses(self._outline_of(path), path, lines)
+            asking = asking_functions(outline := self._outline_of(path), lines)
+            yield from bypasses(outline, path, lines, asking)
+            for other in self._importers_of(path) if asking else ():
+                with suppress(InputError, RecursionError):
+                    yield from bypasses(self._outline_of(other), other, (), asking)

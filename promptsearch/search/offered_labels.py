@@ -1,0 +1,40 @@
+"""Keeps a label that the live prompt offers and no case expects, such as `escalate`: no score would show its loss."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from promptsearch.constraints import Rejection
+from promptsearch.evalset.case import label_key
+from promptsearch.evalset.named_labels import names_label
+from promptsearch.target import Target
+from promptsearch.variant import Variant
+
+FEWEST_KNOWN = 2
+"""A list offers labels if it has so many of the cases', and those are most of it."""
+
+_ITEM = r"""["'`*]{0,2}\w[\w-]*["'`*]{0,2}"""
+_NEXT = rf"(?:(?:, | \| ){_ITEM})"
+_IN_A_ROW = re.compile(rf"(?<![\w-]){_ITEM}(?:{_NEXT}*,? or {_ITEM}|{_NEXT}+)(?![\w-]| [^\W\d])")
+"""Such as `north, south or west`. A word that goes on, as in `west, if in doubt`, is no item."""
+_BETWEEN = re.compile(r",? or |, | \| ")
+_BULLET = re.compile(rf"(?m)^[ \t]*(?:[-*]|\d+[.)]) +({_ITEM})(?=[ \t]*(?:$|:|\(| [-\u2013\u2014] ))")
+
+
+def objection_to_lost_label(variant: Variant, target: Target) -> Rejection | None:
+    """Rejects a variant that no longer names such a label."""
+    for label in _untested_labels(target.live.content, target.evalset.labels):
+        if not names_label(variant.content, label):
+            return Rejection(
+                "lost_label", f"it no longer offers `{label}`, which no case would miss; keep that label"
+            )
+    return None
+
+
+def _untested_labels(prompt: str, known: Collection[str]) -> Iterator[str]:
+    lists = [_BETWEEN.split(found) for found in _IN_A_ROW.findall(prompt)] if known else []
+    lists += [_BULLET.findall(paragraph) for paragraph in prompt.split("\n\n")]
+    for listed in lists:
+        items = [label_key(each.strip("\"'`*")) for each in listed]
+        others = [each for each in items if each not in known]
+        if len(items) - len(others) >= max(FEWEST_KNOWN, len(others) + 1):
+            yield from others
