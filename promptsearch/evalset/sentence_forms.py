@@ -1,19 +1,22 @@
 """Finds the texts in which one sentence fills a form, and the rest is free text."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
+from promptsearch.evalset.form_finder import LARGEST_PART
 from promptsearch.evalset.forms import filled_forms
 from promptsearch.evalset.hashed_words import hashed_words
 from promptsearch.evalset.links import without_overlaps
 from promptsearch.evalset.overlaps import FEWEST_HOLDERS, sentences_of
-from promptsearch.evalset.similar import has_words, template_of
+from promptsearch.evalset.similar import BLANK, has_words, template_of
 from promptsearch.evalset.telling import answer_test
 
 MOST_LETTERS = 2_000_000
 """In a larger file this would take too long."""
 OPENING = 10
 """So many words at a text's start count as a sentence too, since a form may lack its full stop."""
+OWN_WORDS = 3
+"""A form with fewer words that most texts lack is a stock sentence with a topic in it, which a prompt should learn."""
 UNCOUNTED = 2
 """So many of a form's texts do not count against chance. A file has many phrases, and some of them agree."""
 
@@ -46,8 +49,9 @@ def _forms_in(
 ) -> Iterator[list[int]]:
     """Given these parts of each text, yields the positions of the texts that have each telling form."""
     holders: dict[str, set[int]] = defaultdict(set)
-    for position, own in enumerate(parts):
-        for template in filter(has_words, map(template_of, own)):
+    by_text = [list(filter(has_words, map(template_of, own))) for own in parts]
+    for position, own in enumerate(by_text):
+        for template in own:
             holders[template].add(position)
     if not (templates := sorted(holders)):
         return
@@ -57,5 +61,13 @@ def _forms_in(
 
     # A form with a whole text in one gap is a greeting or a footer, which `stock_phrases` deals with.
     forms = filled_forms(hashed_words(templates), tells_answer=lambda form: False)
+    uses = Counter(word for own in by_text for word in {word for each in own for word in each.split()})
+
+    def has_own_words(form: Sequence[int]) -> bool:
+        fixed = set.intersection(*(set(templates[index].split()) for index in form))
+        return sum(uses[word] <= LARGEST_PART * len(parts) for word in fixed - {BLANK}) >= OWN_WORDS
+
     # Where only numbers are filled in, the form is one template.
-    yield from filter(is_telling, (*map(holders_of, forms), *map(sorted, holders.values())))
+    for form in (*forms, *([index] for index in range(len(templates)))):
+        if is_telling(positions := holders_of(form)) and has_own_words(form):
+            yield positions

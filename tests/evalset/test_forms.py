@@ -104,3 +104,14 @@ def test_a_form_before_free_text_is_a_cluster_if_it_tells_the_answer(load, tells
         assert_one_cluster_and_split_each(load.target(rows).evalset, 40)
     else:
         assert len({case.cluster for case in load.cases(rows)}) == len(rows)
+
+
+def test_a_stock_sentence_that_names_a_topic_is_no_form(load):
+    rows = [
+        {
+            "input": f"Ticket {n} about the {sentence(n % 20, 2)}. {sentence(f'a{n}')}.",
+            "expected": "abcd"[n % 4],
+        }
+        for n in range(400)
+    ]
+    assert len({case.cluster for case in load.cases(rows)}) == len(rows)
