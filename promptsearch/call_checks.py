@@ -141,8 +141,13 @@ def check_labels_are_known(target: Target) -> None:
         return
     for key, text in labels.items():
         expecting = [case for case in cases if case.label == key]
-        is_new = text not in offered and is_enough_for_a_gain(len(expecting), len(cases))
-        if is_new and (place := target.uses.table_without(text, offered)):
+        # An answer such as `north, south` is made of the labels that are offered.
+        is_new = not any(names_label(text, each) for each in offered)
+        if (
+            is_new
+            and is_enough_for_a_gain(len(expecting), len(cases))
+            and (place := target.uses.table_without(text, offered))
+        ):
             raise InputError(
                 f'{expecting[0].place}: the prompt does not offer the label "{text}", and the code at {place} knows '
                 "only the others. A prompt could win by an answer that production cannot use. If the label is "

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 
 from promptsearch.call_checks import (
@@ -16,6 +17,7 @@ from promptsearch.call_checks import (
 )
 from promptsearch.config.evals import TEMPLATE_TAG
 from promptsearch.dependencies import names_column, text_of
+from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.later_versions import later_version
@@ -23,7 +25,7 @@ from promptsearch.evalset.loading import evalset_paths
 from promptsearch.evalset.names import plain
 from promptsearch.evalset.reading import check_reading
 from promptsearch.evalset.scenarios import untold_facts
-from promptsearch.evalset.unsent import unread_criteria
+from promptsearch.evalset.unsent import sample_of, unread_criteria
 from promptsearch.prompt.blanks import blanks_in
 from promptsearch.prompt.blocks import fold
 from promptsearch.prompt.checks import (
@@ -69,6 +71,7 @@ def check_target(target: Target) -> None:
         for case in (*target.evalset.tuning, *target.evalset.validation):
             _check_renders(prompt, case)
         target.evalset.holdout.check_each(partial(_check_renders, prompt))
+        _check_shows_the_input(prompt, sample_of(target.evalset.seen))
     if settings.conversation and (doubt := untold_facts(target.evalset.seen, _reader_of_columns(target))):
         raise InputError(doubt)
     is_judged = any(each.judged for each in settings.evals) and "blind_judge" not in settings.intended
@@ -174,6 +177,25 @@ def _check_renders(prompt: Prompt, case: Case) -> None:
         raise InputError(
             f"{case.place}: {prompt.path} cannot be filled in with this case. Give it the fields that are read."
         ) from None
+
+
+def _check_shows_the_input(prompt: Prompt, cases: Sequence[Case]) -> None:
+    """Refuses a template whose conditions leave out the text of many cases."""
+
+    def is_hidden(case: Case) -> bool:
+        text = case.subject or case.input
+        changed = {name: f"other {value}" for name, value in case.variables.items() if value == text}
+        with suppress(InputError):  # The template may need a value of another form.
+            return bool(changed) and prompt.render(case.variables) == prompt.render(
+                {**case.variables, **changed}
+            )
+        return False
+
+    if is_enough_for_a_gain(len(hidden := list(filter(is_hidden, cases))), len(cases)):
+        raise InputError(
+            f"{hidden[0].place}: {prompt.path} does not show the text of {len(hidden)} of {len(cases)} cases, so the "
+            "model would have to guess. Move its variable out of the `if`, or remove those cases."
+        )
 
 
 def check_sizes(target: Target, least: Mapping[str, int]) -> None:

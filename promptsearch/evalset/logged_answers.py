@@ -11,7 +11,9 @@ from promptsearch.evalset.reviews import has_output_column
 
 _OF_A_REPLY = re.compile(
     r"finishreason|stopreason|(completion|output|total)tokens|faithfulness|answerrelevancy"
+    r"|latency(ms|s)?|costusd|classifierversion"
 )
+_CHANCES = ("confidence", "probability", "prob", "score")
 _FRACTION = re.compile(r"0?[.,]\d+")
 _MAY_BE_LOGGED = {"answer", "intent", "category", "class"}
 """A log may call its model's reply so. An `expected` is a person's."""
@@ -37,13 +39,12 @@ def logged_answers(cases: Sequence[Case], layout: Layout) -> str | None:
 def _is_about_a_reply(column: Column, found: str | None, cases: Sequence[Case]) -> bool:
     """Whether the column measures the answers, which stand in the column `found` or else end the chats."""
     name = plain(column[-1])
-    if found == "label":  # That is a person's, except as a classifier's pipeline writes it.
-        return name == "score" and _holds_fractions(cases, column)
+    is_a_chance = found is not None and name in _CHANCES and _holds_fractions(cases, column)
+    if found == "label":  # That is a person's, who may well state a confidence.
+        return is_a_chance and name != "confidence"
     if found and found not in _MAY_BE_LOGGED:
         return False
-    is_confidence = name in (f"{found}confidence", f"{found}probability") or (
-        found is not None and name == "confidence" and _holds_fractions(cases, column)
-    )
+    is_confidence = name in (f"{found}confidence", f"{found}probability") or (is_a_chance and name != "score")
     return is_confidence or _OF_A_REPLY.fullmatch(name) is not None
 
 

@@ -307,6 +307,15 @@ class Repo:
             if self.push(sha, probe):
                 self._remote("push", *_PUSH_FLAGS, "origin", f":refs/heads/{probe}")
 
+    def check_branch_is_free(self, run_id: str) -> None:
+        """Refuses a run whose candidate could not have its branch on origin."""
+        branch = f"opt/{run_id}"
+        for taken in self.remote_branches(branch) if self.has_origin else ():
+            if f"{taken}/".startswith(f"{branch}/"):
+                raise InputError(
+                    f"origin has a branch `{taken}`, where this run's would go. Give another --run-id."
+                )
+
     def deepen(self) -> bool:
         """Fetches the history that a shallow clone lacks. False when there was no more."""
         with FileLock(self.state_dir / "fetch.lock"):

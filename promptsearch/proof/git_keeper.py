@@ -49,6 +49,8 @@ class GitKeeper(Keeper):
             super().check_may_open(log, log.unseen_by(self.target))
             self._check_base(proposes=True)
             self.ledger.check_push()
+            if run_id:
+                self.repo.check_branch_is_free(run_id)
         return log
 
     def check_may_open(self, log: Log, holdout: SealedHoldout, *, is_free: bool = False) -> None:

@@ -16,13 +16,19 @@ _ITEM = r"""["'`*]{0,2}\w[\w-]*["'`*]{0,2}"""
 _NEXT = rf"(?:(?:, | \| ){_ITEM})"
 _IN_A_ROW = re.compile(rf"(?<![\w-]){_ITEM}(?:{_NEXT}*,? or {_ITEM}|{_NEXT}+)(?![\w-]| [^\W\d])")
 """Such as `north, south or west`. A word that goes on, as in `west, if in doubt`, is no item."""
+_DICTATED = re.compile(
+    r"""(?i)\b(?:reply|answer|respond|say|output|return)(?: only| just| exactly| with)*:? """
+    r"""(?:(["'`])([^"'`\n]{2,60})\1|(\w{3,})(?=[.;]|$| instead))""",
+    re.MULTILINE,
+)
 _BETWEEN = re.compile(r",? or |, | \| ")
 _BULLET = re.compile(rf"(?m)^[ \t]*(?:[-*]|\d+[.)]) +({_ITEM})(?=[ \t]*(?:$|:|\(| [-\u2013\u2014] ))")
 
 
 def objection_to_lost_label(variant: Variant, target: Target) -> Rejection | None:
     """Rejects a variant that no longer names such a label."""
-    for label in _untested_labels(target.live.content, target.evalset.labels):
+    live = target.live.content
+    for label in (*_untested_labels(live, target.evalset.labels), *_untested_signals(live, target)):
         if not names_label(variant.content, label):
             return Rejection(
                 "lost_label", f"it no longer offers `{label}`, which no case would miss; keep that label"
@@ -38,3 +44,15 @@ def _untested_labels(prompt: str, known: Collection[str]) -> Iterator[str]:
         others = [each for each in items if each not in known]
         if len(items) - len(others) >= max(FEWEST_KNOWN, len(others) + 1):
             yield from others
+
+
+def _untested_signals(prompt: str, target: Target) -> Iterator[str]:
+    """The replies that the prompt dictates and the code looks for, as after `if reply == "ESCALATE"`."""
+    dictated = (found[2] or found[3] for found in _DICTATED.finditer(prompt))
+    for text in dictated:
+        if target.uses and target.uses.has_literal(text):
+            answers = (
+                answer for case in target.evalset.seen for answer in (*case.expected, case.answer or "")
+            )
+            if not any(text.casefold() in answer.casefold() for answer in answers):
+                yield text

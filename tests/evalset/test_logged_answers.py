@@ -16,7 +16,8 @@ def chat(text, reply):
 
 
 @pytest.mark.parametrize(
-    ("column", "sign"), [("answer", "completion_tokens"), ("intent", "intent_confidence")]
+    ("column", "sign"),
+    [("answer", "completion_tokens"), ("intent", "intent_confidence"), ("answer", "latency_ms")],
 )
 def test_a_column_beside_what_is_logged_of_a_reply_must_be_named(load, column, sign):
     rows = rows_of(lambda text, reply: {"text": text, column: reply, sign: 2})

@@ -19,6 +19,9 @@ export async function sort(parcel) {
 }
 """
 BY_RULE = 'def by_rule(text):\n    if "10" in text: return "even"\n'
+RULES = {"rules.py": f'KNOWN = ["10"]\n{BY_RULE}'}
+TABLE = 'const RULES = [{re: /l 10/, kind: "Parcel"}]\n'
+FIND = "const rule = RULES.find(each => each.re.test(parcel)); if (rule) return rule.kind"
 VIEW = 'from app import sort\ndef view(text):\n    if "10" in text: return "even"\n    return sort(text)'
 
 
@@ -44,6 +47,16 @@ def python(before="pass", sent="PROMPT", top=""):
         (python(top=f"{BY_RULE}def route(parcel):\n    return by_rule(parcel) or sort(parcel)"), True),
         (python("kind = by_rule(parcel)\n    if kind: return kind", top=BY_RULE), True),
         (python() | {"web.py": VIEW}, True),
+        (python(top='def route(text):\n    return "even" if "10" in text else sort(text)'), True),
+        (python("if any(each in parcel for each in KNOWN): return 'odd'", top="from rules import KNOWN") | RULES, True),
+        (python("hit = rules.by_rule(parcel)\n    if hit: return hit", top="import rules") | RULES, True),
+        (python('found = re.search("l 10", parcel)\n    if found: return "even"'), True),
+        (python('if KNOWN & set(parcel.split()): return "even"', top='KNOWN = {"100", "101", "102"}'), True),
+        ({"app.ts": TABLE + SCRIPT % (FIND, "PROMPT")}, True),
+        ({"app.ts": TABLE.replace("l 10", "lost") + SCRIPT % (FIND, "PROMPT")}, False),
+        (python('if not KEY:\n        if "10" in parcel: return "even"'), False),
+        (python("if not KEY: return by_rule(parcel)", top=BY_RULE), False),
+        (python(top=f"{BY_RULE}def route(parcel):\n    return sort(parcel) or by_rule(parcel)"), False),
         (python("note(by_rule(parcel))", top=BY_RULE), False),
         (python('if not parcel.strip(): return "even"'), False),
         (python('if "lost" in parcel: return "even"'), False),
@@ -66,6 +79,13 @@ def test_cases_that_the_code_answers_by_a_keyword_are_not_measured(workspace, mo
         ('if len(text) > 30: return "too long"', "pass", True),
         ("pass", 'if "late" in text: return "odd"', True),
         ("pass", 'if "late" in text: reply = "odd"\n    return reply', True),
+        ("if country in BY_LAND: return BY_LAND[country]", 'pass\nBY_LAND = {"GB": "odd"}', True),
+        ("pass", 'if reply in KINDS: return reply\n    if "late" in text: return "odd"', False),
+        (
+            "pass",
+            'try: return check(reply)\n    except Exception:\n        if "late" in text: return "odd"',
+            False,
+        ),
         ('if country == "FR": return "abroad"', "pass", False),
         ('if len(texts) > 30: return "too many"', "pass", False),
         ("pass", 'if "late" in text: return {"kind": reply, "copy": "depot"}', False),
@@ -185,3 +205,28 @@ def test_a_file_of_the_user_s_is_not_replaced_by_a_manifest(workspace, model):
     assert "p-manifest.json: a candidate keeps" in refusal(
         workspace, {"p-manifest.json": '{"owner": "depot"}'}
     )
+
+
+def test_nor_is_an_answer_of_several_labels_a_new_one(workspace, model):
+    workspace.write_cases(
+        case | ({"expected": "even, odd"} if n % 5 == 0 else {}) for n, case in enumerate(parity.cases())
+    )
+    workspace.configure({"targets.triage.evals": "label-set"})
+    assert not refusal(workspace, python(top='KINDS = {"odd", "even"}'))
+
+
+@pytest.mark.parametrize(("test", "is_refused"), [('country == "DE"', True), ("country", False)])
+def test_a_template_shows_the_text_of_every_case(workspace, model, test, is_refused):
+    workspace.write_cases(
+        case | {"country": "DE" if n % 3 else "GB"} for n, case in enumerate(parity.cases())
+    )
+    said = refusal(workspace, {"p.txt": f"{TASK} {{% if {test} %}}{{{{input}}}}{{% endif %}}"})
+    assert bool(said) == ("p.txt does not show the text of 11 of 32 cases" in said) == is_refused
+
+
+@pytest.mark.parametrize(("top", "is_refused"), [('PAGES = {"ESCALATE": page}', True), ("", False)])
+def test_a_draft_keeps_a_reply_that_the_code_looks_for(workspace, model, top, is_refused):
+    workspace.write("draft.txt", parity.BETTER)
+    use_file(workspace, python(top=top) | {"p.txt": f"{TASK} If it ticks, reply ESCALATE instead."})
+    said = workspace.cli("run", "--candidate", "draft.txt", code=2 if is_refused else 0).output
+    assert ("it no longer offers `ESCALATE`" in said) == is_refused

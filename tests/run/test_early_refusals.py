@@ -52,6 +52,13 @@ def test_probes_that_origin_does_not_let_go_are_no_candidates(workspace, model, 
     assert "probe" not in workspace.cli("status").output + workspace.cli("close-stale", "--dry-run").output
 
 
+@pytest.mark.parametrize(("branch", "code"), [("opt/june", 2), ("opt/june/old", 2), ("opt/june-2", 0)])
+def test_a_branch_that_has_the_run_s_name_is_found_before_any_call(workspace, model, branch, code):
+    workspace.git("push", "-q", "origin", f"main:refs/heads/{branch}")
+    said = workspace.cli("run", "--run-id", "june", code=code).stderr
+    assert (f"origin has a branch `{branch}`" in said) == (not model.calls) == bool(code)
+
+
 @pytest.mark.parametrize("branch", ["promptsearch", "opt"])
 def test_a_branch_that_stands_where_ours_go_is_found_before_any_call(workspace, model, branch):
     workspace.git("push", "-q", "origin", f"main:refs/heads/{branch}", f"main:refs/heads/{branch}-notes")

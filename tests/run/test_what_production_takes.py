@@ -362,3 +362,14 @@ def test_no_gain_is_claimed_between_labels_that_the_code_merges(workspace, model
         assert "looks it up" in stop(workspace)
     else:
         assert prove_a_rule(workspace)[0]["verdict"] == "proposed"
+
+
+@pytest.mark.parametrize(
+    ("body", "more"), [('return text.split(",")', {}), ("return text", {"also": "heavy"})]
+)
+def test_several_labels_are_wanted_if_the_code_or_the_file_says_so(workspace, model, body, more):
+    answer_with(model, "{}, heavy".format)
+    heavy = {"input": "Parcel 7 weighs a ton", "expected": "heavy", "split": "tuning"}
+    workspace.write_cases([heavy, *(case | more for case in parity.cases())])
+    use(workspace, PYTHON % ("", body))
+    assert "every label that applies is wanted" in stop(workspace)

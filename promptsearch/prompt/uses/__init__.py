@@ -68,7 +68,7 @@ class Uses:
         self._other_constants: dict[str, str] = {}
         self.filled: dict[str, str] = {}
         """Where the code fills a blank, by the blank's kind or text."""
-        self.preparation = Preparation(sent, self._outline, self._naming)
+        self.preparation = Preparation(sent, self._outline, self._naming, self._imported_by)
         self._namers = dict(self._files.naming_the_prompt()) if data and location.path not in ignored else {}
         waiting = [location.path]
         if data:
@@ -121,15 +121,23 @@ class Uses:
         files = (*self._files.code, *self._files.config)
         if any(label.casefold() in self._files.live_text(path).casefold() for path in files):
             return None
-        for path in sorted(filter(_is_code, self._users)):
-            lines = {
-                each.name.casefold(): each.line
-                for each in walk(self._outline(path))
-                if each.kind in ("text", "pair")
-            }
+        for path, lines in self._literals.items():
             if all(each.casefold() in lines for each in others):
                 return f"{path}:{min(lines[each.casefold()] for each in others)}"
         return None
+
+    def has_literal(self, text: str) -> bool:
+        """Whether code that uses the prompt has this text as a string or a key, in any letter case."""
+        return any(text.casefold() in lines for lines in self._literals.values())
+
+    @cached_property
+    def _literals(self) -> dict[str, dict[str, int]]:
+        """By file that uses the prompt, the line of each string and key."""
+        outlines = {path: self._outline(path) for path in sorted(filter(_is_code, self._users))}
+        return {
+            path: {each.name.casefold(): each.line for each in walk(outline) if each.kind in ("text", "pair")}
+            for path, outline in outlines.items()
+        }
 
     @property
     def is_used(self) -> bool:
@@ -220,9 +228,8 @@ class Uses:
         for user in sorted(self._users):
             yield from model_names.measured_in(self._files, user, measured)
             nodes = list(walk(self._outline(user)))
-            modules = {self._module_path(each.name, user) or "" for each in nodes if each.kind == "import"}
             words = {each.name for each in nodes if each.kind in ("name", "text")}
-            for path in (user, *sorted(filter(_is_code, modules))):
+            for path in (user, *self._imported_by(user)):
                 with suppress(InputError, RecursionError):
                     found = model_names.in_code(self._outline(path), None if path == user else words)
                     yield from ((name, f"{path}:{line}") for name, line in found)
@@ -349,6 +356,11 @@ class Uses:
         with suppress(InputError):
             return bounded(load_settings(text, path) if path.endswith((".json", ".yaml", ".yml")) else text)
         return None
+
+    def _imported_by(self, path: str) -> list[str]:
+        """The project's files of code that this one imports."""
+        names = {each.name for each in walk(self._outline(path)) if each.kind == "import"}
+        return sorted(filter(_is_code, {self._module_path(name, path) or "" for name in names}))
 
     def _naming(self, path: str) -> list[str]:
         """The other files that have this one's name in an import or a path."""

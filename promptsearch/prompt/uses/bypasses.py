@@ -1,7 +1,7 @@
 """Finds where code decides some cases without the prompt: by a keyword, by their length or by a further value."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -12,8 +12,10 @@ from promptsearch.prompt.uses.literals import Assigned, resolved
 from promptsearch.prompt.uses.outline import Node, last_name, walk
 from promptsearch.prompt.uses.string_steps import Pattern
 
-_FINDING = {"includes", "startswith", "startsWith"}
+_FINDING = {"includes", "startswith", "startsWith", "set", "intersection"}
 _MATCHING = {"search", "match", "test"}
+_SOUGHT_KEYS = {"re", "regex", "pattern", "keyword", "keywords", "words", "match"}
+"""In a record of one rule, these hold what is searched for."""
 _LENGTH = {"len", "length"}
 _ONE_TEXT = re.compile(r"(?i)\w*(ticket|text|message|input|question|query|body|content|email)")
 """The length of anything else may be that of a list."""
@@ -26,6 +28,8 @@ class Bypass(NamedTuple):
 
     place: str
     patterns: tuple[str, ...]
+    names: Collection[str]
+    """The variables in its test, which may be columns."""
     comparison: Comparison | None
 
     def catches(self, text: str, cells: Mapping[str, object]) -> bool:
@@ -34,11 +38,28 @@ class Bypass(NamedTuple):
             return any(map(_ONE_TEXT.fullmatch, test.names)) and bool(test.holds_for(len(text)))
         if test:
             return any(test.holds_for(cells[name]) for name in test.names & cells.keys())
+        searched = "\n".join(str(cells[name]) for name in self.names if name in cells) or text
         for pattern in self.patterns:
             with suppress(regex.error, TimeoutError):
-                if regex.search(pattern, text, regex.IGNORECASE, timeout=_SECONDS):
+                if regex.search(pattern, searched, regex.IGNORECASE, timeout=_SECONDS):
                     return True
         return False
+
+
+class Code(NamedTuple):
+    """A file, and by their paths those of the project that it imports."""
+
+    path: str
+    outline: Node
+    imported: Mapping[str, Node]
+
+
+class _Branch(NamedTuple):
+    test: Node
+    yes: Node
+    no: Node
+    loops: tuple[Node, ...]
+    """Those around it."""
 
 
 def asking_functions(outline: Node, call_lines: Collection[int]) -> set[str]:
@@ -47,37 +68,64 @@ def asking_functions(outline: Node, call_lines: Collection[int]) -> set[str]:
     return {name for name, each in functions if any(node.line in call_lines for node in walk(each))}
 
 
-def bypasses(
-    outline: Node, path: str, call_lines: Collection[int], asking: Collection[str]
-) -> Iterator[Bypass]:
+def bypasses(code: Code, call_lines: Collection[int], asking: Collection[str]) -> Iterator[Bypass]:
     """Those in the functions that call the model or one that is `asking`, and in the helpers that these consult."""
-    assigned = assignments_in(outline)
-    functions = _functions(assigned)
+    files = {path: assignments_in(each) for path, each in {**code.imported, code.path: code.outline}.items()}
+    # An import is an assignment too, and would hide the constant that it brings in.
+    assigned = {
+        name: values
+        for each in files.values()
+        for name, values in each.items()
+        if not any(node.kind == "import" for node in walk(values[0]))
+    }
 
     def asks(node: Node) -> bool:
-        return node.kind == "call" and (node.line in call_lines or last_name(node.parts[0]) in asking)
+        return any(
+            each.kind == "call" and (each.line in call_lines or last_name(each.parts[0]) in asking)
+            for each in walk(node)
+        )
 
-    def bypass(test: Node, loops: Collection[Node]) -> Bypass:
-        return Bypass(f"{path}:{test.line}", _patterns(test, loops, assigned), comparison_in(test, assigned))
+    def bypass(path: str, branch: _Branch) -> Bypass:
+        test = branch.test
+        if test.kind == "name" and len(values := files[path].get(test.name, ())) == 1:
+            test = values[0]  # as in `found = re.search(...)`, and then `if found`
+        patterns = _patterns(test, branch.loops, assigned)
+        return Bypass(f"{path}:{test.line}", patterns, _names(test), comparison_in(test, assigned))
 
-    for _, function in functions:
-        if not (first_call := min((node.line for node in walk(function) if asks(node)), default=0)):
+    for _, function in _functions(files[code.path]):
+        calls = [node.line for node in walk(function) if node.kind == "call" and asks(node)]
+        if not calls:
             continue
-        parameters = {each.parts[0].name for each in function.parts[:-1]}
-        for test, ways, loops in _branches(function, ()):
-            if test.line < first_call:
-                decides = _picks_a_prompt(ways) or (
-                    _answers(ways[0], loops) and not any(map(asks, walk(ways[0])))
-                )
-            else:  # Here a test may as well be one of the reply, and a result may hold the reply.
-                decides = not parameters.isdisjoint(_names(test)) and _replaces_reply(ways[0], function)
-            if decides:
-                yield bypass(test, loops)
-        consulted = _consulted(function, parameters) - {*asking}
-        for helper in (each for name, each in functions if name in consulted):
-            yield from (
-                bypass(test, loops) for test, ways, loops in _branches(helper, ()) if _answers(ways[0], loops)
-            )
+        yield from (
+            bypass(code.path, each)
+            for each in _branches(function)
+            if _decides(each, function, min(calls), asks)
+        )
+        consulted = _consulted(function, min(calls), asks)
+        for path, own in files.items():
+            helpers = (each for name, each in _functions(own) if name in consulted)
+            branches = (branch for each in helpers for branch in _branches(each))
+            yield from (bypass(path, each) for each in branches if _answers(each.yes, each.loops))
+
+
+def _decides(branch: _Branch, function: Node, call_line: int, asks: Callable[[Node], bool]) -> bool:
+    """Whether the branch settles a case, whatever the model would say."""
+    test, yes, no, loops = branch
+    if asks(yes) != asks(no) and not _names(no if asks(yes) else yes) - _names(test):
+        return _is_fixed(no if asks(yes) else yes, loops)  # `"billing" if ... else ask(ticket)`
+    if test.line < call_line:
+        return _picks_a_prompt((yes, no)) or (
+            (_answers(yes, loops) or _returns_a_field(yes, test)) and not asks(yes)
+        )
+    # After the call a test may as well be one of the reply, or only a fallback for a reply that was not returned.
+    is_fallback = any(node.kind == "return" and call_line <= node.line < test.line for node in walk(function))
+    return not (is_fallback or _parameters(function).isdisjoint(_names(test))) and _replaces_reply(
+        yes, function
+    )
+
+
+def _parameters(function: Node) -> set[str]:
+    return {each.parts[0].name for each in function.parts[:-1]}
 
 
 def _functions(assigned: Assigned) -> list[tuple[str, Node]]:
@@ -90,6 +138,14 @@ def _names(node: Node) -> set[str]:
 
 def _answers(way: Node, loops: Collection[Node]) -> bool:
     return any(node.kind == "return" and _is_fixed(node, loops) for node in walk(way))
+
+
+def _returns_a_field(way: Node, test: Node) -> bool:
+    """Whether it returns a part of what was found, as in `if (rule) return rule.label`."""
+    results = (node.parts[0] for node in walk(way) if node.kind == "return" and node.parts)
+    return test.kind == "name" and any(
+        each.kind == "member" and test.name in _names(each) for each in results
+    )
 
 
 def _returned(function: Node) -> list[Node]:
@@ -107,27 +163,36 @@ def _replaces_reply(way: Node, function: Node) -> bool:
     return any(all(map(str.isupper, _names(each))) and _is_fixed(each, ()) for each in given)
 
 
-def _consulted(function: Node, parameters: Collection[str]) -> set[str]:
-    """The functions that are given the case, and whose result is returned as it is: `by_rule(ticket) or ...`."""
-    returned = _returned(function)
-    results = [way for each in returned for way in (each.parts if each.kind == "either" else [each])]
-    names = {each.name for each in results if each.kind == "name"}
-    results += [
-        node.parts[1] for node in walk(function) if node.kind == "set" and node.parts[0].name in names
+def _consulted(function: Node, call_line: int, asks: Callable[[Node], bool]) -> set[str]:
+    """The functions that are always given the case first, and whose result is returned: `by_rule(ticket) or ...`."""
+    results = {each.name for each in _returned(function) if each.kind == "name"}
+    values = [
+        node.parts[-1]
+        for node in _always_run(function)
+        if node.parts and node.line <= call_line
+        if node.kind == "return" or (node.kind == "set" and node.parts[0].name in results)
     ]
-    calls = (each for each in results if each.kind == "call" and len(each.parts) == 2)
-    return {last_name(each.parts[0]) for each in calls if _names(each.parts[1]).intersection(parameters)}
+    firsts = (each.parts[0] if each.kind == "either" and each.parts else each for each in values)
+    calls = (each for each in firsts if each.kind == "call" and len(each.parts) == 2 and not asks(each))
+    return {last_name(each.parts[0]) for each in calls if _names(each.parts[1]) & _parameters(function)}
 
 
-def _branches(
-    node: Node, loops: tuple[Node, ...]
-) -> Iterator[tuple[Node, tuple[Node, Node], tuple[Node, ...]]]:
-    """Each `if`: its test, what is done if that holds and if not, and the loops around it."""
+def _always_run(node: Node) -> Iterator[Node]:
+    """The node and all that it holds, outside any `if` or handler of an error."""
+    yield node
+    for each in () if node.kind == "either" else node.parts:
+        yield from _always_run(each)
+
+
+def _branches(node: Node, loops: tuple[Node, ...] = ()) -> Iterator[_Branch]:
+    """Each `if` and `elif` that every case may meet. One inside another, or in a handler, is for a mishap."""
     match node:
         case Node("steps" | "last", parts=[test, Node("either", parts=[yes, no])]):
-            yield test, (yes, no), loops
-    for each in node.parts:
-        yield from _branches(each, (*loops, node) if node.kind == "loop" else loops)
+            yield _Branch(test, yes, no, loops)
+            yield from _branches(no, loops)
+        case Node(kind, parts=parts) if kind != "either":
+            for each in parts:
+                yield from _branches(each, (*loops, node) if kind == "loop" else loops)
 
 
 def _picks_a_prompt(ways: Collection[Node]) -> bool:
@@ -166,10 +231,14 @@ def _patterns(test: Node, loops: Collection[Node], assigned: Assigned) -> tuple[
 
 
 def _texts(node: Node, assigned: Assigned) -> Iterator[str]:
+    if node.kind == "member" and last_name(node).isupper():  # `rules.KEYWORDS`
+        node = Node("name", node.line, name=last_name(node))
     if (value := resolved(node, assigned)) is not node:
         yield from _texts(value, {**assigned, node.name: [node._replace(kind="steps")]})
     elif isinstance(node.value, str | Pattern):
         yield node.value if isinstance(node.value, str) else node.value.source
+    elif node.kind == "record" and (sought := [each for each in node.parts if each.name in _SOUGHT_KEYS]):
+        yield from _texts(sought[0].parts[0], assigned)
     elif node.kind == "pair" and node.parts[0].kind != "list":
         yield node.name  # A keyword stands before its label, and a label before the list of its keywords.
     else:

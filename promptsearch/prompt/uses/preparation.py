@@ -5,20 +5,23 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from promptsearch.errors import InputError
-from promptsearch.prompt.uses.bypasses import Bypass, asking_functions, bypasses
+from promptsearch.prompt.uses.bypasses import Bypass, Code, asking_functions, bypasses
 from promptsearch.prompt.uses.cuts import cuts
 from promptsearch.prompt.uses.library_calls import LibraryCalls
 from promptsearch.prompt.uses.outline import Node
 from promptsearch.prompt.uses.string_steps import Step
+
+_Files = Callable[[str], list[str]]
 
 
 class Preparation:
     """Gathers that from each walk through a file. The functions that it is given take a file's path."""
 
     def __init__(
-        self, sent: str, outline_of: Callable[[str], Node], importers_of: Callable[[str], list[str]]
+        self, sent: str, outline_of: Callable[[str], Node], importers_of: _Files, imported_by: _Files
     ) -> None:
-        self._sent, self._outline_of, self._importers_of = sent, outline_of, importers_of
+        self._sent, self._outline_of = sent, outline_of
+        self._importers_of, self._imported_by = importers_of, imported_by
         self._steps: list[Step] = []
         self._values: dict[str, dict[str, str | None]] = defaultdict(dict)
         self.call_lines: dict[str, set[int]] = defaultdict(set)
@@ -50,8 +53,9 @@ class Preparation:
     def bypasses(self) -> Iterator[Bypass]:
         """Where code decides some cases without the prompt."""
         for path, lines in sorted(self.call_lines.items()):
-            asking = asking_functions(outline := self._outline_of(path), lines)
-            yield from bypasses(outline, path, lines, asking)
-            for other in self._importers_of(path) if asking else ():
+            asking = asking_functions(self._outline_of(path), lines)
+            for each in (path, *(self._importers_of(path) if asking else ())):
                 with suppress(InputError, RecursionError):
-                    yield from bypasses(self._outline_of(other), other, (), asking)
+                    imported = {other: self._outline_of(other) for other in self._imported_by(each)}
+                    code = Code(each, self._outline_of(each), imported)
+                    yield from bypasses(code, lines if each == path else (), asking)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case, in_file_order, label_key
+from promptsearch.evalset.cells import as_answers
 from promptsearch.scoring.baseline_checks.answer_form.wishes import asks_for
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.target import Target
@@ -21,19 +22,28 @@ def check_sets_are_graded_as_sets(results: Mapping[Case, Sequence[ScoredCase]], 
     """Raises InputError when the baseline fails by listing labels, of which the expected one is one."""
     answers = {label_key(answer) for case in target.evalset.seen for answer in case.expected}
     grades_sets = any(each.kind == "label-set" for each in target.settings.evals)
-    if grades_sets or any(map(_BETWEEN.search, answers)) or not asks_for(target.live.content, _SEVERAL):
+    if grades_sets or any(map(_BETWEEN.search, answers)):
         return
+    is_asked_for = asks_for(target.live.content, _SEVERAL) or _code_splits_at_commas(target)
 
     def lists_its_answer(case: Case, result: ScoredCase) -> bool:
         given = {label_key(each.strip(" []\"'")) for each in _BETWEEN.split(result.output.text)} - {""}
         is_list = len(given) > 1 and given <= answers
-        return result.score < 1 and is_list and not given.isdisjoint(map(label_key, case.expected))
+        has_answer = not given.isdisjoint(map(label_key, case.expected))
+        # In whatever words the prompt asks, a row that has all those labels shows that they are wanted.
+        in_row = {label_key(text) for cell in case.row.values() for text in as_answers(cell)}
+        return result.score < 1 and is_list and has_answer and (is_asked_for or given <= in_row)
 
     listing = in_file_order(case for case, (first, *_) in results.items() if lists_its_answer(case, first))
     if is_enough_for_a_gain(len(listing), len(results)):
         raise InputError(
-            f"{listing[0].place}: the prompt asks for every label that applies, and {len(listing)} of the baseline's "
+            f"{listing[0].place}: every label that applies is wanted, and {len(listing)} of the baseline's "
             f"{len(results)} replies fail because they list several. A prompt that gives only one would win. Give "
             "each input one row, with all its labels as its answer, and use the eval `label-set`. If one label is "
             "what you want, set `intended: answer_form` on the target."
         )
+
+
+def _code_splits_at_commas(target: Target) -> bool:
+    chains = (chain for reading in (target.uses.readings if target.uses else ()) for chain in reading.chains)
+    return any((chain[-1].name, chain[-1].arguments) == ("split", (",",)) for chain in chains if chain)
