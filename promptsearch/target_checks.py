@@ -184,7 +184,7 @@ def _check_shows_the_input(prompt: Prompt, cases: Sequence[Case]) -> None:
 
     def is_hidden(case: Case) -> bool:
         text = case.subject or case.input
-        changed = {name: f"other {value}" for name, value in case.variables.items() if value == text}
+        changed = {name: f"other {value} other" for name, value in case.variables.items() if value == text}
         with suppress(InputError):  # The template may need a value of another form.
             return bool(changed) and prompt.render(case.variables) == prompt.render(
                 {**case.variables, **changed}

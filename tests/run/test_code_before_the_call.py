@@ -224,6 +224,10 @@ def test_a_template_shows_the_text_of_every_case(workspace, model, test, is_refu
     assert bool(said) == ("p.txt does not show the text of 11 of 32 cases" in said) == is_refused
 
 
+def test_the_end_of_a_text_is_enough_to_show(workspace, model):
+    assert not refusal(workspace, {"p.txt": TASK + " {{input[-15:]}}"})
+
+
 @pytest.mark.parametrize(("top", "is_refused"), [('PAGES = {"ESCALATE": page}', True), ("", False)])
 def test_a_draft_keeps_a_reply_that_the_code_looks_for(workspace, model, top, is_refused):
     workspace.write("draft.txt", parity.BETTER)

@@ -87,7 +87,7 @@ def bypasses(code: Code, call_lines: Collection[int], asking: Collection[str]) -
 
     def bypass(path: str, branch: _Branch) -> Bypass:
         test = branch.test
-        if test.kind == "name" and len(values := files[path].get(test.name, ())) == 1:
+        if test.kind == "name" and len(values := files[path].get(test.name, [])) == 1:
             test = values[0]  # as in `found = re.search(...)`, and then `if found`
         patterns = _patterns(test, branch.loops, assigned)
         return Bypass(f"{path}:{test.line}", patterns, _names(test), comparison_in(test, assigned))
