@@ -10,7 +10,10 @@ from promptsearch.evalset.names import plain
 from promptsearch.evalset.splits import Evalset
 
 _MARK = plain("must_not_regress")
-_OTHER_NAMES = {plain(name) for name in ("must_pass", "must_not_fail", "must_not_break", "do_not_regress")}
+_OTHER_NAMES = {
+    plain(name)
+    for name in ("must_pass", "must_not_fail", "must_not_break", "do_not_regress", "never_regress")
+}
 
 
 def hidden_mark(cases: Sequence[Case], layout: Layout) -> str | None:

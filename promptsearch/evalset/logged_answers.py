@@ -11,7 +11,7 @@ from promptsearch.evalset.reviews import has_output_column
 
 _OF_A_REPLY = re.compile(
     r"finishreason|stopreason|(completion|output|total)tokens|faithfulness|answerrelevancy"
-    r"|latency(ms|s)?|costusd|classifierversion"
+    r"|latency(ms|s)?|costusd|(classifier|prompt)version"
 )
 _CHANCES = ("confidence", "probability", "prob", "score")
 _FRACTION = re.compile(r"0?[.,]\d+")

@@ -1,22 +1,18 @@
 """Finds the prompts whose gain does not outlast what the project's own code does with a reply."""
 
-from collections import Counter
 from collections.abc import Collection
 
 from promptsearch.constraints import Rejection
 from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.evalset.case import Case
-from promptsearch.evalset.graded_parts import values_in
 from promptsearch.models.reasoning import names_a_mark
 from promptsearch.prompt.uses.values import Reading
 from promptsearch.scoring.handled_reply import Handling
 from promptsearch.scoring.result import ScoredCase
 from promptsearch.search.replies import is_read_in_part
+from promptsearch.search.signals import changed_signal
 from promptsearch.search.trial import SeedTrial
 from promptsearch.target import Target
-
-MOST_MOVED, MOST_MOVED_TO_ONE_SIDE = 0.25, 0.1
-"""A better prompt may be surer of so many more cases. If it is sure of all, the code's test tells none apart."""
 
 
 def objection_to_new_form(
@@ -34,8 +30,8 @@ def objection_to_new_form(
             if is_enough_for_a_gain(lost, len(cases)):
                 detail = f"the code at {reading.place} no longer gets the answer out of {lost} of its replies"
                 return Rejection("misread", f"{detail}; they must keep their form")
-    if crossed := _crossed_threshold(trial, baseline, cases, target):
-        return Rejection("misread", crossed)
+    if change := changed_signal(trial, baseline, cases, target):
+        return Rejection("misread", change)
     if _adds_reasoning(trial, baseline, cases, target):
         return Rejection(
             "reasoning",
@@ -91,31 +87,6 @@ def _more_unreadable(
             count += not new.score and handling.breaks_form(reading, old.output.text, new.output.text)
             count -= handling.breaks_form(reading, new.output.text, old.output.text)
     return count
-
-
-def _crossed_threshold(
-    trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target
-) -> str | None:
-    """Says so if the code compares a field that no eval grades with a number, and the replies change sides."""
-    if not (target.uses and target.uses.thresholds):
-        return None
-    old, new = (
-        [values_in(side.results[case][0].output.text) for case in cases] for side in (baseline, trial)
-    )
-    graded = " ".join([str(target.settings.evals), *(name for case in cases for name, _ in case.parts)])
-    for field in sorted({name for values in old for name in values}):
-        name = field.rpartition(".")[2]
-        for place, test in target.uses.thresholds:
-            if name not in test.names or name in graded:
-                continue
-            before, after = (Counter(test.holds_for(each.get(field)) for each in side) for side in (old, new))
-            moved = (before - after).total()
-            if moved > (MOST_MOVED if len(after) > 1 else MOST_MOVED_TO_ONE_SIDE) * len(cases):
-                return (
-                    f"the code at {place} compares `{name}` with {test.value}, and {moved} more of its replies are on "
-                    "one side of that; no eval grades it, so it must keep its scale"
-                )
-    return None
 
 
 def _adds_reasoning(trial: SeedTrial, baseline: SeedTrial, cases: Collection[Case], target: Target) -> bool:

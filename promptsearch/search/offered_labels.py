@@ -22,6 +22,8 @@ _DICTATED = re.compile(
     re.MULTILINE,
 )
 _BETWEEN = re.compile(r",? or |, | \| ")
+_END_OF_A_LIST = re.compile(r"\n(?![ \t]*(?:[-*]|\d+[.)]) |[ \t]+\S)")
+"""A line that is no bullet, and does not go on with one."""
 _BULLET = re.compile(rf"(?m)^[ \t]*(?:[-*]|\d+[.)]) +({_ITEM})(?=[ \t]*(?:$|:|\(| [-\u2013\u2014] ))")
 
 
@@ -38,12 +40,14 @@ def objection_to_lost_label(variant: Variant, target: Target) -> Rejection | Non
 
 def _untested_labels(prompt: str, known: Collection[str]) -> Iterator[str]:
     lists = [_BETWEEN.split(found) for found in _IN_A_ROW.findall(prompt)] if known else []
-    lists += [_BULLET.findall(paragraph) for paragraph in prompt.split("\n\n")]
+    lists += [_BULLET.findall(lines) for lines in _END_OF_A_LIST.split(prompt)]
     for listed in lists:
-        items = [label_key(each.strip("\"'`*")) for each in listed]
-        others = [each for each in items if each not in known]
-        if len(items) - len(others) >= max(FEWEST_KNOWN, len(others) + 1):
-            yield from others
+        items = [each.strip("\"'`*") for each in listed]
+        labels = [each for each in items if label_key(each) in known]
+        if len(labels) >= FEWEST_KNOWN and 2 * len(labels) > len(items):
+            # A rule such as `- Output: one word` is not written as the labels above it are.
+            styles = {each.istitle() for each in labels}
+            yield from (each for each in items if each not in labels and each.istitle() in styles)
 
 
 def _untested_signals(prompt: str, target: Target) -> Iterator[str]:

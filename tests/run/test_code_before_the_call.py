@@ -22,6 +22,7 @@ BY_RULE = 'def by_rule(text):\n    if "10" in text: return "even"\n'
 RULES = {"rules.py": f'KNOWN = ["10"]\n{BY_RULE}'}
 TABLE = 'const RULES = [{re: /l 10/, kind: "Parcel"}]\n'
 FIND = "const rule = RULES.find(each => each.re.test(parcel)); if (rule) return rule.kind"
+NEXT = "kind = next((kind for key, kind in MAP.items() if key in parcel), None)\n    if kind: return kind"
 VIEW = 'from app import sort\ndef view(text):\n    if "10" in text: return "even"\n    return sort(text)'
 
 
@@ -52,6 +53,8 @@ def python(before="pass", sent="PROMPT", top=""):
         (python("hit = rules.by_rule(parcel)\n    if hit: return hit", top="import rules") | RULES, True),
         (python('found = re.search("l 10", parcel)\n    if found: return "even"'), True),
         (python('if KNOWN & set(parcel.split()): return "even"', top='KNOWN = {"100", "101", "102"}'), True),
+        (python('own = set(parcel.split())\n    if own & FEW: return "even"', top='FEW = {"100", "101", "102"}'), True),
+        (python(NEXT, top='MAP = {"l 10": "odd"}'), True),
         ({"app.ts": TABLE + SCRIPT % (FIND, "PROMPT")}, True),
         ({"app.ts": TABLE.replace("l 10", "lost") + SCRIPT % (FIND, "PROMPT")}, False),
         (python('if not KEY:\n        if "10" in parcel: return "even"'), False),

@@ -267,6 +267,8 @@ def test_a_field_that_no_eval_grades_is_held_to_its_column(workspace, model, los
         ("Reply with odd, even or escalate.", True),
         ("One of: `odd`, `escalate`, `even`", True),
         ("- odd: not even\n- even\n- escalate: for threats", True),
+        ("- odd: not even\n- even\n## Rules\n- escalate: never", False),
+        ("- odd: not even\n- even\n- Output: one word", False),
         ("Reply with odd, even, if you can.", False),
         ("- Be brief.\n- escalate", False),
     ],

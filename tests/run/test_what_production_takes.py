@@ -373,3 +373,30 @@ def test_several_labels_are_wanted_if_the_code_or_the_file_says_so(workspace, mo
     workspace.write_cases([heavy, *(case | more for case in parity.cases())])
     use(workspace, PYTHON % ("", body))
     assert "every label that applies is wanted" in stop(workspace)
+
+
+@pytest.mark.parametrize("keeps", [True, False])
+@pytest.mark.parametrize(
+    ("values", "changed", "body"),
+    [
+        (("low", "high"), ("normal", "urgent"), 'return HOURS[json.loads(text)["more"]]'),
+        ((False, True), (False, False), 'return "person" if json.loads(text)["more"] else text'),
+        (("", "[PAGE]"), ("", ""), 'if "[PAGE]" in text: page()'),
+    ],
+)
+def test_a_choice_a_flag_or_a_mark_that_only_the_code_reads_is_kept(
+    workspace, model, values, changed, body, keeps
+):
+    def answer(call):
+        own = changed if parity.RULE in call.text and not keeps else values
+        return json.dumps(
+            {"kind": parity.answer(call), "more": own[bool(re.search(r"Parcel \d+[015] ", call.text))]}
+        )
+
+    model.answer = answer
+    workspace.configure(
+        {"targets.triage.evals": {"type": "equals", "extract": {"path": "kind", "only": "output"}}}
+    )
+    use(workspace, PYTHON % ("", body))
+    manifest, said = prove_a_rule(workspace)
+    assert manifest["constraints"]["reject_reasons"] == ({} if keeps else {"misread": 1}), said

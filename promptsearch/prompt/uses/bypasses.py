@@ -87,9 +87,12 @@ def bypasses(code: Code, call_lines: Collection[int], asking: Collection[str]) -
 
     def bypass(path: str, branch: _Branch) -> Bypass:
         test = branch.test
-        if test.kind == "name" and len(values := files[path].get(test.name, [])) == 1:
-            test = values[0]  # as in `found = re.search(...)`, and then `if found`
-        patterns = _patterns(test, branch.loops, assigned)
+        # As in `found = re.search(...)` and then `if found`, a test may rest on earlier lines.
+        earlier = (files[path].get(name, []) for name in sorted(_names(test)) if not name.isupper())
+        values = [each[0] for each in earlier if len(each) == 1 and not asks(each[0])]
+        patterns = _patterns(
+            Node("steps", test.line, [test, *filter(_searches, values)]), branch.loops, assigned
+        )
         return Bypass(f"{path}:{test.line}", patterns, _names(test), comparison_in(test, assigned))
 
     for _, function in _functions(files[code.path]):
@@ -115,7 +118,7 @@ def _decides(branch: _Branch, function: Node, call_line: int, asks: Callable[[No
         return _is_fixed(no if asks(yes) else yes, loops)  # `"billing" if ... else ask(ticket)`
     if test.line < call_line:
         return _picks_a_prompt((yes, no)) or (
-            (_answers(yes, loops) or _returns_a_field(yes, test)) and not asks(yes)
+            (_answers(yes, loops) or _returns_the_find(yes, test)) and not asks(yes)
         )
     # After the call a test may as well be one of the reply, or only a fallback for a reply that was not returned.
     is_fallback = any(node.kind == "return" and call_line <= node.line < test.line for node in walk(function))
@@ -140,11 +143,11 @@ def _answers(way: Node, loops: Collection[Node]) -> bool:
     return any(node.kind == "return" and _is_fixed(node, loops) for node in walk(way))
 
 
-def _returns_a_field(way: Node, test: Node) -> bool:
-    """Whether it returns a part of what was found, as in `if (rule) return rule.label`."""
+def _returns_the_find(way: Node, test: Node) -> bool:
+    """Whether it returns what was found, or a part of that, as in `if (rule) return rule.label`."""
     results = (node.parts[0] for node in walk(way) if node.kind == "return" and node.parts)
     return test.kind == "name" and any(
-        each.kind == "member" and test.name in _names(each) for each in results
+        each.kind in ("name", "member") and test.name in _names(each) for each in results
     )
 
 
@@ -219,9 +222,17 @@ def _is_fixed(returned: Node, loops: Collection[Node]) -> bool:
     )
 
 
+def _searches(node: Node) -> bool:
+    return node.kind == "call" and not _calls(node).isdisjoint(_FINDING | _MATCHING)
+
+
+def _calls(node: Node) -> set[str]:
+    return {last_name(each.parts[0]) for each in walk(node) if each.kind == "call"}
+
+
 def _patterns(test: Node, loops: Collection[Node], assigned: Assigned) -> tuple[str, ...]:
     """What a test searches for: the texts in it, in the constants that it names and in those that are looped over."""
-    calls = {last_name(node.parts[0]) for node in walk(test) if node.kind == "call"}
+    calls = _calls(test)
     if calls.isdisjoint(_FINDING | _MATCHING):
         return ()
     written = (text for node in (test, *(loop.parts[1] for loop in loops)) for text in _texts(node, assigned))
