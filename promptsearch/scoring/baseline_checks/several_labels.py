@@ -29,10 +29,11 @@ def check_sets_are_graded_as_sets(results: Mapping[Case, Sequence[ScoredCase]], 
     def lists_its_answer(case: Case, result: ScoredCase) -> bool:
         given = {label_key(each.strip(" []\"'")) for each in _BETWEEN.split(result.output.text)} - {""}
         is_list = len(given) > 1 and given <= answers
-        has_answer = not given.isdisjoint(map(label_key, case.expected))
-        # In whatever words the prompt asks, a row that has all those labels shows that they are wanted.
+        further = given.difference(map(label_key, case.expected))
+        # In whatever words the prompt asks, another column that has the further labels shows that they are wanted.
         in_row = {label_key(text) for cell in case.row.values() for text in as_answers(cell)}
-        return result.score < 1 and is_list and has_answer and (is_asked_for or given <= in_row)
+        is_wanted = is_asked_for or (bool(further) and further <= in_row)
+        return result.score < 1 and is_list and further != given and is_wanted
 
     listing = in_file_order(case for case, (first, *_) in results.items() if lists_its_answer(case, first))
     if is_enough_for_a_gain(len(listing), len(results)):
