@@ -365,7 +365,8 @@ def test_no_gain_is_claimed_between_labels_that_the_code_merges(workspace, model
 
 
 @pytest.mark.parametrize(
-    ("body", "more"), [('return text.split(",")', {}), ("return text", {"also": "heavy"})]
+    ("body", "more"),
+    [('return [each.strip() for each in text.split(",")]', {}), ("return text", {"also": "heavy"})],
 )
 def test_several_labels_are_wanted_if_the_code_or_the_file_says_so(workspace, model, body, more):
     answer_with(model, "{}, heavy".format)

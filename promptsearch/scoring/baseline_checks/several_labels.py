@@ -47,4 +47,9 @@ def check_sets_are_graded_as_sets(results: Mapping[Case, Sequence[ScoredCase]], 
 
 def _code_splits_at_commas(target: Target) -> bool:
     chains = (chain for reading in (target.uses.readings if target.uses else ()) for chain in reading.chains)
-    return any((chain[-1].name, chain[-1].arguments) == ("split", (",",)) for chain in chains if chain)
+    # Code that then picks one part wants only that.
+    return any(
+        any((step.name, step.arguments) == ("split", (",",)) for step in chain)
+        for chain in chains
+        if all(step.name != "at" for step in chain)
+    )
