@@ -53,7 +53,8 @@ def main(data):
             for rng in map(random.Random, range(10)):
                 rows = list(form_rows(rng.sample(short, forms + others), forms, times, gaps, rng))
                 rows = with_tails(rows, short, rng) if change == "tails" else rows
-                shares.append(share_with_a_seen_copy(with_typos(rows, 0.3 * (change == "typos"), rng)))
+                rows = with_typos(rows, 0.3, rng) if change == "typos" else rows
+                shares.append(share_with_a_seen_copy(rows))
             print(f"  {gaps} gaps: {sum(shares) / len(shares):.1%} on average, at most {max(shares):.1%}")
 
 

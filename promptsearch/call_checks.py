@@ -146,7 +146,7 @@ def check_labels_are_known(target: Target) -> None:
         if (
             is_new
             and is_enough_for_a_gain(len(expecting), len(cases))
-            and (place := target.uses.table_without(text, offered))
+            and (place := target.uses.written_out.table_without(text, offered))
         ):
             raise InputError(
                 f'{expecting[0].place}: the prompt does not offer the label "{text}", and the code at {place} knows '

@@ -272,6 +272,12 @@ class Target:
         found |= finder.behind_links(self._pipeline)
         return {path: finder.digest(path) for path in sorted(found) if not self._is_digested(path)}
 
+    @cached_property
+    def eval_files_text(self) -> str:
+        """The text of the files that the evals name, such as code and rubrics."""
+        project = self.project
+        return text_of(project.tree, (project.path(file) for each in self.evals for file in each.files))
+
     def code_text(self) -> str:
         """The code and templates of the Python evals and the application, one after another."""
         tree, application = self.project.tree, self.settings.application

@@ -16,7 +16,7 @@ from promptsearch.call_checks import (
     check_values_are_measured,
 )
 from promptsearch.config.evals import TEMPLATE_TAG
-from promptsearch.dependencies import names_column, text_of
+from promptsearch.dependencies import names_column
 from promptsearch.enough import is_enough_for_a_gain
 from promptsearch.errors import InputError
 from promptsearch.evalset.case import Case
@@ -158,8 +158,7 @@ def check_model_is_called(target: Target) -> None:
 
 def _reader_of_columns(target: Target) -> Callable[[str], bool]:
     """Gives the test of whether a prompt, an eval or the user's code reads a column."""
-    project, code = target.project, target.code_text()
-    files = text_of(project.tree, (project.path(file) for each in target.evals for file in each.files))
+    code, files = target.code_text(), target.eval_files_text
     tags = TEMPLATE_TAG.findall("\n".join([files, *(str(each.value) for each in target.evals)]))
     read = set(map(plain, (*target.live.variables, *re.findall(r"\w+", " ".join(tags)))))
     return lambda column: plain(column) in read or names_column(code, column)

@@ -57,7 +57,7 @@ class _Family(NamedTuple):
 
 def edited_copies(templates: Sequence[str], pairs: Pairs) -> list[list[int]]:
     """The sets of positions that are copies of one text. One set may lie inside another."""
-    families = list(_families(len(templates), *_steps(templates, pairs)))
+    families = list(_families(len(templates), _steps(templates, pairs)))
 
     def set_off_by(gap: float) -> list[list[int]]:
         return [family.members for family in families if family.has_gap(gap)]
@@ -74,8 +74,8 @@ def _cover(families: Sequence[list[int]], texts: float) -> bool:
     return len(largest) >= texts and len(set(largest.values())) >= FEWEST_FAMILIES
 
 
-def _steps(templates: Sequence[str], pairs: Pairs) -> tuple[Pairs, NDArray[numpy.float64]]:
-    """The pairs in which a text may be a copy, the nearest first, and the part of each one's letters that differs."""
+def _steps(templates: Sequence[str], pairs: Pairs) -> Iterator[tuple[int, int, float]]:
+    """The pairs in which a text may be a copy, each with the part of its letters that differs, the nearest first."""
     is_short = numpy.array([len(template) <= LONGEST for template in templates])
     pairs = pairs.where(is_short[pairs.left] & is_short[pairs.right])
     distances = numpy.full(len(pairs.left), numpy.inf)
@@ -88,7 +88,9 @@ def _steps(templates: Sequence[str], pairs: Pairs) -> tuple[Pairs, NDArray[numpy
     is_kept = is_suspect[pairs.left] | is_suspect[pairs.right] | (is_suspect.mean() >= MANY_SUSPECTS)
     distances[is_kept & ~is_likely] = _distances(templates, pairs.where(is_kept & ~is_likely))
     order = numpy.flatnonzero(is_kept)[numpy.argsort(distances[is_kept], kind="stable")]
-    return pairs.where(order), distances[order]
+    return zip(
+        pairs.left[order].tolist(), pairs.right[order].tolist(), distances[order].tolist(), strict=True
+    )
 
 
 def _distances(templates: Sequence[str], pairs: Pairs) -> NDArray[numpy.float64]:
@@ -98,14 +100,15 @@ def _distances(templates: Sequence[str], pairs: Pairs) -> NDArray[numpy.float64]
     return numpy.asarray(edits / (counted[pairs.left] + counted[pairs.right]))
 
 
-def _families(total: int, steps: Pairs, distances: NDArray[numpy.float64]) -> Iterator[_Family]:
+def _families(total: int, steps: Iterator[tuple[int, int, float]]) -> Iterator[_Family]:
     """Joins the texts step by step, and yields each small set as a step first leads out of it: single linkage."""
     links = Links(total)
     members = {position: [position] for position in range(total)}
     inside: dict[int, float] = {}
-    for step in links.unlinked(steps.left, steps.right):
-        one, other = links.root(steps.left.item(step)), links.root(steps.right.item(step))
-        distance = distances.item(step)
+    for left, right, distance in steps:
+        one, other = links.root(left), links.root(right)
+        if one == other:
+            continue
         for root in (one, other):
             if 1 < len(members[root]) <= LARGEST_FAMILY and inside[root] <= FARTHEST:
                 yield _Family(members[root], inside[root], distance)

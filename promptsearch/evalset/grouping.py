@@ -151,7 +151,7 @@ def _families(templates: Sequence[str], answers: Sequence[tuple[str, ...]]) -> _
     copies = edited_copies(distinct, pairs)
     for same in (*forms, *copies):
         links.join(same)
-    for near in alike(distinct, pairs, links):
+    for near in alike(distinct, pairs, lambda one, other: links.root(one) == links.root(other)):
         links.join(near)
     repeated = (each for each in links.sets() if len(each) > 1 or len(positions[distinct[each[0]]]) > 1)
     parts = (*forms, *filter(have_one_answer, copies))

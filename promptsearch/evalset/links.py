@@ -3,12 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-import numpy
-from numpy.typing import NDArray
-
-BATCH = 50_000
-"""After so many pairs it pays to look up every root again."""
-
 
 class Links:
     """Sets of positions that only ever merge: a union-find."""
@@ -27,24 +21,6 @@ class Links:
         """Merges their sets, under the root of the first."""
         for position in positions[1:]:
             self._parents[self.root(position)] = self.root(positions[0])
-
-    def unlinked(self, left: NDArray[numpy.intp], right: NDArray[numpy.intp]) -> Iterator[int]:
-        """Goes through pairs of positions, and yields the index of each that is in two sets when its turn comes."""
-        for start in range(0, len(left), BATCH):
-            roots, batch = self._roots(), slice(start, start + BATCH)
-            # In a file of copies most pairs are linked long before their turn, and are passed over at once.
-            indexes = start + numpy.flatnonzero(roots[left[batch]] != roots[right[batch]])
-            for index, one, other in zip(
-                indexes.tolist(), left[indexes].tolist(), right[indexes].tolist(), strict=True
-            ):
-                if self.root(one) != self.root(other):
-                    yield index
-
-    def _roots(self) -> NDArray[numpy.intp]:
-        roots = numpy.array(self._parents, numpy.intp)
-        while ((above := roots[roots]) != roots).any():
-            roots = above
-        return roots
 
     def sets(self) -> list[list[int]]:
         return positions_by(map(self.root, range(len(self._parents))))

@@ -27,8 +27,11 @@ class Pairs(NamedTuple):
     agreement: NDArray[numpy.float64]
     """The share of their signatures that is equal. It estimates the share of their words that both have."""
 
-    def where(self, kept: NDArray[numpy.bool_] | NDArray[numpy.intp]) -> "Pairs":
-        return Pairs(self.left[kept], self.right[kept], self.agreement[kept])
+    def where(self, is_kept: NDArray[numpy.bool_]) -> "Pairs":
+        return Pairs(self.left[is_kept], self.right[is_kept], self.agreement[is_kept])
+
+    def positions(self) -> list[tuple[int, int]]:
+        return list(zip(self.left.tolist(), self.right.tolist(), strict=True))
 
 
 def neighbours(words: HashedWords) -> Pairs:

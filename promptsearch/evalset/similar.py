@@ -3,14 +3,13 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import regex
 from rapidfuzz.distance import Indel, LCSseq
 
 from promptsearch.evalset.case import normalise
 from promptsearch.evalset.dressing import undressed
-from promptsearch.evalset.links import Links
 from promptsearch.evalset.neighbours import Pairs
 
 BLANK = "0"
@@ -80,12 +79,14 @@ def has_words(template: str, least: int = LEAST_WORDS) -> bool:
     return template.count(" ") + 1 - template.count(BLANK) >= least
 
 
-def alike(templates: Sequence[str], pairs: Pairs, links: Links) -> Iterator[Sequence[int]]:
+def alike(
+    templates: Sequence[str], pairs: Pairs, are_linked: Callable[[int, int], bool]
+) -> Iterator[Sequence[int]]:
     """Yields positions of near-duplicates. Pairs that the caller has linked meanwhile are not compared."""
     forms: dict[tuple[str, ...], set[int]] = defaultdict(set)
-    pairs = pairs.where(pairs.agreement >= LEAST_AGREEMENT)
-    for index in links.unlinked(pairs.left, pairs.right):
-        pair = pairs.left.item(index), pairs.right.item(index)
+    for pair in pairs.where(pairs.agreement >= LEAST_AGREEMENT).positions():
+        if are_linked(*pair):
+            continue
         one, other = templates[pair[0]], templates[pair[1]]
         shared, part = _shared_words(one.split(), other.split())
         # A letter of a script without spaces says about twice as much.

@@ -84,11 +84,8 @@ class OpenAIProvider(HostedProvider):
         choice, usage = answer["choices"][0], answer.get("usage")
         if (ending := choice.get("finish_reason")) in _SERVER_FAULTS:
             raise ValueError(ending)
-        finish = (
-            "refusal"
-            if str(ending).lower().startswith(_FILTERS)
-            else _FINISHES.get(str(ending).lower(), "stop")
-        )
+        reason = str(ending).lower()
+        finish = "refusal" if reason.startswith(_FILTERS) else _FINISHES.get(reason, "stop")
         message = choice["message"] if finish == "stop" else choice.get("message") or {}
         text = _text(message.get("content"))
         if calls := message.get("tool_calls"):

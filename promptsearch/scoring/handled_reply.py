@@ -37,7 +37,11 @@ class Handling:
     @cached_property
     def default(self) -> tuple[str, str] | None:
         """The label that the code takes for a reply that is no label, and where."""
-        return self.target.uses.default_label(self.target.evalset.labels) if self.target.uses else None
+        return (
+            self.target.uses.written_out.default_label(self.target.evalset.labels)
+            if self.target.uses
+            else None
+        )
 
     def falls_back_rightly(self, result: ScoredCase, case: Case) -> bool:
         """Whether a reply fails for being no label, where the code's default is the answer."""

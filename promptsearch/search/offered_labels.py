@@ -54,7 +54,7 @@ def _untested_signals(prompt: str, target: Target) -> Iterator[str]:
     """The replies that the prompt dictates and the code looks for, as after `if reply == "ESCALATE"`."""
     dictated = (found[2] or found[3] for found in _DICTATED.finditer(prompt))
     for text in dictated:
-        if target.uses and target.uses.has_literal(text):
+        if target.uses and target.uses.written_out.has_literal(text):
             answers = (
                 answer for case in target.evalset.seen for answer in (*case.expected, case.answer or "")
             )

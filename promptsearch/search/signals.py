@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Sequence
 
-from promptsearch.dependencies import text_of
 from promptsearch.evalset.case import Case
 from promptsearch.evalset.graded_parts import values_in
 from promptsearch.prompt.uses import Uses
@@ -27,9 +26,7 @@ def changed_signal(
         return None
     old, new = ([side.results[case][0].output.text for case in cases] for side in (baseline, trial))
     answers = {answer.casefold() for case in cases for answer in (*case.expected, case.answer or "")}
-    project = target.project
-    code = text_of(project.tree, (project.path(file) for each in target.evals for file in each.files))
-    graded = " ".join([str(target.settings.evals), code, *answers]).casefold()
+    graded = " ".join([str(target.settings.evals), target.eval_files_text, *answers]).casefold()
     signals = (*_fields(old, new, graded, answers, target.uses), *_marks(old, new, graded, target.uses))
     for what, *sides in signals:
         before, after = map(Counter, sides)
@@ -50,14 +47,14 @@ def _fields(
         if (name := field.rpartition(".")[2]).casefold() in graded:
             continue
         had, has = ([values.get(field) for values in side] for side in (before, after))
-        for place, test in uses.thresholds:
+        for place, test in uses.written_out.thresholds:
             if name in test.names:
                 what = f"`{name}` {test.sign} {test.value} at {place}"
                 yield what, [*map(test.holds_for, had)], [*map(test.holds_for, has)]
         choices = {str(each).casefold() for each in had}
         is_choice = all(isinstance(each, str | bool) for each in had) and len(choices) <= MOST_CHOICES
         # An eval such as `contains` grades a field without naming it. Its values are then the answers.
-        if is_choice and choices.isdisjoint(answers) and uses.has_literal(name):
+        if is_choice and choices.isdisjoint(answers) and uses.written_out.has_literal(name):
             yield f"`{name}`", [*map(repr, had)], [*map(repr, has)]
 
 

@@ -21,8 +21,6 @@ from promptsearch.prompt.location import Location
 from promptsearch.prompt.sentences import is_sentence
 from promptsearch.prompt.strings import script_string
 from promptsearch.prompt.uses import model_names, python_outline, script_outline
-from promptsearch.prompt.uses.comparisons import Comparison, comparisons_in
-from promptsearch.prompt.uses.defaults import default_label
 from promptsearch.prompt.uses.flow import Flow
 from promptsearch.prompt.uses.functions import answering, carries
 from promptsearch.prompt.uses.gateways import Gateways
@@ -33,6 +31,7 @@ from promptsearch.prompt.uses.production import Production, shared_folder
 from promptsearch.prompt.uses.requests import Request
 from promptsearch.prompt.uses.string_steps import only_trims
 from promptsearch.prompt.uses.values import UNKNOWN, Addition, Reading, bounded, member_of
+from promptsearch.prompt.uses.written_out import WrittenOut
 
 READERS = {".py": python_outline.read, **dict.fromkeys(script_string.SUFFIXES, script_outline.read)}
 _BY_COMPUTED_NAME = re.compile(r"\b(getattr|globals|vars)\(|import \* as \w*[pP]rompt")
@@ -100,44 +99,10 @@ class Uses:
         mentions = sum(len(re.findall(rf"\b{key}\b", self._files.live_text(path))) for path in paths)
         return next(iter(self._other_constants.items())) if mentions == 1 else None
 
-    def default_label(self, labels: Collection[str]) -> tuple[str, str] | None:
-        """Which of the labels the code takes for a reply that is none of them, and where."""
-        for path, lines in sorted(self.preparation.call_lines.items()):
-            if found := default_label(self._outline(path), labels, lines):
-                return found[0], f"{path}:{found[1]}"
-        return None
-
     @cached_property
-    def thresholds(self) -> list[tuple[str, Comparison]]:
-        """Each comparison with a number in the files that call the model, after its place."""
-        paths = sorted(self.preparation.call_lines)
-        found = (
-            (f"{path}:{each.line}", each) for path in paths for each in comparisons_in(self._outline(path))
-        )
-        return [(place, each) for place, each in found if not isinstance(each.value, str | bool)]
-
-    def table_without(self, label: str, others: Collection[str]) -> str | None:
-        """Where code that uses the prompt lists the `others`, if no code or config has the label."""
-        files = (*self._files.code, *self._files.config)
-        if any(label.casefold() in self._files.live_text(path).casefold() for path in files):
-            return None
-        for path, lines in self._literals.items():
-            if all(each.casefold() in lines for each in others):
-                return f"{path}:{min(lines[each.casefold()] for each in others)}"
-        return None
-
-    def has_literal(self, text: str) -> bool:
-        """Whether code that uses the prompt has this text as a string or a key, in any letter case."""
-        return any(text.casefold() in lines for lines in self._literals.values())
-
-    @cached_property
-    def _literals(self) -> dict[str, dict[str, int]]:
-        """By file that uses the prompt, the line of each string and key."""
-        outlines = {path: self._outline(path) for path in sorted(filter(_is_code, self._users))}
-        return {
-            path: {each.name.casefold(): each.line for each in walk(outline) if each.kind in ("text", "pair")}
-            for path, outline in outlines.items()
-        }
+    def written_out(self) -> WrittenOut:
+        users = list(filter(_is_code, self._users))
+        return WrittenOut(self._files, self._outline, users, self.preparation.call_lines)
 
     @property
     def is_used(self) -> bool:

@@ -8,14 +8,10 @@ from typing import NamedTuple
 import regex
 
 from promptsearch.prompt.uses.comparisons import Comparison, assignments_in, comparison_in
-from promptsearch.prompt.uses.literals import Assigned, resolved
+from promptsearch.prompt.uses.literals import Assigned
 from promptsearch.prompt.uses.outline import Node, last_name, walk
-from promptsearch.prompt.uses.string_steps import Pattern
+from promptsearch.prompt.uses.searches import is_a_search, sought_by
 
-_FINDING = {"includes", "startswith", "startsWith", "set", "intersection"}
-_MATCHING = {"search", "match", "test"}
-_SOUGHT_KEYS = {"re", "regex", "pattern", "keyword", "keywords", "words", "match"}
-"""In a record of one rule, these hold what is searched for."""
 _LENGTH = {"len", "length"}
 _ONE_TEXT = re.compile(r"(?i)\w*(ticket|text|message|input|question|query|body|content|email)")
 """The length of anything else may be that of a list."""
@@ -90,8 +86,8 @@ def bypasses(code: Code, call_lines: Collection[int], asking: Collection[str]) -
         # As in `found = re.search(...)` and then `if found`, a test may rest on earlier lines.
         earlier = (files[path].get(name, []) for name in sorted(_names(test)) if not name.isupper())
         values = [each[0] for each in earlier if len(each) == 1 and not asks(each[0])]
-        patterns = _patterns(
-            Node("steps", test.line, [test, *filter(_searches, values)]), branch.loops, assigned
+        patterns = sought_by(
+            Node("steps", test.line, [test, *filter(is_a_search, values)]), branch.loops, assigned
         )
         return Bypass(f"{path}:{test.line}", patterns, _names(test), comparison_in(test, assigned))
 
@@ -145,19 +141,23 @@ def _answers(way: Node, loops: Collection[Node]) -> bool:
 
 def _returns_the_find(way: Node, test: Node) -> bool:
     """Whether it returns what was found, or a part of that, as in `if (rule) return rule.label`."""
-    results = (node.parts[0] for node in walk(way) if node.kind == "return" and node.parts)
     return test.kind == "name" and any(
-        each.kind in ("name", "member") and test.name in _names(each) for each in results
+        each.kind in ("name", "member") and test.name in _names(each) for each in _returned(way)
     )
 
 
-def _returned(function: Node) -> list[Node]:
-    return [node.parts[0] for node in walk(function.parts[-1]) if node.kind == "return" and node.parts]
+def _returned(code: Node) -> list[Node]:
+    return [node.parts[0] for node in walk(code) if node.kind == "return" and node.parts]
+
+
+def _result_names(function: Node) -> set[str]:
+    """The variables that it returns."""
+    return {each.name for each in _returned(function.parts[-1]) if each.kind == "name"}
 
 
 def _replaces_reply(way: Node, function: Node) -> bool:
     """Whether it returns a value in which no variable stands, or sets the variable that is returned to one."""
-    results = {each.name for each in _returned(function) if each.kind == "name"}
+    results = _result_names(function)
     given = (
         node.parts[-1]
         for node in walk(way)
@@ -168,7 +168,7 @@ def _replaces_reply(way: Node, function: Node) -> bool:
 
 def _consulted(function: Node, call_line: int, asks: Callable[[Node], bool]) -> set[str]:
     """The functions that are always given the case first, and whose result is returned: `by_rule(ticket) or ...`."""
-    results = {each.name for each in _returned(function) if each.kind == "name"}
+    results = _result_names(function)
     values = [
         node.parts[-1]
         for node in _always_run(function)
@@ -220,38 +220,3 @@ def _is_fixed(returned: Node, loops: Collection[Node]) -> bool:
         or each.name in items - {""}
         for each in walk(returned)
     )
-
-
-def _searches(node: Node) -> bool:
-    return node.kind == "call" and not _calls(node).isdisjoint(_FINDING | _MATCHING)
-
-
-def _calls(node: Node) -> set[str]:
-    return {last_name(each.parts[0]) for each in walk(node) if each.kind == "call"}
-
-
-def _patterns(test: Node, loops: Collection[Node], assigned: Assigned) -> tuple[str, ...]:
-    """What a test searches for: the texts in it, in the constants that it names and in those that are looped over."""
-    calls = _calls(test)
-    if calls.isdisjoint(_FINDING | _MATCHING):
-        return ()
-    written = (text for node in (test, *(loop.parts[1] for loop in loops)) for text in _texts(node, assigned))
-    return tuple(
-        text if calls & _MATCHING else regex.escape(text) for text in written if len(text.strip()) > 1
-    )
-
-
-def _texts(node: Node, assigned: Assigned) -> Iterator[str]:
-    if node.kind == "member" and last_name(node).isupper():  # `rules.KEYWORDS`
-        node = Node("name", node.line, name=last_name(node))
-    if (value := resolved(node, assigned)) is not node:
-        yield from _texts(value, {**assigned, node.name: [node._replace(kind="steps")]})
-    elif isinstance(node.value, str | Pattern):
-        yield node.value if isinstance(node.value, str) else node.value.source
-    elif node.kind == "record" and (sought := [each for each in node.parts if each.name in _SOUGHT_KEYS]):
-        yield from _texts(sought[0].parts[0], assigned)
-    elif node.kind == "pair" and node.parts[0].kind != "list":
-        yield node.name  # A keyword stands before its label, and a label before the list of its keywords.
-    else:
-        for each in node.parts[:1] if node.kind == "member" else node.parts:
-            yield from _texts(each, assigned)

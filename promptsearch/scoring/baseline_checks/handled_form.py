@@ -22,10 +22,11 @@ def check_form_is_not_handled(results: Results, target: Target) -> None:
     """Raises InputError when the baseline fails by a form that production's call or its string steps remove."""
     for config in (each for each in target.settings.evals if each.weight and not each.negated):
         if uses := target.uses:
+            handling = Handling(target, config)
             _check_fences(results, config, uses, target)
-            _check_string_steps(results, config, Handling(target, config))
-            _check_unfollowed(results, config, Handling(target, config))
-            _check_default(results, config, Handling(target, config))
+            _check_string_steps(results, config, handling)
+            _check_unfollowed(results, config, handling)
+            _check_default(results, config, handling)
 
 
 def _check_fences(results: Results, config: EvalConfig, uses: Uses, target: Target) -> None:
